@@ -1,0 +1,31 @@
+// Cholesky factorization of a Hermitian positive definite matrix.
+#pragma once
+
+#include "rubato/factorization.hpp"
+
+namespace rubato {
+
+template <Scalar T>
+class Cholesky : public Factorization<T> {
+ public:
+  /// Overwrites one triangle of A with L (A = L L^H) or U (A = U^H U), and keeps the other as it is.
+  static Cholesky factor(const Matrix<T>& a, Uplo uplo = Uplo::lower,
+                         const FactorOptions& options = {});
+
+  /// Takes up a factor that LAPACK, ScaLAPACK or an earlier call left in `factor`.
+  static Cholesky from_factors(const Matrix<T>& factor, Uplo uplo = Uplo::lower);
+
+  /// Overwrites B with the X of op(A) X = B.
+  void solve(const Matrix<T>& b, Op op = Op::none) const;
+
+ private:
+  using Factorization<T>::Factorization;
+};
+
+template <Scalar T>
+Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo = Uplo::lower,
+                     const FactorOptions& options = {}) {
+  return Cholesky<T>::factor(a, uplo, options);
+}
+
+}  // namespace rubato

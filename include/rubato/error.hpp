@@ -1,0 +1,49 @@
+// What the library throws. A collective call throws on every rank, with one type and one message.
+#pragma once
+
+#include <stdexcept>
+
+namespace rubato {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A bad argument, setting or input file. Nothing has been changed.
+class InvalidArgument : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A solve was asked of a factorization whose `info()` is not 0.
+class NumericalError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Not enough host or device memory.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A GPU, its driver or NCCL failed. The matrices being written hold unspecified values.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The system failed to read or write a file.
+class IoError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// MPI failed. This is the one error that may reach some ranks only.
+class CommunicationError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace rubato

@@ -1,0 +1,34 @@
+// LU factorization with partial pivoting.
+#pragma once
+
+#include <vector>
+
+#include "rubato/factorization.hpp"
+
+namespace rubato {
+
+template <Scalar T>
+class LU : public Factorization<T> {
+ public:
+  /// Overwrites an m x n matrix with L and U, where P A = L U. A zero pivot does not stop it.
+  static LU factor(const Matrix<T>& a, const FactorOptions& options = {});
+
+  /// Takes up factors in LAPACK's storage. Every rank passes all of the pivots.
+  static LU from_factors(const Matrix<T>& factors, std::vector<Index> pivots);
+
+  /// LAPACK's IPIV, whole on every rank: row i + 1 was swapped with row pivots()[i], from 1.
+  const std::vector<Index>& pivots() const;
+
+  /// Overwrites B with the X of op(A) X = B, for a square A.
+  void solve(const Matrix<T>& b, Op op = Op::none) const;
+
+ private:
+  using Factorization<T>::Factorization;
+};
+
+template <Scalar T>
+LU<T> lu(const Matrix<T>& a, const FactorOptions& options = {}) {
+  return LU<T>::factor(a, options);
+}
+
+}  // namespace rubato

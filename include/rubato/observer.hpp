@@ -1,0 +1,48 @@
+// How progress bars, tracers and power managers watch a factorization.
+#pragma once
+
+#include "rubato/layout.hpp"
+
+namespace rubato {
+
+enum class Method { cholesky, lu, qr };
+
+/// LAPACK's count of real floating-point operations for factoring an m x n matrix.
+double operation_count(Method method, Index m, Index n, bool complex);
+
+struct SweepInfo {
+  Method method = Method::lu;
+  Index rows = 0;
+  Index cols = 0;
+  Index block = 0;
+  Index steps = 0;
+};
+
+/// Seconds since the sweep began, on the clock of the device that did the work.
+struct Interval {
+  double begin = 0;
+  double end = 0;
+
+  double seconds() const { return end - begin; }
+};
+
+/// One step as this rank saw it. The panel of a step overlaps the update of the step before.
+struct StepTimes {
+  Index step = 0;
+  Index columns_done = 0;
+  Interval panel;   ///< Factoring the panel and sharing it, or receiving it.
+  Interval update;  ///< Applying it to the trailing matrix.
+  double wait = 0;  ///< Seconds with no update left to do, because this panel was not there yet.
+};
+
+/// Called on the calling thread of each working rank, a step or two behind the work itself.
+/// An exception from an observer ends the factorization on every rank.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void on_start(const SweepInfo& /*sweep*/) {}
+  virtual void on_step(const StepTimes& /*times*/) {}
+  virtual void on_finish() {}
+};
+
+}  // namespace rubato

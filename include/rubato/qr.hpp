@@ -1,0 +1,48 @@
+// Householder QR factorization and least squares.
+#pragma once
+
+#include <vector>
+
+#include "rubato/factorization.hpp"
+
+namespace rubato {
+
+template <Scalar T>
+class QR : public Factorization<T> {
+ public:
+  /// Overwrites an m x n matrix with R and, below it, the reflectors whose product is Q.
+  static QR factor(const Matrix<T>& a, const FactorOptions& options = {});
+
+  /// Takes up factors in LAPACK's storage. Every rank passes all of tau.
+  static QR from_factors(const Matrix<T>& factors, const std::vector<T>& tau);
+
+  /// LAPACK's TAU, whole on every rank.
+  std::vector<T> tau() const;
+
+  /// C = op(Q) C (left) or C op(Q) (right), where Q is m x m.
+  void apply_q(const Matrix<T>& c, Op op = Op::none, Side side = Side::left) const;
+
+  /// Fills a matrix of m rows and at most m columns with the first columns of Q.
+  void form_q(const Matrix<T>& q) const;
+
+  /// For m >= n: the X that minimises |A X - B|, or with a transposing `op` the X of least norm
+  /// that has op(A) X = B. B is left as it is.
+  void solve(const Matrix<T>& b, const Matrix<T>& x, Op op = Op::none) const;
+
+ private:
+  using Factorization<T>::Factorization;
+};
+
+template <Scalar T>
+QR<T> qr(const Matrix<T>& a, const FactorOptions& options = {}) {
+  return QR<T>::factor(a, options);
+}
+
+/// The least-squares solution of A X = B if A is tall, and the one of least norm if it is wide.
+/// A is overwritten by the QR factorization that is returned: of A, or of its transpose if it is
+/// wide. X is set only if that is `ok()`.
+template <Scalar T>
+QR<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
+                    const FactorOptions& options = {});
+
+}  // namespace rubato

@@ -1,0 +1,10 @@
+// The whole C++ interface.
+#pragma once
+
+#include "rubato/cholesky.hpp"
+#include "rubato/context.hpp"
+#include "rubato/error.hpp"
+#include "rubato/lu.hpp"
+#include "rubato/matrix.hpp"
+#include "rubato/operations.hpp"
+#include "rubato/qr.hpp"

@@ -1,0 +1,33 @@
+// Scalars, indices and the small enumerations that the whole interface shares.
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+
+namespace rubato {
+
+/// Every size, index and byte count. Indices count from 0 unless they are LAPACK's.
+using Index = std::int64_t;
+
+template <class T>
+concept Scalar = std::same_as<T, float> || std::same_as<T, double> ||
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+template <Scalar T>
+using Real = decltype(std::real(T{}));
+
+template <class T>
+inline constexpr bool is_complex =
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+enum class Op { none, transpose, adjoint };
+enum class Uplo { lower, upper };
+enum class Side { left, right };
+enum class Diag { non_unit, unit };
+enum class Norm { one, infinity, frobenius, max };
+
+/// Where an array lives. `pinned` is page-locked host memory, which a GPU copies fastest.
+enum class Memory { host, pinned, device };
+
+}  // namespace rubato

@@ -1,0 +1,72 @@
+// An MPI communicator of our own, with the small blocking collectives that ranks agree through.
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "local/narrow.hpp"
+
+namespace rubato::dist {
+
+/// Throws CommunicationError unless `status` is MPI_SUCCESS.
+void check_mpi(int status);
+
+class Communicator {
+ public:
+  /// No communicator, as a rank gets that a split leaves out.
+  Communicator() = default;
+  static Communicator duplicate(MPI_Comm comm);
+
+  Communicator(Communicator&& other) noexcept;
+  Communicator& operator=(Communicator&& other) noexcept;
+  ~Communicator();
+
+  /// The ranks of the same `color`, in their present order. A negative color opts out.
+  Communicator split(int color) const;
+  Communicator split_by_node() const;
+
+  MPI_Comm get() const { return comm_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  Index min(Index value) const;
+  Index max(Index value) const { return -min(-value); }
+  bool all(bool value) const { return min(value ? 1 : 0) == 1; }
+  void sum(std::span<double> values) const;
+
+  /// The largest of the values, or NaN if there is one among them.
+  double largest(double value) const;
+
+  void broadcast(std::string& text, int root) const;
+
+  template <class T>
+  void broadcast(std::span<T> values, int root) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    check_mpi(MPI_Bcast(values.data(), narrow(values.size_bytes()), MPI_BYTE, root, comm_));
+  }
+
+  /// Every rank's value, on every rank.
+  std::vector<std::string> gather(const std::string& text) const;
+
+  template <class T>
+  std::vector<T> gather(const T& value) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> values(size_);
+    check_mpi(
+        MPI_Allgather(&value, sizeof(T), MPI_BYTE, values.data(), sizeof(T), MPI_BYTE, comm_));
+    return values;
+  }
+
+ private:
+  explicit Communicator(MPI_Comm adopted);
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  int rank_ = -1;
+  int size_ = 0;
+};
+
+}  // namespace rubato::dist

@@ -1,0 +1,37 @@
+// Building messages, without a formatting library.
+#pragma once
+
+#include <array>
+#include <sstream>
+#include <string>
+
+#include "rubato/error.hpp"
+#include "rubato/types.hpp"
+
+namespace rubato {
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+/// Throws InvalidArgument, on this rank, unless the condition holds.
+template <class... Parts>
+void require(bool condition, const Parts&... message) {
+  if (!condition) throw InvalidArgument(concat(message...));
+}
+
+/// "1.5 GiB"
+inline std::string byte_text(double bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  std::ostringstream text;
+  text.precision(unit == 0 ? 0 : 1);
+  text << std::fixed << bytes << ' ' << units[unit];
+  return text.str();
+}
+
+}  // namespace rubato

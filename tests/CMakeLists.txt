@@ -1,0 +1,27 @@
+# Lets more ranks than cores share one machine, and keeps their traffic on it.
+file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/support/mpi.env RUBATO_TEST_ENVIRONMENT REGEX "^[A-Z]")
+
+add_library(rubato_test_main STATIC support/main.cpp)
+target_link_libraries(rubato_test_main PUBLIC rubato GTest::gtest)
+target_include_directories(rubato_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+
+# Builds bin/test_<name> and runs it under CTest once for each count of RANKS.
+function(rubato_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;RANKS;USES;LABELS")
+  add_executable(test_${name} ${test_SOURCES})
+  target_link_libraries(test_${name} PRIVATE rubato_test_main ${test_USES})
+  foreach(ranks ${test_RANKS})
+    add_test(NAME ${name}.${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_${name}>)
+    set_tests_properties(${name}.${ranks} PROPERTIES
+                         TIMEOUT 600 PROCESSORS ${ranks} LABELS "${test_LABELS}"
+                         ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}"
+                         SKIP_REGULAR_EXPRESSION "Every test was skipped")
+  endforeach()
+endfunction()
+
+foreach(part core io app bench)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

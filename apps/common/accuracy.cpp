@@ -1,0 +1,88 @@
+#include "common/accuracy.hpp"
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "rubato/operations.hpp"
+
+namespace rubato::app {
+
+namespace {
+
+// Products of norms can leave the range of double when the norms themselves do not.
+using Wide = long double;
+
+template <Scalar T>
+double column_norm(Norm kind, const Matrix<T>& a, Index j) {
+  return norm(kind, a.submatrix(0, j, a.rows(), 1));
+}
+
+double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
+
+// An exact answer has no error even at a scale of 0, and an infinite scale would hide any.
+double ratio(double error, Wide scale) {
+  if (!std::isfinite(scale)) return std::numeric_limits<double>::quiet_NaN();
+  return error == 0 ? 0 : static_cast<double>(error / scale);
+}
+
+template <Scalar T>
+void divide_columns(const Matrix<T>& a, const std::vector<Wide>& divisors) {
+  using WideScalar = std::conditional_t<is_complex<T>, std::complex<Wide>, Wide>;
+  for (Index j = 0; j < a.local_cols(); ++j) {
+    const Wide divisor = divisors[a.col_axis().global(j)];
+    if (divisor == 0) continue;
+    for (Index i = 0; i < a.local_rows(); ++i) {
+      a.local(i, j) = static_cast<T>(static_cast<WideScalar>(a.local(i, j)) / divisor);
+    }
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+Accuracy measure_accuracy(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
+  const Matrix<T> residual = b.clone(Memory::host);
+  gemm(Op::none, Op::none, T(-1), a, x, T(1), residual);
+
+  const Wide norm_of_a = norm(Norm::infinity, a);
+  std::vector<Wide> scales(b.cols());
+  for (Index j = 0; j < b.cols(); ++j) {
+    scales[j] = norm_of_a * column_norm(Norm::max, x, j) + column_norm(Norm::max, b, j);
+  }
+
+  double error = 0;
+  if (a.rows() <= a.cols()) {
+    for (Index j = 0; j < b.cols(); ++j) {
+      error = worse(error, ratio(column_norm(Norm::max, residual, j), scales[j]));
+    }
+    return {.backward_error = error};
+  }
+
+  double residual_norm = 0;
+  for (Index j = 0; j < b.cols(); ++j) {
+    residual_norm = worse(residual_norm, column_norm(Norm::frobenius, residual, j));
+  }
+  // A^H r goes as the square of A's entries, so r is scaled before the product and not after.
+  divide_columns(residual, scales);
+  const Matrix<T> gradient(a.context(), a.cols(), b.cols());
+  gemm(Op::adjoint, Op::none, T(1), a, residual, T(0), gradient);
+  for (Index j = 0; j < b.cols(); ++j) {
+    const Wide scale = std::isfinite(scales[j]) ? norm_of_a : scales[j];
+    error = worse(error, ratio(column_norm(Norm::max, gradient, j), scale));
+  }
+  return {.backward_error = error, .residual_norm = residual_norm};
+}
+
+using Complex = std::complex<float>;
+using DoubleComplex = std::complex<double>;
+template Accuracy measure_accuracy(const Matrix<float>&, const Matrix<float>&,
+                                   const Matrix<float>&);
+template Accuracy measure_accuracy(const Matrix<double>&, const Matrix<double>&,
+                                   const Matrix<double>&);
+template Accuracy measure_accuracy(const Matrix<Complex>&, const Matrix<Complex>&,
+                                   const Matrix<Complex>&);
+template Accuracy measure_accuracy(const Matrix<DoubleComplex>&, const Matrix<DoubleComplex>&,
+                                   const Matrix<DoubleComplex>&);
+
+}  // namespace rubato::app

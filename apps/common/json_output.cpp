@@ -1,0 +1,25 @@
+#include "common/json_output.hpp"
+
+#include <iostream>
+
+#include "common/program.hpp"
+#include "rubato/io.hpp"
+
+namespace rubato::app {
+
+void check_json_target(const std::string& target) {
+  if (!target.empty() && target != "-") check_text_path(MPI_COMM_WORLD, target);
+}
+
+void write_json(const std::string& target, const Json& document) {
+  if (target.empty()) return;
+  // File and host names need not be UTF-8, and must not cost the report.
+  const std::string text = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  if (target != "-") {
+    write_text(MPI_COMM_WORLD, target, text);
+  } else if (is_root()) {
+    std::cout << text << std::flush;
+  }
+}
+
+}  // namespace rubato::app

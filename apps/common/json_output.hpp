@@ -1,0 +1,17 @@
+// The --json flag's target: a file, "-" for standard output, or nothing if it is empty.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace rubato::app {
+
+using Json = nlohmann::ordered_json;
+
+/// Collective. Refuses a file that could not be written, before any work is spent.
+void check_json_target(const std::string& target);
+
+/// Collective. Writes the root's document. NaN and infinity become null.
+void write_json(const std::string& target, const Json& document);
+
+}  // namespace rubato::app

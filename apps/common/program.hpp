@@ -1,0 +1,28 @@
+// The frame of a program on MPI_COMM_WORLD: it starts and ends MPI, and turns every failure into
+// one message and an exit code.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace CLI {
+class App;
+}
+
+namespace rubato::app {
+
+enum ExitCode { exit_success = 0, exit_usage = 2, exit_numerical = 3, exit_resources = 4 };
+
+/// Parses the command line into `cli`, runs `body` on every rank, and returns main's exit code.
+/// `body` may throw a rubato::Error only on all ranks at once; any other exception aborts the job.
+int run_program(int argc, char** argv, CLI::App& cli, const std::function<void()>& body);
+
+int world_size();
+
+/// Whether this is the rank that prints.
+bool is_root();
+
+/// Prints to standard error, on the root only.
+void print_warning(const std::string& message);
+
+}  // namespace rubato::app

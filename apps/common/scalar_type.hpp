@@ -1,0 +1,26 @@
+// From a scalar type chosen at run time to a template argument.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "rubato/io.hpp"
+
+namespace rubato::app {
+
+inline constexpr std::array scalar_types{ScalarType::float32, ScalarType::float64,
+                                         ScalarType::complex64, ScalarType::complex128};
+
+/// BLAS's letter for the type.
+inline std::string type_letter(ScalarType type) { return {"sdcz"[static_cast<int>(type)]}; }
+
+/// Calls a lambda of the form `[]<Scalar T>() { ... }`.
+template <class Work>
+auto with_scalar_type(ScalarType type, Work&& work) {
+  if (type == ScalarType::float32) return work.template operator()<float>();
+  if (type == ScalarType::float64) return work.template operator()<double>();
+  if (type == ScalarType::complex64) return work.template operator()<std::complex<float>>();
+  return work.template operator()<std::complex<double>>();
+}
+
+}  // namespace rubato::app

@@ -1,0 +1,49 @@
+// Matrix files and generated matrices. Every call is collective, and no rank holds a whole matrix.
+// Bad input throws InvalidArgument and a failing system IoError, on every rank.
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+
+#include "rubato/matrix.hpp"
+
+namespace rubato {
+
+enum class ScalarType { float32, float64, complex64, complex128 };
+
+/// Whether a .npy array has two dimensions, or one. A vector is a matrix of one column.
+enum class Shape { matrix, vector };
+
+struct MatrixInfo {
+  Index rows = 0;
+  Index cols = 0;
+  ScalarType type = ScalarType::float64;  ///< Double precision unless the file stores single.
+  Shape shape = Shape::matrix;
+};
+
+/// What a matrix's header says. `name` is a Matrix Market file, gzipped or not, a .npy file, or
+/// one of gen:random:N, gen:random:MxN, gen:spd:N, gen:kernel:N and gen:minij:N.
+MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name);
+
+/// Overwrites a matrix of the same size, in any layout and memory; after an error its entries are
+/// unspecified. Refuses NaN, infinity, values beyond the range of T, and complex data for a real T.
+template <Scalar T>
+void read_matrix(const std::string& name, const Matrix<T>& into);
+
+template <Scalar T>
+Matrix<T> read_matrix(const Context& context, const std::string& name,
+                      Memory memory = Memory::host);
+
+/// Writes a .npy or .mtx file, which appears whole or not at all.
+template <Scalar T>
+void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape = Shape::matrix);
+
+/// Writes rank 0's text to a file, which appears whole or not at all.
+void write_text(MPI_Comm comm, const std::string& path, const std::string& text);
+
+/// Throw now, before any work is spent, if `write_matrix` or `write_text` would refuse this path.
+void check_matrix_path(MPI_Comm comm, const std::string& path);
+void check_text_path(MPI_Comm comm, const std::string& path);
+
+}  // namespace rubato

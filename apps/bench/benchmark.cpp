@@ -1,0 +1,207 @@
+#include "bench/benchmark.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "bench/ours.hpp"
+#include "bench/peer.hpp"
+#include "bench/report.hpp"
+#include "common/program.hpp"
+#include "common/scalar_type.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+struct StepRecorder : Observer {
+  void on_start(const SweepInfo& /*sweep*/) override { steps.clear(); }
+  void on_step(const StepTimes& times) override { steps.push_back(times); }
+
+  std::vector<StepTimes> steps;
+};
+
+template <Scalar T>
+struct Entrant {
+  Contender<T>& contender;
+  Operands<T>& operands;
+  Result& result;
+};
+
+template <Scalar T>
+class Benchmark {
+ public:
+  Benchmark(const Request& request, const Peer* peer)
+      : request_(request),
+        peer_(peer),
+        context_(MPI_COMM_WORLD, request.options),
+        working_memory_(context_.backend() == Backend::cuda ? Memory::device : Memory::host),
+        resident_(request.resident.value_or(working_memory_)) {
+    const bool wants_gpu = resident_ != Memory::host || (peer && peer->kind() == PeerKind::one_gpu);
+    if (wants_gpu && context_.backend() != Backend::cuda) {
+      throw InvalidArgument("this --peer or --resident needs a GPU, and the back end is cpu");
+    }
+    if (peer) rival_ = peer->contender<T>(context_);
+  }
+
+  void run() {
+    Report report(request_, context_, resident_, measure_gemm());
+    for (const Index n : request_.sizes) {
+      for (const std::string& name : request_.routines) {
+        report.add(compare(Routine<T>::named(name), request_.rows.value_or(n), n));
+      }
+    }
+    report.finish();
+  }
+
+ private:
+  static Problem problem(const Routine<T>& routine, Index m, Index n) {
+    return {std::string(routine.name), m, n, routine.operations(m, n),
+            residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon())};
+  }
+
+  // A rank's share of order 8192 fills a GPU, and one of 2048 a few cores.
+  Result measure_gemm() const {
+    const Routine<T>& gemm = Routine<T>::named("gemm");
+    const double share = context_.backend() == Backend::cuda ? 8192 : 2048;
+    const Index n = std::min(request_.rows.value_or(std::ranges::max(request_.sizes)),
+                             static_cast<Index>(share * std::sqrt(context_.size())));
+    Operands<T> operands(context_, context_.layout(n, n), working_memory_, gemm.matrix(n, n));
+    Ours<T> ours;
+    Result result{problem(gemm, n, n), "rubato"};
+    take_turns(gemm, {{ours, operands, result}});
+    return result;
+  }
+
+  // Rubato once for each block, and then the peer.
+  std::vector<Result> compare(const Routine<T>& routine, Index m, Index n) {
+    Operands<T>& operands = generated(routine.matrix(m, n), m, n);
+    std::vector<FactorOptions> variants;
+    if (routine.sweeps) {
+      for (const Index block : request_.blocks) variants.push_back({.block = block});
+    }
+    if (variants.empty()) variants.emplace_back();
+
+    std::vector<Ours<T>> ours(variants.begin(), variants.end());
+    std::vector<Result> results(ours.size(), {problem(routine, m, n), "rubato"});
+    std::vector<Entrant<T>> entrants;
+    for (std::size_t i = 0; i < ours.size(); ++i)
+      entrants.push_back({ours[i], operands, results[i]});
+
+    Result theirs{problem(routine, m, n), request_.peer};
+    std::optional<Operands<T>> on_host;
+    if (peer_) {
+      if (peer_->kind() == PeerKind::distributed) theirs.search = search(routine, m, n);
+      if (peer_->kind() != PeerKind::one_gpu) {
+        const Candidate whole{.grid = {1, 1}, .block = context_.layout(m, n).col_block};
+        on_host = for_host_peer(routine, m, n, theirs.search.empty() ? whole : theirs.search[0]);
+      }
+      entrants.push_back({*rival_, on_host ? *on_host : operands, theirs});
+    }
+
+    take_turns(routine, entrants);
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      results[i].plan = ours[i].plan();
+      results[i].peer_samples = theirs.samples;
+      if (request_.steps && routine.sweeps)
+        results[i].steps = watch(routine, operands, variants[i]);
+    }
+    if (peer_) results.push_back(theirs);
+    return results;
+  }
+
+  // One round warms up. The order flips every round, so nobody always runs on a hotter chip.
+  void take_turns(const Routine<T>& routine, const std::vector<Entrant<T>>& entrants) const {
+    for (int round = 0; round <= request_.repeats; ++round) {
+      for (std::size_t turn = 0; turn < entrants.size(); ++turn) {
+        const Entrant<T>& entrant = entrants[round % 2 == 0 ? turn : entrants.size() - 1 - turn];
+        const Sample sample = routine.run(entrant.contender, entrant.operands, request_);
+        if (round > 0) entrant.result.samples.push_back(sample);
+      }
+    }
+  }
+
+  // A run of its own, so that the cost of being observed is in no other figure.
+  std::vector<StepTimes> watch(const Routine<T>& routine, Operands<T>& operands,
+                               FactorOptions options) const {
+    StepRecorder recorder;
+    options.observers = {&recorder};
+    Ours<T> observed(options);
+    routine.run(observed, operands, request_);
+    return recorder.steps;
+  }
+
+  std::vector<Candidate> search(const Routine<T>& routine, Index m, Index n) const {
+    const auto grids =
+        request_.peer_grids.empty() ? all_grids(context_.size()) : request_.peer_grids;
+    return rank_candidates(grids, request_.peer_blocks, [&](const Candidate& candidate) {
+      Operands<T> operands = for_host_peer(routine, m, n, candidate);
+      return routine.run(*rival_, operands, request_).seconds;
+    });
+  }
+
+  // A generated matrix is the same in every layout.
+  Operands<T> for_host_peer(const Routine<T>& routine, Index m, Index n,
+                            const Candidate& candidate) const {
+    const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu,
+                                           .transport = TransportKind::mpi,
+                                           .panel = PanelPlacement::host,
+                                           .grid = candidate.grid,
+                                           .threads = request_.options.threads});
+    return {context, {m, n, candidate.block, candidate.block}, Memory::host, routine.matrix(m, n)};
+  }
+
+  // The latest matrix is kept for the next routine, and freed before another is made.
+  Operands<T>& generated(const std::string& name, Index m, Index n) {
+    if (!latest_ || latest_->name() != name) {
+      latest_.emplace(context_, context_.layout(m, n), resident_, name);
+    }
+    return *latest_;
+  }
+
+  const Request& request_;
+  const Peer* peer_;
+  Context context_;
+  Memory working_memory_;
+  Memory resident_;
+  std::unique_ptr<Contender<T>> rival_;
+  std::optional<Operands<T>> latest_;
+};
+
+void check_shapes(const Request& request) {
+  const Index widest = std::ranges::max(request.sizes);
+  if (request.rows.value_or(widest) < widest) throw InvalidArgument("-m must be at least -n");
+  for (const std::string& name : request.routines) {
+    if (!Routine<double>::named(name).takes_tall && request.rows) {
+      throw InvalidArgument(fmt::format("{} is timed on square matrices, so it takes no -m", name));
+    }
+  }
+}
+
+const Peer* load_peer(const Request& request) {
+  if (request.peer.empty()) return nullptr;
+  const Peer& peer = Peer::load(request.peer);
+  const int ranks = app::world_size();
+  if (peer.kind() != PeerKind::distributed && ranks > 1) {
+    throw InvalidArgument(fmt::format("{} runs on one rank, not on {}", request.peer, ranks));
+  }
+  for (const GridShape grid : request.peer_grids) {
+    if (Index{grid.rows} * grid.cols != ranks) {
+      throw InvalidArgument(
+          fmt::format("--peer-grids: {} is not {} ranks", to_string(grid), ranks));
+    }
+  }
+  return &peer;
+}
+
+}  // namespace
+
+void run_benchmark(const Request& request) {
+  check_shapes(request);
+  const Peer* peer = load_peer(request);
+  app::with_scalar_type(request.type, [&]<Scalar T>() { Benchmark<T>(request, peer).run(); });
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,102 @@
+// rubato-bench: the command line.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "bench/benchmark.hpp"
+#include "common/flags.hpp"
+#include "common/json_output.hpp"
+#include "common/program.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+const auto positive = CLI::Range(1, std::numeric_limits<int>::max()).description("");
+
+CLI::Option* add_sizes(CLI::App& cli, const std::string& flag, std::vector<Index>& sizes,
+                       const std::string& help) {
+  return cli.add_option(flag, sizes, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(positive)
+      ->type_name("N,...");
+}
+
+template <class Value, class Target>
+void add_choice(CLI::App& cli, const std::string& flag, Target& target,
+                const std::map<std::string, Value>& choices, const std::string& help) {
+  cli.add_option_function<std::string>(
+         flag, [&target, choices](const std::string& name) { target = choices.at(name); }, help)
+      ->check(CLI::IsMember(choices));
+}
+
+GridShape parse_grid(const std::string& text) {
+  Options options;
+  std::ranges::find(settings(), "grid", &Setting::name)->parse(options, text);
+  return options.grid.value_or(GridShape{0, 0});
+}
+
+void add_peer_flags(CLI::App& cli, Request& request) {
+  CLI::Option* peer = cli.add_option("--peer", request.peer, "The library to time beside Rubato")
+                          ->type_name("cusolver|scalapack|lapack");
+  const auto add_grids = [&request](const std::vector<std::string>& grids) {
+    for (const std::string& grid : grids) request.peer_grids.push_back(parse_grid(grid));
+  };
+  cli.add_option_function<std::vector<std::string>>("--peer-grids", add_grids,
+                                                    "ScaLAPACK's grids to search (default: all)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("PxQ,...")
+      ->needs(peer);
+  add_sizes(cli, "--peer-blocks", request.peer_blocks, "ScaLAPACK's blocks to search")
+      ->capture_default_str()
+      ->needs(peer);
+}
+
+void add_flags(CLI::App& cli, Request& request) {
+  cli.add_option("routine", request.routines, "One or more of cholesky, lu, qr and gemm")
+      ->delimiter(',')
+      ->type_name("NAME,...")
+      ->required();
+  add_sizes(cli, "-n", request.sizes, "The orders of the matrices")->required();
+  cli.add_option("-m", request.rows, "The rows of a tall matrix, for qr and gemm")->check(positive);
+  add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
+                   "Cholesky's triangle (default: lower)");
+  add_choice<Memory>(
+      cli, "--resident", request.resident,
+      {{"device", Memory::device}, {"pinned", Memory::pinned}, {"pageable", Memory::host}},
+      "Where the matrix lies (default: device if there is a GPU)");
+  cli.add_option("--repeats", request.repeats, "Timed rounds, after one to warm up")
+      ->check(positive)
+      ->capture_default_str();
+  add_sizes(cli, "--blocks", request.blocks, "Rubato's block sizes to compare");
+  cli.add_flag("--steps", request.steps, "Print each step's panel, update and wait times");
+  cli.add_option("--json", request.json, "Write the results here; - for standard output")
+      ->type_name("FILE");
+  add_peer_flags(cli, request);
+  app::add_setting_flags(cli, request.options);
+}
+
+}  // namespace
+
+}  // namespace rubato::bench
+
+int main(int argc, char** argv) {
+  using namespace rubato;
+  CLI::App cli("Times Rubato beside another library, and checks every answer.", "rubato-bench");
+  bench::Request request;
+  std::optional<ScalarType> type;
+  bench::add_flags(cli, request);
+  app::add_type_flag(cli, type, "The scalar type (default: d)");
+
+  return app::run_program(argc, argv, cli, [&] {
+    request.type = type.value_or(request.type);
+    if (request.rows && !request.options.grid) {
+      request.options.grid = suggest_grid(app::world_size(), *request.rows, request.sizes.front());
+    }
+    app::check_json_target(request.json);
+    bench::run_benchmark(request);
+  });
+}

@@ -1,0 +1,44 @@
+// The matrix under test: a master copy, generated once, and the copy that contenders overwrite.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "rubato/io.hpp"
+#include "rubato/operations.hpp"
+
+namespace rubato::bench {
+
+template <Scalar T>
+class Operands {
+ public:
+  Operands(const Context& context, const Layout& layout, Memory memory, std::string name)
+      : name_(std::move(name)), master_(context, layout, memory), work_(context, layout, memory) {
+    read_matrix(name_, master_);
+  }
+
+  const std::string& name() const { return name_; }
+  const Matrix<T>& master() const { return master_; }
+  const Matrix<T>& work() const { return work_; }
+
+  void restore() const { copy(master_, work_); }
+
+  /// The master as the input of a timed call, which must lie where the output does.
+  Matrix<T> input() const {
+    return master_.memory() == work_.memory() ? master_ : master_.clone(work_.memory());
+  }
+
+  /// Makes room on the device, if the master is still there.
+  bool move_master_to_host() {
+    if (master_.memory() != Memory::device) return false;
+    master_ = master_.clone(Memory::pinned);
+    return true;
+  }
+
+ private:
+  std::string name_;
+  Matrix<T> master_;
+  Matrix<T> work_;
+};
+
+}  // namespace rubato::bench

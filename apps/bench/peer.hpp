@@ -1,0 +1,71 @@
+// A peer is a module beside librubato, loaded on request, so that the benchmark itself starts on a
+// machine that lacks the peer's libraries.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "bench/contender.hpp"
+
+namespace rubato::bench {
+
+enum class PeerKind {
+  one_gpu,      ///< Works on Rubato's own matrix, on one rank.
+  one_host,     ///< Needs a host matrix, on one rank.
+  distributed,  ///< Needs a host matrix, and works in that matrix's grid and block.
+};
+
+/// What a module exports, as `extern "C" const Peer rubato_bench_peer`.
+class Peer {
+ public:
+  template <template <Scalar> class Library>
+  static constexpr Peer of(PeerKind kind) {
+    return Peer(kind,
+                {create<float, Library>, create<double, Library>,
+                 create<std::complex<float>, Library>, create<std::complex<double>, Library>});
+  }
+
+  /// Collective. Throws InvalidArgument if any rank cannot load the module.
+  static const Peer& load(const std::string& name);
+
+  PeerKind kind() const { return kind_; }
+
+  /// Collective. The contender takes the GPU or the thread count that Rubato has in `ours`.
+  template <Scalar T>
+  std::unique_ptr<Contender<T>> contender(const Context& ours) const {
+    return std::get<Factory<T>>(factories_)(ours);
+  }
+
+ private:
+  template <Scalar T>
+  using Factory = std::unique_ptr<Contender<T>> (*)(const Context&);
+  using Factories = std::tuple<Factory<float>, Factory<double>, Factory<std::complex<float>>,
+                               Factory<std::complex<double>>>;
+
+  template <Scalar T, template <Scalar> class Library>
+  static std::unique_ptr<Contender<T>> create(const Context& ours) {
+    return std::make_unique<Library<T>>(ours);
+  }
+
+  constexpr Peer(PeerKind kind, Factories factories)
+      : kind_(kind), factories_(std::move(factories)) {}
+
+  PeerKind kind_;
+  Factories factories_;
+};
+
+/// The one of BLAS's four variants that belongs to T.
+template <Scalar T, class Variant>
+constexpr Variant by_type(Variant s, Variant d, Variant c, Variant z) {
+  constexpr bool single = std::same_as<Real<T>, float>;
+  if constexpr (is_complex<T>) return single ? c : z;
+  return single ? s : d;
+}
+
+/// The generated matrices are far from singular, so any other `info` is the peer's failure.
+inline void require_success(const std::string& routine, int info) {
+  if (info != 0) throw NumericalError(routine + " returned info = " + std::to_string(info));
+}
+
+}  // namespace rubato::bench

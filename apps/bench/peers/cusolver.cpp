@@ -1,0 +1,157 @@
+// cuSOLVER's 64-bit routines and cuBLAS, on one GPU. Handles and workspace are made before the
+// timing; the copies that a host matrix needs are inside it, as they are for Rubato.
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include <cstddef>
+
+#include "bench/peer.hpp"
+#include "bench/peers/device_memory.hpp"
+
+namespace rubato::bench {
+
+void check(cublasStatus_t status, const char* call) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  throw DeviceError(fmt::format("{}: {}", call, cublasGetStatusString(status)));
+}
+
+void check(cusolverStatus_t status, const char* call) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  throw DeviceError(fmt::format("{} returned status {}", call, static_cast<int>(status)));
+}
+
+namespace {
+
+template <class Object, class Status>
+std::shared_ptr<Object> make_handle(Status (*create)(Object**), Status (*destroy)(Object*)) {
+  Object* handle = nullptr;
+  check(create(&handle), "creating a handle");
+  return {handle, destroy};
+}
+
+struct Sizes {
+  std::size_t device = 0;
+  std::size_t host = 0;
+};
+
+// What all three factorizations take last.
+struct Workspace {
+  explicit Workspace(Sizes sizes) : device(sizes.device), host(sizes.host) {}
+
+  DeviceArray<std::byte> device;
+  std::vector<std::byte> host;
+  DeviceArray<int> info{1};
+};
+
+template <Scalar T, class Factor>
+void time_factorization(const char* name, const OnDevice<T>& a, Sizes sizes, Stopwatch& watch,
+                        Factor factor) {
+  Workspace work(sizes);
+  wait_for_device();
+  watch.start();
+  a.upload();
+  check(factor(work), name);
+  a.download();
+  wait_for_device();
+  watch.stop();
+  require_success(name, work.info.download().front());
+}
+
+template <Scalar T>
+class Cusolver : public Contender<T> {
+ public:
+  explicit Cusolver(const Context& ours) {
+    use_device_of(ours);
+    blas_ = make_handle(cublasCreate, cublasDestroy);
+    solver_ = make_handle(cusolverDnCreate, cusolverDnDestroy);
+    params_ = make_handle(cusolverDnCreateParams, cusolverDnDestroyParams);
+  }
+
+  Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    potrf(OnDevice(a), a.rows(), uplo, watch);
+    return Cholesky<T>::from_factors(a, uplo);
+  }
+
+  LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
+    const DeviceArray<Index> pivots(a.cols());
+    getrf(OnDevice(a), a.rows(), a.cols(), pivots.data(), watch);
+    return LU<T>::from_factors(a, pivots.download());
+  }
+
+  QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
+    const DeviceArray<T> tau(a.cols());
+    geqrf(OnDevice(a), a.rows(), a.cols(), tau.data(), watch);
+    return QR<T>::from_factors(a, tau.download());
+  }
+
+  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
+    constexpr auto compute = std::same_as<Real<T>, float> ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
+    const OnDevice left(a);
+    const OnDevice right(b);
+    const OnDevice result(c);
+    // cuBLAS's complex types are aligned to their size, which std::complex is not.
+    alignas(sizeof(T)) const T one(1);
+    alignas(sizeof(T)) const T zero(0);
+    wait_for_device();
+    watch.start();
+    left.upload();
+    right.upload();
+    check(cublasGemmEx_64(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, c.rows(), c.cols(), a.cols(), &one,
+                          left.data(), type, left.ld(), right.data(), type, right.ld(), &zero,
+                          result.data(), type, result.ld(), compute, CUBLAS_GEMM_DEFAULT),
+          "cublasGemmEx_64");
+    result.download();
+    wait_for_device();
+    watch.stop();
+  }
+
+ private:
+  static constexpr cudaDataType type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+
+  void potrf(const OnDevice<T>& a, Index n, Uplo uplo, Stopwatch& watch) {
+    const auto fill = uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    Sizes sizes;
+    check(cusolverDnXpotrf_bufferSize(solver_.get(), params_.get(), fill, n, type, a.data(), a.ld(),
+                                      type, &sizes.device, &sizes.host),
+          "cusolverDnXpotrf_bufferSize");
+    time_factorization("cusolverDnXpotrf", a, sizes, watch, [&](Workspace& work) {
+      return cusolverDnXpotrf(solver_.get(), params_.get(), fill, n, type, a.data(), a.ld(), type,
+                              work.device.data(), sizes.device, work.host.data(), sizes.host,
+                              work.info.data());
+    });
+  }
+
+  void getrf(const OnDevice<T>& a, Index m, Index n, Index* pivots, Stopwatch& watch) {
+    Sizes sizes;
+    check(cusolverDnXgetrf_bufferSize(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(),
+                                      type, &sizes.device, &sizes.host),
+          "cusolverDnXgetrf_bufferSize");
+    time_factorization("cusolverDnXgetrf", a, sizes, watch, [&](Workspace& work) {
+      return cusolverDnXgetrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), pivots,
+                              type, work.device.data(), sizes.device, work.host.data(), sizes.host,
+                              work.info.data());
+    });
+  }
+
+  void geqrf(const OnDevice<T>& a, Index m, Index n, T* tau, Stopwatch& watch) {
+    Sizes sizes;
+    check(cusolverDnXgeqrf_bufferSize(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(),
+                                      type, tau, type, &sizes.device, &sizes.host),
+          "cusolverDnXgeqrf_bufferSize");
+    time_factorization("cusolverDnXgeqrf", a, sizes, watch, [&](Workspace& work) {
+      return cusolverDnXgeqrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), type, tau,
+                              type, work.device.data(), sizes.device, work.host.data(), sizes.host,
+                              work.info.data());
+    });
+  }
+
+  std::shared_ptr<cublasContext> blas_;
+  std::shared_ptr<cusolverDnContext> solver_;
+  std::shared_ptr<cusolverDnParams> params_;
+};
+
+}  // namespace
+
+extern "C" const Peer rubato_bench_peer = Peer::of<Cusolver>(PeerKind::one_gpu);
+
+}  // namespace rubato::bench

@@ -1,0 +1,95 @@
+// LAPACK on threaded BLAS, on one rank.
+#include <cstddef>
+#include <vector>
+
+#include "bench/peer.hpp"
+#include "bench/peers/blas_threads.hpp"
+#include "bench/peers/workspace.hpp"
+#include "local/narrow.hpp"
+
+// A reference is passed as Fortran expects, and each string is followed by its length at the end.
+extern "C" {
+using Potrf = void(const char* uplo, const int& n, void* a, const int& lda, int& info, std::size_t);
+using Getrf = void(const int& m, const int& n, void* a, const int& lda, int* pivots, int& info);
+using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
+                   const int& work_size, int& info);
+using Gemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
+                  const void* alpha, const void* a, const int& lda, const void* b, const int& ldb,
+                  const void* beta, void* c, const int& ldc, std::size_t, std::size_t);
+Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
+Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+}
+
+namespace rubato::bench {
+
+namespace {
+
+template <Scalar T>
+class Lapack : public Contender<T> {
+ public:
+  explicit Lapack(const Context& ours) : threads_(threads_of_this_rank(ours)) {}
+
+  Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    const auto potrf = by_type<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_);
+    const BlasThreads threads(threads_);
+    int info = 0;
+    watch.start();
+    potrf(uplo == Uplo::lower ? "L" : "U", narrow(a.rows()), a.data(), narrow(a.ld()), info, 1);
+    watch.stop();
+    require_success("potrf", info);
+    return Cholesky<T>::from_factors(a, uplo);
+  }
+
+  LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
+    const auto getrf = by_type<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
+    const BlasThreads threads(threads_);
+    std::vector<int> pivots(a.cols());
+    int info = 0;
+    watch.start();
+    getrf(narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), pivots.data(), info);
+    watch.stop();
+    require_success("getrf", info);
+    return LU<T>::from_factors(a, {pivots.begin(), pivots.end()});
+  }
+
+  QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
+    const BlasThreads threads(threads_);
+    std::vector<T> tau(a.cols());
+    int info = 0;
+    const auto geqrf = [&](T* work, int work_size) {
+      by_type<T>(sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_)(narrow(a.rows()), narrow(a.cols()), a.data(),
+                                                     narrow(a.ld()), tau.data(), work, work_size,
+                                                     info);
+    };
+    T size{};
+    geqrf(&size, -1);
+    std::vector<T> work = workspace(size);
+    watch.start();
+    geqrf(work.data(), narrow(work.size()));
+    watch.stop();
+    require_success("geqrf", info);
+    return QR<T>::from_factors(a, tau);
+  }
+
+  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
+    const auto multiply = by_type<T>(sgemm_, dgemm_, cgemm_, zgemm_);
+    const BlasThreads threads(threads_);
+    const T one(1);
+    const T zero(0);
+    watch.start();
+    multiply("N", "N", narrow(c.rows()), narrow(c.cols()), narrow(a.cols()), &one, a.data(),
+             narrow(a.ld()), b.data(), narrow(b.ld()), &zero, c.data(), narrow(c.ld()), 1, 1);
+    watch.stop();
+  }
+
+ private:
+  int threads_;
+};
+
+}  // namespace
+
+extern "C" const Peer rubato_bench_peer = Peer::of<Lapack>(PeerKind::one_host);
+
+}  // namespace rubato::bench

@@ -1,0 +1,167 @@
+// ScaLAPACK, in the grid and block of the matrix that it is given.
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "bench/peer.hpp"
+#include "bench/peers/blas_threads.hpp"
+#include "bench/peers/workspace.hpp"
+#include "local/narrow.hpp"
+
+// A reference is passed as Fortran expects, and each string is followed by its length at the end.
+extern "C" {
+using Descriptor = std::array<int, 9>;
+using Ppotrf = void(const char* uplo, const int& n, void* a, const int& i, const int& j,
+                    const Descriptor&, int& info, std::size_t);
+using Pgetrf = void(const int& m, const int& n, void* a, const int& i, const int& j,
+                    const Descriptor&, int* pivots, int& info);
+using Pgeqrf = void(const int& m, const int& n, void* a, const int& i, const int& j,
+                    const Descriptor&, void* tau, void* work, const int& work_size, int& info);
+using Pgemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
+                   const void* alpha, const void* a, const int& ia, const int& ja,
+                   const Descriptor&, const void* b, const int& ib, const int& jb,
+                   const Descriptor&, const void* beta, void* c, const int& ic, const int& jc,
+                   const Descriptor&);
+Ppotrf pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
+Pgetrf psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_;
+Pgeqrf psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_;
+Pgemm psgemm_, pdgemm_, pcgemm_, pzgemm_;
+
+void Cblacs_get(int context, int what, int* value);
+void Cblacs_gridinit(int* context, const char* order, int rows, int cols);
+void Cblacs_barrier(int context, const char* scope);
+void Cblacs_gridexit(int context);
+}
+
+namespace rubato::bench {
+
+namespace {
+
+class BlacsGrid {
+ public:
+  explicit BlacsGrid(GridShape shape) {
+    Cblacs_get(-1, 0, &context_);
+    Cblacs_gridinit(&context_, "Row", shape.rows, shape.cols);
+    // The first message of a communicator connects it, which should not be timed.
+    for (const char* scope : {"Row", "Column", "All"}) Cblacs_barrier(context_, scope);
+  }
+
+  ~BlacsGrid() { Cblacs_gridexit(context_); }
+  BlacsGrid(const BlacsGrid&) = delete;
+  BlacsGrid& operator=(const BlacsGrid&) = delete;
+
+  template <Scalar T>
+  Descriptor describe(const Matrix<T>& a) const {
+    const Axis& rows = a.row_axis();
+    const Axis& cols = a.col_axis();
+    // ScaLAPACK indexes a rank's share with an int. Every rank checks the largest share.
+    narrow(rows.seen_from(rows.source).local_size() * cols.seen_from(cols.source).local_size());
+    constexpr int dense = 1;
+    return {dense,
+            context_,
+            narrow(rows.size),
+            narrow(cols.size),
+            narrow(rows.block),
+            narrow(cols.block),
+            rows.source,
+            cols.source,
+            narrow(a.ld())};
+  }
+
+ private:
+  int context_ = 0;
+};
+
+// The whole of a vector that is dealt along `axis`. Only ranks with `speak` set contribute.
+template <class Whole, class Part>
+std::vector<Whole> gather(const std::vector<Part>& part, const Axis& axis, bool speak) {
+  std::vector<Whole> whole(axis.size);
+  if (speak) {
+    for (Index i = 0; i < axis.local_size(); ++i) whole[axis.global(i)] = part[i];
+  }
+  MPI_Allreduce(MPI_IN_PLACE, whole.data(), narrow(whole.size() * sizeof(Whole)), MPI_BYTE, MPI_BOR,
+                MPI_COMM_WORLD);
+  return whole;
+}
+
+void require_success_everywhere(const char* routine, int info) {
+  std::array<int, 2> extremes{info, -info};
+  MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  require_success(routine, extremes[0] > 0 ? extremes[0] : -extremes[1]);
+}
+
+template <Scalar T>
+class Scalapack : public Contender<T> {
+ public:
+  explicit Scalapack(const Context& ours) : threads_(threads_of_this_rank(ours)) {}
+
+  Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    const auto potrf = by_type<T>(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_);
+    const BlasThreads threads(threads_);
+    const BlacsGrid grid(a.context().grid());
+    const Descriptor descriptor = grid.describe(a);
+    int info = 0;
+    watch.start();
+    potrf(uplo == Uplo::lower ? "L" : "U", narrow(a.rows()), a.data(), 1, 1, descriptor, info, 1);
+    watch.stop();
+    require_success_everywhere("p?potrf", info);
+    return Cholesky<T>::from_factors(a, uplo);
+  }
+
+  LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
+    const auto getrf = by_type<T>(psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_);
+    const BlasThreads threads(threads_);
+    const BlacsGrid grid(a.context().grid());
+    const Descriptor descriptor = grid.describe(a);
+    std::vector<int> pivots(a.local_rows() + a.row_axis().block);
+    int info = 0;
+    watch.start();
+    getrf(narrow(a.rows()), narrow(a.cols()), a.data(), 1, 1, descriptor, pivots.data(), info);
+    watch.stop();
+    require_success_everywhere("p?getrf", info);
+    return LU<T>::from_factors(a, gather<Index>(pivots, a.row_axis(), a.context().grid_col() == 0));
+  }
+
+  QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
+    const BlasThreads threads(threads_);
+    const BlacsGrid grid(a.context().grid());
+    const Descriptor descriptor = grid.describe(a);
+    std::vector<T> tau(a.local_cols() + 1);
+    int info = 0;
+    const auto geqrf = [&](T* work, int work_size) {
+      by_type<T>(psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_)(narrow(a.rows()), narrow(a.cols()),
+                                                         a.data(), 1, 1, descriptor, tau.data(),
+                                                         work, work_size, info);
+    };
+    T size{};
+    geqrf(&size, -1);
+    std::vector<T> work = workspace(size);
+    watch.start();
+    geqrf(work.data(), narrow(work.size()));
+    watch.stop();
+    require_success_everywhere("p?geqrf", info);
+    return QR<T>::from_factors(a, gather<T>(tau, a.col_axis(), a.context().grid_row() == 0));
+  }
+
+  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
+    const auto multiply = by_type<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_);
+    const BlasThreads threads(threads_);
+    const BlacsGrid grid(a.context().grid());
+    const T one(1);
+    const T zero(0);
+    watch.start();
+    multiply("N", "N", narrow(c.rows()), narrow(c.cols()), narrow(a.cols()), &one, a.data(), 1, 1,
+             grid.describe(a), b.data(), 1, 1, grid.describe(b), &zero, c.data(), 1, 1,
+             grid.describe(c));
+    watch.stop();
+  }
+
+ private:
+  int threads_;
+};
+
+}  // namespace
+
+extern "C" const Peer rubato_bench_peer = Peer::of<Scalapack>(PeerKind::distributed);
+
+}  // namespace rubato::bench

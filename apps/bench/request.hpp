@@ -1,0 +1,32 @@
+// What the command line asks for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rubato/io.hpp"
+#include "rubato/options.hpp"
+
+namespace rubato::bench {
+
+struct Request {
+  std::vector<std::string> routines;
+  std::vector<Index> sizes;   ///< Columns; rows too, unless `rows` is set.
+  std::optional<Index> rows;  ///< For tall shapes.
+  ScalarType type = ScalarType::float64;
+  Uplo uplo = Uplo::lower;
+  std::optional<Memory> resident;  ///< Unset: where the back end works.
+  int repeats = 5;
+  std::vector<Index> blocks;  ///< Rubato's blocks to compare. Empty: its default.
+  bool steps = false;
+
+  std::string peer;
+  std::vector<GridShape> peer_grids;  ///< Empty: every grid of the ranks.
+  std::vector<Index> peer_blocks{64, 96, 128, 192, 256, 384};
+
+  std::string json;
+  Options options;
+};
+
+}  // namespace rubato::bench

@@ -1,0 +1,143 @@
+#include "bench/routine.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <vector>
+
+#include "common/accuracy.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+std::string random_matrix(Index m, Index n) { return fmt::format("gen:random:{}x{}", m, n); }
+std::string definite_matrix(Index /*m*/, Index n) { return fmt::format("gen:spd:{}", n); }
+
+template <Scalar T, Method method>
+double factor_operations(Index m, Index n) {
+  return operation_count(method, m, n, is_complex<T>);
+}
+
+template <Scalar T>
+double gemm_operations(Index m, Index n) {
+  return (is_complex<T> ? 8.0 : 2.0) * double(m) * double(n) * double(n);
+}
+
+// No entry is zero, so a product with it depends on every column of the matrix.
+template <Scalar T>
+Matrix<T> probe_vector(const Matrix<T>& a) {
+  Matrix<T> x(a.context(), a.cols(), 1);
+  x.fill([](Index i, Index /*j*/) { return static_cast<Real<T>>(std::cos(double(i))); });
+  return x;
+}
+
+template <Scalar T>
+Matrix<T> product(const Matrix<T>& a, const Matrix<T>& x) {
+  Matrix<T> result(a.context(), a.rows(), x.cols());
+  gemm(Op::none, Op::none, T(1), a, x, T(0), result);
+  return result;
+}
+
+template <Scalar T, class Factors>
+double solve_error(const Matrix<T>& a, const Factors& factors) {
+  const Matrix<T> b = product(a, probe_vector(a));
+  const Matrix<T> x(a.context(), a.cols(), 1);
+  if constexpr (std::same_as<Factors, QR<T>>) {
+    factors.solve(b, x);
+  } else {
+    copy(b, x);
+    factors.solve(x);
+  }
+  return app::measure_accuracy(a, b, x).backward_error;
+}
+
+template <Scalar T>
+double call_cholesky(Contender<T>& contender, const Operands<T>& operands, const Request& request,
+                     Stopwatch& watch) {
+  return solve_error(operands.master(), contender.cholesky(operands.work(), request.uplo, watch));
+}
+
+template <Scalar T>
+double call_lu(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+               Stopwatch& watch) {
+  return solve_error(operands.master(), contender.lu(operands.work(), watch));
+}
+
+template <Scalar T>
+double call_qr(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+               Stopwatch& watch) {
+  return solve_error(operands.master(), contender.qr(operands.work(), watch));
+}
+
+// B is the square top of A, so that no third matrix is needed. C x must equal A (B x).
+template <Scalar T>
+double call_gemm(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+                 Stopwatch& watch) {
+  const Matrix<T> a = operands.input();
+  const Matrix<T> b = a.submatrix(0, 0, a.cols(), a.cols());
+  const Matrix<T>& c = operands.work();
+  contender.gemm(a, b, c, watch);
+  const Matrix<T> x = probe_vector(c);
+  return app::measure_accuracy(c, product(a, product(b, x)), x).backward_error;
+}
+
+template <Scalar T>
+constexpr Routine<T> routines[] = {
+    {.name = "cholesky",
+     .sweeps = true,
+     .matrix = definite_matrix,
+     .operations = factor_operations<T, Method::cholesky>,
+     .call = call_cholesky<T>},
+    {.name = "lu",
+     .sweeps = true,
+     .matrix = random_matrix,
+     .operations = factor_operations<T, Method::lu>,
+     .call = call_lu<T>},
+    {.name = "qr",
+     .takes_tall = true,
+     .sweeps = true,
+     .matrix = random_matrix,
+     .operations = factor_operations<T, Method::qr>,
+     .call = call_qr<T>},
+    {.name = "gemm",
+     .takes_tall = true,
+     .matrix = random_matrix,
+     .operations = gemm_operations<T>,
+     .call = call_gemm<T>},
+};
+
+}  // namespace
+
+template <Scalar T>
+Sample Routine<T>::run(Contender<T>& contender, Operands<T>& operands,
+                       const Request& request) const {
+  try {
+    operands.restore();
+    Stopwatch watch;
+    const double residual = call(contender, operands, request, watch);
+    return {watch.seconds(), residual};
+  } catch (const OutOfMemory&) {
+    // A peer may want a workspace as large as the matrix.
+    if (!operands.move_master_to_host()) throw;
+  }
+  return run(contender, operands, request);
+}
+
+template <Scalar T>
+const Routine<T>& Routine<T>::named(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Routine& routine : routines<T>) {
+    if (routine.name == name) return routine;
+    names.push_back(routine.name);
+  }
+  throw InvalidArgument(
+      fmt::format("there is no routine '{}'; there are {}", name, fmt::join(names, ", ")));
+}
+
+template struct Routine<float>;
+template struct Routine<double>;
+template struct Routine<std::complex<float>>;
+template struct Routine<std::complex<double>>;
+
+}  // namespace rubato::bench

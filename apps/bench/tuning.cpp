@@ -1,0 +1,40 @@
+#include "bench/tuning.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace rubato::bench {
+
+namespace {
+
+// Noise only ever adds time, so a candidate's best run says the most about it.
+bool faster(const Candidate& a, const Candidate& b) {
+  return std::ranges::min(a.seconds) < std::ranges::min(b.seconds);
+}
+
+}  // namespace
+
+std::vector<GridShape> all_grids(int ranks) {
+  std::vector<GridShape> grids;
+  for (int rows = 1; rows <= ranks; ++rows) {
+    if (ranks % rows == 0) grids.push_back({rows, ranks / rows});
+  }
+  return grids;
+}
+
+std::vector<Candidate> rank_candidates(const std::vector<GridShape>& grids,
+                                       const std::vector<Index>& blocks,
+                                       const std::function<double(const Candidate&)>& time) {
+  std::vector<Candidate> candidates;
+  for (const GridShape grid : grids) {
+    for (const Index block : blocks) candidates.push_back({grid, block});
+  }
+  for (std::span remaining(candidates); remaining.size() > 1;
+       remaining = remaining.first((remaining.size() + 1) / 2)) {
+    for (Candidate& candidate : remaining) candidate.seconds.push_back(time(candidate));
+    std::stable_sort(remaining.begin(), remaining.end(), faster);
+  }
+  return candidates;
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,2 @@
+add_executable(capacitance capacitance.cpp)
+target_link_libraries(capacitance PRIVATE Rubato::rubato)

@@ -1,0 +1,21 @@
+# The example fails unless it comes close to the known value.
+add_test(NAME example.capacitance
+         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:capacitance>)
+set_tests_properties(example.capacitance PROPERTIES
+                     TIMEOUT 300 PROCESSORS 4 ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}")
+
+if(NOT RUBATO_HAS_APPS)
+  return()
+endif()
+
+rubato_test(bench_parts SOURCES parts_test.cpp RANKS 2 USES rubato_bench LABELS sanitize)
+
+if(RUBATO_TEST_PYTHON)
+  add_test(NAME bench.program
+           COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                   ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py)
+  set(environment RUBATO_BENCH=$<TARGET_FILE:rubato-bench> MPIEXEC=${MPIEXEC_EXECUTABLE}
+                  HAS_SCALAPACK=$<TARGET_EXISTS:rubato_bench_scalapack> ${RUBATO_TEST_ENVIRONMENT})
+  set_tests_properties(bench.program PROPERTIES
+                       TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${environment}")
+endif()

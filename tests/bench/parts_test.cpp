@@ -1,0 +1,100 @@
+// The benchmark's arithmetic, and that a wrong answer cannot pass it.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+
+#include "bench/ours.hpp"
+#include "bench/report.hpp"
+
+namespace rubato::bench {
+namespace {
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr Index order = 60;
+
+// Works on a matrix whose last diagonal entry is slightly off.
+class Careless : public Ours<double> {
+ public:
+  Cholesky<double> cholesky(const Matrix<double>& a, Uplo uplo, Stopwatch& watch) override {
+    return Ours::cholesky(spoiled(a), uplo, watch);
+  }
+  LU<double> lu(const Matrix<double>& a, Stopwatch& watch) override {
+    return Ours::lu(spoiled(a), watch);
+  }
+  QR<double> qr(const Matrix<double>& a, Stopwatch& watch) override {
+    return Ours::qr(spoiled(a), watch);
+  }
+  void gemm(const Matrix<double>& a, const Matrix<double>& b, const Matrix<double>& c,
+            Stopwatch& watch) override {
+    Ours::gemm(spoiled(a.clone()), b, c, watch);
+  }
+
+ private:
+  static Matrix<double> spoiled(const Matrix<double>& a) {
+    const Matrix<double> corner = a.submatrix(order - 1, order - 1, 1, 1);
+    if (corner.local_rows() * corner.local_cols() == 1) corner.local(0, 0) += 1e-6;
+    return a;
+  }
+};
+
+Result with_samples(std::vector<Sample> samples) {
+  return {{"lu", order, order, 6e9, 1e-14}, "rubato", std::move(samples)};
+}
+
+TEST(Residual, TellsAWrongAnswerFromARightOne) {
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
+  const double limit = residual_limit(order, order, std::numeric_limits<double>::epsilon());
+  for (const char* name : {"cholesky", "lu", "qr", "gemm"}) {
+    const auto& routine = Routine<double>::named(name);
+    Operands<double> operands(context, {order, order, 8, 8}, Memory::host,
+                              routine.matrix(order, order));
+    Careless careless;
+    Ours<double> careful;
+    EXPECT_GT(routine.run(careless, operands, {}).residual, limit) << name;
+    EXPECT_LE(routine.run(careful, operands, {}).residual, limit) << name;
+  }
+}
+
+TEST(Residual, OneBadRunFailsTheBenchmark) {
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
+  const Request request;
+  for (const double bad : {1e-13, nan}) {
+    Report report(request, context, Memory::host, with_samples({{1, 0}}));
+    EXPECT_NO_THROW(report.finish());
+    report.add({with_samples({{1, 1e-16}, {1, bad}, {1, 1e-16}})});
+    EXPECT_THROW(report.finish(), NumericalError) << bad;
+  }
+}
+
+TEST(Figures, RateComesFromTheMedianTime) {
+  EXPECT_EQ(with_samples({{9}, {1}, {2}}).gflops(), 3);
+  EXPECT_EQ(with_samples({{9}, {1}, {2}, {4}}).gflops(), 2);
+}
+
+TEST(Figures, SpeedUpIsTheMedianOfRatiosAndNotTheRatioOfMedians) {
+  Result result = with_samples({{1}, {2}, {8}});
+  EXPECT_FALSE(result.speedup());
+  result.peer_samples = {{3}, {1}, {16}};
+  const Spread speedup = result.speedup().value();
+  EXPECT_EQ(speedup.median, 2);
+  EXPECT_EQ(speedup.min, 0.5);
+  EXPECT_EQ(speedup.max, 3);
+}
+
+TEST(Search, FindsTheBestDespiteANoisyFirstRun) {
+  const auto time = [](const Candidate& candidate) {
+    const double seconds =
+        std::abs(candidate.grid.rows - 2) + std::abs(candidate.block - 128) / 64.0;
+    const bool disturbed = seconds == 0 && candidate.seconds.empty();
+    return 1 + (disturbed ? 1.5 : seconds);
+  };
+  const auto ranked = rank_candidates(all_grids(6), {64, 128, 256}, time);
+  ASSERT_EQ(ranked.size(), 12);
+  EXPECT_EQ(ranked.front().grid, (GridShape{2, 3}));
+  EXPECT_EQ(ranked.front().block, 128);
+  EXPECT_EQ(ranked.back().seconds.size(), 1);
+}
+
+}  // namespace
+}  // namespace rubato::bench

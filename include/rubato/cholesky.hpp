@@ -8,7 +8,8 @@ namespace rubato {
 template <Scalar T>
 class Cholesky : public Factorization<T> {
  public:
-  /// Overwrites one triangle of A with L (A = L L^H) or U (A = U^H U), and keeps the other as it is.
+  /// Overwrites one triangle of A with L (A = L L^H) or U (A = U^H U), and keeps the other as it
+  /// is.
   static Cholesky factor(const Matrix<T>& a, Uplo uplo = Uplo::lower,
                          const FactorOptions& options = {});
 
@@ -19,7 +20,8 @@ class Cholesky : public Factorization<T> {
   void solve(const Matrix<T>& b, Op op = Op::none) const;
 
  private:
-  using Factorization<T>::Factorization;
+  Cholesky(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
+      : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
 template <Scalar T>

@@ -54,7 +54,7 @@ class Context {
   /// `cpu` or `cuda`, never `automatic`.
   Backend backend() const;
 
-  /// The transports that this context could use.
+  /// Collective: the transports that this context could use.
   std::vector<TransportKind> transports() const;
 
   /// Every warning so far, the same on all ranks.

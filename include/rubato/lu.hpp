@@ -23,7 +23,8 @@ class LU : public Factorization<T> {
   void solve(const Matrix<T>& b, Op op = Op::none) const;
 
  private:
-  using Factorization<T>::Factorization;
+  LU(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
+      : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
 template <Scalar T>

@@ -30,7 +30,8 @@ class QR : public Factorization<T> {
   void solve(const Matrix<T>& b, const Matrix<T>& x, Op op = Op::none) const;
 
  private:
-  using Factorization<T>::Factorization;
+  QR(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
+      : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
 template <Scalar T>

@@ -10,32 +10,29 @@ namespace rubato::dist {
 namespace {
 
 struct ErrorType {
-  bool (*matches)(const std::exception&);
+  bool (*matches)(const std::exception*);
   void (*raise)(const std::string&);
 };
 
 template <class Thrown, class Caught = Thrown>
 constexpr ErrorType error_type() {
-  return {[](const std::exception& error) { return dynamic_cast<const Caught*>(&error) != nullptr; },
+  return {[](const std::exception* error) { return dynamic_cast<const Caught*>(error) != nullptr; },
           [](const std::string& message) { throw Thrown(message); }};
 }
 
 // An error crosses ranks as its place in this table. The last entry takes all that are left.
-constexpr std::array error_types{error_type<InvalidArgument>(),
-                                 error_type<NumericalError>(),
-                                 error_type<OutOfMemory>(),
-                                 error_type<OutOfMemory, std::bad_alloc>(),
-                                 error_type<DeviceError>(),
-                                 error_type<IoError>(),
-                                 error_type<CommunicationError>(),
-                                 error_type<Error, std::exception>()};
+constexpr std::array error_types{
+    error_type<InvalidArgument>(),    error_type<NumericalError>(),
+    error_type<OutOfMemory>(),        error_type<OutOfMemory, std::bad_alloc>(),
+    error_type<DeviceError>(),        error_type<IoError>(),
+    error_type<CommunicationError>(), error_type<Error, std::exception>()};
 
 std::pair<std::size_t, std::string> classify(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
   } catch (const std::exception& error) {
     std::size_t type = 0;
-    while (!error_types[type].matches(error)) ++type;
+    while (!error_types[type].matches(&error)) ++type;
     const bool unexplained = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
     return {type, unexplained ? "out of host memory" : error.what()};
   } catch (...) {

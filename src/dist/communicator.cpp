@@ -28,6 +28,16 @@ void check_mpi(int status) {
   throw CommunicationError(concat("MPI failed: ", text.data()));
 }
 
+bool test_all(std::span<MPI_Request> requests) {
+  // One call often takes a message only one stage further, and the next poll may be far off.
+  constexpr int stages = 4;
+  int done = 0;
+  for (int stage = 0; stage < stages && done == 0; ++stage) {
+    check_mpi(MPI_Testall(narrow(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE));
+  }
+  return done != 0;
+}
+
 Communicator::Communicator(MPI_Comm adopted) : comm_(adopted) {
   if (comm_ == MPI_COMM_NULL) return;
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
@@ -79,8 +89,8 @@ Index Communicator::min(Index value) const {
 }
 
 void Communicator::sum(std::span<double> values) const {
-  check_mpi(
-      MPI_Allreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_DOUBLE, MPI_SUM, comm_));
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_DOUBLE, MPI_SUM,
+                          comm_));
 }
 
 double Communicator::largest(double value) const {

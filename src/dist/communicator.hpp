@@ -15,6 +15,9 @@ namespace rubato::dist {
 /// Throws CommunicationError unless `status` is MPI_SUCCESS.
 void check_mpi(int status);
 
+/// Whether all of the requests are complete. It also lets MPI make progress.
+bool test_all(std::span<MPI_Request> requests);
+
 class Communicator {
  public:
   /// No communicator, as a rank gets that a split leaves out.
@@ -37,6 +40,9 @@ class Communicator {
   Index max(Index value) const { return -min(-value); }
   bool all(bool value) const { return min(value ? 1 : 0) == 1; }
   void sum(std::span<double> values) const;
+  void sum(std::span<std::complex<double>> values) const {
+    sum({reinterpret_cast<double*>(values.data()), 2 * values.size()});
+  }
 
   /// The largest of the values, or NaN if there is one among them.
   double largest(double value) const;

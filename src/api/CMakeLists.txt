@@ -1,0 +1,8 @@
+rubato_layer(rubato_api
+  SOURCES arguments.cpp context.cpp factorizations.cpp matrix.cpp operations.cpp
+  USES rubato_dist)
+target_compile_definitions(rubato_api PRIVATE
+  RUBATO_VERSION="${PROJECT_VERSION}"
+  RUBATO_HAS_CUDA=$<BOOL:${RUBATO_HAS_CUDA}>
+  RUBATO_HAS_NCCL=$<BOOL:${RUBATO_HAS_NCCL}>
+  RUBATO_HAS_ZLIB=$<BOOL:${ZLIB_FOUND}>)

@@ -1,0 +1,82 @@
+// Between the typed public interface and the algorithms, to which a scalar type is a value.
+#pragma once
+
+#include "dist/agreement.hpp"
+#include "dist/runtime.hpp"
+#include "rubato/matrix.hpp"
+
+/// Expands `INSTANTIATE(T)` for the four scalar types.
+#define RUBATO_FOR_EACH_SCALAR(INSTANTIATE) \
+  INSTANTIATE(float)                        \
+  INSTANTIATE(double)                       \
+  INSTANTIATE(std::complex<float>)          \
+  INSTANTIATE(std::complex<double>)
+
+namespace rubato::api {
+
+template <Scalar T>
+dist::View view_of(const Matrix<T>& a) {
+  const local::Block block{a.data(),         a.local_rows(),      a.local_cols(),
+                           a.ld(),           local::type_of<T>(), a.memory(),
+                           a.is_transposed()};
+  return {block, a.row_axis(), a.col_axis(), &a.context().runtime().grid(), a.is_transposed()};
+}
+
+template <Scalar T>
+std::string shape_of(const Matrix<T>& a) {
+  return concat(a.rows(), " x ", a.cols());
+}
+
+/// An argument as far as all ranks must agree on it.
+template <class Value>
+std::string describe(const Value& value) {
+  if constexpr (std::is_enum_v<Value>) {
+    return std::to_string(static_cast<int>(value));
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? describe(*value) : "unset";
+  } else {
+    return concat(value);
+  }
+}
+
+inline std::string describe(const Axis& axis) {
+  return concat(axis.size, " in blocks of ", axis.block, " from ", axis.source, '+', axis.offset);
+}
+
+inline std::string describe(const FactorOptions& options) {
+  return concat("block ", describe(options.block), ", panel ", describe(options.panel));
+}
+
+template <Scalar T>
+std::string describe(const Matrix<T>& a) {
+  return concat('[', "sdcz"[static_cast<int>(local::type_of<T>())], ", ", describe(a.row_axis()),
+                " by ", describe(a.col_axis()), a.is_transposed() ? ", transposed" : "",
+                a.memory() == Memory::device ? ", on the device]" : "]");
+}
+
+/// Opens a public call: checks that all ranks make it, with the same arguments of one context.
+template <class... Arguments>
+dist::Call enter(const Context& context, const char* name, const Arguments&... arguments) {
+  std::string description = name;
+  [[maybe_unused]] const auto add = [&](const auto& argument) {
+    if constexpr (requires { argument.context(); }) {
+      require(&argument.context().runtime() == &context.runtime(), name,
+              ": the matrices belong to different contexts");
+    }
+    description += ' ' + describe(argument);
+  };
+  (add(arguments), ...);
+  return {context.runtime(), description};
+}
+
+/// Whether two blocks of one array, or of two, have an entry in common.
+bool overlap(const local::Block& a, const local::Block& b);
+
+/// Collective. Throws unless the output is apart from every input, on every rank.
+template <Scalar T, class... Inputs>
+void require_apart(const char* name, const Matrix<T>& output, const Inputs&... inputs) {
+  const bool apart = !(overlap(view_of(output).local, view_of(inputs).local) || ...);
+  require(output.context().runtime().comm().all(apart), name, ": the output overlaps an input");
+}
+
+}  // namespace rubato::api

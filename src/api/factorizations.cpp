@@ -1,0 +1,223 @@
+#include "api/arguments.hpp"
+#include "dist/solve.hpp"
+#include "rubato/cholesky.hpp"
+#include "rubato/lu.hpp"
+#include "rubato/qr.hpp"
+
+namespace rubato {
+
+using api::shape_of;
+using api::view_of;
+
+namespace {
+
+/// The factors may own a buffer, which must go before the context does.
+std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors factors) {
+  auto both = std::make_shared<std::pair<Context, dist::Factors>>(context, std::move(factors));
+  return {both, &both->second};
+}
+
+template <class T>
+std::size_t checksum(const std::vector<T>& values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(T));
+  return std::hash<std::string_view>{}(bytes);
+}
+
+template <Scalar T>
+void require_square(const char* name, const Matrix<T>& a) {
+  require(a.rows() == a.cols(), name, " needs a square matrix, not ", shape_of(a));
+}
+
+void require_ok(const dist::Factors& factors) {
+  if (factors.info == 0) return;
+  throw NumericalError(
+      factors.method == Method::cholesky
+          ? concat("the matrix is not positive definite: its leading minor of order ", factors.info,
+                   " is not")
+          : concat("the matrix is singular: pivot ", factors.info, " is exactly zero"));
+}
+
+template <Scalar T>
+void solve_in_place(const Matrix<T>& a, const dist::Factors& factors, const Matrix<T>& b, Op op) {
+  const dist::Call call = api::enter(a.context(), "solve", a, factors.method, b, op);
+  require_square("solve", a);
+  require(b.rows() == a.rows(), "solve: A is ", shape_of(a), " and B is ", shape_of(b));
+  api::require_apart("solve", b, a);
+  require_ok(factors);
+  dist::solve(a.context().runtime(), factors, op, view_of(b));
+}
+
+template <Scalar T>
+void check_least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
+  require(b.rows() == a.rows() && x.rows() == a.cols() && x.cols() == b.cols(),
+          "least squares: op(A) is ", shape_of(a), ", B is ", shape_of(b), " and X is ",
+          shape_of(x));
+  api::require_apart("least squares", a, b, x);
+}
+
+template <Scalar T>
+dist::View lower_view(const Matrix<T>& a, Uplo uplo) {
+  require_square("Cholesky", a);
+  return uplo == Uplo::lower ? view_of(a) : view_of(a).t();
+}
+
+}  // namespace
+
+template <Scalar T>
+Index Factorization<T>::info() const {
+  return state_->info;
+}
+
+template <Scalar T>
+const Plan& Factorization<T>::plan() const {
+  return state_->plan;
+}
+
+template <Scalar T>
+double Factorization<T>::rcond(std::optional<double> norm_of_a) const {
+  const dist::Call call = api::enter(matrix_.context(), "rcond", matrix_, norm_of_a);
+  if (state_->method != Method::qr || matrix_.rows() < matrix_.cols())
+    require_square("rcond", matrix_);
+  return dist::reciprocal_condition(matrix_.context().runtime(), *state_, norm_of_a);
+}
+
+template <Scalar T>
+double Factorization<T>::log_abs_det() const {
+  const dist::Call call = api::enter(matrix_.context(), "log_abs_det", matrix_);
+  require_square("log_abs_det", matrix_);
+  return dist::log_abs_det(matrix_.context().runtime(), *state_);
+}
+
+template <Scalar T>
+Cholesky<T> Cholesky<T>::factor(const Matrix<T>& a, Uplo uplo, const FactorOptions& options) {
+  const dist::Call call = api::enter(a.context(), "cholesky", a, uplo, options);
+  auto factors =
+      dist::factor(a.context().runtime(), Method::cholesky, lower_view(a, uplo), options);
+  factors.of_transpose = uplo == Uplo::upper;
+  return {a, keep(a.context(), std::move(factors))};
+}
+
+template <Scalar T>
+Cholesky<T> Cholesky<T>::from_factors(const Matrix<T>& factor, Uplo uplo) {
+  const dist::Call call = api::enter(factor.context(), "Cholesky::from_factors", factor, uplo);
+  auto factors =
+      dist::adopt(factor.context().runtime(), Method::cholesky, lower_view(factor, uplo));
+  factors.of_transpose = uplo == Uplo::upper;
+  return {factor, keep(factor.context(), std::move(factors))};
+}
+
+template <Scalar T>
+void Cholesky<T>::solve(const Matrix<T>& b, Op op) const {
+  solve_in_place(this->factors(), this->state(), b, op);
+}
+
+template <Scalar T>
+LU<T> LU<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
+  const dist::Call call = api::enter(a.context(), "lu", a, options);
+  return {a,
+          keep(a.context(), dist::factor(a.context().runtime(), Method::lu, view_of(a), options))};
+}
+
+template <Scalar T>
+LU<T> LU<T>::from_factors(const Matrix<T>& factors, std::vector<Index> pivots) {
+  const dist::Call call =
+      api::enter(factors.context(), "LU::from_factors", factors, checksum(pivots));
+  require(std::ssize(pivots) == std::min(factors.rows(), factors.cols()), "the factors are ",
+          shape_of(factors), ", but there are ", pivots.size(), " pivots");
+  for (const Index pivot : pivots) {
+    require(pivot >= 1 && pivot <= factors.rows(), "pivot ", pivot, " is not a row from 1 to ",
+            factors.rows());
+  }
+  auto state = dist::adopt(factors.context().runtime(), Method::lu, view_of(factors));
+  state.pivots = std::move(pivots);
+  return {factors, keep(factors.context(), std::move(state))};
+}
+
+template <Scalar T>
+const std::vector<Index>& LU<T>::pivots() const {
+  return this->state().pivots;
+}
+
+template <Scalar T>
+void LU<T>::solve(const Matrix<T>& b, Op op) const {
+  solve_in_place(this->factors(), this->state(), b, op);
+}
+
+template <Scalar T>
+QR<T> QR<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
+  const dist::Call call = api::enter(a.context(), "qr", a, options);
+  return {a,
+          keep(a.context(), dist::factor(a.context().runtime(), Method::qr, view_of(a), options))};
+}
+
+template <Scalar T>
+QR<T> QR<T>::from_factors(const Matrix<T>& factors, const std::vector<T>& tau) {
+  const dist::Call call = api::enter(factors.context(), "QR::from_factors", factors, checksum(tau));
+  require(std::ssize(tau) == std::min(factors.rows(), factors.cols()), "the factors are ",
+          shape_of(factors), ", but tau has ", tau.size(), " entries");
+  auto state = dist::adopt(factors.context().runtime(), Method::qr, view_of(factors));
+  state.tau.assign(tau.begin(), tau.end());
+  return {factors, keep(factors.context(), std::move(state))};
+}
+
+template <Scalar T>
+std::vector<T> QR<T>::tau() const {
+  const std::vector<local::Number>& stored = this->state().tau;
+  std::vector<T> tau(stored.size());
+  std::transform(stored.begin(), stored.end(), tau.begin(), local::number_as<T>);
+  return tau;
+}
+
+template <Scalar T>
+void QR<T>::apply_q(const Matrix<T>& c, Op op, Side side) const {
+  const Matrix<T>& a = this->factors();
+  const dist::Call call = api::enter(a.context(), "apply_q", a, c, op, side);
+  require((side == Side::left ? c.rows() : c.cols()) == a.rows(), "apply_q: Q has order ", a.rows(),
+          " and C is ", shape_of(c));
+  api::require_apart("apply_q", c, a);
+  dist::multiply_by_q(a.context().runtime(), this->state(), side, op, view_of(c));
+}
+
+template <Scalar T>
+void QR<T>::form_q(const Matrix<T>& q) const {
+  const Matrix<T>& a = this->factors();
+  const dist::Call call = api::enter(a.context(), "form_q", a, q);
+  require(q.rows() == a.rows() && q.cols() <= a.rows(), "form_q: Q has order ", a.rows(),
+          ", so its first columns cannot be ", shape_of(q));
+  api::require_apart("form_q", q, a);
+  dist::form_q(a.context().runtime(), this->state(), view_of(q));
+}
+
+template <Scalar T>
+void QR<T>::solve(const Matrix<T>& b, const Matrix<T>& x, Op op) const {
+  const Matrix<T>& a = this->factors();
+  const dist::Call call = api::enter(a.context(), "QR::solve", a, b, x, op);
+  require(a.rows() >= a.cols(), "QR::solve: A is ", shape_of(a),
+          "; use least_squares for a wide one");
+  check_least_squares(op == Op::none ? a : a.transposed(), b, x);
+  require_ok(this->state());
+  dist::solve_by_qr(a.context().runtime(), this->state(), op, view_of(b), view_of(x));
+}
+
+template <Scalar T>
+QR<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
+                    const FactorOptions& options) {
+  const dist::Call call = api::enter(a.context(), "least_squares", a, b, x, options);
+  check_least_squares(a, b, x);
+  const bool wide = a.rows() < a.cols();
+  QR<T> factored = qr(wide ? a.transposed() : a, options);
+  if (factored.ok()) factored.solve(b, x, wide ? Op::transpose : Op::none);
+  return factored;
+}
+
+#define RUBATO_INSTANTIATE(T)                                                        \
+  template class Factorization<T>;                                                   \
+  template class Cholesky<T>;                                                        \
+  template class LU<T>;                                                              \
+  template class QR<T>;                                                              \
+  template QR<T> least_squares(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, \
+                               const FactorOptions&);
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+
+}  // namespace rubato

@@ -1,0 +1,169 @@
+// A = L L^H, in the lower triangle.
+#include "dist/agreement.hpp"
+#include "dist/factors.hpp"
+#include "dist/sweep.hpp"
+#include "local/panel_solver.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+local::Potrf potrf_of(const Block& lower, const Block& info) {
+  return {lower.transposed ? Uplo::upper : Uplo::lower, lower.stored(), info};
+}
+
+class CholeskyStages : public Stages {
+ public:
+  CholeskyStages(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
+      : team_(team),
+        a_(a),
+        info_(workspace.on_device(Type::index, 1)),
+        host_info_(workspace.on_host(Type::index, panel_slots)),
+        solver_(workspace, placement == PanelPlacement::host, shapes()) {
+    const Index width = widest_panel(a);
+    const auto buffer = [&](bool needed, Index rows) {
+      return workspace.on_device(a.type(), needed ? rows : 0, width);
+    };
+    diagonal_ = buffer(a.rows.ranks > 1, width);
+    parcel_ = buffer(a.rows.ranks > 1, a.local.cols);
+    for (Slot& slot : slots_) {
+      slot.row_buffer = buffer(a.cols.ranks > 1, a.local.rows);
+      slot.col_buffer = buffer(!is_alone(), a.local.cols);
+    }
+  }
+
+  void factor(Lane& lane, const Step& step) override {
+    const Range panel = step.panel;
+    if (!a_.cols.is_mine(panel.begin)) return;
+    const Block diagonal = a_.part(panel, panel);
+    if (!diagonal.empty()) {
+      solver_.run(lane, potrf_of(diagonal, info_));
+      lane.copy(info_, host_info(step));
+    }
+    const Block l = team_.share(lane, a_.down_column(), a_.rows.owner(panel.begin), diagonal,
+                                panel.size(), panel.size(), diagonal_);
+    lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l.adjoint(),
+              a_.part(a_.rows_from(panel.end), panel));
+  }
+
+  void share(Lane& lane, const Step& step) override {
+    const Range panel = step.panel;
+    const Block below = a_.part(a_.rows_from(panel.end), panel);
+    Slot& slot = slots_[step.slot];
+    slot.by_row = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), below, below.rows,
+                              panel.size(), slot.row_buffer);
+    slot.by_col = is_alone() ? slot.by_row : mirror(lane, step);
+  }
+
+  /// Halves the staircase until its steps are single blocks, so that most of it is in large GEMMs.
+  void apply(Lane& lane, const Step& step, Range columns) override {
+    update_rectangle(lane, step, a_.rows_from(columns.end), columns);
+    update_triangle(lane, step, columns);
+  }
+
+  Index breakdown(const Step& step) override {
+    if (a_.part(step.panel, step.panel).empty() || !team_.scheduler().is_computing()) return 0;
+    const Index info = team_.scheduler().on_host<const Index>(host_info(step))[0];
+    return info == 0 ? 0 : step.panel.begin + info;
+  }
+
+ private:
+  /// The panel below its diagonal block: the rows that match this rank's rows, and its columns.
+  struct Slot {
+    Block by_row, by_col;
+    Block row_buffer, col_buffer;
+  };
+
+  bool is_alone() const { return a_.grid->ranks.size() == 1; }
+  Block host_info(const Step& step) const { return host_info_.row_range(step.slot, step.slot + 1); }
+
+  std::vector<local::Operation> shapes() const {
+    std::vector<local::Operation> shapes;
+    for (const Range panel : panels_of(a_))
+      shapes.emplace_back(potrf_of(a_.part(panel, panel), info_));
+    return shapes;
+  }
+
+  static Block rows_of(const Block& shared, const Axis& axis, const Step& step, Range range) {
+    const Index first = axis.local(step.panel.end);
+    return shared.row_range(axis.local(range.begin) - first, axis.local(range.end) - first);
+  }
+
+  /// Each rank of the column broadcasts the blocks of the panel that this column needs from it.
+  Block mirror(Lane& lane, const Step& step) {
+    const Slot& slot = slots_[step.slot];
+    const Range trailing = a_.rows_from(step.panel.end);
+    const Index width = step.panel.size();
+    const Block by_col =
+        slot.col_buffer.shaped_like(a_.local, local_count(a_.cols, trailing), width);
+
+    std::vector<std::vector<Range>> blocks(a_.rows.ranks);
+    std::vector<Index> heights(a_.rows.ranks);
+    for (const Range block : blocks_of(a_.cols, trailing)) {
+      if (!a_.cols.is_mine(block.begin)) continue;
+      blocks[a_.rows.owner(block.begin)].push_back(block);
+      heights[a_.rows.owner(block.begin)] += block.size();
+    }
+    for (int root = 0; root < a_.rows.ranks; ++root) {
+      const bool has_all = heights[root] == by_col.rows;
+      const Block parcel = has_all ? by_col : parcel_.shaped_like(by_col, heights[root], width);
+      const auto for_each_block = [&](auto visit) {
+        Index top = 0;
+        for (const Range block : blocks[root]) {
+          visit(block, parcel.row_range(top, top + block.size()));
+          top += block.size();
+        }
+      };
+      for_each_block([&](Range block, const Block& packed) {
+        if (root == a_.rows.me) lane.copy(rows_of(slot.by_row, a_.rows, step, block), packed);
+      });
+      team_.broadcast(lane, a_.down_column(), parcel, root);
+      for_each_block([&](Range block, const Block& packed) {
+        lane.copy(packed, rows_of(by_col, a_.cols, step, block));
+      });
+    }
+    return by_col;
+  }
+
+  void update_rectangle(Lane& lane, const Step& step, Range rows, Range columns) {
+    const Slot& slot = slots_[step.slot];
+    lane.gemm(-1, rows_of(slot.by_row, a_.rows, step, rows),
+              rows_of(slot.by_col, a_.cols, step, columns).adjoint(), 1, a_.part(rows, columns));
+  }
+
+  void update_triangle(Lane& lane, const Step& step, Range range) {
+    const Block triangle = a_.part(range, range);
+    if (triangle.empty()) return;
+    const std::vector<Range> blocks = blocks_of(a_.cols, range);
+    if (blocks.size() == 1) {
+      const Block l = rows_of(slots_[step.slot].by_row, a_.rows, step, range);
+      return lane.herk(Uplo::lower, -1, l, 1, triangle);
+    }
+    const Index cut = blocks[blocks.size() / 2].begin;
+    update_triangle(lane, step, {range.begin, cut});
+    update_rectangle(lane, step, {cut, range.end}, {range.begin, cut});
+    update_triangle(lane, step, {cut, range.end});
+  }
+
+  Team& team_;
+  View a_;
+  Block info_;
+  Block host_info_;
+  local::PanelSolver solver_;
+  Block diagonal_;
+  Block parcel_;
+  PerSlot<Slot> slots_;
+};
+
+}  // namespace
+
+void factor_cholesky(Runtime& runtime, Factors& factors, std::span<Observer* const> observers) {
+  const View& a = factors.view();
+  Team& team = runtime.team_for(a);
+  Workspace workspace = team.workspace();
+  CholeskyStages stages = agree_on(
+      runtime.comm(), [&] { return CholeskyStages(team, workspace, a, factors.plan.panel); });
+  factors.info = sweep(team, a, stages, Method::cholesky, observers);
+}
+
+}  // namespace rubato::dist

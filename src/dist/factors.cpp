@@ -1,0 +1,86 @@
+// The life of a factorization: into the working layout, through the sweep, and back.
+#include "dist/factors.hpp"
+
+#include <cmath>
+
+#include "dist/measure.hpp"
+#include "dist/solve.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
+  const PanelPlacement asked =
+      options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic));
+  require(runtime.has_gpu() || asked != PanelPlacement::device,
+          "device panels were asked for, but the back end is cpu");
+  require(options.block.value_or(1) > 0, "the block size must be positive");
+
+  Factors factors;
+  factors.method = method;
+  factors.working = to_working_layout(runtime, a, options.block);
+  const bool on_device = runtime.has_gpu() && asked != PanelPlacement::host;
+  factors.plan = {.grid = factors.view().grid->shape,
+                  .block = factors.view().cols.block,
+                  .backend = runtime.has_gpu() ? Backend::cuda : Backend::cpu,
+                  .transport = runtime.team_for(factors.view()).transport(),
+                  .panel = on_device ? PanelPlacement::device : PanelPlacement::host,
+                  .copied = factors.working.copy != nullptr};
+  return factors;
+}
+
+Index first_bad_pivot(Runtime& runtime, const Factors& factors) {
+  const std::vector<Number> diagonal = diagonal_of(runtime, factors.view());
+  const auto bad = std::find_if(diagonal.begin(), diagonal.end(), [&](Number pivot) {
+    return factors.method == Method::cholesky ? !(pivot.real() > 0) : pivot == 0.0;
+  });
+  return bad == diagonal.end() ? 0 : bad - diagonal.begin() + 1;
+}
+
+}  // namespace
+
+Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
+  Factors factors = set_up(runtime, method, a, options);
+  if (method == Method::cholesky) {
+    factors.norm_of_a = hermitian_norm(runtime, factors.view());
+    factor_cholesky(runtime, factors, options.observers);
+  } else {
+    if (method == Method::lu) factors.norm_of_a = norm(runtime, Norm::one, factors.view());
+    (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, options.observers);
+    factors.info = first_bad_pivot(runtime, factors);
+  }
+  write_back(runtime, factors.working, a);
+  return factors;
+}
+
+Factors adopt(Runtime& runtime, Method method, const View& a) {
+  Factors factors = set_up(runtime, method, a, {});
+  factors.info = first_bad_pivot(runtime, factors);
+  return factors;
+}
+
+double reciprocal_condition(Runtime& runtime, const Factors& factors,
+                            std::optional<double> norm_of_a) {
+  const View square = leading_square(factors.view());
+  if (factors.method == Method::qr) norm_of_a = upper_norm(runtime, square);
+  if (!norm_of_a) norm_of_a = factors.norm_of_a;
+  require(norm_of_a.has_value(), "rcond needs the 1-norm of A, which its factors do not give");
+  require(!(*norm_of_a < 0), "a norm cannot be negative");
+  if (square.rows.size == 0) return 1;
+  if (std::isnan(*norm_of_a)) return *norm_of_a;
+  if (factors.info != 0 || *norm_of_a == 0) return 0;
+  return 1 / estimate_inverse_norm(runtime, factors) / *norm_of_a;
+}
+
+double log_abs_det(Runtime& runtime, const Factors& factors) {
+  const bool is_cholesky = factors.method == Method::cholesky;
+  if (is_cholesky && factors.info != 0) {
+    throw NumericalError("a failed Cholesky factorization does not give the determinant");
+  }
+  double sum = 0;
+  for (const Number pivot : diagonal_of(runtime, factors.view())) sum += std::log(std::abs(pivot));
+  return is_cholesky ? 2 * sum : sum;
+}
+
+}  // namespace rubato::dist

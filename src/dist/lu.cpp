@@ -1,0 +1,107 @@
+// P A = L U, with partial pivoting.
+#include "dist/agreement.hpp"
+#include "dist/factors.hpp"
+#include "dist/lu_panel.hpp"
+#include "dist/row_permutation.hpp"
+#include "dist/sweep.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+class LuStages : public Stages {
+ public:
+  LuStages(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
+      : team_(team),
+        a_(a),
+        panel_(team, workspace, a, placement),
+        pivots_(std::min(a.rows.size, a.cols.size)),
+        destinations_(a.rows.size),
+        left_swaps_(team, workspace, a) {
+    const Index width = widest_panel(a);
+    for (int slot = 0; slot < panel_slots; ++slot) {
+      slots_.push_back({RowPermutation(workspace, a, 2 * width),
+                        workspace.on_device(a.type(), a.cols.ranks > 1 ? a.local.rows : 0, width)});
+    }
+    // A lane's buffer takes the rows being swapped, and then U.
+    const Index rows = std::max(slots_[0].swaps.buffer_rows(), width);
+    for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
+      buffers_[lane] = workspace.on_device(a.type(), rows, widest_update(team, a)[lane]);
+    }
+  }
+
+  void factor(Lane& lane, const Step& step) override { panel_.factor(lane, step.panel); }
+
+  void share(Lane& lane, const Step& step) override {
+    const Range panel = step.panel;
+    const Block l = a_.part(a_.rows_from(panel.begin), panel);
+    Slot& slot = slots_[step.slot];
+    slot.l = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), l, l.rows, panel.size(),
+                         slot.buffer);
+
+    panel_.share_pivots(panel, std::span(pivots_).subspan(panel.begin, panel.size()));
+    destinations_.prepend(pivots_, panel);
+    slot.swaps.plan(lane, destinations_, panel.begin);
+    destinations_.reset(panel.begin);
+  }
+
+  void apply(Lane& lane, const Step& step, Range columns) override {
+    const Range panel = step.panel;
+    const Slot& slot = slots_[step.slot];
+    const Block& buffer = buffers_[lane.index()];
+    const Block a12 = a_.part(panel, columns);
+    const Block l11 = slot.l.row_range(0, a12.rows);
+    const Block l21 = slot.l.rows_from(a12.rows);
+
+    slot.swaps.apply(team_, lane, a_.part(a_.rows_from(0), columns), buffer);
+    lane.trsm(Side::left, Uplo::lower, Diag::unit, l11, a12);
+    const Block u12 = team_.share(lane, a_.down_column(), a_.rows.owner(panel.begin), a12,
+                                  panel.size(), a12.cols, buffer);
+    lane.gemm(-1, l21, u12, 1, a_.part(a_.rows_from(panel.end), columns));
+  }
+
+  /// Gives each block column of L the swaps of all later panels at once. Leaving them until now
+  /// keeps a finished panel unchanged while it is in use, and moves each row once.
+  void swap_left_of_panels() {
+    const std::vector<Range> panels = panels_of(a_);
+    for (Index k = std::ssize(panels) - 1; k > 0; --k) {
+      destinations_.prepend(pivots_, panels[k]);
+      left_swaps_.permute(a_.columns(panels[k - 1]), destinations_, panels[k].begin);
+    }
+  }
+
+  std::vector<Index> take_pivots() { return std::move(pivots_); }
+
+ private:
+  struct Slot {
+    RowPermutation swaps;
+    Block buffer;
+    Block l{};  ///< The panel's rows that match this rank's, from the diagonal down.
+  };
+
+  Team& team_;
+  View a_;
+  LuPanel panel_;
+  std::vector<Index> pivots_;
+  Destinations destinations_;
+  RowPermuter left_swaps_;
+  std::vector<Slot> slots_;
+  PerLane<Block> buffers_;
+};
+
+}  // namespace
+
+void factor_lu(Runtime& runtime, Factors& factors, std::span<Observer* const> observers) {
+  const View& a = factors.view();
+  Team& team = runtime.team_for(a);
+  Workspace workspace = team.workspace();
+  LuStages stages =
+      agree_on(runtime.comm(), [&] { return LuStages(team, workspace, a, factors.plan.panel); });
+  sweep(team, a, stages, Method::lu, observers);
+  if (team.is_member()) stages.swap_left_of_panels();
+  team.settle();
+  factors.pivots = stages.take_pivots();
+  runtime.comm().broadcast(std::span(factors.pivots), a.grid->ranks.front());
+}
+
+}  // namespace rubato::dist

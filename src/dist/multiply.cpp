@@ -1,0 +1,125 @@
+// The largest of the three matrices stays where it is, and the other two pass by it in panels.
+#include "dist/multiply.hpp"
+
+#include "dist/agreement.hpp"
+#include "dist/redistribute.hpp"
+#include "dist/working.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// Gives every rank the rows of `source` that match its rows of `model`, in `buffer`.
+Block spread(Runtime& runtime, Team& team, const View& source, const View& model,
+             const Block& buffer) {
+  const Block panel = buffer.shaped(model.local.rows, source.cols.size);
+  const int root = source.shares_rows_with(model) ? source.cols.source : 0;
+  redistribute(runtime, source, model.beside(panel, root));
+  if (team.is_member()) {
+    team.broadcast(team.panel_lane(), model.along_row(), panel, root);
+    team.scheduler().wait(team.panel_lane().record(), "the panel has been spread");
+  }
+  return panel;
+}
+
+/// SUMMA: the next pair of panels is fetched while the last is multiplied.
+void keep_c(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
+            const View& c) {
+  struct Slot {
+    Block left, right;
+    Event multiplied;
+  };
+  Team& team = runtime.team_for(c);
+  Workspace workspace = team.workspace();
+  const Index width = std::min(a.cols.size, 2 * team.tuning().block);
+  std::array<Slot, 2> slots;
+  agree_on(runtime.comm(), [&] {
+    for (Slot& slot : slots) {
+      slot.left = workspace.on_device(c.type(), c.local.rows, width);
+      slot.right = workspace.on_device(c.type(), c.local.cols, width);
+    }
+  });
+
+  std::vector<Range> panels = pieces_of(a.all_cols(), width);
+  if (panels.empty()) panels.emplace_back();  // C is still to be scaled.
+  for (std::size_t k = 0; k < panels.size(); ++k) {
+    Slot& slot = slots[k % slots.size()];
+    if (team.is_member()) team.scheduler().wait(slot.multiplied, "the panels have been multiplied");
+    const Block left = spread(runtime, team, a.columns(panels[k]), c, slot.left);
+    const Block right = spread(runtime, team, b.t().columns(panels[k]), c.t(), slot.right);
+    if (!team.is_member()) continue;
+    team.far_lane().gemm(alpha, left, right.t(), k == 0 ? beta : 1, c.local);
+    slot.multiplied = team.far_lane().record();
+  }
+  team.settle();
+}
+
+/// Each grid row sums its ranks' products with a few columns of B.
+void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
+            const View& c) {
+  if (a.local.conjugated) {
+    return keep_a(runtime, std::conj(alpha), a.conj(), b.conj(), std::conj(beta), c.conj());
+  }
+  Team& team = runtime.team_for(a);
+  Workspace workspace = team.workspace();
+  const Index width = std::min(c.cols.size, 2 * team.tuning().block);
+  const auto buffers = agree_on(runtime.comm(), [&] {
+    return std::array{workspace.on_device(a.type(), a.local.cols, width),
+                      workspace.on_device(a.type(), a.local.rows, width)};
+  });
+
+  for (const Range columns : pieces_of(c.all_cols(), width)) {
+    const Block x = spread(runtime, team, b.columns(columns), a.t(), buffers[0]);
+    const Block sums = buffers[1].shaped(a.local.rows, columns.size());
+    if (beta != 0.0) redistribute(runtime, c.columns(columns), a.beside(sums));
+    if (team.is_member()) {
+      team.panel_lane().gemm(alpha, a.local, x, a.cols.me == 0 ? beta : 0, sums);
+      team.sum(team.panel_lane(), a.along_row(), sums);
+    }
+    team.settle();
+    redistribute(runtime, a.beside(sums), c.columns(columns));
+  }
+}
+
+/// A host matrix goes to the GPUs if the product is thick enough to pay for that, and it fits.
+Working on_best_device(Runtime& runtime, const View& kept, Index thinnest) {
+  if (runtime.has_gpu() && !kept.local.on_device() && thinnest >= runtime.tuning().smallest_block) {
+    try {
+      return to_working_layout(runtime, kept, {});
+    } catch (const OutOfMemory&) {
+      return {kept, nullptr};
+    }
+  }
+  return {kept, nullptr};
+}
+
+/// Whether one call of BLAS can take an operand as it is.
+bool is_at_hand(const Block& operand, const Block& c) {
+  return operand.on_device() == c.on_device() &&
+         (!operand.conjugated || operand.transposed != c.transposed);
+}
+
+}  // namespace
+
+void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
+              const View& c) {
+  const Index m = c.rows.size;
+  const Index n = c.cols.size;
+  const Index k = a.cols.size;
+  if (m == 0 || n == 0) return;
+  if (m < std::min(n, k)) return multiply(runtime, alpha, b.t(), a.t(), beta, c.t());
+  if (n < k) return keep_a(runtime, alpha, on_best_device(runtime, a, n).view, b, beta, c);
+
+  const Working kept = on_best_device(runtime, c, k);
+  if (runtime.comm().size() == 1 && is_at_hand(a.local, kept.view.local) &&
+      is_at_hand(b.local, kept.view.local)) {
+    Team& team = runtime.team_for(kept.view);
+    team.far_lane().gemm(alpha, a.local, b.local, beta, kept.view.local);
+    team.settle();
+  } else {
+    keep_c(runtime, alpha, a, b, beta, kept.view);
+  }
+  write_back(runtime, kept, c);
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,112 @@
+#include "dist/resources.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <iterator>
+
+#include "dist/agreement.hpp"
+#include "dist/placement.hpp"
+#include "local/cpu/machine.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<Words> gather_words(const Communicator& comm, const Words& mine) {
+  std::string joined;
+  for (const std::string& word : mine) joined += word + ' ';
+  std::vector<Words> all;
+  for (const std::string& text : comm.gather(joined)) {
+    std::istringstream stream(text);
+    all.emplace_back(std::istream_iterator<std::string>(stream),
+                     std::istream_iterator<std::string>());
+  }
+  return all;
+}
+
+/// Collective: keeps the warning of the lowest rank that has one.
+void warn_once(const Communicator& comm, Resources& resources, std::string warning) {
+  const int first = narrow(comm.min(warning.empty() ? comm.size() : comm.rank()));
+  if (first == comm.size()) return;
+  comm.broadcast(warning, first);
+  resources.warnings.push_back(std::move(warning));
+}
+
+void find_threads(const Communicator& comm, const Communicator& node, const Options& options,
+                  Resources& resources) {
+  Words cores;
+  for (const int core : local::cpu::allowed_cores()) cores.push_back(std::to_string(core));
+  int share = share_of_cores(gather_words(node, cores), node.rank());
+  if (const auto quota = local::cpu::core_quota()) {
+    share = std::clamp(static_cast<int>(*quota) / node.size(), 1, share);
+  }
+  resources.cores = narrow(cores.size());
+  resources.threads = options.threads.value_or(local::cpu::requested_threads().value_or(share));
+  warn_once(comm, resources,
+            resources.threads <= share
+                ? ""
+                : concat("rank ", comm.rank(), " was given ", resources.threads,
+                         " threads, but its share of the cores is ", share));
+}
+
+void find_gpus(const Communicator& comm, const Communicator& node, Backend wanted,
+               const Environment& environment, Resources& resources) {
+  std::shared_ptr<local::Platform> platform;
+  std::vector<local::GpuInfo> gpus;
+  std::string obstacle = "no GPU is visible";
+  try {
+    platform = environment.load_platform();
+    gpus = platform->gpus();
+  } catch (const Error& error) {
+    obstacle = error.what();
+  }
+  if (wanted == Backend::cuda) {
+    agree_on(comm,
+             [&] { require(!gpus.empty(), "the cuda back end was asked for, but ", obstacle); });
+  }
+  if (!comm.all(!gpus.empty())) {
+    if (comm.all(gpus.empty())) return;
+    const auto warning = concat("running on CPUs, because on rank ", comm.rank(), ' ', obstacle);
+    return warn_once(comm, resources, gpus.empty() ? warning : "");
+  }
+
+  Words uuids;
+  for (const local::GpuInfo& gpu : gpus) uuids.push_back(gpu.uuid);
+  const GpuChoice choice = choose_gpu(gather_words(node, uuids), node.rank());
+  resources.platform = platform;
+  resources.gpu_index = choice.index;
+  resources.gpu = gpus[choice.index];
+  resources.cuda_aware_mpi = comm.all(environment.mpi_is_cuda_aware);
+  const std::vector<char> is_first = comm.gather(static_cast<char>(choice.is_first));
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    if (is_first[rank] != 0) resources.one_rank_per_gpu.push_back(rank);
+  }
+  warn_once(comm, resources,
+            choice.unused == 0 ? ""
+                               : concat(local::cpu::host_name(), " leaves ", choice.unused,
+                                        " of its GPUs unused; start one rank for each"));
+}
+
+}  // namespace
+
+Environment Environment::real() {
+  // Open MPI and MPICH have the function; Cray's MPI has the variable.
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  const char* cray = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+  return {local::load_cuda_platform,
+          query != nullptr ? query() == 1 : cray != nullptr && std::string(cray) == "1"};
+}
+
+Resources find_resources(const Communicator& comm, const Communicator& node, const Options& options,
+                         const Environment& environment) {
+  Resources resources;
+  find_threads(comm, node, options, resources);
+  const Backend wanted = options.backend.value_or(Backend::automatic);
+  if (wanted != Backend::cpu) find_gpus(comm, node, wanted, environment, resources);
+  return resources;
+}
+
+}  // namespace rubato::dist

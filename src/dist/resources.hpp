@@ -1,0 +1,36 @@
+// What a context's ranks find on their nodes and agree to use.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "dist/communicator.hpp"
+#include "local/device.hpp"
+#include "rubato/options.hpp"
+
+namespace rubato::dist {
+
+/// Where GPUs come from, and whether MPI takes their pointers. Tests put stand-ins here.
+struct Environment {
+  std::function<std::shared_ptr<local::Platform>()> load_platform;
+  bool mpi_is_cuda_aware = false;
+
+  static Environment real();
+};
+
+struct Resources {
+  std::shared_ptr<local::Platform> platform;  ///< Null on all ranks or on none.
+  int gpu_index = -1;
+  local::GpuInfo gpu;
+  std::vector<int> one_rank_per_gpu;
+  bool cuda_aware_mpi = false;
+  int cores = 0;
+  int threads = 1;
+  std::vector<std::string> warnings;
+};
+
+/// Collective. `node` has the ranks of `comm` that share memory with this one.
+Resources find_resources(const Communicator& comm, const Communicator& node, const Options& options,
+                         const Environment& environment);
+
+}  // namespace rubato::dist

@@ -1,0 +1,105 @@
+#include "dist/row_permutation.hpp"
+
+#include <numeric>
+
+namespace rubato::dist {
+
+Destinations::Destinations(Index rows) : destination_(rows) { reset(0); }
+
+void Destinations::prepend(std::span<const Index> pivots, Range steps) {
+  for (Index i = steps.end - 1; i >= steps.begin; --i) {
+    std::swap(destination_[i], destination_[pivots[i] - 1]);
+  }
+}
+
+void Destinations::invert() {
+  std::vector<Index> source(destination_.size());
+  for (Index row = 0; row < std::ssize(source); ++row) source[destination_[row]] = row;
+  destination_ = std::move(source);
+}
+
+void Destinations::reset(Index first) {
+  std::iota(destination_.begin() + first, destination_.end(), first);
+}
+
+RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
+    : line_(a.down_column()),
+      me_(a.rows.me),
+      buffer_rows_(std::min(moves, a.rows.local_size()) * (a.rows.ranks == 1 ? 1 : 2)),
+      rows_(workspace, 2 * std::min(moves, a.rows.local_size())),
+      leaving_(a.rows.ranks),
+      arriving_(a.rows.ranks) {
+  std::vector<Index> held(a.rows.ranks);
+  places_.reserve(a.rows.size);
+  for (const Range block : blocks_of(a.rows, a.rows_from(0))) {
+    const int owner = a.rows.owner(block.begin);
+    for (Index i = 0; i < block.size(); ++i) places_.push_back({owner, held[owner]++});
+  }
+}
+
+void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index first) {
+  std::vector<std::vector<Index>> sources(leaving_.size());
+  std::vector<std::vector<Index>> targets(leaving_.size());
+  for (Index row = first; row < std::ssize(places_); ++row) {
+    if (destinations[row] == row) continue;
+    const Place from = places_[row];
+    const Place to = places_[destinations[row]];
+    if (from.owner == me_) sources[to.owner].push_back(from.local);
+    if (to.owner == me_) targets[from.owner].push_back(to.local);
+  }
+
+  std::vector<Index> rows;
+  const auto append = [&](const std::vector<Index>& more) {
+    rows.insert(rows.end(), more.begin(), more.end());
+    return Range{std::ssize(rows) - std::ssize(more), std::ssize(rows)};
+  };
+  std::transform(sources.begin(), sources.end(), leaving_.begin(), append);
+  std::transform(targets.begin(), targets.end(), arriving_.begin(), append);
+  rows_.upload(lane, std::move(rows));
+}
+
+void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
+                           const Block& buffer) const {
+  if (columns.cols == 0) return;
+  Index used = 0;
+  const auto reserve = [&](Range rows) {
+    const Block room = buffer.shaped_like(columns, rows.size(), columns.cols, used);
+    used += room.size();
+    return room;
+  };
+
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+  std::vector<Block> arrivals;
+  for (int peer = 0; peer < std::ssize(leaving_); ++peer) {
+    const Block packed = reserve(leaving_[peer]);
+    lane.gather_rows(columns, rows_.range(leaving_[peer].begin, leaving_[peer].end), packed);
+    arrivals.push_back(peer == me_ ? packed : reserve(arriving_[peer]));
+    if (peer == me_) continue;
+    sends.push_back({peer, packed});
+    receives.push_back({peer, arrivals.back()});
+  }
+  team.exchange(lane, line_, std::move(sends), std::move(receives));
+  for (int peer = 0; peer < std::ssize(arriving_); ++peer) {
+    lane.scatter_rows(arrivals[peer], columns,
+                      rows_.range(arriving_[peer].begin, arriving_[peer].end));
+  }
+}
+
+RowPermuter::RowPermuter(Team& team, Workspace& workspace, const View& a)
+    : team_(&team),
+      permutation_(workspace, a, a.rows.size),
+      // Narrow, so that the columns stay in cache between packing and unpacking.
+      buffer_(workspace.on_device(a.type(), permutation_.buffer_rows(),
+                                  std::min(a.local.cols, team.tuning().chunk_columns / 128 + 1))) {}
+
+void RowPermuter::permute(const View& columns, const Destinations& destinations, Index first) {
+  if (columns.local.cols == 0) return;
+  Lane& lane = team_->panel_lane();
+  permutation_.plan(lane, destinations, first);
+  for (const Range cols : pieces_of({0, columns.local.cols}, buffer_.cols)) {
+    permutation_.apply(*team_, lane, columns.local.col_range(cols.begin, cols.end), buffer_);
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,210 @@
+#include "dist/runtime.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "dist/agreement.hpp"
+#include "local/cpu/device.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+Options agreed_options(const Communicator& comm, const Options& given) {
+  Options options = agree_on(comm, [&] {
+    Options complete = with_environment(given);
+    // Reading each setting back puts the caller's own values through the same checks.
+    for (const Setting& setting : settings()) {
+      if (const std::string text = setting.show(complete); !text.empty())
+        setting.parse(complete, text);
+    }
+    return complete;
+  });
+  std::string text;
+  for (const Setting& setting : settings()) {
+    const std::string value = setting.show(options);
+    if (setting.name == "threads" || value.empty() || value == "auto") continue;
+    text += concat(text.empty() ? "" : " ", setting.name, '=', value);
+  }
+  require_same(comm, "the settings", text);
+  return options;
+}
+
+}  // namespace
+
+Runtime::Runtime(Communicator comm, const Options& options, const Environment& environment)
+    : comm_(std::move(comm)),
+      node_(comm_.split_by_node()),
+      options_(agreed_options(comm_, options)),
+      resources_(find_resources(comm_, node_, options_, environment)),
+      tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu::tuning),
+      cpu_(local::cpu::make_device()),
+      alone_{{1, 1}, {comm_.rank()}, 0, 0} {
+  check_options();
+  std::vector<int> ranks(comm_.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  add_grid(options_.grid.value_or(suggest_grid(comm_.size())), std::move(ranks));
+  for (const std::string& warning : std::exchange(resources_.warnings, {})) warn(warning);
+  if (has_gpu()) {
+    const bool works = working_grid(1, 1).is_member();
+    agree_on(comm_, [&] {
+      if (works) gpu();
+    });
+  }
+}
+
+void Runtime::check_options() {
+  if (const auto grid = options_.grid) {
+    const Index needed = Index{grid->rows} * grid->cols;
+    require(needed == comm_.size(), "a ", to_string(*grid), " grid needs ", needed,
+            needed == 1 ? " rank" : " ranks", ", not ", comm_.size());
+  }
+  require(has_gpu() || options_.panel != PanelPlacement::device,
+          "device panels were asked for, but the back end is cpu");
+  const TransportKind transport = options_.transport.value_or(TransportKind::automatic);
+  require(offers(transport), "the ", to_string(transport), " transport was asked for, but ",
+          !has_gpu()                         ? "the back end is cpu"
+          : transport == TransportKind::nccl ? "NCCL is missing from this build or from a node"
+                                             : "this MPI library is not CUDA-aware");
+}
+
+void Runtime::warn(const std::string& warning) {
+  resources_.warnings.push_back(warning);
+  agree_on(comm_, [&] {
+    if (comm_.rank() == 0 && options_.log) options_.log(warning);
+  });
+}
+
+const Grid& Runtime::add_grid(GridShape shape, std::vector<int> ranks) {
+  for (const Grid& grid : grids_) {
+    if (grid.shape == shape && grid.ranks == ranks) return grid;
+  }
+  const auto me = std::find(ranks.begin(), ranks.end(), comm_.rank());
+  const int place = narrow(me - ranks.begin());
+  const bool inside = me != ranks.end();
+  return grids_.emplace_back(Grid{shape, std::move(ranks), inside ? place / shape.cols : -1,
+                                  inside ? place % shape.cols : -1});
+}
+
+const Grid& Runtime::working_grid(Index m, Index n) {
+  const std::vector<int>& ranks = resources_.one_rank_per_gpu;
+  const bool all_work = !has_gpu() || options_.working_ranks == WorkingRanks::all ||
+                        std::ssize(ranks) == comm_.size();
+  return all_work ? grid() : add_grid(suggest_grid(narrow(ranks.size()), m, n), ranks);
+}
+
+Index Runtime::block_for(GridShape grid, Index m, Index n) const {
+  if (options_.block) return *options_.block;
+  // Fewer blocks than this on each rank leave too little update to hide a panel behind.
+  constexpr Index blocks_per_rank = 12;
+  const Index extent = std::min(m / grid.rows, n / grid.cols);
+  Index block = tuning_.block;
+  while (block / 2 >= tuning_.smallest_block && extent < blocks_per_rank * block) block /= 2;
+  return block;
+}
+
+bool Runtime::offers(TransportKind transport) {
+  if (transport == TransportKind::cuda_mpi) return resources_.cuda_aware_mpi;
+  if (transport != TransportKind::nccl) return true;
+  if (!has_nccl_) has_nccl_ = has_gpu() && comm_.all(resources_.platform->has_nccl());
+  return *has_nccl_;
+}
+
+TransportKind Runtime::transport_for(const Grid& grid) {
+  const TransportKind asked = options_.transport.value_or(TransportKind::automatic);
+  if (asked != TransportKind::automatic) return asked;
+  const bool own_gpus = grid.ranks.size() > 1 && grid.ranks == resources_.one_rank_per_gpu;
+  if (own_gpus && offers(TransportKind::nccl)) return TransportKind::nccl;
+  return resources_.cuda_aware_mpi ? TransportKind::cuda_mpi : TransportKind::mpi;
+}
+
+Team& Runtime::team(const Grid& grid, bool on_device) {
+  auto entry = std::find_if(teams_.begin(), teams_.end(), [&](const TeamEntry& candidate) {
+    return candidate.grid == &grid && candidate.on_device == on_device;
+  });
+  if (entry == teams_.end()) {
+    // A rank that has not started its GPU has no data there to work on alone.
+    const bool uses_gpu = on_device && grid.is_member() && (&grid != &alone_ || gpu_);
+    local::Device& device = *agree_on(comm_, [&] { return uses_gpu ? &gpu() : cpu_.get(); });
+    const auto connect = [&](TransportKind transport) {
+      return std::make_unique<Team>(comm_, grid, device, ledger_,
+                                    on_device ? tuning_ : local::cpu::tuning, transport,
+                                    bytes_sent_);
+    };
+    const TransportKind transport = on_device ? transport_for(grid) : TransportKind::mpi;
+    std::unique_ptr<Team> team;
+    try {
+      team = connect(transport);
+    } catch (const DeviceError& error) {
+      if (transport != TransportKind::nccl || options_.transport == transport) throw;
+      has_nccl_ = false;
+      warn(concat("using MPI, because NCCL did not start: ", error.what()));
+      team = connect(transport_for(grid));
+    }
+    entry = teams_.insert(entry, {&grid, on_device, std::move(team)});
+  }
+  if (gpu_ && !current_device_ && entry->team->transport() == TransportKind::cuda_mpi) {
+    current_device_ = gpu_->make_current();
+  }
+  return *entry->team;
+}
+
+local::Device& Runtime::gpu() {
+  if (!gpu_) gpu_ = resources_.platform->open(resources_.gpu_index);
+  return *gpu_;
+}
+
+local::Device& Runtime::start_all_gpus() {
+  require(has_gpu(), "a matrix in device memory needs the cuda back end");
+  if (!all_gpus_started_) {
+    agree_on(comm_, [&] { gpu(); });
+    all_gpus_started_ = true;
+    // These were made for ranks without a GPU.
+    std::erase_if(teams_, [&](const TeamEntry& entry) { return entry.grid == &alone_; });
+    bounce_buffers_.clear();
+  }
+  return *gpu_;
+}
+
+std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index cols, Memory memory) {
+  // Linux grants memory that it does not have, and kills the process that then touches it.
+  constexpr double worth_checking = 64 << 20;
+  const double bytes = static_cast<double>(rows) * static_cast<double>(cols) * size_of(type);
+  double node_bytes = memory == Memory::device ? 0 : bytes;
+  node_.sum({&node_bytes, 1});
+  agree_on(comm_, [&] {
+    if (node_bytes < worth_checking) return;
+    if (node_bytes > local::cpu::available_bytes().value_or(node_bytes)) {
+      throw OutOfMemory(local::cpu::host_shortage(node_bytes));
+    }
+  });
+  return agree_on(comm_, [&] {
+    const bool needs_gpu = has_gpu() && memory != Memory::host && bytes > 0;
+    return std::make_shared<local::Buffer>(needs_gpu ? gpu() : *cpu_, ledger_, type, rows, cols,
+                                           memory);
+  });
+}
+
+std::span<const local::Buffer> Runtime::bounce_buffers() {
+  if (bounce_buffers_.empty()) {
+    bounce_buffers_ = agree_on(comm_, [&] {
+      local::Device& device = gpu_ ? *gpu_ : *cpu_;
+      std::vector<local::Buffer> buffers;
+      buffers.reserve(3);
+      for (const Memory memory : {Memory::host, Memory::host, device.staging_memory()}) {
+        buffers.emplace_back(memory == Memory::host ? *cpu_ : device, ledger_, Type::byte,
+                             tuning_.message_bytes, 1, memory);
+      }
+      return buffers;
+    });
+  }
+  return bounce_buffers_;
+}
+
+Call::Call(Runtime& runtime, const std::string& description)
+    : runtime_(&runtime), threads_(runtime.resources().threads) {
+  require_same(runtime.comm(), "the call", description);
+  std::erase_if(runtime.teams_, [](const auto& entry) { return entry.team->is_retired(); });
+}
+
+}  // namespace rubato::dist

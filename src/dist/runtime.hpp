@@ -1,0 +1,104 @@
+// The state behind a Context: its ranks, devices, grids and teams.
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+
+#include "dist/resources.hpp"
+#include "dist/team.hpp"
+#include "local/cpu/machine.hpp"
+
+namespace rubato::dist {
+
+class Runtime {
+ public:
+  /// Collective. Unset options are taken from the process's environment.
+  Runtime(Communicator comm, const Options& options, const Environment& environment);
+
+  const Communicator& comm() const { return comm_; }
+  const Options& options() const { return options_; }
+  const Resources& resources() const { return resources_; }
+  const local::Ledger& ledger() const { return ledger_; }
+  Index& bytes_sent() { return bytes_sent_; }
+  bool has_gpu() const { return resources_.platform != nullptr; }
+  const local::Tuning& tuning() const { return tuning_; }
+
+  /// The grid of all ranks, on which the caller's matrices lie.
+  const Grid& grid() const { return grids_.front(); }
+
+  /// The grid onto which an m x n host matrix is uploaded.
+  const Grid& working_grid(Index m, Index n);
+
+  /// The block size that suits an m x n matrix on a grid.
+  Index block_for(GridShape grid, Index m, Index n) const;
+
+  /// Whether a transport can be used. Collective the first time that NCCL is asked about.
+  bool offers(TransportKind transport);
+
+  /// Collective: the team that computes on a grid's device memory, or on its host memory.
+  Team& team(const Grid& grid, bool on_device);
+  Team& team_for(const View& view) { return team(*view.grid, view.local.on_device()); }
+
+  /// Collective: a team of this rank alone, for work on local data that needs no other rank.
+  Team& solo(bool on_device) { return team(alone_, on_device); }
+
+  /// Collective: this rank's share of a new matrix. Throws OutOfMemory on all ranks or on none.
+  std::shared_ptr<local::Buffer> allocate(Type type, Index rows, Index cols, Memory memory);
+
+  /// Collective: three host buffers of `tuning().message_bytes`, kept for redistribution.
+  std::span<const local::Buffer> bounce_buffers();
+
+  /// Collective: for the caller's device matrices, of which ranks that share a GPU all have parts.
+  local::Device& start_all_gpus();
+
+ private:
+  friend class Call;
+
+  /// Starts this rank's GPU if need be. Throws on this rank.
+  local::Device& gpu();
+
+  void check_options();
+  void warn(const std::string& warning);
+  const Grid& add_grid(GridShape shape, std::vector<int> ranks);
+  TransportKind transport_for(const Grid& grid);
+
+  Communicator comm_;
+  Communicator node_;
+  Options options_;
+  Resources resources_;
+  local::Tuning tuning_{};
+  std::optional<bool> has_nccl_;
+  bool all_gpus_started_ = false;
+  Index bytes_sent_ = 0;
+  local::Ledger ledger_;
+  std::unique_ptr<local::Device> cpu_;
+  std::unique_ptr<local::Device> gpu_;
+  std::shared_ptr<void> current_device_;
+  std::vector<local::Buffer> bounce_buffers_;
+  std::list<Grid> grids_;
+  Grid alone_;
+
+  struct TeamEntry {
+    const Grid* grid;
+    bool on_device;
+    std::unique_ptr<Team> team;
+  };
+  std::vector<TeamEntry> teams_;
+};
+
+/// The scope of one public call. It checks that all ranks are making the same call, and leaves the
+/// thread count and the current device as it found them.
+class Call {
+ public:
+  Call(Runtime& runtime, const std::string& description);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() { runtime_->current_device_.reset(); }
+
+ private:
+  Runtime* runtime_;
+  local::cpu::BlasThreads threads_;
+};
+
+}  // namespace rubato::dist

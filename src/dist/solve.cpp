@@ -1,0 +1,128 @@
+#include "dist/solve.hpp"
+
+#include "dist/agreement.hpp"
+#include "dist/redistribute.hpp"
+#include "dist/row_permutation.hpp"
+#include "dist/substitution.hpp"
+#include "local/cpu/norm_estimator.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const View& b) {
+  // The transpose of a Hermitian matrix is its conjugate.
+  const View x = (op == Op::transpose) != cholesky.of_transpose ? b.conj() : b;
+  const View& l = cholesky.view();
+  Substitution substitution(runtime, l, b.cols.size);
+  substitution.solve(l, Uplo::lower, Diag::non_unit, x);
+  substitution.solve(l.adjoint(), Uplo::upper, Diag::non_unit, x);
+}
+
+void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
+  const View a = lu.view().with(op);
+  Substitution substitution(runtime, a, b.cols.size);
+  Team& team = runtime.team_for(b);
+  Workspace workspace = team.workspace();
+  RowPermuter permuter = agree_on(runtime.comm(), [&] { return RowPermuter(team, workspace, b); });
+  Destinations destinations(b.rows.size);
+  destinations.prepend(lu.pivots, b.rows_from(0));
+  const auto permute = [&] {
+    permuter.permute(b, destinations, 0);
+    team.settle();
+  };
+
+  if (op == Op::none) {
+    permute();
+    substitution.solve(a, Uplo::lower, Diag::unit, b);
+    substitution.solve(a, Uplo::upper, Diag::non_unit, b);
+  } else {
+    substitution.solve(a, Uplo::lower, Diag::non_unit, b);
+    substitution.solve(a, Uplo::upper, Diag::unit, b);
+    destinations.invert();
+    permute();
+  }
+}
+
+void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
+  const View r = leading_square(qr.view()).with(op);
+  Substitution(runtime, r, b.cols.size)
+      .solve(r, op == Op::none ? Uplo::upper : Uplo::lower, Diag::non_unit, b);
+}
+
+/// Zeros, with `diagonal` on the diagonal, in any layout.
+void set_to(Runtime& runtime, const View& a, double diagonal) {
+  Team& solo = runtime.solo(a.local.on_device());
+  solo.panel_lane().fill(a.local, 0);
+  for (Index i = 0, end = diagonal == 0 ? 0 : std::min(a.rows.size, a.cols.size); i < end;) {
+    const Range block{i, std::min(a.rows.block_end(i), a.cols.block_end(i))};
+    solo.panel_lane().fill(a.part(block, block).diagonal(), diagonal);
+    i = block.end;
+  }
+  solo.settle();
+}
+
+}  // namespace
+
+void solve(Runtime& runtime, const Factors& factors, Op op, const View& b) {
+  if (factors.method == Method::cholesky) return solve_by_cholesky(runtime, factors, op, b);
+  if (factors.method == Method::lu) return solve_by_lu(runtime, factors, op, b);
+  solve_by_r(runtime, factors, op, b);
+}
+
+void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
+  if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
+  const Working tall = allocate_beside(runtime, qr.view(), b.cols.size);
+  const View top = tall.view.sub({0, qr.view().cols.size}, b.all_cols());
+  if (op == Op::none) {
+    redistribute(runtime, b, tall.view);
+    apply_q(runtime, qr, true, tall.view);
+    solve_by_r(runtime, qr, op, top);
+    redistribute(runtime, top, x);
+  } else {
+    set_to(runtime, tall.view, 0);
+    redistribute(runtime, b, top);
+    solve_by_r(runtime, qr, op, top);
+    apply_q(runtime, qr, false, tall.view);
+    redistribute(runtime, tall.view, x);
+  }
+}
+
+void multiply_by_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c) {
+  // Each case is Q or Q^H from the left, on a view of C.
+  const bool left = side == Side::left;
+  const View turned = left ? c : c.adjoint();
+  const View target = op == Op::transpose ? turned.conj() : turned;
+  const Working working = to_rows_of(runtime, qr.view(), target);
+  apply_q(runtime, qr, left != (op == Op::none), working.view);
+  write_back(runtime, working, target);
+}
+
+void form_q(Runtime& runtime, const Factors& qr, const View& q) {
+  const Working working = to_rows_of(runtime, qr.view(), q);
+  set_to(runtime, working.view, 1);
+  apply_q_to_identity(runtime, qr, working.view);
+  write_back(runtime, working, q);
+}
+
+double estimate_inverse_norm(Runtime& runtime, const Factors& factors) {
+  // Rank 0 runs the estimator, on a vector that it holds whole.
+  const Communicator& comm = runtime.comm();
+  const Grid& grid = runtime.grid();
+  const Index n = leading_square(factors.view()).rows.size;
+  local::cpu::NormEstimator estimator = agree_on(comm, [&] {
+    return local::cpu::NormEstimator(factors.view().type(), comm.rank() == 0 ? n : 0);
+  });
+  const Axis rows{n, n, 0, 0, grid.shape.rows, grid.row};
+  const Axis cols{1, 1, 0, 0, grid.shape.cols, grid.col};
+  const View vector{estimator.vector().shaped(rows.local_size(), cols.local_size()), rows, cols,
+                    &grid};
+  for (;;) {
+    std::optional<Op> op = comm.rank() == 0 ? estimator.next() : std::nullopt;
+    comm.broadcast(std::span(&op, 1), 0);
+    if (!op) return comm.largest(estimator.estimate());
+    solve(runtime, factors, *op, vector);
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,79 @@
+#include "dist/substitution.hpp"
+
+#include "dist/agreement.hpp"
+#include "dist/redistribute.hpp"
+#include "dist/sweep.hpp"
+
+namespace rubato::dist {
+
+Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sides)
+    : runtime_(&runtime), team_(&runtime.team_for(a)), workspace_(team_->workspace()) {
+  const Index width = std::min(right_hand_sides, std::max(team_->tuning().block, a.cols.block));
+  const Index height = std::max(a.local.rows, a.local.cols);
+  agree_on(runtime.comm(), [&] {
+    sums_ = workspace_.on_device(a.type(), height, width);
+    x_ = workspace_.on_device(a.type(), height, width);
+    piece_ = workspace_.on_device(a.type(), widest_panel(a), width);
+  });
+}
+
+void Substitution::solve(const View& t, Uplo uplo, Diag diag, const View& b) {
+  if (t.local.conjugated) return solve(t.conj(), uplo, diag, b.conj());
+  for (const Range columns : pieces_of(b.all_cols(), piece_.cols)) {
+    const Block sums = sums_.shaped(t.local.rows, columns.size());
+    const Block x = x_.shaped(t.local.cols, columns.size());
+    redistribute(*runtime_, b.columns(columns), t.beside(sums));
+    if (team_->is_member()) substitute(t, uplo, diag, sums, x);
+    team_->settle();
+    redistribute(*runtime_, t.t().beside(x), b.columns(columns));
+  }
+}
+
+/// Along each grid row, `sums` adds up to B less what has been solved for so far.
+///
+/// A column of ranks has its turn once in Q steps. So it updates the next Q blocks at once, and the
+/// rest in the background, which keeps all the columns at work.
+void Substitution::substitute(const View& t, Uplo uplo, Diag diag, const Block& sums,
+                              const Block& x) {
+  std::vector<Range> blocks = panels_of(t);
+  if (uplo == Uplo::upper) std::reverse(blocks.begin(), blocks.end());
+  const Index count = std::ssize(blocks);
+  const auto covering = [&](Index first, Index last) {
+    last = std::min(last, count - 1);
+    if (first > last) return Range{};
+    return Range{std::min(blocks[first].begin, blocks[last].begin),
+                 std::max(blocks[first].end, blocks[last].end)};
+  };
+  const auto rows_of = [](const Block& local, const Axis& axis, Range range) {
+    return local.row_range(axis.local(range.begin), axis.local(range.end));
+  };
+
+  Lane& lane = team_->panel_lane();
+  Lane& background = team_->far_lane();
+  Event background_done;
+  if (t.cols.me != 0) lane.fill(sums, 0);
+  for (Index k = 0; k < count; ++k) {
+    const Range block = blocks[k];
+    const Block piece = piece_.shaped(block.size(), x.cols);
+    if (t.rows.is_mine(block.begin)) {
+      lane.copy(rows_of(sums, t.rows, block), piece);
+      team_->sum(lane, t.along_row(), piece);
+    }
+    if (!t.cols.is_mine(block.begin)) continue;
+    if (t.rows.is_mine(block.begin)) lane.trsm(Side::left, uplo, diag, t.part(block, block), piece);
+    team_->broadcast(lane, t.down_column(), piece, t.rows.owner(block.begin));
+    const Block solved = rows_of(x, t.cols, block);
+    lane.copy(piece, solved);
+
+    const auto update = [&](Lane& on, Range rows) {
+      on.gemm(-1, t.part(rows, block), solved, 1, rows_of(sums, t.rows, rows));
+    };
+    background.wait(lane.record(), "the block of X is here");
+    lane.wait(background_done, "the last turn's update is in the sums");
+    update(lane, covering(k + 1, k + t.cols.ranks));
+    update(background, covering(k + t.cols.ranks + 1, count));
+    background_done = background.record();
+  }
+}
+
+}  // namespace rubato::dist

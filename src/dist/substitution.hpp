@@ -1,0 +1,27 @@
+// The distributed triangular solve.
+#pragma once
+
+#include "dist/runtime.hpp"
+
+namespace rubato::dist {
+
+/// The triangle stays where it is and the right-hand sides come to it, a few at a time. So they may
+/// have any layout and memory, and a solve with one of them moves vectors only.
+class Substitution {
+ public:
+  /// Collective. For the triangles of a square A in a working layout, and of its transpose.
+  Substitution(Runtime& runtime, const View& a, Index right_hand_sides);
+
+  /// Collective. B = inv(T) B for a triangle of T, which is A or a view `with` an Op.
+  void solve(const View& t, Uplo uplo, Diag diag, const View& b);
+
+ private:
+  void substitute(const View& t, Uplo uplo, Diag diag, const Block& sums, const Block& x);
+
+  Runtime* runtime_;
+  Team* team_;
+  Workspace workspace_;
+  Block sums_, x_, piece_;
+};
+
+}  // namespace rubato::dist

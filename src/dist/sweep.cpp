@@ -1,0 +1,138 @@
+// Step k of the sweep, lane by lane:
+//
+//   panel:  apply k to the columns of k+1 | factor k+1 | share k+1
+//   near:   apply k to the columns up to the split
+//   far:    apply k to the columns beyond it
+//
+// Two update lanes let one compute while the other exchanges rows. Each keeps its columns from step
+// to step, so neither waits for the other until the split has to move.
+#include "dist/sweep.hpp"
+
+#include "dist/sweep_watch.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// Whole cycles of blocks, so that every rank has the same part in each chunk.
+Index chunk_width(const Team& team, const Axis& cols) {
+  return local::ceil_div(team.tuning().chunk_columns, cols.block) * cols.block * cols.ranks;
+}
+
+/// Applies a panel on one of the update lanes, and returns when that began and ended.
+Span update(Team& team, Lane& lane, Stages& stages, const Step& step, const Event& shared,
+            const Axis& cols, Range columns) {
+  lane.wait(shared, "the panel is here");
+  const Event begin = lane.record();
+  for (const Range chunk : pieces_of(columns, chunk_width(team, cols))) {
+    stages.apply(lane, step, chunk);
+  }
+  return {begin, lane.record()};
+}
+
+/// A block edge near the middle of some columns.
+Index middle_of(const Axis& cols, Range columns) {
+  if (columns.size() <= 0) return columns.end;
+  return cols.block_end(columns.begin + (columns.size() - 1) / 2);
+}
+
+void wait_for_updates(Team& team, const StepEvents& step) {
+  team.scheduler().wait(step.near.end, "the near lane is done with the slot");
+  team.scheduler().wait(step.far.end, "the far lane is done with the slot");
+}
+
+Index run_sweep(Team& team, const View& a, Stages& stages, SweepWatch& watch) {
+  const std::vector<Range> panels = panels_of(a);
+  const Index count = std::ssize(panels);
+  const Index n = a.cols.size;
+  const auto step = [&](Index k) { return Step{panels[k], static_cast<int>(k % panel_slots)}; };
+  const auto end_of = [&](Index k) { return panels[std::min(k, count - 1)].end; };
+
+  Lane& panel_lane = team.panel_lane();
+  PerSlot<StepEvents> events;
+  const auto prepare = [&](Index k) {
+    const Event begin = panel_lane.record();
+    stages.factor(panel_lane, step(k));
+    stages.share(panel_lane, step(k));
+    events[step(k).slot] = {{begin, panel_lane.record()}, {}, {}};
+  };
+  Index retired = 0;
+  const auto retire_oldest = [&] {
+    const Step oldest = step(retired++);
+    wait_for_updates(team, events[oldest.slot]);
+    return watch.step_done(oldest.panel, events[oldest.slot], stages.breakdown(oldest));
+  };
+
+  if (count > 0) prepare(0);
+  Index split = 0;
+  Index k = 0;
+  for (; k < count; ++k) {
+    if (k - retired == panel_slots - 1 && retire_oldest() == Verdict::stop) break;
+    const StepEvents& before = events[(k + panel_slots - 1) % panel_slots];
+    StepEvents& now = events[step(k).slot];
+    const Range trailing{end_of(k + 1), n};
+
+    panel_lane.wait(before.near.end, "the next panel's columns are up to date");
+    if (k + 1 < count) stages.apply(panel_lane, step(k), panels[k + 1]);
+
+    // The near lane must have the panel after next, and enough work to hide the far lane's waits.
+    if (split < end_of(k + 2) || split - trailing.begin < trailing.size() / 4) {
+      split = std::max(end_of(k + 2), middle_of(a.cols, trailing));
+      team.near_lane().wait(before.far.end, "the far lane has handed over its columns");
+    }
+    const auto update_on = [&](Lane& lane, Range columns) {
+      return update(team, lane, stages, step(k), now.panel.end, a.cols, columns);
+    };
+    now.near = update_on(team.near_lane(), {trailing.begin, split});
+    now.far = update_on(team.far_lane(), {split, n});
+
+    // Last, because it may make the host wait, and the device should have its work by then.
+    if (k + 1 < count) prepare(k + 1);
+  }
+  while (retired < k) retire_oldest();
+  return watch.finish();
+}
+
+}  // namespace
+
+std::vector<Range> panels_of(const View& a) {
+  return blocks_of(a.cols, {0, std::min(a.rows.size, a.cols.size)});
+}
+
+PerLane<Index> widest_update(const Team& team, const View& a) {
+  const Index chunk = std::min(a.local.cols, most_held(a.cols, chunk_width(team, a.cols)));
+  return {std::min(a.local.cols, a.cols.block), chunk, chunk};
+}
+
+Index sweep(Team& team, const View& a, Stages& stages, Method method,
+            std::span<Observer* const> observers) {
+  Index info = 0;
+  if (team.is_member()) {
+    SweepWatch watch(team,
+                     {method, a.rows.size, a.cols.size, a.cols.block, std::ssize(panels_of(a))},
+                     observers);
+    info = run_sweep(team, a, stages, watch);
+  }
+  team.settle();
+  return team.everyone().max(info);
+}
+
+void replay(Team& team, std::span<const Range> panels, Stages& stages, const View& c,
+            Index (*first_column)(Range panel)) {
+  PerSlot<StepEvents> events;
+  const Index split = middle_of(c.cols, c.all_cols());
+  for (Index k = 0; team.is_member() && k < std::ssize(panels); ++k) {
+    const Step step{panels[k], static_cast<int>(k % panel_slots)};
+    StepEvents& now = events[step.slot];
+    wait_for_updates(team, now);
+    stages.share(team.panel_lane(), step);
+    const Event shared = team.panel_lane().record();
+    const Index first = first_column(step.panel);
+    now.near = update(team, team.near_lane(), stages, step, shared, c.cols, {first, split});
+    now.far = update(team, team.far_lane(), stages, step, shared, c.cols,
+                     {std::max(first, split), c.cols.size});
+  }
+  team.settle();
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,89 @@
+#include "dist/team.hpp"
+
+#include <algorithm>
+
+#include "dist/agreement.hpp"
+
+namespace rubato::dist {
+
+Team::Team(const Communicator& everyone, const Grid& grid, local::Device& device,
+           local::Ledger& ledger, const local::Tuning& tuning, TransportKind transport,
+           Index& bytes_sent)
+    : everyone_(&everyone),
+      grid_(&grid),
+      device_(&device),
+      ledger_(&ledger),
+      tuning_(tuning),
+      transport_kind_(transport),
+      bytes_sent_(&bytes_sent),
+      members_(everyone.split(grid.is_member() ? grid.ranks.front() : -1)) {
+  const bool has_peers = members_.size() > 1;
+  agree_on(everyone, [&] {
+    if (is_member()) scheduler_ = std::make_unique<Scheduler>(device, has_peers);
+  });
+  agree_on(everyone, [&] {
+    if (!has_peers) return;
+    const TransportSetup setup{members_, grid, device, ledger, *scheduler_, tuning.message_bytes};
+    transport_ = transport == TransportKind::nccl
+                     ? make_nccl_transport(setup)
+                     : make_mpi_transport(setup, transport == TransportKind::cuda_mpi);
+  });
+}
+
+void Team::broadcast(Lane& lane, Line line, const Block& data, int root) {
+  if (size(line) == 1 || data.empty()) return;
+  if (place(line) == root) *bytes_sent_ += data.bytes() * (size(line) - 1);
+  transport_->enqueue(lane, line, {Transfer::Kind::broadcast, data.stored(), root});
+}
+
+void Team::sum(Lane& lane, Line line, const Block& data) {
+  if (size(line) == 1 || data.empty()) return;
+  // A reduction and a broadcast, spread evenly over the line.
+  *bytes_sent_ += 2 * data.bytes() * (size(line) - 1) / size(line);
+  transport_->enqueue(lane, line, {Transfer::Kind::sum, data.stored()});
+}
+
+void Team::exchange(Lane& lane, Line line, std::vector<Message> sends,
+                    std::vector<Message> receives) {
+  for (std::vector<Message>* messages : {&sends, &receives}) {
+    std::erase_if(*messages, [](const Message& message) { return message.data.empty(); });
+    for (Message& message : *messages) message.data = message.data.stored();
+  }
+  if (sends.empty() && receives.empty()) return;
+  for (const Message& message : sends) *bytes_sent_ += message.data.bytes();
+  transport_->enqueue(lane, line,
+                      {.kind = Transfer::Kind::exchange,
+                       .sends = std::move(sends),
+                       .receives = std::move(receives)});
+}
+
+Block Team::share(Lane& lane, Line line, int root, const Block& source, Index m, Index n,
+                  const Block& buffer) {
+  if (size(line) == 1) return source;
+  const Block shared = buffer.shaped_like(source, m, n);
+  if (place(line) == root) lane.copy(source, shared);
+  broadcast(lane, line, shared, root);
+  return shared;
+}
+
+void Team::broadcast_now(std::span<Index> values, int root) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  const int member =
+      narrow(std::find(grid_->ranks.begin(), grid_->ranks.end(), root) - grid_->ranks.begin());
+  check_mpi(MPI_Ibcast(values.data(), narrow(values.size()), MPI_INT64_T, member, members_.get(),
+                       &request));
+  scheduler_->wait_until([&] { return test_all({&request, 1}); });
+}
+
+void Team::settle() {
+  if (scheduler_) scheduler_->finish();
+  try {
+    agree(*everyone_, scheduler_ ? scheduler_->failure() : nullptr);
+  } catch (const Error&) {
+    retired_ = true;
+    if (transport_) transport_->retire();
+    throw;
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,73 @@
+// A grid at work: each of its ranks has a device, three lanes and a transport.
+#pragma once
+
+#include <memory>
+
+#include "dist/transport.hpp"
+#include "local/workspace.hpp"
+#include "rubato/options.hpp"
+
+namespace rubato::dist {
+
+using local::Event;
+using local::Workspace;
+
+/// Every rank of the context has the object, but only members of the grid may use its lanes.
+class Team {
+ public:
+  /// Collective over `everyone`.
+  Team(const Communicator& everyone, const Grid& grid, local::Device& device, local::Ledger& ledger,
+       const local::Tuning& tuning, TransportKind transport, Index& bytes_sent);
+
+  bool is_member() const { return grid_->is_member(); }
+  const Communicator& everyone() const { return *everyone_; }
+  const Communicator& members() const { return members_; }
+  const local::Tuning& tuning() const { return tuning_; }
+  TransportKind transport() const { return transport_kind_; }
+
+  Workspace workspace() { return {*device_, *ledger_, scheduler_.get()}; }
+  Scheduler& scheduler() { return *scheduler_; }
+
+  /// For the critical path.
+  Lane& panel_lane() { return scheduler_->lane(0); }
+  /// For the columns next to the panel, and for those beyond them.
+  Lane& near_lane() { return scheduler_->lane(1); }
+  Lane& far_lane() { return scheduler_->lane(2); }
+
+  // Ranks are numbered along the line, and blocks have no gaps.
+  void broadcast(Lane& lane, Line line, const Block& data, int root);
+  void sum(Lane& lane, Line line, const Block& data);
+  void exchange(Lane& lane, Line line, std::vector<Message> sends, std::vector<Message> receives);
+
+  /// The root's m x n `source` on every rank of the line: in `buffer`, or where it is if the line
+  /// has one rank, which therefore needs no buffer.
+  Block share(Lane& lane, Line line, int root, const Block& source, Index m, Index n,
+              const Block& buffer);
+
+  /// Among the members' hosts, from a rank of the context. It blocks, while the lanes advance.
+  void broadcast_now(std::span<Index> values, int root);
+
+  /// Collective over everyone: drains the lanes, and throws on all ranks if any has failed.
+  void settle();
+
+  /// After a failure, a team is of no more use.
+  bool is_retired() const { return retired_; }
+
+ private:
+  int size(Line line) const { return line == Line::row ? grid_->shape.cols : grid_->shape.rows; }
+  int place(Line line) const { return line == Line::row ? grid_->col : grid_->row; }
+
+  const Communicator* everyone_;
+  const Grid* grid_;
+  local::Device* device_;
+  local::Ledger* ledger_;
+  local::Tuning tuning_;
+  TransportKind transport_kind_;
+  Index* bytes_sent_;
+  Communicator members_;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<Transport> transport_;
+  bool retired_ = false;
+};
+
+}  // namespace rubato::dist

@@ -1,0 +1,132 @@
+// A distributed matrix as the algorithms see it: a local block, and the two axes that place it.
+#pragma once
+
+#include <vector>
+
+#include "local/block.hpp"
+#include "rubato/layout.hpp"
+
+namespace rubato::dist {
+
+using local::Block;
+using local::Number;
+using local::Type;
+
+/// Some or all of a context's ranks, arranged in rows and columns.
+struct Grid {
+  GridShape shape;
+  std::vector<int> ranks;  ///< Row by row.
+  int row = -1;            ///< Both are -1 on a rank that is not in the grid.
+  int col = -1;
+
+  bool is_member() const { return row >= 0; }
+};
+
+/// The ranks that share this rank's grid row, or its grid column.
+enum class Line { row, column };
+
+/// Global indices [begin, end).
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+};
+
+inline Index local_count(const Axis& axis, Range range) {
+  return axis.local(range.end) - axis.local(range.begin);
+}
+
+inline std::vector<Index> held_by_each(const Axis& axis, Range range) {
+  std::vector<Index> counts(axis.ranks);
+  for (int rank = 0; rank < axis.ranks; ++rank)
+    counts[rank] = local_count(axis.seen_from(rank), range);
+  return counts;
+}
+
+/// The most that any rank holds of `count` consecutive indices.
+inline Index most_held(const Axis& axis, Index count) {
+  const Index cycle = axis.block * axis.ranks;
+  return count / cycle * axis.block + std::min(count % cycle, axis.block);
+}
+
+/// Whether each index has the same owner on both axes.
+inline bool dealt_alike(const Axis& a, const Axis& b) {
+  if (a.ranks != b.ranks || a.source != b.source) return false;
+  const bool in_one_block = a.block_end(0) == a.size && b.block_end(0) == b.size;
+  return a.ranks == 1 || in_one_block || (a.block == b.block && a.offset == b.offset);
+}
+
+struct View {
+  Block local;
+  Axis rows, cols;
+  const Grid* grid = nullptr;
+  bool flipped = false;  ///< Whether the rows are dealt to the grid's columns.
+
+  Type type() const { return local.type; }
+  Range rows_from(Index begin) const { return {begin, rows.size}; }
+  Range all_cols() const { return {0, cols.size}; }
+
+  /// This rank's part of some rows and columns.
+  Block part(Range row_range, Range col_range) const {
+    return local.sub(rows.local(row_range.begin), cols.local(col_range.begin),
+                     local_count(rows, row_range), local_count(cols, col_range));
+  }
+
+  View sub(Range row_range, Range col_range) const {
+    return {part(row_range, col_range), rows.slice(row_range.begin, row_range.size()),
+            cols.slice(col_range.begin, col_range.size()), grid, flipped};
+  }
+
+  View columns(Range col_range) const { return sub(rows_from(0), col_range); }
+
+  View t() const { return {local.t(), cols, rows, grid, !flipped}; }
+  View conj() const { return {local.conj(), rows, cols, grid, flipped}; }
+  View adjoint() const { return t().conj(); }
+  View with(Op op) const { return op == Op::none ? *this : op == Op::transpose ? t() : adjoint(); }
+
+  /// The ranks that hold the same rows as this one, and those that hold the same columns.
+  Line along_row() const { return flipped ? Line::column : Line::row; }
+  Line down_column() const { return flipped ? Line::row : Line::column; }
+
+  /// The context's rank at a place on the two axes.
+  int rank_at(int row_owner, int col_owner) const {
+    return flipped ? grid->ranks[col_owner * grid->shape.cols + row_owner]
+                   : grid->ranks[row_owner * grid->shape.cols + col_owner];
+  }
+
+  /// Whether both views deal their rows to the same ranks.
+  bool shares_rows_with(const View& other) const {
+    const bool same_ranks = grid->ranks.size() == 1
+                                ? grid->ranks == other.grid->ranks
+                                : grid == other.grid && flipped == other.flipped;
+    return same_ranks && dealt_alike(rows, other.rows);
+  }
+
+  /// `block` has this view's local rows. As a distributed matrix it lies on the ranks at `owner`
+  /// along the columns' axis; the others are free to use theirs for copies or partial sums.
+  View beside(const Block& block, int owner = 0) const {
+    const Axis axis{block.cols, std::max<Index>(block.cols, 1), 0, owner, cols.ranks, cols.me};
+    return {block.col_range(0, axis.local_size()), rows, axis, grid, flipped};
+  }
+};
+
+/// Cuts a range into the pieces that lie in one block each.
+inline std::vector<Range> blocks_of(const Axis& axis, Range range) {
+  std::vector<Range> blocks;
+  for (Index begin = range.begin; begin < range.end; begin = blocks.back().end) {
+    blocks.push_back({begin, std::min(axis.block_end(begin), range.end)});
+  }
+  return blocks;
+}
+
+/// Cuts a range into pieces of at most `width`.
+inline std::vector<Range> pieces_of(Range range, Index width) {
+  std::vector<Range> pieces;
+  for (Index begin = range.begin; begin < range.end; begin += width) {
+    pieces.push_back({begin, std::min(begin + width, range.end)});
+  }
+  return pieces;
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,166 @@
+// A view of a local array, with its element type as a value.
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#include "rubato/types.hpp"
+
+namespace rubato::local {
+
+/// BLAS's four types, and two for bookkeeping.
+enum class Type { s, d, c, z, index, byte };
+
+template <class T>
+constexpr Type type_of() {
+  if constexpr (std::is_same_v<T, float>) return Type::s;
+  if constexpr (std::is_same_v<T, double>) return Type::d;
+  if constexpr (std::is_same_v<T, std::complex<float>>) return Type::c;
+  if constexpr (std::is_same_v<T, std::complex<double>>) return Type::z;
+  if constexpr (std::is_same_v<T, Index>) return Type::index;
+  return Type::byte;
+}
+
+constexpr bool has_imaginary_part(Type type) { return type == Type::c || type == Type::z; }
+
+constexpr Index size_of(Type type) {
+  if (type == Type::byte) return 1;
+  if (type == Type::s) return 4;
+  return type == Type::z ? 16 : 8;
+}
+
+/// Calls `body(T{})` for the scalar type that `type` stands for.
+template <class Body>
+decltype(auto) with_scalar(Type type, Body&& body) {
+  switch (type) {
+    case Type::s:
+      return body(float{});
+    case Type::d:
+      return body(double{});
+    case Type::c:
+      return body(std::complex<float>{});
+    case Type::z:
+      return body(std::complex<double>{});
+    default:
+      throw std::logic_error("arithmetic on a block that holds no scalars");
+  }
+}
+
+/// A coefficient of any scalar type.
+using Number = std::complex<double>;
+
+template <Scalar T>
+T number_as(Number value) {
+  if constexpr (is_complex<T>) {
+    return T(value);
+  } else {
+    return static_cast<T>(value.real());
+  }
+}
+
+constexpr Uplo opposite(Uplo uplo) { return uplo == Uplo::lower ? Uplo::upper : Uplo::lower; }
+constexpr Side opposite(Side side) { return side == Side::left ? Side::right : Side::left; }
+
+/// `rows` and `cols` are as seen through the view; `ld` belongs to the column-major storage.
+struct Block {
+  void* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index ld = 1;
+  Type type = Type::d;
+  Memory memory = Memory::host;
+  bool transposed = false;
+  bool conjugated = false;
+
+  Index size() const { return rows * cols; }
+  Index bytes() const { return size() * size_of(type); }
+  bool empty() const { return rows == 0 || cols == 0; }
+  bool on_device() const { return memory == Memory::device; }
+  Index row_stride() const { return transposed ? ld : 1; }
+  Index col_stride() const { return transposed ? 1 : ld; }
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data);
+  }
+
+  /// The m x n entries that start at (i, j).
+  Block sub(Index i, Index j, Index m, Index n) const {
+    if (i < 0 || j < 0 || m < 0 || n < 0 || i + m > rows || j + n > cols) {
+      throw std::logic_error("a sub-block reaches outside its block");
+    }
+    Block part = *this;
+    part.rows = m;
+    part.cols = n;
+    const bool exists = data != nullptr && !part.empty();
+    const Index offset = (i * row_stride() + j * col_stride()) * size_of(type);
+    part.data = exists ? as<std::byte>() + offset : nullptr;
+    return part;
+  }
+
+  Block row_range(Index begin, Index end) const { return sub(begin, 0, end - begin, cols); }
+  Block col_range(Index begin, Index end) const { return sub(0, begin, rows, end - begin); }
+  Block rows_from(Index begin) const { return row_range(begin, rows); }
+
+  /// The main diagonal, as one row.
+  Block diagonal() const {
+    return {data, 1, std::min(rows, cols), ld + 1, type, memory, false, conjugated};
+  }
+
+  Block t() const { return {data, cols, rows, ld, type, memory, !transposed, conjugated}; }
+
+  Block conj() const {
+    return {data, rows,   cols,       ld,
+            type, memory, transposed, has_imaginary_part(type) && !conjugated};
+  }
+
+  Block adjoint() const { return t().conj(); }
+
+  /// The array as it lies in memory.
+  Block stored() const {
+    Block plain = transposed ? t() : *this;
+    plain.conjugated = false;
+    return plain;
+  }
+
+  /// For a buffer: an m x n array without gaps, `offset` elements into it.
+  Block shaped(Index m, Index n, Index offset = 0) const {
+    const Block flat{data, size(), 1, 1, type, memory};
+    return {flat.sub(offset, 0, m * n, 1).data, m, n, std::max<Index>(m, 1), type, memory};
+  }
+
+  /// For a buffer: the same, in the storage order of `model`.
+  Block shaped_like(const Block& model, Index m, Index n, Index offset = 0) const {
+    return model.transposed ? shaped(n, m, offset).t() : shaped(m, n, offset);
+  }
+
+  Block shaped_like(const Block& model) const { return shaped_like(model, model.rows, model.cols); }
+
+  /// For a buffer: its bytes as one column of another type.
+  Block retyped(Type other) const {
+    const Index count = bytes() / size_of(other);
+    return {data, count, 1, std::max<Index>(count, 1), other, memory};
+  }
+};
+
+inline Block shape_only(Type type, Index rows, Index cols, Memory memory = Memory::host) {
+  return {nullptr, rows, cols, std::max<Index>(rows, 1), type, memory};
+}
+
+/// Host values as one column.
+template <class T>
+Block column_of(std::span<T> values) {
+  using Element = std::remove_const_t<T>;
+  const auto count = static_cast<Index>(values.size());
+  return {const_cast<Element*>(values.data()), count, 1, std::max<Index>(count, 1),
+          type_of<Element>()};
+}
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+}  // namespace rubato::local

@@ -1,0 +1,63 @@
+#include "local/cpu/device.hpp"
+
+#include <sys/mman.h>
+
+#include <chrono>
+#include <cstdlib>
+
+#include "local/cpu/kernels.hpp"
+#include "local/cpu/machine.hpp"
+#include "local/text.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct CpuMarker : Marker {
+  Clock::time_point time;
+
+  bool reached() override { return true; }
+
+  double seconds_since(const Marker& earlier) const override {
+    return std::chrono::duration<double>(time - static_cast<const CpuMarker&>(earlier).time)
+        .count();
+  }
+};
+
+struct CpuQueue : Queue {
+  void submit(const Operation& operation) override { execute(operation); }
+  void place(Marker& marker) override { static_cast<CpuMarker&>(marker).time = Clock::now(); }
+  void wait_for(Marker& /*marker*/) override {}
+};
+
+struct CpuDevice : Device {
+  bool is_gpu() const override { return false; }
+
+  void* allocate(Index bytes, Memory /*memory*/) override {
+    constexpr Index huge_page = 2 << 20;
+    const Index alignment = bytes >= 2 * huge_page ? huge_page : 64;
+    const Index padded = ceil_div(bytes, alignment) * alignment;
+    void* data = std::aligned_alloc(alignment, padded);
+    if (data == nullptr) throw OutOfMemory(host_shortage(static_cast<double>(bytes)));
+    // A row of a column-major matrix touches one small page for each entry.
+    if (alignment == huge_page) madvise(data, padded, MADV_HUGEPAGE);
+    return data;
+  }
+
+  void release(void* data, Memory /*memory*/) noexcept override { std::free(data); }
+
+  std::unique_ptr<Queue> make_queue(Priority /*priority*/) override {
+    return std::make_unique<CpuQueue>();
+  }
+
+  std::unique_ptr<Marker> make_marker() override { return std::make_unique<CpuMarker>(); }
+  Index scratch_bytes(const Operation& operation) override { return cpu::scratch_bytes(operation); }
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device() { return std::make_unique<CpuDevice>(); }
+
+}  // namespace rubato::local::cpu

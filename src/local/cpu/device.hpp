@@ -1,0 +1,13 @@
+// The host as a back end.
+#pragma once
+
+#include "local/device.hpp"
+
+namespace rubato::local::cpu {
+
+inline constexpr Tuning tuning{
+    .block = 192, .smallest_block = 48, .chunk_columns = 2048, .message_bytes = 2 << 20};
+
+std::unique_ptr<Device> make_device();
+
+}  // namespace rubato::local::cpu

@@ -1,0 +1,134 @@
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+template <class T>
+T& at(const Block& a, Index i, Index j) {
+  return a.as<T>()[i * a.row_stride() + j * a.col_stride()];
+}
+
+template <Scalar T>
+void copy_entries(const Block& from, const Block& to) {
+  // Tiles keep both sides of a transposition in cache.
+  constexpr Index tile = 32;
+  const bool conjugate = from.conjugated != to.conjugated;
+  for (Index j0 = 0; j0 < to.cols; j0 += tile) {
+    for (Index i0 = 0; i0 < to.rows; i0 += tile) {
+      for (Index j = j0; j < std::min(j0 + tile, to.cols); ++j) {
+        for (Index i = i0; i < std::min(i0 + tile, to.rows); ++i) {
+          T value = at<T>(from, i, j);
+          if constexpr (is_complex<T>) value = conjugate ? std::conj(value) : value;
+          at<T>(to, i, j) = value;
+        }
+      }
+    }
+  }
+}
+
+template <Scalar T>
+void move_rows(const MoveRows& op) {
+  const Index count = op.count();
+  const Index* from_rows = op.from_rows.as<Index>();
+  const Index* to_rows = op.to_rows.as<Index>();
+  const auto move = [&](Index i, Index j) {
+    at<T>(op.to, to_rows != nullptr ? to_rows[i] : i, j) =
+        at<T>(op.from, from_rows != nullptr ? from_rows[i] : i, j);
+  };
+  if (op.from.transposed && op.to.transposed) {
+    for (Index i = 0; i < count; ++i) {
+      for (Index j = 0; j < op.to.cols; ++j) move(i, j);
+    }
+  } else {
+    for (Index j = 0; j < op.to.cols; ++j) {
+      for (Index i = 0; i < count; ++i) move(i, j);
+    }
+  }
+}
+
+template <Measure measure>
+double fold(double total, double magnitude) {
+  if (measure == Measure::sum) return total + magnitude;
+  if (measure == Measure::squares) return total + magnitude * magnitude;
+  return magnitude > total || std::isnan(magnitude) ? magnitude : total;
+}
+
+template <Scalar T, Measure measure>
+void fold_columns(const Magnitudes& op) {
+  const Block a = op.a.stored();
+  const Part part = op.a.transposed ? mirrored(op.part) : op.part;
+  auto* totals = op.totals.as<double>();
+  const auto magnitude = [scale = op.scale](T value) -> double {
+    return measure == Measure::squares ? std::abs(value) / scale : std::abs(value);
+  };
+  for (Index j = 0; j < a.cols; ++j) {
+    const T* column = a.as<T>() + j * a.ld;
+    const auto [begin, end] = RowSpan(part, j, a.rows);
+    if (op.a.transposed) {
+      for (Index i = begin; i < end; ++i)
+        totals[i] = fold<measure>(totals[i], magnitude(column[i]));
+      continue;
+    }
+    // Several running totals, or each addition would wait for the one before.
+    constexpr Index ways = 8;
+    std::array<double, ways> partial{};
+    Index i = begin;
+    for (; i + ways <= end; i += ways) {
+      for (Index k = 0; k < ways; ++k)
+        partial[k] = fold<measure>(partial[k], magnitude(column[i + k]));
+    }
+    for (; i < end; ++i) partial[0] = fold<measure>(partial[0], magnitude(column[i]));
+    constexpr Measure merge = measure == Measure::max ? Measure::max : Measure::sum;
+    for (const double value : partial) totals[j] = fold<merge>(totals[j], value);
+  }
+}
+
+}  // namespace
+
+void run(const Copy& op) {
+  if (op.to.empty()) return;
+  if (op.from.transposed != op.to.transposed || op.from.conjugated != op.to.conjugated) {
+    return with_scalar(op.to.type, [&]<class T>(T) { copy_entries<T>(op.from, op.to); });
+  }
+  const Block from = op.from.stored();
+  const Block to = op.to.stored();
+  const Index size = size_of(to.type);
+  for (Index j = 0; j < to.cols; ++j) {
+    std::memcpy(to.as<std::byte>() + j * to.ld * size, from.as<std::byte>() + j * from.ld * size,
+                to.rows * size);
+  }
+}
+
+void run(const Fill& op) {
+  if (op.a.empty()) return;
+  with_scalar(op.a.type, [&]<class T>(T) {
+    for (Index j = 0; j < op.a.cols; ++j) {
+      T* column = op.a.as<T>() + j * op.a.ld;
+      const auto [begin, end] = RowSpan(op.part, j, op.a.rows);
+      std::fill(column + begin, column + end, number_as<T>(op.value));
+    }
+  });
+}
+
+void run(const MoveRows& op) {
+  with_scalar(op.to.type, [&]<class T>(T) { move_rows<T>(op); });
+}
+
+void run(const Magnitudes& op) {
+  with_scalar(op.a.type, [&]<class T>(T) {
+    if (op.measure == Measure::sum) fold_columns<T, Measure::sum>(op);
+    if (op.measure == Measure::max) fold_columns<T, Measure::max>(op);
+    if (op.measure == Measure::squares) fold_columns<T, Measure::squares>(op);
+  });
+}
+
+Number entry(const Block& a, Index i, Index j) {
+  return with_scalar(a.type, [&]<class T>(T) { return Number(at<T>(a, i, j)); });
+}
+
+}  // namespace rubato::local::cpu

@@ -1,0 +1,71 @@
+// BLAS and LAPACK by scalar type, through the Fortran symbols that every implementation has.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <tuple>
+
+#include "rubato/types.hpp"
+
+namespace rubato::local::cpu::fortran {
+
+using Char = const char&;
+using Int = const int&;
+using Length = std::size_t;  // Of a character argument, passed after all the others.
+using C = std::complex<float>;
+using Z = std::complex<double>;
+
+// clang-format off
+template <class T> using Gemm = void(Char, Char, Int, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length, Length);
+template <class T> using Gemv = void(Char, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length);
+template <class T> using Herk = void(Char, Char, Int, Int, const Real<T>&, const T*, Int, const Real<T>&, T*, Int, Length, Length);
+template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&, const T*, Int, T*, Int, Length, Length, Length, Length);
+template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
+template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
+template <class T> using Geqrt = void(Int, Int, Int, T*, Int, T*, Int, T*, int&);
+template <class T> using SignedLu = void(Int, Int, T*, Int, T*, int&);
+template <class T> using RealLacn2 = void(Int, T*, T*, int*, T&, int&, int*);
+template <class T> using ComplexLacn2 = void(Int, T*, T*, Real<T>&, int&, int*);
+
+extern "C" {
+Gemm<float> sgemm_;   Gemm<double> dgemm_;   Gemm<C> cgemm_;   Gemm<Z> zgemm_;
+Gemv<float> sgemv_;   Gemv<double> dgemv_;   Gemv<C> cgemv_;   Gemv<Z> zgemv_;
+Herk<float> ssyrk_;   Herk<double> dsyrk_;   Herk<C> cherk_;   Herk<Z> zherk_;
+Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
+Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
+Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
+Geqrt<float> sgeqrt_; Geqrt<double> dgeqrt_; Geqrt<C> cgeqrt_; Geqrt<Z> zgeqrt_;
+SignedLu<float> slaorhr_col_getrfnp_;  SignedLu<double> dlaorhr_col_getrfnp_;
+SignedLu<C> claunhr_col_getrfnp_;      SignedLu<Z> zlaunhr_col_getrfnp_;
+RealLacn2<float> slacn2_; RealLacn2<double> dlacn2_; ComplexLacn2<C> clacn2_; ComplexLacn2<Z> zlacn2_;
+}
+// clang-format on
+
+/// The one of four routines, in the order s, d, c, z, that is for T.
+template <Scalar T, class... Routines>
+constexpr auto pick(Routines... routines) {
+  constexpr std::size_t place = (is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0);
+  return std::get<place>(std::tuple(routines...));
+}
+
+template <Scalar T>
+constexpr auto gemm = pick<T>(sgemm_, dgemm_, cgemm_, zgemm_);
+template <Scalar T>
+constexpr auto gemv = pick<T>(sgemv_, dgemv_, cgemv_, zgemv_);
+template <Scalar T>
+constexpr auto herk = pick<T>(ssyrk_, dsyrk_, cherk_, zherk_);
+template <Scalar T>
+constexpr auto trsm = pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_);
+template <Scalar T>
+constexpr auto potrf = pick<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_);
+template <Scalar T>
+constexpr auto getrf = pick<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
+template <Scalar T>
+constexpr auto geqrt = pick<T>(sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_);
+template <Scalar T>
+constexpr auto signed_lu = pick<T>(slaorhr_col_getrfnp_, dlaorhr_col_getrfnp_, claunhr_col_getrfnp_,
+                                   zlaunhr_col_getrfnp_);
+template <Scalar T>
+constexpr auto lacn2 = pick<T>(slacn2_, dlacn2_, clacn2_, zlacn2_);
+
+}  // namespace rubato::local::cpu::fortran

@@ -1,0 +1,163 @@
+#include "local/cpu/machine.hpp"
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <unistd.h>
+#ifdef RUBATO_HAS_HWLOC
+#include <hwloc.h>
+#endif
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "local/text.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+std::map<int, int> read_core_of_thread() {
+  std::map<int, int> core_of;
+#ifdef RUBATO_HAS_HWLOC
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) return core_of;
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  if (hwloc_topology_load(topology) == 0) {
+    hwloc_obj_t core = nullptr;
+    while ((core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core)) != nullptr) {
+      const int first = hwloc_bitmap_first(core->cpuset);
+      for (int thread = first; thread >= 0; thread = hwloc_bitmap_next(core->cpuset, thread)) {
+        core_of[thread] = first;
+      }
+    }
+  }
+  hwloc_topology_destroy(topology);
+#endif
+  return core_of;
+}
+
+/// This process's control group (version 2) and those above it.
+std::vector<std::filesystem::path> control_groups() {
+  const std::filesystem::path root = "/sys/fs/cgroup";
+  std::vector groups{root};
+  std::ifstream file("/proc/self/cgroup");
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with("0::/")) continue;
+    for (const auto& part : std::filesystem::path(line.substr(4))) {
+      groups.push_back(groups.back() / part);
+    }
+  }
+  return groups;
+}
+
+/// The number after `key` in a file of such lines, or at its start if the key is empty.
+std::optional<double> read_number(const std::filesystem::path& path, const std::string& key = "") {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && file >> word && word != key;) {
+  }
+  double value = 0;
+  return file >> value ? std::optional(value) : std::nullopt;
+}
+
+void lower_to(std::optional<double>& limit, double value) {
+  limit = std::min(limit.value_or(value), value);
+}
+
+struct ThreadControl {
+  int (*get)() = nullptr;
+  void (*set)(int) = nullptr;
+};
+
+const ThreadControl& thread_control() {
+  static const ThreadControl control = [] {
+    for (const auto& [get, set] :
+         {std::pair{"openblas_get_num_threads", "openblas_set_num_threads"},
+          std::pair{"MKL_Get_Max_Threads", "MKL_Set_Num_Threads"}}) {
+      const ThreadControl found{reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, get)),
+                                reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, set))};
+      if (found.get != nullptr && found.set != nullptr) return found;
+    }
+    return ThreadControl{};
+  }();
+  return control;
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::vector<int> allowed_cores() {
+  static const std::map<int, int> core_of = read_core_of_thread();
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {0};
+  std::set<int> cores;
+  for (int thread = 0; thread < CPU_SETSIZE; ++thread) {
+    if (CPU_ISSET(thread, &allowed))
+      cores.insert(core_of.contains(thread) ? core_of.at(thread) : thread);
+  }
+  return {cores.begin(), cores.end()};
+}
+
+std::optional<double> core_quota() {
+  std::optional<double> quota;
+  for (const auto& group : control_groups()) {
+    std::ifstream file(group / "cpu.max");
+    double granted = 0;
+    double period = 0;
+    if (file >> granted >> period) lower_to(quota, granted / period);
+  }
+  return quota;
+}
+
+std::optional<double> available_bytes() {
+  std::optional<double> available;
+  if (const auto kib = read_number("/proc/meminfo", "MemAvailable:")) available = *kib * 1024;
+  for (const auto& group : control_groups()) {
+    if (const auto limit = read_number(group / "memory.max")) {
+      // The page cache counts as used, but gives way.
+      lower_to(available, *limit - read_number(group / "memory.stat", "anon").value_or(0));
+    }
+  }
+  return available;
+}
+
+std::string host_shortage(double bytes) {
+  const auto available = available_bytes();
+  return concat("not enough host memory: ", byte_text(bytes), " more is needed",
+                available ? concat(", and the node has ", byte_text(*available), " free") : "");
+}
+
+std::optional<int> requested_threads() {
+  for (const char* variable : {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
+    const char* text = std::getenv(variable);
+    int threads = 0;
+    if (text != nullptr && std::istringstream(text) >> threads && threads > 0) return threads;
+  }
+  return {};
+}
+
+std::string blas_description() {
+  const auto describe = reinterpret_cast<char* (*)()>(dlsym(RTLD_DEFAULT, "openblas_get_config"));
+  return describe != nullptr ? describe() : "";
+}
+
+BlasThreads::BlasThreads(int threads) {
+  const ThreadControl& control = thread_control();
+  if (control.get == nullptr || control.get() == threads) return;
+  previous_ = control.get();
+  control.set(threads);
+}
+
+BlasThreads::~BlasThreads() {
+  if (previous_ != 0) thread_control().set(previous_);
+}
+
+}  // namespace rubato::local::cpu

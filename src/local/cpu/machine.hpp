@@ -1,0 +1,43 @@
+// What the operating system and the BLAS say of the host.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rubato/types.hpp"
+
+namespace rubato::local::cpu {
+
+std::string host_name();
+
+/// The cores that this process may run on, each named by its first hardware thread.
+std::vector<int> allowed_cores();
+
+/// How many cores' worth of time the control group grants, if it sets a limit.
+std::optional<double> core_quota();
+
+/// What can still be allocated and touched, by the kernel's and the control group's account.
+std::optional<double> available_bytes();
+
+/// The message for an allocation that cannot be met.
+std::string host_shortage(double bytes);
+
+/// The thread count that the user gave to the BLAS or to OpenMP through the environment.
+std::optional<int> requested_threads();
+
+std::string blas_description();
+
+/// Sets the BLAS's thread count for its lifetime, where the BLAS has a way to.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads);
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads();
+
+ private:
+  int previous_ = 0;  ///< 0 if nothing was changed.
+};
+
+}  // namespace rubato::local::cpu

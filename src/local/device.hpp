@@ -1,0 +1,139 @@
+// What a back end provides: memory, in-order queues, and markers to order them by.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "local/operation.hpp"
+
+namespace rubato::local {
+
+/// A point in a queue, as a CUDA event is. It can be placed again and again.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+  virtual bool reached() = 0;
+  virtual double seconds_since(const Marker& earlier) const = 0;
+};
+
+/// Runs what it is given in order, either at once or in its own time.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual void submit(const Operation& operation) = 0;
+  virtual void place(Marker& marker) = 0;
+  virtual void wait_for(Marker& marker) = 0;
+};
+
+enum class Priority { high, middle, low };
+
+struct Message {
+  int peer;
+  Block data;  ///< Without gaps.
+};
+
+/// One communication among the ranks of a grid row or column.
+struct Transfer {
+  enum class Kind { broadcast, sum, exchange };
+
+  Kind kind;
+  Block data{};  ///< Of a broadcast or a sum, in place and without gaps.
+  int root = 0;
+  std::vector<Message> sends{};  ///< Of an exchange: at most one for each peer, each way.
+  std::vector<Message> receives{};
+};
+
+/// GPUs that communicate from their queues without the host: an NCCL communicator.
+class Clique {
+ public:
+  virtual ~Clique() = default;
+  virtual void submit(Queue& queue, const Transfer& transfer) = 0;
+  /// Throws if a transfer under way has failed.
+  virtual void check() = 0;
+  /// Frees the queues from transfers that will never complete. The clique is then of no use.
+  virtual void abort() = 0;
+};
+
+struct Access {
+  Block block;
+  bool written;
+};
+
+/// Is told the program in the order it is written, before any of it runs, so what it concludes does
+/// not depend on timing. A null queue stands for the host.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  /// `operation` is null for transfers and host work.
+  virtual void on_work(const Queue* queue, std::span<const Access> accesses,
+                       const Operation* operation) = 0;
+  virtual void on_record(const Queue* queue, const Marker& marker) = 0;
+  virtual void on_wait(const Queue* queue, const Marker& marker, const char* reason) = 0;
+};
+
+/// The sizes that suit a back end.
+struct Tuning {
+  Index block;           ///< For a large matrix.
+  Index smallest_block;  ///< Below this, a caller's layout is worth re-blocking.
+  Index chunk_columns;   ///< How many local columns an update exchanges at once.
+  Index message_bytes;   ///< The size of a staging buffer.
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// Whether it has memory of its own, and queues that run while the host goes on.
+  virtual bool is_gpu() const = 0;
+
+  /// Throws OutOfMemory.
+  virtual void* allocate(Index bytes, Memory memory) = 0;
+  virtual void release(void* data, Memory memory) noexcept = 0;
+
+  virtual std::unique_ptr<Queue> make_queue(Priority priority) = 0;
+  virtual std::unique_ptr<Marker> make_marker() = 0;
+
+  /// The scratch that a panel factorization of this shape needs.
+  virtual Index scratch_bytes(const Operation& operation) = 0;
+
+  /// Throws InvalidArgument unless a caller's array lies in this device's memory.
+  virtual void check_ownership(const void* /*data*/) {}
+
+  /// Keeps the device current on this thread, as a CUDA-aware MPI needs, while the result lives.
+  virtual std::shared_ptr<void> make_current() { return {}; }
+
+  /// One rank names a clique and all its ranks join.
+  virtual std::string name_clique() { throw std::logic_error("this device forms no cliques"); }
+  virtual std::unique_ptr<Clique> join_clique(const std::string& /*name*/, int /*rank*/,
+                                              int /*size*/) {
+    throw std::logic_error("this device forms no cliques");
+  }
+
+  virtual Listener* listener() { return nullptr; }
+
+  Memory memory() const { return is_gpu() ? Memory::device : Memory::host; }
+  /// Host memory that a queue can copy to and from without blocking.
+  Memory staging_memory() const { return is_gpu() ? Memory::pinned : Memory::host; }
+};
+
+struct GpuInfo {
+  std::string name;
+  std::string uuid;
+};
+
+/// The GPUs that this process can see. Listing them does not start any.
+class Platform {
+ public:
+  virtual ~Platform() = default;
+  virtual std::vector<GpuInfo> gpus() = 0;
+  virtual std::unique_ptr<Device> open(int index) = 0;
+  virtual bool has_nccl() = 0;
+  virtual Tuning tuning() const = 0;
+};
+
+/// Loads the CUDA module. Throws DeviceError with the reason if it, or what it needs, is missing.
+std::shared_ptr<Platform> load_cuda_platform();
+
+}  // namespace rubato::local

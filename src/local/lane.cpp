@@ -1,0 +1,145 @@
+#include "local/lane.hpp"
+
+#include "local/scheduler.hpp"
+
+namespace rubato::local {
+
+Lane::Lane(Scheduler& scheduler, int index, std::unique_ptr<Queue> queue)
+    : scheduler_(&scheduler), index_(index), queue_(std::move(queue)) {}
+
+void Lane::copy(const Block& from, const Block& to) {
+  if (to.transposed) return copy(from.t(), to.t());
+  if (to.conjugated) return copy(from.conj(), to.conj());
+  const bool already_there = from.data == to.data && !from.transposed && !from.conjugated;
+  if (!already_there) submit(Copy{from, to});
+}
+
+void Lane::fill(const Block& a, double value, Part part) {
+  submit(Fill{a.stored(), a.transposed ? mirrored(part) : part, value});
+}
+
+void Lane::gather_rows(const Block& from, const Block& rows, const Block& to) {
+  if (!rows.empty()) submit(MoveRows{from, rows, to, {}});
+}
+
+void Lane::scatter_rows(const Block& from, const Block& to, const Block& rows) {
+  if (!rows.empty()) submit(MoveRows{from, {}, to, rows});
+}
+
+void Lane::gemm(Number alpha, const Block& a, const Block& b, Number beta, const Block& c) {
+  if (c.transposed) return gemm(alpha, b.t(), a.t(), beta, c.t());
+  if (a.cols == 0 && beta == 0.0) return fill(c, 0);
+  if (a.cols == 0 && beta == 1.0) return;
+
+  if (scheduler_->is_too_long(c.rows, c.cols, a.cols)) {
+    // BLAS packs both factors anew for each piece, which costs least for pieces near a square.
+    if (const Index half = c.cols / 2 / 16 * 16; c.cols >= c.rows && half > 0) {
+      gemm(alpha, a, b.col_range(0, half), beta, c.col_range(0, half));
+      gemm(alpha, a, b.col_range(half, c.cols), beta, c.col_range(half, c.cols));
+      return;
+    }
+    if (const Index half = c.rows / 2 / 16 * 16; half > 0) {
+      gemm(alpha, a.row_range(0, half), b, beta, c.row_range(0, half));
+      gemm(alpha, a.rows_from(half), b, beta, c.rows_from(half));
+      return;
+    }
+  }
+  submit(Gemm{alpha, a, b, beta, c});
+}
+
+void Lane::herk(Uplo uplo, double alpha, const Block& a, double beta, const Block& c) {
+  if (c.transposed) return herk(opposite(uplo), alpha, a.conj(), beta, c.t());
+  if (a.cols == 0 && beta == 0) return fill(c, 0, uplo == Uplo::lower ? Part::lower : Part::upper);
+  submit(Herk{uplo, alpha, a, beta, c});
+}
+
+void Lane::trsm(Side side, Uplo uplo, Diag diag, const Block& a, const Block& b) {
+  if (b.transposed) return trsm(opposite(side), opposite(uplo), diag, a.t(), b.t());
+  submit(Trsm{side, uplo, diag, a, b});
+}
+
+void Lane::submit(Operation operation) {
+  const std::vector<Operand> touched = operands(operation);
+  if (touched.front().block->empty()) return;
+  if (scheduler_->listener_ != nullptr) {
+    std::vector<Access> accesses;
+    accesses.reserve(touched.size());
+    for (const Operand& operand : touched) accesses.push_back({*operand.block, operand.written});
+    announce(accesses, &operation);
+  }
+  push(operation);
+}
+
+void Lane::run_on_host(std::span<const Access> accesses, std::function<bool()> step) {
+  Event after = record();
+  announce(accesses);
+  push(OnHost{std::move(after), std::move(step)});
+}
+
+void Lane::run_in_turn(std::span<const Access> accesses, std::function<void(Queue&)> issue) {
+  announce(accesses);
+  push(InTurn{scheduler_->turns_given_++, std::move(issue)});
+}
+
+Event Lane::record() {
+  Event event = scheduler_->fresh_event();
+  if (scheduler_->listener_ != nullptr && event.state_->marker) {
+    scheduler_->listener_->on_record(queue_.get(), *event.state_->marker);
+  }
+  push(Place{event});
+  return event;
+}
+
+void Lane::wait(const Event& event, const char* reason) {
+  if (!event) return;
+  scheduler_->announce_wait(queue_.get(), event, reason);
+  push(Wait{event});
+}
+
+void Lane::push(Task task) {
+  tasks_.push_back(std::move(task));
+  scheduler_->feed_gpu();
+}
+
+void Lane::announce(std::span<const Access> accesses, const Operation* operation) {
+  if (scheduler_->listener_ != nullptr) {
+    scheduler_->listener_->on_work(queue_.get(), accesses, operation);
+  }
+}
+
+bool Lane::advance() {
+  Scheduler& scheduler = *scheduler_;
+  const auto attempt =
+      Overloaded{[&](const Operation& operation) {
+                   if (scheduler.is_computing())
+                     scheduler.guard([&] { queue_->submit(operation); });
+                   return true;
+                 },
+                 [&](const Place& task) {
+                   scheduler.use_device([&] { queue_->place(*task.event.state_->marker); });
+                   return task.event.state_->placed = true;
+                 },
+                 [&](const Wait& task) {
+                   if (!task.event.state_->placed) return false;
+                   scheduler.use_device([&] { queue_->wait_for(*task.event.state_->marker); });
+                   return true;
+                 },
+                 [&](OnHost& task) {
+                   if (!scheduler.reached(task.after)) return false;
+                   task.after = {};
+                   bool done = true;
+                   scheduler.guard([&] { done = task.step(); });
+                   return done;
+                 },
+                 [&](const InTurn& task) {
+                   if (task.turn != scheduler.turns_taken_) return false;
+                   scheduler.use_device([&] { task.issue(*queue_); });
+                   ++scheduler.turns_taken_;
+                   return true;
+                 }};
+  if (is_idle() || !std::visit(attempt, tasks_.front())) return false;
+  tasks_.pop_front();
+  return true;
+}
+
+}  // namespace rubato::local

@@ -1,0 +1,137 @@
+// Everything that a queue can be asked to do, as plain values.
+//
+// A back end may count on the block that an operation writes being in storage order, except in
+// MoveRows: Lane turns an operation on a transposed view into its mirror image.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "local/block.hpp"
+
+namespace rubato::local {
+
+enum class Part { all, lower, upper, strictly_lower, strictly_upper };
+
+constexpr Part mirrored(Part part) {
+  if (part == Part::lower) return Part::upper;
+  if (part == Part::upper) return Part::lower;
+  if (part == Part::strictly_lower) return Part::strictly_upper;
+  return part == Part::strictly_upper ? Part::strictly_lower : part;
+}
+
+/// The rows [begin, end) that a part covers in column j of a block with m rows.
+struct RowSpan {
+  Index begin, end;
+
+  constexpr RowSpan(Part part, Index j, Index m) : begin(0), end(m) {
+    if (part == Part::lower) begin = std::min(j, m);
+    if (part == Part::strictly_lower) begin = std::min(j + 1, m);
+    if (part == Part::upper) end = std::min(j + 1, m);
+    if (part == Part::strictly_upper) end = std::min(j, m);
+  }
+};
+
+/// Between host and device, `from` must be in storage order too.
+struct Copy {
+  Block from, to;
+};
+
+struct Fill {
+  Block a;
+  Part part;
+  double value;
+};
+
+/// Row from_rows[i] goes to row to_rows[i]. An empty list stands for 0, 1, 2...
+struct MoveRows {
+  Block from, from_rows, to, to_rows;
+
+  Index count() const { return std::max(from_rows.size(), to_rows.size()); }
+};
+
+/// C = alpha A B + beta C
+struct Gemm {
+  Number alpha;
+  Block a, b;
+  Number beta;
+  Block c;
+};
+
+/// One triangle of C = alpha A A^H + beta C
+struct Herk {
+  Uplo uplo;
+  double alpha;
+  Block a;
+  double beta;
+  Block c;
+};
+
+/// B = inv(A) B or B inv(A). `uplo` names the triangle as seen through the view A.
+struct Trsm {
+  Side side;
+  Uplo uplo;
+  Diag diag;
+  Block a, b;
+};
+
+/// `info` gets the first pivot, from 1, that is not positive. NaN is not positive.
+struct Potrf {
+  Uplo uplo;
+  Block a, info, scratch{};
+};
+
+/// `pivots` count from 1. A zero pivot is left for the caller to find on the diagonal.
+struct Getrf {
+  Block a, pivots, scratch{};
+};
+
+struct Geqrf {
+  Block a, tau, scratch{};
+};
+
+/// From an explicit Q and R back to reflectors (Ballard et al.), by Q - S = V U for the signs S
+/// that make pivoting needless. `q`, the top square of Q, gets V and above it S R; `r` gets U.
+struct Reconstruct {
+  Block q, r, tau;
+};
+
+enum class Measure { sum, max, squares };
+
+/// Folds the magnitudes in each column of a part of A, over `scale`, into that column's double.
+struct Magnitudes {
+  Measure measure;
+  Part part;
+  Block a, totals;
+  double scale = 1;
+};
+
+using Operation = std::variant<Copy, Fill, MoveRows, Gemm, Herk, Trsm, Potrf, Getrf, Geqrf,
+                               Reconstruct, Magnitudes>;
+
+struct Operand {
+  Block* block;
+  bool written;
+};
+
+/// The blocks that an operation touches, the one it is chiefly for first.
+std::vector<Operand> operands(Operation& operation);
+
+/// The workspace of a panel factorization, and null for any other operation.
+Block* scratch_of(Operation& operation);
+
+/// How BLAS is to read a block's storage. It has no way to conjugate without transposing.
+inline Op blas_op(const Block& block) {
+  if (block.transposed) return block.conjugated ? Op::adjoint : Op::transpose;
+  if (block.conjugated) throw std::logic_error("BLAS cannot conjugate without transposing");
+  return Op::none;
+}
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace rubato::local

@@ -1,0 +1,24 @@
+// Hybrid panels: a Potrf, Getrf or Geqrf runs on the device, or on the host beside the GPU's
+// update.
+#pragma once
+
+#include <vector>
+
+#include "local/workspace.hpp"
+
+namespace rubato::local {
+
+class PanelSolver {
+ public:
+  /// `shapes` are the operations that will be run; their blocks need no memory yet.
+  PanelSolver(Workspace& workspace, bool on_host, std::vector<Operation> shapes);
+
+  void run(Lane& lane, Operation operation) const;
+
+ private:
+  bool mirrored_;  ///< Whether operands travel to the host and back.
+  Block scratch_;
+  Block mirror_;
+};
+
+}  // namespace rubato::local

@@ -1,0 +1,92 @@
+#include "local/scheduler.hpp"
+
+#include <thread>
+
+namespace rubato::local {
+
+Scheduler::Scheduler(Device& device, bool has_peers)
+    : device_(&device), listener_(device.listener()), has_peers_(has_peers) {
+  for (const Priority priority : {Priority::high, Priority::middle, Priority::low}) {
+    lanes_.emplace_back(*this, static_cast<int>(lanes_.size()), device.make_queue(priority));
+  }
+}
+
+void Scheduler::wait(const Event& event, const char* reason) {
+  if (!event) return;
+  announce_wait(nullptr, event, reason);
+  wait_until([&] { return reached(event); });
+}
+
+void Scheduler::wait_until(const std::function<bool()>& done) {
+  for (;;) {
+    const bool finished = done();
+    if (watch_) watch_();
+    if (finished) break;
+    if (!advance()) std::this_thread::yield();
+  }
+  feed_gpu();
+}
+
+void Scheduler::finish() {
+  for (Lane& lane : lanes_) wait(lane.record(), "the lane has drained");
+}
+
+double Scheduler::seconds_between(const Event& earlier, const Event& later) {
+  double seconds = 0;
+  use_device([&] { seconds = later.state_->marker->seconds_since(*earlier.state_->marker); });
+  return seconds;
+}
+
+bool Scheduler::advance() {
+  bool moved = false;
+  for (Lane& lane : lanes_) {
+    while (!lane.is_at_operation() && lane.advance()) moved = true;
+  }
+  // Arithmetic comes last: whatever just moved may have freed a more urgent lane, or the host.
+  if (moved) return true;
+  for (Lane& lane : lanes_) {
+    if (lane.is_at_operation()) return lane.advance();
+  }
+  return false;
+}
+
+void Scheduler::feed_gpu() {
+  while (device_->is_gpu() && advance()) {
+  }
+}
+
+bool Scheduler::reached(const Event& event) {
+  if (!event) return true;
+  if (!event.state_->placed) return false;
+  bool reached = true;
+  use_device([&] { reached = event.state_->marker->reached(); });
+  return reached;
+}
+
+bool Scheduler::is_too_long(Index m, Index n, Index k) const {
+  constexpr double multiplications_between_polls = 6e8;
+  const double multiplications = static_cast<double>(m * n) * static_cast<double>(k);
+  return has_peers_ && !device_->is_gpu() && multiplications > multiplications_between_polls;
+}
+
+Event Scheduler::fresh_event() {
+  for (std::size_t tries = 0; tries < event_pool_.size(); ++tries) {
+    next_event_ = (next_event_ + 1) % event_pool_.size();
+    if (const Event& event = event_pool_[next_event_]; event.state_.use_count() == 1) {
+      event.state_->placed = false;
+      return event;
+    }
+  }
+  Event& event = event_pool_.emplace_back();
+  event.state_ = std::make_shared<Event::State>();
+  use_device([&] { event.state_->marker = device_->make_marker(); });
+  return event;
+}
+
+void Scheduler::announce_wait(const Queue* queue, const Event& event, const char* reason) {
+  if (listener_ != nullptr && event.state_->marker) {
+    listener_->on_wait(queue, *event.state_->marker, reason);
+  }
+}
+
+}  // namespace rubato::local

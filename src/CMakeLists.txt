@@ -13,5 +13,9 @@ target_include_directories(rubato PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(rubato PUBLIC cxx_std_20)
 
+if(RUBATO_HAS_CUDA)
+  add_dependencies(rubato rubato_cuda)
+endif()
+
 install(TARGETS rubato)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rubato TYPE INCLUDE)

@@ -69,9 +69,6 @@ dist::Call enter(const Context& context, const char* name, const Arguments&... a
   return {context.runtime(), description};
 }
 
-/// Whether two blocks of one array, or of two, have an entry in common.
-bool overlap(const local::Block& a, const local::Block& b);
-
 /// Collective. Throws unless the output is apart from every input, on every rank.
 template <Scalar T, class... Inputs>
 void require_apart(const char* name, const Matrix<T>& output, const Inputs&... inputs) {

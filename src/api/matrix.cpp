@@ -17,7 +17,7 @@ dist::Call enter_with(const Context& context, const char* name, const Layout& la
 
 template <Scalar T>
 Matrix<T>::Matrix(const Context& context, const Layout& layout, Memory memory)
-    : Matrix(context, {}, {}, memory) {
+    : Matrix(context, Axis{}, Axis{}, memory) {
   const dist::Call call = enter_with(context, "Matrix", layout, memory);
   rows_ = context.row_axis(layout);
   cols_ = context.col_axis(layout);

@@ -29,9 +29,9 @@ std::vector<MPI_Request> start(const Transfer& transfer, MPI_Comm comm) {
                          &requests.emplace_back()));
   }
   if (transfer.kind == Kind::sum) {
-    const bool single = data.type == Type::s || data.type == Type::c;
-    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, data.data, narrow(data.bytes() / (single ? 4 : 8)),
-                             single ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, comm,
+    const Block reals = data.retyped(real_type(data.type));
+    check_mpi(MPI_Iallreduce(MPI_IN_PLACE, reals.data, narrow(reals.size()),
+                             reals.type == Type::s ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM, comm,
                              &requests.emplace_back()));
   }
   for (const auto& [peer, block] : transfer.receives) {

@@ -1,5 +1,5 @@
 rubato_layer(rubato_local
-  SOURCES buffer.cpp cuda_loader.cpp lane.cpp operation.cpp panel_solver.cpp scheduler.cpp
+  SOURCES block.cpp buffer.cpp cuda_loader.cpp lane.cpp operation.cpp panel_solver.cpp scheduler.cpp
           cpu/device.cpp cpu/elementwise.cpp cpu/kernels.cpp cpu/machine.cpp cpu/norm_estimator.cpp
   USES LAPACK::LAPACK Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -8,7 +8,7 @@ if(HWLOC_FOUND)
   target_compile_definitions(rubato_local PRIVATE RUBATO_HAS_HWLOC)
 endif()
 
-if(RUBATO_HAS_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+if(RUBATO_HAS_CUDA)
   add_subdirectory(cuda)
   target_compile_definitions(rubato_local PRIVATE
                              RUBATO_CUDA_MODULE="$<TARGET_FILE_NAME:rubato_cuda>")

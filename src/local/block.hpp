@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <span>
 #include <stdexcept>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -28,6 +29,10 @@ constexpr Type type_of() {
 
 constexpr bool has_imaginary_part(Type type) { return type == Type::c || type == Type::z; }
 
+constexpr Type real_type(Type type) {
+  return type == Type::s || type == Type::c ? Type::s : Type::d;
+}
+
 constexpr Index size_of(Type type) {
   if (type == Type::byte) return 1;
   if (type == Type::s) return 4;
@@ -49,6 +54,13 @@ decltype(auto) with_scalar(Type type, Body&& body) {
     default:
       throw std::logic_error("arithmetic on a block that holds no scalars");
   }
+}
+
+/// The one of four things, in the order s, d, c, z, that is for T.
+template <Scalar T, class... Choices>
+constexpr auto pick(Choices... choices) {
+  constexpr std::size_t place = (is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0);
+  return std::get<place>(std::tuple(choices...));
 }
 
 /// A coefficient of any scalar type.
@@ -147,6 +159,9 @@ struct Block {
     return {data, count, 1, std::max<Index>(count, 1), other, memory};
   }
 };
+
+/// Whether two blocks have a byte in common.
+bool overlap(const Block& a, const Block& b);
 
 inline Block shape_only(Type type, Index rows, Index cols, Memory memory = Memory::host) {
   return {nullptr, rows, cols, std::max<Index>(rows, 1), type, memory};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "local/block.hpp"
+#include "local/narrow.hpp"
 
 namespace rubato::local {
 
@@ -126,6 +127,9 @@ inline Op blas_op(const Block& block) {
   if (block.conjugated) throw std::logic_error("BLAS cannot conjugate without transposing");
   return Op::none;
 }
+
+/// BLAS checks the leading dimension even of a block that has no columns.
+inline int ld(const Block& a) { return narrow(std::max(a.ld, a.stored().rows)); }
 
 template <class... Cases>
 struct Overloaded : Cases... {

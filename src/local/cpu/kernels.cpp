@@ -15,8 +15,6 @@ char letter(Uplo uplo) { return uplo == Uplo::lower ? 'L' : 'U'; }
 char letter(Side side) { return side == Side::left ? 'L' : 'R'; }
 char letter(Diag diag) { return diag == Diag::unit ? 'U' : 'N'; }
 
-int ld(const Block& a) { return narrow(std::max(a.ld, a.stored().rows)); }
-
 template <Scalar T>
 void compute(const Gemm& op) {
   const T alpha = number_as<T>(op.alpha);

@@ -3,9 +3,8 @@
 
 #include <complex>
 #include <cstddef>
-#include <tuple>
 
-#include "rubato/types.hpp"
+#include "local/block.hpp"
 
 namespace rubato::local::cpu::fortran {
 
@@ -40,13 +39,6 @@ SignedLu<C> claunhr_col_getrfnp_;      SignedLu<Z> zlaunhr_col_getrfnp_;
 RealLacn2<float> slacn2_; RealLacn2<double> dlacn2_; ComplexLacn2<C> clacn2_; ComplexLacn2<Z> zlacn2_;
 }
 // clang-format on
-
-/// The one of four routines, in the order s, d, c, z, that is for T.
-template <Scalar T, class... Routines>
-constexpr auto pick(Routines... routines) {
-  constexpr std::size_t place = (is_complex<T> ? 2 : 0) + (sizeof(Real<T>) == 8 ? 1 : 0);
-  return std::get<place>(std::tuple(routines...));
-}
 
 template <Scalar T>
 constexpr auto gemm = pick<T>(sgemm_, dgemm_, cgemm_, zgemm_);

@@ -1,0 +1,16 @@
+add_library(rubato_cuda MODULE device.cpp elementwise.cu nccl.cpp panels.cpp queue.cpp triangular.cu)
+target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart_static)
+target_compile_options(rubato_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+target_link_options(rubato_cuda PRIVATE LINKER:--no-undefined)
+
+if(RUBATO_HAS_NCCL)
+  target_compile_definitions(rubato_cuda PRIVATE RUBATO_HAS_NCCL)
+  target_include_directories(rubato_cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
+  # NCCL is loaded by name, so the folder that it was found in joins the search path.
+  cmake_path(GET NCCL_LIBRARY PARENT_PATH nccl_folder)
+  set_property(TARGET rubato_cuda APPEND PROPERTY BUILD_RPATH ${nccl_folder})
+  set_property(TARGET rubato_cuda APPEND PROPERTY INSTALL_RPATH ${nccl_folder})
+endif()
+
+install(TARGETS rubato_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})

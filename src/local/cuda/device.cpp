@@ -1,0 +1,123 @@
+// The module's entry point: finding GPUs, and one of them as a back end.
+#include <iomanip>
+#include <optional>
+
+#include "local/cuda/nccl.hpp"
+#include "local/cuda/queue.hpp"
+
+namespace rubato::local::cuda {
+
+namespace {
+
+class CudaDevice : public Device {
+ public:
+  explicit CudaDevice(int index) : index_(index) {
+    const ContextScope restore(ContextScope::current());
+    check(cudaSetDevice(index));
+    context_ = ContextScope::current();
+  }
+
+  bool is_gpu() const override { return true; }
+
+  void* allocate(Index bytes, Memory memory) override {
+    const ContextScope scope(context_);
+    void* data = nullptr;
+    const bool on_device = memory == Memory::device;
+    const cudaError_t status = on_device ? cudaMalloc(&data, bytes) : cudaMallocHost(&data, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      const std::string needed = byte_text(static_cast<double>(bytes));
+      if (!on_device) throw OutOfMemory(concat("cannot pin ", needed, " more of host memory"));
+      std::size_t free = 0;
+      std::size_t total = 0;
+      check(cudaMemGetInfo(&free, &total));
+      throw OutOfMemory(concat("not enough GPU memory: ", needed,
+                               " more is needed, and the GPU has ",
+                               byte_text(static_cast<double>(free)), " free"));
+    }
+    check(status);
+    return data;
+  }
+
+  void release(void* data, Memory memory) noexcept override {
+    const ContextScope scope(context_);
+    if (memory == Memory::device) {
+      cudaFree(data);
+    } else {
+      cudaFreeHost(data);
+    }
+  }
+
+  std::unique_ptr<Queue> make_queue(Priority priority) override {
+    return std::make_unique<CudaQueue>(context_, priority);
+  }
+
+  std::unique_ptr<Marker> make_marker() override { return std::make_unique<CudaMarker>(context_); }
+
+  Index scratch_bytes(const Operation& operation) override {
+    if (!sizer_) sizer_.emplace(context_, Priority::high);
+    return sizer_->scratch_bytes(operation);
+  }
+
+  void check_ownership(const void* data) override {
+    const ContextScope scope(context_);
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, data));
+    require(attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged,
+            "the array is said to be in device memory, but is not");
+    require(attributes.device == index_, "the array is on GPU ", attributes.device,
+            ", but this rank works on GPU ", index_);
+  }
+
+  std::shared_ptr<void> make_current() override { return std::make_shared<ContextScope>(context_); }
+  std::string name_clique() override { return name_nccl_clique(context_); }
+
+  std::unique_ptr<Clique> join_clique(const std::string& name, int rank, int size) override {
+    return join_nccl_clique(context_, name, rank, size);
+  }
+
+ private:
+  int index_;
+  CUcontext context_ = nullptr;
+  std::optional<CudaQueue> sizer_;  ///< cuSOLVER gives sizes only through a handle.
+};
+
+class CudaPlatform : public Platform {
+ public:
+  std::vector<GpuInfo> gpus() override {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaErrorInsufficientDriver) {
+      throw DeviceError("the NVIDIA driver is missing, or older than this build's CUDA");
+    }
+    if (status != cudaErrorNoDevice) check(status);
+    std::vector<GpuInfo> gpus;
+    for (int index = 0; index < count; ++index) {
+      cudaDeviceProp properties{};
+      check(cudaGetDeviceProperties(&properties, index));
+      std::ostringstream uuid;
+      uuid << "GPU" << std::hex << std::setfill('0');
+      for (int i = 0; i < 16; ++i) {
+        if (i == 0 || (i >= 4 && i <= 10 && i % 2 == 0)) uuid << '-';
+        uuid << std::setw(2) << int{static_cast<unsigned char>(properties.uuid.bytes[i])};
+      }
+      gpus.push_back({properties.name, uuid.str()});
+    }
+    return gpus;
+  }
+
+  std::unique_ptr<Device> open(int index) override { return std::make_unique<CudaDevice>(index); }
+  bool has_nccl() override { return cuda::has_nccl(); }
+
+  Tuning tuning() const override {
+    return {.block = 1024, .smallest_block = 256, .chunk_columns = 8192, .message_bytes = 16 << 20};
+  }
+};
+
+}  // namespace
+
+}  // namespace rubato::local::cuda
+
+extern "C" __attribute__((visibility("default"))) rubato::local::Platform* rubato_cuda_platform() {
+  return new rubato::local::cuda::CudaPlatform;
+}

@@ -1,0 +1,171 @@
+// Data movement and measurement. Threads run along whichever index is contiguous in memory.
+#include "local/cuda/strided.cuh"
+
+namespace rubato::local::cuda {
+
+namespace {
+
+constexpr int threads = 256;
+constexpr int warp = 32;
+constexpr int warps = threads / warp;
+
+/// Each thread takes this many columns, to have several loads in flight.
+constexpr int depth = 8;
+
+dim3 grid_for(Index rows, Index cols) {
+  return {static_cast<unsigned>(ceil_div(rows, threads)), blocks_for(cols, depth)};
+}
+
+__device__ Index my_row() { return Index{blockIdx.x} * threads + threadIdx.x; }
+
+/// store(j, load(j)) for this thread's columns.
+template <class Load, class Store>
+__device__ void for_my_columns(Index cols, Load load, Store store) {
+  for (Index first = Index{blockIdx.y} * depth; first < cols; first += Index{gridDim.y} * depth) {
+    decltype(load(first)) values[depth];
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (first + k < cols) values[k] = load(first + k);
+    }
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (first + k < cols) store(first + k, values[k]);
+    }
+  }
+}
+
+template <class T>
+__global__ void copy(Strided<T> from, Strided<T> to, bool conjugate) {
+  const Index i = my_row();
+  if (i >= to.rows) return;
+  for_my_columns(
+      to.cols, [&](Index j) { return from(i, j); },
+      [&](Index j, T value) { to(i, j) = conj_if(conjugate, value); });
+}
+
+template <class T>
+__global__ void transpose(Strided<T> from, Strided<T> to, bool conjugate) {
+  __shared__ T tile[warp][warp + 1];
+  const int x = threadIdx.x % warp;
+  const Index i0 = Index{blockIdx.x} * warp;
+  for (Index j0 = Index{blockIdx.y} * warp; j0 < to.cols; j0 += Index{gridDim.y} * warp) {
+    for (int y = threadIdx.x / warp; y < warp; y += warps) {
+      if (i0 + y < to.rows && j0 + x < to.cols) tile[y][x] = from(i0 + y, j0 + x);
+    }
+    __syncthreads();
+    for (int y = threadIdx.x / warp; y < warp; y += warps) {
+      if (i0 + x < to.rows && j0 + y < to.cols) to(i0 + x, j0 + y) = conj_if(conjugate, tile[x][y]);
+    }
+    __syncthreads();
+  }
+}
+
+template <class T>
+__global__ void fill(Strided<T> a, Part part, T value) {
+  const Index i = my_row();
+  for_my_columns(
+      a.cols, [&](Index) { return value; },
+      [&](Index j, T same) {
+        const RowSpan span(part, j, a.rows);
+        if (i >= span.begin && i < span.end) a(i, j) = same;
+      });
+}
+
+template <class T>
+__global__ void move_rows(Strided<T> from, const Index* from_rows, Strided<T> to,
+                          const Index* to_rows, Index count) {
+  const Index i = my_row();
+  if (i >= count) return;
+  const Index source = from_rows != nullptr ? from_rows[i] : i;
+  const Index target = to_rows != nullptr ? to_rows[i] : i;
+  for_my_columns(
+      to.cols, [&](Index j) { return from(source, j); },
+      [&](Index j, T value) { to(target, j) = value; });
+}
+
+template <class T>
+__global__ void move_contiguous_rows(Strided<T> from, const Index* from_rows, Strided<T> to,
+                                     const Index* to_rows, Index count) {
+  const Index j = my_row();
+  if (j >= to.cols) return;
+  for_my_columns(
+      count, [&](Index i) { return from(from_rows != nullptr ? from_rows[i] : i, j); },
+      [&](Index i, T value) { to(to_rows != nullptr ? to_rows[i] : i, j) = value; });
+}
+
+__device__ double merge(Measure measure, double a, double b) {
+  if (measure != Measure::max) return a + b;
+  return b > a || isnan(b) ? b : a;
+}
+
+/// A thread block takes `width` columns and splits each among its threads. No atomics, so the sums
+/// come out the same every time.
+template <class T, int width>
+__global__ void fold_columns(Strided<T> a, Measure measure, Part part, double scale,
+                             double* totals) {
+  __shared__ double partial[threads];
+  constexpr int ways = threads / width;
+  const Index j = Index{blockIdx.x} * width + threadIdx.x % width;
+  double total = 0;
+  if (j < a.cols) {
+    const RowSpan span(part, j, a.rows);
+#pragma unroll 4
+    for (Index i = span.begin + threadIdx.x / width; i < span.end; i += ways) {
+      double value = ::cuda::std::abs(a(i, j));
+      if (measure == Measure::squares) value = (value / scale) * (value / scale);
+      total = merge(measure, total, value);
+    }
+  }
+  partial[threadIdx.x] = total;
+  for (int half = threads / 2; half >= width; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) {
+      partial[threadIdx.x] = merge(measure, partial[threadIdx.x], partial[threadIdx.x + half]);
+    }
+  }
+  if (threadIdx.x < width && j < a.cols)
+    totals[j] = merge(measure, totals[j], partial[threadIdx.x]);
+}
+
+}  // namespace
+
+void launch(cudaStream_t stream, const Copy& op) {
+  launch_for(op.to.type, [&]<class T>(T) {
+    const Strided<T> from(op.from);
+    const Strided<T> to(op.to);
+    if (op.from.transposed) {
+      const dim3 grid(ceil_div(to.rows, warp), blocks_for(to.cols, warp));
+      transpose<<<grid, threads, 0, stream>>>(from, to, op.from.conjugated);
+    } else {
+      copy<<<grid_for(to.rows, to.cols), threads, 0, stream>>>(from, to, op.from.conjugated);
+    }
+  });
+}
+
+void launch(cudaStream_t stream, const Fill& op) {
+  launch_for(op.a.type, [&]<class T>(T) {
+    fill<<<grid_for(op.a.rows, op.a.cols), threads, 0, stream>>>(Strided<T>(op.a), op.part,
+                                                                 T(op.value));
+  });
+}
+
+void launch(cudaStream_t stream, const MoveRows& op) {
+  launch_for(op.to.type, [&]<class T>(T) {
+    const bool contiguous = op.from.transposed;
+    const auto kernel = contiguous ? move_contiguous_rows<T> : move_rows<T>;
+    const dim3 grid =
+        contiguous ? grid_for(op.to.cols, op.count()) : grid_for(op.count(), op.to.cols);
+    kernel<<<grid, threads, 0, stream>>>(Strided<T>(op.from), op.from_rows.as<Index>(),
+                                         Strided<T>(op.to), op.to_rows.as<Index>(), op.count());
+  });
+}
+
+void launch(cudaStream_t stream, const Magnitudes& op) {
+  launch_for(op.a.type, [&]<class T>(T) {
+    const auto kernel = op.a.transposed ? fold_columns<T, warp> : fold_columns<T, 1>;
+    kernel<<<ceil_div(op.a.cols, op.a.transposed ? warp : 1), threads, 0, stream>>>(
+        Strided<T>(op.a), op.measure, op.part, op.scale, op.totals.as<double>());
+  });
+}
+
+}  // namespace rubato::local::cuda

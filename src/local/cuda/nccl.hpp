@@ -1,0 +1,17 @@
+// NCCL, loaded when it is first asked for: it is large, and a node may not have it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "local/cuda/status.hpp"
+#include "local/device.hpp"
+
+namespace rubato::local::cuda {
+
+bool has_nccl();
+std::string name_nccl_clique(CUcontext context);
+std::unique_ptr<Clique> join_nccl_clique(CUcontext context, const std::string& name, int rank,
+                                         int size);
+
+}  // namespace rubato::local::cuda

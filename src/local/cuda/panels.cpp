@@ -1,0 +1,92 @@
+// The panel factorizations of a CudaQueue, by cuSOLVER.
+#include "local/cuda/kernels.hpp"
+#include "local/cuda/queue.hpp"
+
+namespace rubato::local::cuda {
+
+namespace {
+
+/// The scratch begins with cuSOLVER's `info`, padded to keep the rest aligned.
+constexpr Index info_bytes = 256;
+
+cudaDataType type_of(const Block& a) {
+  return with_scalar(
+      a.type, []<class T>(T) { return pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F); });
+}
+
+}  // namespace
+
+cusolverDnHandle_t CudaQueue::solver() {
+  if (!solver_) {
+    solver_ = create<decltype(solver_)>(cusolverDnCreate);
+    check(cusolverDnSetStream(solver_.get(), stream()));
+  }
+  return solver_.get();
+}
+
+Index CudaQueue::scratch_bytes(const Operation& operation) {
+  const ContextScope scope(context_);
+  return std::visit(
+      [&](const auto& op) -> Index {
+        if constexpr (requires { op.scratch; }) {
+          if (!op.a.empty()) return info_bytes + static_cast<Index>(scratch_for(op).device);
+        }
+        return 0;
+      },
+      operation);
+}
+
+CudaQueue::Scratch CudaQueue::scratch_for(const Potrf& op) {
+  Scratch bytes;
+  check(cusolverDnXpotrf_bufferSize(solver(), nullptr, fill_of(op.uplo), op.a.rows, type_of(op.a),
+                                    op.a.data, op.a.ld, type_of(op.a), &bytes.device, &bytes.host));
+  return bytes;
+}
+
+CudaQueue::Scratch CudaQueue::scratch_for(const Getrf& op) {
+  Scratch bytes;
+  check(cusolverDnXgetrf_bufferSize(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a),
+                                    op.a.data, op.a.ld, type_of(op.a), &bytes.device, &bytes.host));
+  return bytes;
+}
+
+CudaQueue::Scratch CudaQueue::scratch_for(const Geqrf& op) {
+  Scratch bytes;
+  check(cusolverDnXgeqrf_bufferSize(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a),
+                                    op.a.data, op.a.ld, type_of(op.a), op.tau.data, type_of(op.a),
+                                    &bytes.device, &bytes.host));
+  return bytes;
+}
+
+/// Calls `call` with the five arguments that each of cuSOLVER's factorizations ends in.
+template <class Panel, class Call>
+void CudaQueue::with_scratch(const Panel& op, Call call) {
+  const Block& scratch = op.scratch;
+  host_scratch_.resize(std::max(host_scratch_.size(), scratch_for(op).host));
+  check(call(scratch.rows_from(info_bytes).data, scratch.bytes() - info_bytes, host_scratch_.data(),
+             host_scratch_.size(), scratch.as<int>()));
+}
+
+void CudaQueue::run(const Potrf& op) {
+  with_scratch(op, [&](auto... scratch) {
+    return cusolverDnXpotrf(solver(), nullptr, fill_of(op.uplo), op.a.rows, type_of(op.a),
+                            op.a.data, op.a.ld, type_of(op.a), scratch...);
+  });
+  launch_pivot_check(stream(), op, op.scratch.as<int>());
+}
+
+void CudaQueue::run(const Getrf& op) {
+  with_scratch(op, [&](auto... scratch) {
+    return cusolverDnXgetrf(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a), op.a.data,
+                            op.a.ld, op.pivots.as<Index>(), type_of(op.a), scratch...);
+  });
+}
+
+void CudaQueue::run(const Geqrf& op) {
+  with_scratch(op, [&](auto... scratch) {
+    return cusolverDnXgeqrf(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a), op.a.data,
+                            op.a.ld, type_of(op.a), op.tau.data, type_of(op.a), scratch...);
+  });
+}
+
+}  // namespace rubato::local::cuda

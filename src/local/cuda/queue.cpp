@@ -1,0 +1,187 @@
+#include "local/cuda/queue.hpp"
+
+#include "local/cuda/kernels.hpp"
+#include "local/narrow.hpp"
+
+namespace rubato::local::cuda {
+
+namespace {
+
+cublasOperation_t op_of(const Block& block) {
+  const Op op = blas_op(block);
+  return op == Op::none ? CUBLAS_OP_N : op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+/// A scalar as cuBLAS declares it.
+template <class T>
+using Cu =
+    std::conditional_t<is_complex<T>,
+                       std::conditional_t<sizeof(T) == 8, cuFloatComplex, cuDoubleComplex>, T>;
+
+template <class T>
+Cu<T> coefficient(Number value) {
+  const T typed = number_as<T>(value);
+  if constexpr (is_complex<T>) {
+    return {typed.real(), typed.imag()};
+  } else {
+    return typed;
+  }
+}
+
+/// Where to halve a triangle, so that the pieces stay aligned and end as whole leaves.
+Index half_of(Index n) { return ceil_div(n / 2, leaf_order) * leaf_order; }
+
+}  // namespace
+
+CudaMarker::CudaMarker(CUcontext context) : context_(context) {
+  const ContextScope scope(context_);
+  event_ = create<decltype(event_)>([](cudaEvent_t* event) { return cudaEventCreate(event); });
+}
+
+bool CudaMarker::reached() {
+  const ContextScope scope(context_);
+  const cudaError_t status = cudaEventQuery(event());
+  if (status == cudaErrorNotReady) return false;
+  check(status);
+  return true;
+}
+
+double CudaMarker::seconds_since(const Marker& earlier) const {
+  const ContextScope scope(context_);
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, static_cast<const CudaMarker&>(earlier).event(),
+                             event()));
+  return milliseconds / 1e3;
+}
+
+CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
+  const ContextScope scope(context_);
+  int lowest = 0;
+  int highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  const int level = priority == Priority::high  ? highest
+                    : priority == Priority::low ? lowest
+                                                : (lowest + highest) / 2;
+  stream_ = create<decltype(stream_)>([&](cudaStream_t* stream) {
+    return cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, level);
+  });
+  blas_ = create<decltype(blas_)>(cublasCreate);
+  check(cublasSetStream(blas_.get(), stream()));
+  // Only the most urgent queue factors panels, and it should not start cuSOLVER in mid-sweep.
+  if (priority == Priority::high) solver();
+}
+
+CudaQueue::~CudaQueue() {
+  const ContextScope scope(context_);
+  solver_.reset();
+  blas_.reset();
+  stream_.reset();
+}
+
+void CudaQueue::submit(const Operation& operation) {
+  const ContextScope scope(context_);
+  const auto own_kernel = [&](const auto& op) { launch(stream(), op); };
+  std::visit(
+      Overloaded{[&](const Fill& op) { own_kernel(op); },
+                 [&](const MoveRows& op) { own_kernel(op); },
+                 [&](const Magnitudes& op) { own_kernel(op); }, [&](const auto& op) { run(op); }},
+      operation);
+}
+
+void CudaQueue::place(Marker& marker) {
+  const ContextScope scope(context_);
+  check(cudaEventRecord(static_cast<CudaMarker&>(marker).event(), stream()));
+}
+
+void CudaQueue::wait_for(Marker& marker) {
+  const ContextScope scope(context_);
+  check(cudaStreamWaitEvent(stream(), static_cast<CudaMarker&>(marker).event()));
+}
+
+void CudaQueue::run(const Copy& op) {
+  if (op.from.on_device() && op.to.on_device()) return launch(stream(), op);
+  const Index size = size_of(op.to.type);
+  if (op.to.cols == 1 || (op.from.ld == op.to.rows && op.to.ld == op.to.rows)) {
+    return check(
+        cudaMemcpyAsync(op.to.data, op.from.data, op.to.bytes(), cudaMemcpyDefault, stream()));
+  }
+  check(cudaMemcpy2DAsync(op.to.data, op.to.ld * size, op.from.data, op.from.ld * size,
+                          op.to.rows * size, op.to.cols, cudaMemcpyDefault, stream()));
+}
+
+void CudaQueue::run(const Gemm& op) {
+  with_scalar(op.c.type, [&]<class T>(T) {
+    const Cu<T> alpha = coefficient<T>(op.alpha);
+    const Cu<T> beta = coefficient<T>(op.beta);
+    check(pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+        blas_.get(), op_of(op.a), op_of(op.b), narrow(op.c.rows), narrow(op.c.cols),
+        narrow(op.a.cols), &alpha, op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), ld(op.b), &beta,
+        op.c.as<Cu<T>>(), ld(op.c)));
+  });
+}
+
+void CudaQueue::run(const Herk& op) {
+  with_scalar(op.c.type, [&]<class T>(T) {
+    const auto alpha = static_cast<Real<T>>(op.alpha);
+    const auto beta = static_cast<Real<T>>(op.beta);
+    check(pick<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+        blas_.get(), fill_of(op.uplo), op_of(op.a), narrow(op.c.rows), narrow(op.a.cols), &alpha,
+        op.a.as<Cu<T>>(), ld(op.a), &beta, op.c.as<Cu<T>>(), ld(op.c)));
+  });
+}
+
+/// cuBLAS's own solve runs at a sixth of its GEMM's rate. Halving the triangle puts nearly all of
+/// the work into GEMM, and unlike inverting it, is as stable as substitution.
+void CudaQueue::run(const Trsm& op) {
+  const Index n = op.a.rows;
+  const bool left = op.side == Side::left;
+  if (n <= leaf_order) return launch_leaf(stream(), op);
+  if ((left ? op.b.cols : op.b.rows) < leaf_order) {
+    return with_scalar(op.b.type, [&]<class T>(T) {
+      const Cu<T> one = coefficient<T>(1);
+      check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
+          blas_.get(), left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
+          fill_of(op.a.transposed ? opposite(op.uplo) : op.uplo), op_of(op.a),
+          op.diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, narrow(op.b.rows),
+          narrow(op.b.cols), &one, op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), ld(op.b)));
+    });
+  }
+
+  struct Half {
+    Index begin, size;
+  };
+  Half first{0, half_of(n)};
+  Half second{first.size, n - first.size};
+  if (left != (op.uplo == Uplo::lower)) std::swap(first, second);
+  const auto a = [&](Half i, Half j) { return op.a.sub(i.begin, j.begin, i.size, j.size); };
+  const auto b = [&](Half half) {
+    const Index end = half.begin + half.size;
+    return left ? op.b.row_range(half.begin, end) : op.b.col_range(half.begin, end);
+  };
+  run(Trsm{op.side, op.uplo, op.diag, a(first, first), b(first)});
+  run(left ? Gemm{-1, a(second, first), b(first), 1, b(second)}
+           : Gemm{-1, b(first), a(first, second), 1, b(second)});
+  run(Trsm{op.side, op.uplo, op.diag, a(second, second), b(second)});
+}
+
+void CudaQueue::run(const Reconstruct& op) {
+  signed_lu(op.q, op.tau);
+  launch_after_signed_lu(stream(), op);
+}
+
+void CudaQueue::signed_lu(const Block& a, const Block& signs) {
+  if (a.rows <= leaf_order) return launch_signed_lu_leaf(stream(), a, signs);
+  const Index n1 = half_of(a.rows);
+  const Index n2 = a.rows - n1;
+  const Block a11 = a.sub(0, 0, n1, n1);
+  const Block a12 = a.sub(0, n1, n1, n2);
+  const Block a21 = a.sub(n1, 0, n2, n1);
+  const Block a22 = a.sub(n1, n1, n2, n2);
+  signed_lu(a11, signs.row_range(0, n1));
+  run(Trsm{Side::right, Uplo::upper, Diag::non_unit, a11, a21});
+  run(Trsm{Side::left, Uplo::lower, Diag::unit, a11, a12});
+  run(Gemm{-1, a21, a12, 1, a22});
+  signed_lu(a22, signs.rows_from(n1));
+}
+
+}  // namespace rubato::local::cuda

@@ -1,0 +1,83 @@
+// A CUDA stream with its cuBLAS and cuSOLVER handles.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "local/cuda/status.hpp"
+#include "local/device.hpp"
+
+namespace rubato::local::cuda {
+
+/// Owns one of CUDA's opaque handles.
+template <class Handle, auto destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>,
+                              std::integral_constant<decltype(destroy), destroy>>;
+
+template <class Owner, class Create>
+Owner create(Create make) {
+  typename Owner::pointer handle = nullptr;
+  check(make(&handle));
+  return Owner(handle);
+}
+
+inline cublasFillMode_t fill_of(Uplo uplo) {
+  return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+class CudaMarker : public Marker {
+ public:
+  explicit CudaMarker(CUcontext context);
+
+  bool reached() override;
+  double seconds_since(const Marker& earlier) const override;
+  cudaEvent_t event() const { return event_.get(); }
+
+ private:
+  CUcontext context_;
+  Owned<cudaEvent_t, cudaEventDestroy> event_;
+};
+
+class CudaQueue : public Queue {
+ public:
+  CudaQueue(CUcontext context, Priority priority);
+  ~CudaQueue() override;
+
+  void submit(const Operation& operation) override;
+  void place(Marker& marker) override;
+  void wait_for(Marker& marker) override;
+
+  Index scratch_bytes(const Operation& operation);
+  cudaStream_t stream() const { return stream_.get(); }
+
+ private:
+  struct Scratch {
+    std::size_t device = 0;
+    std::size_t host = 0;
+  };
+
+  void run(const Copy& op);
+  void run(const Gemm& op);
+  void run(const Herk& op);
+  void run(const Trsm& op);
+  void run(const Potrf& op);
+  void run(const Getrf& op);
+  void run(const Geqrf& op);
+  void run(const Reconstruct& op);
+  void signed_lu(const Block& a, const Block& signs);
+
+  cusolverDnHandle_t solver();
+  Scratch scratch_for(const Potrf& op);
+  Scratch scratch_for(const Getrf& op);
+  Scratch scratch_for(const Geqrf& op);
+  template <class Panel, class Call>
+  void with_scratch(const Panel& op, Call call);
+
+  CUcontext context_;
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  std::vector<std::byte> host_scratch_;
+};
+
+}  // namespace rubato::local::cuda

@@ -1,0 +1,56 @@
+// Blocks and scalars as kernels see them.
+#pragma once
+
+// Inf and NaN need not be told apart, and doing so would put a branch into every product.
+#define LIBCUDACXX_ENABLE_SIMPLIFIED_COMPLEX_MULTIPLICATION
+#include <cuda/std/complex>
+
+#include "local/cuda/kernels.hpp"
+#include "local/cuda/status.hpp"
+
+namespace rubato::local::cuda {
+
+template <class T>
+using OnDevice = std::conditional_t<is_complex<T>, ::cuda::std::complex<Real<T>>, T>;
+
+template <class T>
+struct Strided {
+  T* data;
+  Index rows, cols, row_stride, col_stride;
+
+  explicit Strided(const Block& block)
+      : data(block.as<T>()),
+        rows(block.rows),
+        cols(block.cols),
+        row_stride(block.row_stride()),
+        col_stride(block.col_stride()) {}
+
+  __device__ T& operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
+};
+
+template <class T>
+__device__ T conj_if(bool conjugate, T value) {
+  if constexpr (!std::is_floating_point_v<T>) {
+    if (conjugate) value.imag(-value.imag());
+  }
+  return value;
+}
+
+template <class T>
+__device__ double real_part(T value) {
+  return ::cuda::std::real(value);
+}
+
+/// Calls `body(T{})` with the device's form of a scalar type, and checks the launch.
+template <class Body>
+void launch_for(Type type, Body body) {
+  with_scalar(type, [&]<class T>(T) { body(OnDevice<T>{}); });
+  check(cudaGetLastError());
+}
+
+/// Enough thread blocks for `count` items, or as many as a grid's second dimension allows.
+inline unsigned blocks_for(Index count, Index per_block) {
+  return static_cast<unsigned>(std::min<Index>(ceil_div(count, per_block), 65535));
+}
+
+}  // namespace rubato::local::cuda

@@ -1,0 +1,10 @@
+rubato_layer(rubato_io
+  SOURCES format.cpp generated.cpp input_file.cpp line_reader.cpp market_parser.cpp npy_header.cpp
+          npy_types.cpp pieces.cpp read.cpp scatter.cpp shared_file.cpp staged_file.cpp words.cpp
+          write.cpp
+  USES rubato_api rubato_dist)
+
+if(ZLIB_FOUND)
+  target_link_libraries(rubato_io PUBLIC ZLIB::ZLIB)
+  target_compile_definitions(rubato_io PRIVATE RUBATO_HAS_ZLIB)
+endif()

@@ -1,0 +1,66 @@
+// An entry as a file gives it, and its way into the type of a matrix.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "local/text.hpp"
+#include "rubato/matrix.hpp"
+
+namespace rubato::io {
+
+/// Wide enough for a value of any file.
+using Value = std::complex<double>;
+
+template <class T>
+struct Entry {
+  Index row = 0;
+  Index col = 0;
+  T value{};
+};
+
+/// Rounds to T. A real T drops the imaginary part.
+template <Scalar T>
+T to_scalar(Value value) {
+  if constexpr (is_complex<T>) {
+    return T(value);
+  } else {
+    return static_cast<T>(value.real());
+  }
+}
+
+template <Scalar T>
+bool is_finite(T value) {
+  return std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
+}
+
+inline double larger_part(Value value) {
+  return std::max(std::abs(value.real()), std::abs(value.imag()));
+}
+
+/// "entry (3, 1)": messages count from 1, as Matrix Market and LAPACK do.
+inline std::string entry_name(Index row, Index col) {
+  return concat("entry (", row + 1, ", ", col + 1, ")");
+}
+
+/// The cause to give for an entry that is not finite once it is rounded.
+inline std::string why_not_finite(const Entry<Value>& entry) {
+  const auto [row, col, value] = entry;
+  const std::string name = entry_name(row, col);
+  if (std::isnan(value.real()) || std::isnan(value.imag())) return name + " is NaN";
+  if (!is_finite(value)) return name + " is infinite";
+  return concat(name, " has magnitude ", larger_part(value), ", which overflows single precision");
+}
+
+/// The rank that holds an entry.
+template <Scalar T>
+int owner(const Matrix<T>& matrix, Index row, Index col) {
+  const Axis& rows = matrix.row_axis();
+  const Axis& cols = matrix.col_axis();
+  return matrix.is_transposed() ? cols.owner(col) * rows.ranks + rows.owner(row)
+                                : rows.owner(row) * cols.ranks + cols.owner(col);
+}
+
+}  // namespace rubato::io

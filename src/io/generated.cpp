@@ -1,0 +1,88 @@
+#include "io/generated.hpp"
+
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "api/arguments.hpp"
+#include "io/entry.hpp"
+#include "io/limits.hpp"
+#include "io/words.hpp"
+
+namespace rubato::io {
+
+namespace {
+
+// Uniform in [-0.5, 0.5): output number `position` of the SplitMix64 generator.
+double uniform(std::uint64_t position) {
+  std::uint64_t bits = (position + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
+  bits ^= bits >> 31U;
+  return static_cast<double>(static_cast<Index>(bits >> 11U)) * 0x1p-53 - 0.5;
+}
+
+template <Scalar T>
+Value random_entry(Index i, Index j) {
+  const auto position = static_cast<std::uint64_t>(j * (max_dimension + 1) + i);
+  return {uniform(2 * position), is_complex<T> ? uniform(2 * position + 1) : 0};
+}
+
+template <Scalar T>
+void fill_positive_definite(const Matrix<T>& a) {
+  const double shift = std::sqrt(static_cast<double>(a.rows()));
+  a.fill([shift](Index i, Index j) {
+    const Value lower = random_entry<T>(std::max(i, j), std::min(i, j));
+    if (i == j) return to_scalar<T>(lower.real() + shift);
+    return to_scalar<T>(i > j ? lower : std::conj(lower));
+  });
+}
+
+template <Scalar T>
+void fill_kernel(const Matrix<T>& a) {
+  std::vector<Real<T>> by_distance(a.rows());
+  for (Index distance = 0; distance < a.rows(); ++distance) {
+    by_distance[distance] = static_cast<Real<T>>(std::exp(-static_cast<double>(distance) / 500));
+  }
+  a.fill([&](Index i, Index j) { return by_distance[std::abs(i - j)]; });
+}
+
+}  // namespace
+
+Generator::Generator(const std::string& name) {
+  constexpr std::array<std::string_view, 4> prefixes{
+      "gen:random:", "gen:spd:", "gen:kernel:", "gen:minij:"};
+  const std::string usage =
+      name + ": expected gen:random:N, gen:random:MxN, gen:spd:N, gen:kernel:N or gen:minij:N";
+  const auto* const prefix =
+      std::ranges::find_if(prefixes, [&](std::string_view each) { return name.starts_with(each); });
+  require(prefix != prefixes.end(), usage);
+  kind_ = static_cast<Kind>(prefix - prefixes.begin());
+
+  const std::string_view size = std::string_view(name).substr(prefix->size());
+  const std::size_t cross = kind_ == Kind::random ? size.find('x') : std::string_view::npos;
+  const auto rows = parse_count(size.substr(0, cross));
+  const auto cols = cross == std::string_view::npos ? rows : parse_count(size.substr(cross + 1));
+  require(rows && cols, usage);
+  require(is_plausible_size(*rows, *cols), name, ": the size ", implausible_size);
+  info_ = {.rows = *rows, .cols = *cols};
+}
+
+template <Scalar T>
+void Generator::fill(const Matrix<T>& into) const {
+  switch (kind_) {
+    case Kind::random:
+      return into.fill([](Index i, Index j) { return to_scalar<T>(random_entry<T>(i, j)); });
+    case Kind::spd:
+      return fill_positive_definite(into);
+    case Kind::kernel:
+      return fill_kernel(into);
+    case Kind::minij:
+      return into.fill([](Index i, Index j) { return static_cast<Real<T>>(std::min(i, j) + 1); });
+  }
+}
+
+#define RUBATO_INSTANTIATE(T) template void Generator::fill(const Matrix<T>&) const;
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+
+}  // namespace rubato::io

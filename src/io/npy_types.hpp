@@ -1,0 +1,22 @@
+// The NumPy element types that can be read.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "io/entry.hpp"
+#include "rubato/io.hpp"
+
+namespace rubato::io {
+
+struct NpyType {
+  std::string_view code;  ///< "f8": NumPy's name, without the byte order.
+  std::size_t bytes;
+  ScalarType scalar;  ///< What it is read as, unless the caller chooses.
+  void (*decode)(const std::byte* from, bool swap_bytes, std::span<Value> to);
+};
+
+std::span<const NpyType> npy_types();
+
+}  // namespace rubato::io

@@ -1,0 +1,187 @@
+// From the name of a matrix to its entries on the ranks that hold them.
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "api/arguments.hpp"
+#include "dist/agreement.hpp"
+#include "io/format.hpp"
+#include "io/generated.hpp"
+#include "io/market_parser.hpp"
+#include "io/npy_header.hpp"
+#include "io/pieces.hpp"
+#include "io/scatter.hpp"
+#include "io/shared_file.hpp"
+#include "rubato/io.hpp"
+#include "rubato/operations.hpp"
+
+namespace rubato {
+
+namespace io {
+namespace {
+
+// Runs `work` on rank 0, and gives every rank its result or its exception.
+template <class Work>
+auto from_root(const dist::Communicator& comm, Work work) {
+  using Result = std::invoke_result_t<Work>;
+  Result result = dist::agree_on(comm, [&] { return comm.rank() == 0 ? work() : Result{}; });
+  comm.broadcast(std::span(&result, 1), 0);
+  return result;
+}
+
+MatrixInfo describe(const dist::Communicator& comm, const std::string& name) {
+  dist::require_same(comm, "the matrix to read", name);
+  return from_root(comm, [&] {
+    if (Generator::is_named_by(name)) return Generator(name).info();
+    if (detect_format(name) == Format::npy) return read_npy_header(name).info;
+    return MarketParser(name).info();
+  });
+}
+
+template <Scalar T>
+void require_type_holds(const std::string& name, const MatrixInfo& info) {
+  const bool real = info.type == ScalarType::float32 || info.type == ScalarType::float64;
+  require(real || is_complex<T>, name, ": holds complex numbers, which a real type cannot take");
+}
+
+template <Scalar T>
+void require_fit(const std::string& name, const MatrixInfo& info, const Matrix<T>& into) {
+  require_type_holds<T>(name, info);
+  require(info.rows == into.rows() && info.cols == into.cols(), name, ": is ", info.rows, " x ",
+          info.cols, ", and the matrix to read it into is ", into.rows(), " x ", into.cols());
+}
+
+// Small entries may vanish beside large ones, but a whole matrix must not round to nothing.
+template <Scalar T>
+void require_no_underflow(const dist::Communicator& comm, const std::string& name, double largest) {
+  if constexpr (std::same_as<Real<T>, float>) {
+    largest = comm.largest(largest);
+    require(largest == 0 || largest >= std::numeric_limits<float>::min(), name,
+            ": its largest entry has magnitude ", largest, ", which underflows single precision");
+  }
+}
+
+template <Scalar T>
+void read_market(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into) {
+  std::optional<MarketParser> parser;
+  require_fit(path, from_root(comm, [&] { return parser.emplace(path).info(); }), into);
+
+  double largest = 0;
+  const EntryStream<T> next = [&]() -> std::optional<Entry<T>> {
+    const std::optional<Entry<Value>> entry = parser->next();
+    if (!entry) return std::nullopt;
+    const T value = to_scalar<T>(entry->value);
+    if (!is_finite(value)) parser->lines().fail(why_not_finite(*entry));
+    largest = std::max(largest, larger_part(entry->value));
+    return Entry<T>{entry->row, entry->col, value};
+  };
+  scatter_entries(path, next, into);
+  require_no_underflow<T>(comm, path, largest);
+}
+
+// Reads the pieces of a .npy file on one rank.
+template <Scalar T>
+class NpyReader {
+ public:
+  NpyReader(const std::string& path, const NpyHeader& header)
+      : path_(path), header_(header), file_(path, path) {}
+
+  // The piece is of the transpose if the file is row-major.
+  std::span<const T> read(const Piece& piece) {
+    const Index column_length = header_.row_major ? header_.info.cols : header_.info.rows;
+    const Index first = piece.row + piece.col * column_length;
+    const NpyType& type = header_.type();
+    bytes_.resize(piece.size() * type.bytes);
+    values_.resize(piece.size());
+    scalars_.resize(piece.size());
+    file_.read(header_.data_offset + first * Index(type.bytes), bytes_);
+    type.decode(bytes_.data(), header_.swap_bytes, values_);
+
+    for (Index k = 0; k < piece.size(); ++k) {
+      scalars_[k] = to_scalar<T>(values_[k]);
+      if (!is_finite(scalars_[k])) refuse(first + k, values_[k]);
+      largest_ = std::max(largest_, larger_part(values_[k]));
+    }
+    return scalars_;
+  }
+
+  double largest() const { return largest_; }
+
+ private:
+  [[noreturn]] void refuse(Index position, Value value) const {
+    const Index m = header_.info.rows;
+    const Index n = header_.info.cols;
+    const Entry<Value> entry = header_.row_major ? Entry<Value>{position / n, position % n, value}
+                                                 : Entry<Value>{position % m, position / m, value};
+    throw InvalidArgument(concat(path_, ": ", why_not_finite(entry), " (counting from 1)"));
+  }
+
+  std::string path_;
+  NpyHeader header_;
+  SharedFile file_;
+  std::vector<std::byte> bytes_;
+  std::vector<Value> values_;
+  std::vector<T> scalars_;
+  double largest_ = 0;
+};
+
+template <Scalar T>
+void read_npy(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into) {
+  const NpyHeader header = from_root(comm, [&] { return read_npy_header(path); });
+  require_fit(path, header.info, into);
+
+  NpyReader<T> reader(path, header);
+  Pieces<T> pieces(header.row_major ? into.transposed() : into);
+  for (Index round = 0; round < pieces.rounds(); ++round) {
+    pieces.store(round, dist::agree_on(comm, [&] { return reader.read(pieces.mine(round)); }));
+  }
+  require_no_underflow<T>(comm, path, reader.largest());
+}
+
+template <Scalar T>
+void read_on_host(const std::string& name, const Matrix<T>& into) {
+  const dist::Communicator& comm = into.context().runtime().comm();
+  if (Generator::is_named_by(name)) {
+    dist::agree_on(comm, [&] {
+      const Generator generator(name);
+      require_fit(name, generator.info(), into);
+      generator.fill(into);
+    });
+  } else if (from_root(comm, [&] { return detect_format(name); }) == Format::npy) {
+    read_npy(comm, name, into);
+  } else {
+    read_market(comm, name, into);
+  }
+}
+
+}  // namespace
+}  // namespace io
+
+MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
+  return io::describe(dist::Communicator::duplicate(comm), name);
+}
+
+template <Scalar T>
+void read_matrix(const std::string& name, const Matrix<T>& into) {
+  const dist::Call call = api::enter(into.context(), "read_matrix", name, into);
+  if (into.memory() != Memory::device) return io::read_on_host(name, into);
+  const Matrix<T> host = into.clone(Memory::host);
+  io::read_on_host(name, host);
+  copy(host, into);
+}
+
+template <Scalar T>
+Matrix<T> read_matrix(const Context& context, const std::string& name, Memory memory) {
+  const MatrixInfo info = io::describe(context.runtime().comm(), name);
+  io::require_type_holds<T>(name, info);
+  Matrix<T> matrix(context, info.rows, info.cols, memory);
+  read_matrix(name, matrix);
+  return matrix;
+}
+
+#define RUBATO_INSTANTIATE(T)                                      \
+  template void read_matrix(const std::string&, const Matrix<T>&); \
+  template Matrix<T> read_matrix(const Context&, const std::string&, Memory);
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+
+}  // namespace rubato

@@ -1,0 +1,84 @@
+// A scratch folder that all ranks share, and checks on what is read from it.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "rubato/io.hpp"
+#include "rubato/rubato.hpp"
+
+namespace rubato::testing_io {
+
+using Complex = std::complex<double>;
+using Rows = std::vector<std::vector<Complex>>;
+
+/// Compares this rank's entries, and reports the first that differs.
+template <Scalar T, class Expected>
+void expect_entries(const Matrix<T>& matrix, Expected expected) {
+  for (Index j = 0; j < matrix.local_cols(); ++j) {
+    const Index col = matrix.col_axis().global(j);
+    for (Index i = 0; i < matrix.local_rows(); ++i) {
+      const Index row = matrix.row_axis().global(i);
+      if (matrix.local(i, j) == T(expected(row, col))) continue;
+      FAIL() << "(" << row << ", " << col << ") is " << matrix.local(i, j) << ", not "
+             << expected(row, col);
+    }
+  }
+}
+
+/// The message of the error that `work` must throw.
+template <class Thrown = InvalidArgument>
+std::string message_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Thrown& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+/// Every member function is collective.
+class Files : public testing::Test {
+ protected:
+  Files();
+  ~Files() override;
+
+  std::string path(const std::string& name) const { return folder_ / name; }
+
+  /// Returns the file's path.
+  std::string create(const std::string& name, const std::string& content) const;
+  std::string content(const std::string& name) const;
+  std::vector<std::string> listing() const;
+  void on_root(const std::function<void()>& work) const;
+
+  /// Blocks of one entry, so that even the smallest matrix is spread over the ranks.
+  template <Scalar T>
+  Matrix<T> read(const std::string& name) const {
+    const MatrixInfo info = describe_matrix(MPI_COMM_WORLD, name);
+    Matrix<T> matrix(context_, Layout{info.rows, info.cols, 1, 1});
+    matrix.fill([](Index, Index) { return T(99); });
+    read_matrix(name, matrix);
+    return matrix;
+  }
+
+  void expect_matrix(const std::string& name, const Rows& rows) const;
+
+  /// Reading must throw InvalidArgument, with the file's name and then `cause`.
+  template <Scalar T = Complex>
+  void expect_refusal(const std::string& name, const std::string& cause) const {
+    const std::string message = message_of([&] { read<T>(name); });
+    EXPECT_NE(message.find(cause, message.find(name)), std::string::npos)
+        << "expected: " << cause << "\n     got: " << message;
+  }
+
+  Context context_{MPI_COMM_WORLD, {.backend = Backend::cpu}};
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace rubato::testing_io

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <iostream>
 #include <optional>
 #include <span>
@@ -86,6 +87,9 @@ ExitCode run(int argc, char** argv, CLI::App& cli, const std::function<void()>& 
 }  // namespace
 
 int run_program(int argc, char** argv, CLI::App& cli, const std::function<void()>& body) {
+  // Shared file pointers go unused, and for them Open MPI would put lock files beside the input and
+  // take a named semaphore, which a killed run can leave taken.
+  ::setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", 0);
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   const ExitCode code = run(argc, argv, cli, body);

@@ -1,0 +1,10 @@
+# All but main, so that tests can link to it.
+add_library(rubato_app STATIC hermitian.cpp info_command.cpp progress.cpp report.cpp
+                              solve_command.cpp solver.cpp)
+target_include_directories(rubato_app PUBLIC .)
+target_link_libraries(rubato_app PUBLIC rubato_app_common)
+
+add_executable(rubato_cli main.cpp)
+target_link_libraries(rubato_cli PRIVATE rubato_app)
+set_target_properties(rubato_cli PROPERTIES OUTPUT_NAME rubato)
+install(TARGETS rubato_cli)

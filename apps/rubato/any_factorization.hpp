@@ -1,0 +1,48 @@
+// A factorization whose method is chosen at run time.
+#pragma once
+
+#include <variant>
+
+#include "rubato/rubato.hpp"
+
+namespace rubato::app {
+
+template <Scalar T>
+class AnyFactorization {
+ public:
+  /// Overwrites A. QR takes any shape, and the others a square.
+  AnyFactorization(Method method, const Matrix<T>& a, const FactorOptions& options = {})
+      : wide_(a.rows() < a.cols()), factors_(factor(method, wide_ ? a.transposed() : a, options)) {}
+
+  const Factorization<T>* operator->() const {
+    return std::visit([](const Factorization<T>& factors) { return &factors; }, factors_);
+  }
+
+  /// The solution: of least squares if A is tall, and of least norm if it is wide.
+  void solve(const Matrix<T>& b, const Matrix<T>& x) const {
+    std::visit([&](const auto& factors) { this->solve_with(factors, b, x); }, factors_);
+  }
+
+ private:
+  using Variant = std::variant<Cholesky<T>, LU<T>, QR<T>>;
+
+  static Variant factor(Method method, const Matrix<T>& a, const FactorOptions& options) {
+    if (method == Method::cholesky) return cholesky(a, Uplo::lower, options);
+    if (method == Method::lu) return lu(a, options);
+    return qr(a, options);
+  }
+
+  void solve_with(const QR<T>& factors, const Matrix<T>& b, const Matrix<T>& x) const {
+    factors.solve(b, x, wide_ ? Op::transpose : Op::none);
+  }
+
+  void solve_with(const auto& factors, const Matrix<T>& b, const Matrix<T>& x) const {
+    copy(b, x);
+    factors.solve(x);
+  }
+
+  bool wide_;
+  Variant factors_;
+};
+
+}  // namespace rubato::app

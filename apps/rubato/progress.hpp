@@ -1,0 +1,23 @@
+// Now and then, a line on how far a long factorization has come.
+#pragma once
+
+#include <ostream>
+
+#include "rubato/observer.hpp"
+
+namespace rubato::app {
+
+class Progress : public Observer {
+ public:
+  explicit Progress(std::ostream& out) : out_(out) {}
+
+  void on_start(const SweepInfo& sweep) override;
+  void on_step(const StepTimes& times) override;
+
+ private:
+  std::ostream& out_;
+  SweepInfo sweep_;
+  double next_report_ = 0;  ///< In seconds since the sweep began.
+};
+
+}  // namespace rubato::app

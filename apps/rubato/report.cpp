@@ -1,0 +1,102 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "common/scalar_type.hpp"
+
+namespace rubato::app {
+
+namespace {
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json to_json(const RankInfo& rank) {
+  return {{"host", rank.host},
+          {"device", rank.device},
+          {"threads", rank.threads},
+          {"peak_host_bytes", rank.peak_host_bytes},
+          {"peak_device_bytes", rank.peak_device_bytes}};
+}
+
+std::string counted(Index count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string hardware(const Report& report) {
+  std::set<std::string> gpus;
+  std::set<std::string> models;
+  Index threads = 0;
+  for (const RankInfo& rank : report.ranks) {
+    gpus.insert(rank.device_uuid);
+    models.insert(rank.device);
+    threads += rank.threads;
+  }
+  if (report.plan.backend == Backend::cpu) return counted(threads, "CPU thread");
+  return fmt::format("{} ({})", counted(std::ssize(gpus), "GPU"), fmt::join(models, ", "));
+}
+
+std::string times(const Report::Seconds& seconds) {
+  std::vector<std::string> parts;
+  for (const auto& [stage, time] : {std::pair{"read", seconds.read},
+                                    {"factor", seconds.factor},
+                                    {"solve", seconds.solve},
+                                    {"write", seconds.write},
+                                    {"total", seconds.total}}) {
+    if (time) parts.push_back(fmt::format("{} {:.3f}", stage, *time));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+Json to_json(const Report& report) {
+  Json json{{"schema", 1},
+            {"method", to_string(report.method)},
+            {"type", type_letter(report.type)},
+            {"m", report.m},
+            {"n", report.n},
+            {"nrhs", report.nrhs},
+            {"grid", to_string(report.plan.grid)},
+            {"block", report.plan.block},
+            {"backend", to_string(report.plan.backend)},
+            {"transport", to_string(report.plan.transport)},
+            {"info", report.info},
+            {"seconds",
+             {{"read", or_null(report.seconds.read)},
+              {"factor", or_null(report.seconds.factor)},
+              {"solve", or_null(report.seconds.solve)},
+              {"write", or_null(report.seconds.write)},
+              {"total", or_null(report.seconds.total)}}},
+            {"gflops", or_null(report.gflops)},
+            {"backward_error", or_null(report.backward_error)}};
+  if (report.m > report.n) json["residual_norm"] = or_null(report.residual_norm);
+  json["rcond"] = or_null(report.rcond);
+  json["log_abs_det"] = or_null(report.log_abs_det);
+  json["warnings"] = report.warnings;
+  for (const RankInfo& rank : report.ranks) json["ranks"].push_back(to_json(rank));
+  return json;
+}
+
+std::string summary(const Report& report) {
+  std::string text;
+  const auto line = [&text](const char* label, const std::string& value) {
+    text += fmt::format("{:<16}{}\n", label, value);
+  };
+  line("solved",
+       fmt::format("{} x {} by {}, type {}, {}", report.m, report.n, to_string(report.method),
+                   type_letter(report.type), counted(report.nrhs, "right-hand side")));
+  line("on", fmt::format("{}, {}; grid {}, block {}, transport {}",
+                         counted(std::ssize(report.ranks), "rank"), hardware(report),
+                         to_string(report.plan.grid), report.plan.block,
+                         to_string(report.plan.transport)));
+  line("seconds", times(report.seconds));
+  if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
+  if (report.backward_error) line("backward error", fmt::format("{:.1e}", *report.backward_error));
+  if (report.residual_norm) line("residual norm", fmt::format("{:.10g}", *report.residual_norm));
+  if (report.rcond) line("condition", fmt::format("{:.1e}", 1 / *report.rcond));
+  return text;
+}
+
+}  // namespace rubato::app

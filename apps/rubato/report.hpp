@@ -1,0 +1,45 @@
+// What a solve found, as JSON and as a few lines for people.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/json_output.hpp"
+#include "rubato/factorization.hpp"
+#include "rubato/io.hpp"
+
+namespace rubato::app {
+
+/// What is unset was not measured.
+struct Report {
+  struct Seconds {
+    std::optional<double> read;
+    std::optional<double> factor;
+    std::optional<double> solve;
+    std::optional<double> write;
+    std::optional<double> total;
+  };
+
+  Method method = Method::lu;
+  ScalarType type = ScalarType::float64;
+  Index m = 0;
+  Index n = 0;
+  Index nrhs = 0;
+  Plan plan;
+  Index info = 0;
+  Seconds seconds;
+  std::optional<double> gflops;
+  std::optional<double> backward_error;
+  std::optional<double> residual_norm;
+  std::optional<double> rcond;
+  std::optional<double> log_abs_det;
+  std::vector<std::string> warnings;
+  std::vector<RankInfo> ranks;
+  std::optional<std::string> failure;  ///< Why there is no solution.
+};
+
+Json to_json(const Report& report);
+std::string summary(const Report& report);
+
+}  // namespace rubato::app

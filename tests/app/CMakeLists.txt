@@ -1,0 +1,30 @@
+if(NOT RUBATO_HAS_APPS)
+  return()
+endif()
+
+rubato_test(app_parts SOURCES accuracy_test.cpp hermitian_test.cpp original_test.cpp
+                              progress_test.cpp
+            RANKS 1 6 USES rubato_app)
+
+# The system's Python comes first, as that is where a package manager puts these modules.
+function(has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import numpy, pytest, scipy" RESULT_VARIABLE failed
+                  OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(RUBATO_TEST_PYTHON python3 HINTS /usr/bin VALIDATOR has_test_modules)
+add_feature_info("pytest, NumPy and SciPy" RUBATO_TEST_PYTHON "the tests of the command line")
+if(NOT RUBATO_TEST_PYTHON)
+  return()
+endif()
+
+foreach(topic solve report failures files collections)
+  add_test(NAME app.${topic}
+           COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                   ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+  set_tests_properties(app.${topic} PROPERTIES
+                       TIMEOUT 900 PROCESSORS 2 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
+                       ENVIRONMENT "RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endforeach()

@@ -1,0 +1,58 @@
+"""Test matrices, and what LAPACK makes of them."""
+
+import numpy as np
+import scipy.io
+import scipy.linalg
+import scipy.sparse
+
+
+def random(shape, dtype=np.float64, seed=0):
+    real, imaginary = np.random.default_rng(seed).uniform(-1, 1, (2, *shape))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def positive_definite(n, dtype=np.float64):
+    a = random((n, n), dtype)
+    return a + a.conj().T + 2 * n * np.eye(n, dtype=dtype)
+
+
+def minij(n):
+    return np.minimum.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1))
+
+
+def read_dense(path):
+    matrix = scipy.io.mmread(str(path))
+    return (matrix.toarray() if scipy.sparse.issparse(matrix) else matrix) * 1.0
+
+
+def lapack_solution(a, b, method):
+    if method == "cholesky":
+        return scipy.linalg.cho_solve(scipy.linalg.cho_factor(a, lower=True), b)
+    if method == "lu":
+        return scipy.linalg.lu_solve(scipy.linalg.lu_factor(a), b)
+    (gels,) = scipy.linalg.get_lapack_funcs(["gels"], (a, b))
+    padded = np.zeros((max(a.shape), *b.shape[1:]), b.dtype)
+    padded[: len(b)] = b
+    return gels(a, padded)[1][: a.shape[1]]
+
+
+def backward_error(a, b, x):
+    """As the report defines it, in double precision."""
+    a, b, x = (array.astype(np.result_type(array, np.float64)) for array in (a, b, x))
+    norm_of_a = np.linalg.norm(a, np.inf)
+    residual = (b - a @ x) / (norm_of_a * abs(x).max(axis=0) + abs(b).max(axis=0))
+    if a.shape[0] > a.shape[1]:
+        residual = a.conj().T @ residual / norm_of_a
+    return abs(residual).max()
+
+
+def error_bound(a, b, method):
+    """Ten times LAPACK's backward error, or 4 eps."""
+    lapacks = backward_error(a, b, lapack_solution(a, b, method))
+    return np.maximum(10 * lapacks, 4 * np.finfo(a.dtype).eps)
+
+
+def assert_solves(a, b, x, report):
+    bound = error_bound(a, b, report["method"])
+    assert backward_error(a, b, x) <= bound
+    assert report["backward_error"] <= bound

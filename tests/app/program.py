@@ -1,0 +1,72 @@
+"""Runs the program that RUBATO_PROGRAM names, under MPIEXEC and a time limit."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+TIME_LIMIT = 120
+PROGRAM = str(Path(os.environ["RUBATO_PROGRAM"]).resolve())
+MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+MPI_SETTINGS = dict(
+    line.split("=", 1)
+    for line in (Path(__file__).parents[1] / "support/mpi.env").read_text().splitlines()
+    if not line.startswith("#")
+)
+
+
+@dataclass
+class Run:
+    code: int
+    stdout: str
+    stderr: str
+
+    def messages(self, kind):
+        return [line for line in self.stderr.splitlines() if line.startswith(f"{kind}: ")]
+
+    def assert_fails(self, code, *causes):
+        """One message in all, whatever the number of ranks, and no summary."""
+        assert self.code == code, self.stderr
+        assert len(self.messages("error")) == 1, self.stderr
+        assert all(cause in self.messages("error")[0] for cause in causes), self.stderr
+        assert "solved" not in self.stdout
+
+
+def launch(*command, env=None):
+    with subprocess.Popen(
+        [str(word) for word in command],
+        env=os.environ | MPI_SETTINGS | (env or {}),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=TIME_LIMIT)
+        except subprocess.TimeoutExpired:
+            process.terminate()  # Killing mpirun would orphan its ranks.
+            raise
+    return Run(process.returncode, stdout, stderr)
+
+
+def rubato(*arguments, ranks=None, env=None):
+    """Without `ranks`, runs alone."""
+    launcher = [MPIEXEC, "-n", ranks] if ranks else []
+    return launch(*launcher, PROGRAM, *arguments, env=env)
+
+
+def solve(*arguments, ranks=None, env=None):
+    """Returns the solution and the report of a run that must succeed."""
+    run = rubato("solve", *arguments, "-o", "x.npy", "--json", "-", ranks=ranks, env=env)
+    assert run.code == 0, run.stderr
+    report = json.loads(run.stdout)
+    assert run.messages("warning") == [f"warning: {text}" for text in report["warnings"]]
+    return np.load("x.npy"), report
+
+
+def saved(name, array):
+    np.save(name, array)
+    return f"{name}.npy"

@@ -1,0 +1,38 @@
+#include "progress.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+namespace rubato::app {
+namespace {
+
+// What an LU factorization prints that runs at a steady rate.
+std::string printed_by_run_of(double seconds) {
+  constexpr Index steps = 1000;
+  std::ostringstream text;
+  Progress progress(text);
+  progress.on_start({Method::lu, 100 * steps, 100 * steps, 100, steps});
+  for (Index step = 0; step < steps; ++step) {
+    const double left = std::pow(1 - static_cast<double>(step + 1) / steps, 3);
+    progress.on_step({step, 100 * (step + 1), {}, {0, seconds * (1 - left)}, 0});
+  }
+  return text.str();
+}
+
+TEST(Progress, AShortRunIsSilent) { EXPECT_EQ(printed_by_run_of(4), ""); }
+
+TEST(Progress, TimeLeftFollowsTheWorkAndNotTheSteps) {
+  EXPECT_EQ(printed_by_run_of(9.5), "lu: 52% done, about 5 s left\n");
+}
+
+TEST(Progress, ALongRunDoesNotFloodTheLog) {
+  const std::string text = printed_by_run_of(36000);
+  EXPECT_TRUE(text.starts_with("lu: 0% done, about 10.0 h left\n")) << text;
+  EXPECT_NEAR(std::ranges::count(text, '\n'), 20, 2);
+}
+
+}  // namespace
+}  // namespace rubato::app

@@ -1,0 +1,99 @@
+"""Public matrices, from the folder that RUBATO_MATRICES names."""
+
+import functools
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracle import backward_error, error_bound, lapack_solution, read_dense
+from program import rubato, saved, solve
+
+FOLDER = Path(os.environ.get("RUBATO_MATRICES", "")).resolve()
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("RUBATO_MATRICES"), reason="RUBATO_MATRICES is not set"
+)
+
+# The method, and LAPACK's figures in double precision.
+FULL_RANK = {
+    "1138_bus": ("cholesky", {"log_abs_det": 4240.82118450}),
+    "bcsstk03": ("cholesky", {"log_abs_det": 2110.43874401}),
+    "gr_30_30": ("cholesky", {"log_abs_det": 1762.52092256}),
+    "mhd1280b": ("cholesky", {"log_abs_det": -7960.33371407}),
+    "west0479": ("lu", {}),
+    "orsirr_1": ("lu", {}),
+    "sherman5": ("lu", {}),
+    "qc324": ("lu", {}),
+    "illc1033": ("qr", {"residual_norm": 0.7521578687}),
+    "well1850": ("qr", {"residual_norm": 1.2781393464}),
+}
+
+# Files that SciPy does not read: their entries, or a file that means the same.
+PLAIN_MEANING = {
+    "nist_ex1_more_freeformat.mtx": "nist_ex1.mtx",
+    "windows_lineendings_nist_ex1_more_freeformat.mtx": "nist_ex1.mtx",
+    "permissive_banner_leading_spaces_eye3.mtx": np.eye(3),
+    "permissive_banner_one_percent_eye3.mtx": np.eye(3),
+    "permissive_lines_indented.mtx": [[1]],
+    "windows_newlines.mtx": np.eye(3),
+    "vector_array.mtx": [101, 202, 0, 404],
+    "made_all_upper_case_banner.mtx": [[1], [2]],
+    "made_fortran_d_exponent.mtx": [[150, 0.5], [-0.25, 4]],
+}
+CONTRADICTORY = {
+    "matrix_coordinate_real_skew-symmetric.mtx",
+    "matrix_coordinate_complex_hermitian.mtx",
+}
+
+
+@functools.lru_cache(maxsize=1)
+def problem(name):
+    """The files, A, b and the bound on the backward error."""
+    files = [FOLDER / f"{name}.mtx", *FOLDER.glob(f"{name}_rhs1.mtx")]
+    a = read_dense(files[0])
+    b = read_dense(files[1]) if files[1:] else a @ np.ones(a.shape[1])
+    return files, a, b, error_bound(a, b, FULL_RANK[name][0])
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4, 6])
+@pytest.mark.parametrize("name", FULL_RANK)
+def test_a_full_rank_matrix_solves_as_well_as_with_lapack(name, ranks):
+    method, figures = FULL_RANK[name]
+    files, a, b, bound = problem(name)
+    x, report = solve(*files, ranks=ranks)
+    assert (report["method"], report["warnings"]) == (method, [])
+    assert backward_error(a, b, x) <= bound
+    assert report["backward_error"] <= bound
+    assert {key: report[key] for key in figures} == pytest.approx(figures, rel=1e-9)
+
+
+@pytest.mark.parametrize("layout", [[1], [4, "--grid", "2x2", "--block", 3]], ids=["1x1", "2x2"])
+@pytest.mark.parametrize("name", ["Norris", "Pontius", "Longley", "Wampler1", "Filip", "Wampler5"])
+def test_a_nist_regression_is_within_one_digit_of_lapack(name, layout):
+    files = [FOLDER / "nist" / f"{name}_{part}.mtx" for part in "Abx"]
+    a, b, certified = (read_dense(file) for file in files)
+    x, _ = solve(*files[:2], *layout[1:], ranks=layout[0])
+    lapacks = abs(lapack_solution(a, b, "qr") / certified - 1).max()
+    assert abs(x / certified - 1).max() <= 10 * lapacks
+
+
+@pytest.mark.parametrize("name", ["plsk1919", "mbeacxc"])
+def test_a_singular_matrix_never_passes_in_silence(name):
+    run = rubato("solve", FOLDER / f"{name}.mtx", ranks=4)
+    if run.code == 0:
+        assert "reciprocal condition" in run.messages("warning")[0]
+    else:
+        run.assert_fails(3)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.glob("format/*.mtx*")))
+def test_a_format_sample_means_what_it_should(name):
+    path = FOLDER / "format" / name
+    if name in CONTRADICTORY:
+        rubato("solve", path).assert_fails(2, "contradicts the banner")
+        return
+    expected = PLAIN_MEANING.get(name, name)
+    if isinstance(expected, str):
+        expected = read_dense(path.with_name(expected))
+    x, _ = solve(saved("identity", np.eye(len(expected))), path)
+    assert np.array_equal(x, expected)

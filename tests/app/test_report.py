@@ -1,0 +1,102 @@
+"""What `rubato solve` and `rubato info` say."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.linalg
+from oracle import backward_error, random
+from program import rubato, saved, solve
+
+
+def test_the_report_has_every_field_and_the_summary_is_short():
+    a = random((200, 200))
+    arguments = saved("a", a), "--grid", "2x2", "--block", 32, "--json", "report.json"
+    run = rubato("solve", *arguments, ranks=4)
+    assert (run.code, run.messages("error")) == (0, [])
+    assert len(run.stdout.splitlines()) < 10
+    for label in ["solved", "seconds", "rate", "backward error", "condition"]:
+        assert run.stdout.count(label) == 1
+
+    report = json.loads(Path("report.json").read_text())
+    facts = {"schema": 1, "method": "lu", "type": "d", "m": 200, "n": 200, "nrhs": 1}
+    facts |= {"grid": "2x2", "block": 32, "info": 0, "warnings": []}
+    assert {key: report.pop(key) for key in facts} == facts
+    assert report.pop("backend") in {"cpu", "cuda"}
+    assert report.pop("transport") in {"mpi", "cuda-mpi", "nccl"}
+
+    seconds = report.pop("seconds")
+    assert seconds.pop("write") is None
+    assert 0 < seconds["read"] + seconds["factor"] + seconds["solve"] < seconds["total"]
+    operations = 2 / 3 * 200**3
+    assert report.pop("gflops") == pytest.approx(operations / seconds["factor"] / 1e9, rel=0.01)
+    assert 0 < report.pop("backward_error") < 1e-14
+    assert 0.99 < report.pop("rcond") * np.linalg.cond(a, 1) < 3
+    assert report.pop("log_abs_det") == pytest.approx(np.linalg.slogdet(a)[1], rel=1e-12)
+
+    ranks = report.pop("ranks")
+    assert len(ranks) == 4
+    for rank in ranks:
+        assert list(rank) == ["host", "device", "threads", "peak_host_bytes", "peak_device_bytes"]
+        assert rank["peak_host_bytes"] > a.nbytes / 5
+    assert report == {}
+
+
+def test_least_squares_adds_the_largest_residual_norm():
+    a, b = random((50, 10)), random((50, 3), seed=1) * [1, 100, 10]
+    x, report = solve(saved("a", a), saved("b", b), ranks=2)
+    assert report["residual_norm"] == pytest.approx(np.linalg.norm(b - a @ x, axis=0).max())
+    assert report["log_abs_det"] is None
+
+
+def test_what_is_not_measured_is_null():
+    _, report = solve("gen:kernel:50", "--no-check")
+    assert (report["backward_error"], report["rcond"]) == (None, None)
+    assert report["seconds"]["write"] > 0
+
+
+def test_a_matrix_singular_to_working_precision_draws_one_warning():
+    _, report = solve(saved("a", scipy.linalg.hilbert(14)), "--method", "lu", ranks=3)
+    (warning,) = report["warnings"]
+    assert f"singular to working precision (reciprocal condition {report['rcond']:.1e})" in warning
+
+
+def test_a_large_backward_error_is_measured_and_draws_a_warning():
+    a = np.eye(60) - np.tril(np.ones((60, 60)), -1)
+    a[:, -1] = 1  # Wilkinson's matrix, on which partial pivoting lets entries grow by 2^59.
+    b = random((60, 2))
+    x, report = solve(saved("a", a), saved("b", b), "--block", 8, ranks=2)
+    assert report["backward_error"] == pytest.approx(backward_error(a, b, x), rel=1e-6)
+    assert any("backward error" in warning for warning in report["warnings"])
+
+
+def test_a_flag_beats_the_environment_which_beats_the_default():
+    environment = {"RUBATO_GRID": "2x1", "RUBATO_BLOCK": "12"}
+    _, report = solve("gen:random:40x90", "--block", 20, ranks=2, env=environment)
+    assert (report["grid"], report["block"]) == ("2x1", 20)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 5])
+def test_threads_do_not_exceed_the_cores(ranks, monkeypatch):
+    for variable in [name for name in os.environ if name.endswith("_THREADS")]:
+        monkeypatch.delenv(variable)
+    _, report = solve("gen:spd:10", ranks=ranks)
+    threads = sum(rank["threads"] for rank in report["ranks"])
+    assert ranks <= threads <= max(ranks, len(os.sched_getaffinity(0)))
+
+
+def test_info_lists_the_build_and_every_rank():
+    run = rubato("info", "--threads", 1, ranks=3)
+    assert run.code == 0
+    for label in ["version", "MPI", "BLAS", "backend", "transports", "ranks +3", "GPUs"]:
+        assert len(re.findall(f"^{label} ", run.stdout, re.MULTILINE)) == 1
+    assert re.findall(r"^ +(\d) +\S+ +\d+ +1 ", run.stdout, re.MULTILINE) == ["0", "1", "2"]
+
+
+def test_help_is_printed_once_and_names_the_variables():
+    run = rubato("solve", "--help", ranks=2)
+    assert run.code == 0
+    assert run.stdout.count("--backend") == run.stdout.count("RUBATO_BACKEND") == 1

@@ -131,6 +131,16 @@ void factor_and_solve(const SolveRequest& request, const Matrix<T>& a, Original<
   }
 }
 
+// Rounding errors add up like a random walk, and 30 is the margin that LAPACK's tests allow.
+template <Scalar T>
+double error_from_rounding(const Matrix<T>& a) {
+  const double size = static_cast<double>(std::max(a.rows(), a.cols()));
+  const double bound = 30 * std::sqrt(size) * epsilon<T>;
+  if (a.rows() <= a.cols()) return bound;
+  // A^H r sums down A's long columns, but is measured against the sums along its short rows.
+  return bound * std::max(1.0, norm(Norm::one, a) / norm(Norm::infinity, a));
+}
+
 // The comparisons are written so that NaN draws the warning.
 template <Scalar T>
 void check(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, Report& report) {
@@ -142,9 +152,7 @@ void check(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, Report& r
   const Accuracy accuracy = measure_accuracy(a, b, x);
   report.backward_error = accuracy.backward_error;
   report.residual_norm = accuracy.residual_norm;
-  // Rounding errors add up like a random walk. 30 is the margin that LAPACK's tests allow.
-  const double size = static_cast<double>(std::max(report.m, report.n));
-  if (!(accuracy.backward_error <= 30 * std::sqrt(size) * epsilon<T>)) {
+  if (!(accuracy.backward_error <= error_from_rounding(a))) {
     warn(report, fmt::format("the backward error of {:.1e} is more than rounding explains{}",
                              accuracy.backward_error,
                              report.method == Method::lu ? "; try --method qr" : ""));

@@ -8,7 +8,7 @@
 namespace rubato::io {
 
 LineReader::LineReader(const std::string& path)
-    : file_(path), buffer_(max_line_bytes), unread_(buffer_.data(), 0) {
+    : file_(path), buffer_(max_line_bytes), unread_(buffer_.data(), buffer_.data()) {
   refill();
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());

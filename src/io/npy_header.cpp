@@ -134,7 +134,8 @@ NpyHeader read_npy_header(const std::string& path) {
 
 std::string format_npy_header(const MatrixInfo& info) {
   constexpr std::array codes{"f4", "f8", "c8", "c16"};
-  const std::string cols = info.shape == Shape::vector ? "" : concat(' ', std::to_string(info.cols));
+  const std::string cols =
+      info.shape == Shape::vector ? "" : concat(' ', std::to_string(info.cols));
   std::string dictionary =
       concat("{'descr': '", native_order, codes[static_cast<int>(info.type)],
              "', 'fortran_order': True, 'shape': (", std::to_string(info.rows), ',', cols, "), }");

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 from oracle import backward_error, random
-from program import rubato, saved, solve
+from program import PROGRAM, launch, rubato, saved, solve
 
 
 def test_the_report_has_every_field_and_the_summary_is_short():
@@ -71,6 +71,24 @@ def test_a_large_backward_error_is_measured_and_draws_a_warning():
     x, report = solve(saved("a", a), saved("b", b), "--block", 8, ranks=2)
     assert report["backward_error"] == pytest.approx(backward_error(a, b, x), rel=1e-6)
     assert any("backward error" in warning for warning in report["warnings"])
+
+
+def test_a_very_tall_matrix_draws_no_false_warning():
+    x, report = solve(saved("a", abs(random((1_000_000, 2)))), ranks=2)
+    assert abs(x - 1).max() < 1e-12
+    assert report["warnings"] == []
+
+
+def test_the_check_needs_no_room_for_a_second_matrix():
+    limited = "sh", "-c", 'ulimit -d 700000; OPENBLAS_NUM_THREADS=1 exec "$@"', "sh", PROGRAM
+    if launch(*limited, "--version").code != 0:
+        pytest.skip("this build does not start under a memory limit, as with a sanitizer")
+    settings = "--backend", "cpu", "--threads", 1, "--block", 8
+    run = launch(*limited, "solve", "gen:random:500000x80", *settings, "--json", "-")
+    assert run.code == 0, run.stderr
+    report = json.loads(run.stdout)
+    assert report["ranks"][0]["peak_host_bytes"] < 2 * 500000 * 80 * 8
+    assert report["backward_error"] < 1e-11
 
 
 def test_a_flag_beats_the_environment_which_beats_the_default():

@@ -118,31 +118,34 @@ TransportKind Runtime::transport_for(const Grid& grid) {
   return resources_.cuda_aware_mpi ? TransportKind::cuda_mpi : TransportKind::mpi;
 }
 
+std::unique_ptr<Team> Runtime::make_team(const Grid& grid, bool on_device) {
+  // A rank that has not started its GPU has no data there to work on alone.
+  const bool idle = on_device && &grid == &alone_ && !gpu_;
+  const bool uses_gpu = on_device && grid.is_member() && !idle;
+  Equipment equipment{agree_on(comm_, [&] { return uses_gpu ? &gpu() : cpu_.get(); }),
+                      on_device && !idle ? Memory::device : Memory::host,
+                      on_device ? tuning_ : local::cpu::tuning,
+                      on_device ? transport_for(grid) : TransportKind::mpi,
+                      &ledger_,
+                      &bytes_sent_};
+  try {
+    return std::make_unique<Team>(comm_, grid, equipment);
+  } catch (const DeviceError& error) {
+    if (equipment.transport != TransportKind::nccl || options_.transport == TransportKind::nccl)
+      throw;
+    has_nccl_ = false;
+    warn(concat("using MPI, because NCCL did not start: ", error.what()));
+    equipment.transport = transport_for(grid);
+    return std::make_unique<Team>(comm_, grid, equipment);
+  }
+}
+
 Team& Runtime::team(const Grid& grid, bool on_device) {
   auto entry = std::find_if(teams_.begin(), teams_.end(), [&](const TeamEntry& candidate) {
     return candidate.grid == &grid && candidate.on_device == on_device;
   });
-  if (entry == teams_.end()) {
-    // A rank that has not started its GPU has no data there to work on alone.
-    const bool uses_gpu = on_device && grid.is_member() && (&grid != &alone_ || gpu_);
-    local::Device& device = *agree_on(comm_, [&] { return uses_gpu ? &gpu() : cpu_.get(); });
-    const auto connect = [&](TransportKind transport) {
-      return std::make_unique<Team>(comm_, grid, device, ledger_,
-                                    on_device ? tuning_ : local::cpu::tuning, transport,
-                                    bytes_sent_);
-    };
-    const TransportKind transport = on_device ? transport_for(grid) : TransportKind::mpi;
-    std::unique_ptr<Team> team;
-    try {
-      team = connect(transport);
-    } catch (const DeviceError& error) {
-      if (transport != TransportKind::nccl || options_.transport == transport) throw;
-      has_nccl_ = false;
-      warn(concat("using MPI, because NCCL did not start: ", error.what()));
-      team = connect(transport_for(grid));
-    }
-    entry = teams_.insert(entry, {&grid, on_device, std::move(team)});
-  }
+  if (entry == teams_.end())
+    entry = teams_.insert(entry, {&grid, on_device, make_team(grid, on_device)});
   if (gpu_ && !current_device_ && entry->team->transport() == TransportKind::cuda_mpi) {
     current_device_ = gpu_->make_current();
   }

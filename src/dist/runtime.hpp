@@ -62,6 +62,7 @@ class Runtime {
   void warn(const std::string& warning);
   const Grid& add_grid(GridShape shape, std::vector<int> ranks);
   TransportKind transport_for(const Grid& grid);
+  std::unique_ptr<Team> make_team(const Grid& grid, bool on_device);
 
   Communicator comm_;
   Communicator node_;

@@ -6,24 +6,21 @@
 
 namespace rubato::dist {
 
-Team::Team(const Communicator& everyone, const Grid& grid, local::Device& device,
-           local::Ledger& ledger, const local::Tuning& tuning, TransportKind transport,
-           Index& bytes_sent)
+Team::Team(const Communicator& everyone, const Grid& grid, const Equipment& equipment)
     : everyone_(&everyone),
       grid_(&grid),
-      device_(&device),
-      ledger_(&ledger),
-      tuning_(tuning),
-      transport_kind_(transport),
-      bytes_sent_(&bytes_sent),
+      equipment_(equipment),
       members_(everyone.split(grid.is_member() ? grid.ranks.front() : -1)) {
+  local::Device& device = *equipment.device;
+  const TransportKind transport = equipment.transport;
   const bool has_peers = members_.size() > 1;
   agree_on(everyone, [&] {
     if (is_member()) scheduler_ = std::make_unique<Scheduler>(device, has_peers);
   });
   agree_on(everyone, [&] {
     if (!has_peers) return;
-    const TransportSetup setup{members_, grid, device, ledger, *scheduler_, tuning.message_bytes};
+    const TransportSetup setup{members_,          grid,        device,
+                               *equipment.ledger, *scheduler_, equipment.tuning.message_bytes};
     transport_ = transport == TransportKind::nccl
                      ? make_nccl_transport(setup)
                      : make_mpi_transport(setup, transport == TransportKind::cuda_mpi);
@@ -32,14 +29,14 @@ Team::Team(const Communicator& everyone, const Grid& grid, local::Device& device
 
 void Team::broadcast(Lane& lane, Line line, const Block& data, int root) {
   if (size(line) == 1 || data.empty()) return;
-  if (place(line) == root) *bytes_sent_ += data.bytes() * (size(line) - 1);
+  if (place(line) == root) *equipment_.bytes_sent += data.bytes() * (size(line) - 1);
   transport_->enqueue(lane, line, {Transfer::Kind::broadcast, data.stored(), root});
 }
 
 void Team::sum(Lane& lane, Line line, const Block& data) {
   if (size(line) == 1 || data.empty()) return;
   // A reduction and a broadcast, spread evenly over the line.
-  *bytes_sent_ += 2 * data.bytes() * (size(line) - 1) / size(line);
+  *equipment_.bytes_sent += 2 * data.bytes() * (size(line) - 1) / size(line);
   transport_->enqueue(lane, line, {Transfer::Kind::sum, data.stored()});
 }
 
@@ -50,7 +47,7 @@ void Team::exchange(Lane& lane, Line line, std::vector<Message> sends,
     for (Message& message : *messages) message.data = message.data.stored();
   }
   if (sends.empty() && receives.empty()) return;
-  for (const Message& message : sends) *bytes_sent_ += message.data.bytes();
+  for (const Message& message : sends) *equipment_.bytes_sent += message.data.bytes();
   transport_->enqueue(lane, line,
                       {.kind = Transfer::Kind::exchange,
                        .sends = std::move(sends),

@@ -12,20 +12,30 @@ namespace rubato::dist {
 using local::Event;
 using local::Workspace;
 
+struct Equipment {
+  local::Device* device;
+  Memory memory;  ///< Where the team's matrices lie.
+  local::Tuning tuning;
+  TransportKind transport;
+  local::Ledger* ledger;
+  Index* bytes_sent;
+};
+
 /// Every rank of the context has the object, but only members of the grid may use its lanes.
 class Team {
  public:
   /// Collective over `everyone`.
-  Team(const Communicator& everyone, const Grid& grid, local::Device& device, local::Ledger& ledger,
-       const local::Tuning& tuning, TransportKind transport, Index& bytes_sent);
+  Team(const Communicator& everyone, const Grid& grid, const Equipment& equipment);
 
   bool is_member() const { return grid_->is_member(); }
   const Communicator& everyone() const { return *everyone_; }
   const Communicator& members() const { return members_; }
-  const local::Tuning& tuning() const { return tuning_; }
-  TransportKind transport() const { return transport_kind_; }
+  const local::Tuning& tuning() const { return equipment_.tuning; }
+  TransportKind transport() const { return equipment_.transport; }
 
-  Workspace workspace() { return {*device_, *ledger_, scheduler_.get()}; }
+  Workspace workspace() {
+    return {*equipment_.device, *equipment_.ledger, scheduler_.get(), equipment_.memory};
+  }
   Scheduler& scheduler() { return *scheduler_; }
 
   /// For the critical path.
@@ -59,11 +69,7 @@ class Team {
 
   const Communicator* everyone_;
   const Grid* grid_;
-  local::Device* device_;
-  local::Ledger* ledger_;
-  local::Tuning tuning_;
-  TransportKind transport_kind_;
-  Index* bytes_sent_;
+  Equipment equipment_;
   Communicator members_;
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Transport> transport_;

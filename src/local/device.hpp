@@ -113,7 +113,6 @@ class Device {
 
   virtual Listener* listener() { return nullptr; }
 
-  Memory memory() const { return is_gpu() ? Memory::device : Memory::host; }
   /// Host memory that a queue can copy to and from without blocking.
   Memory staging_memory() const { return is_gpu() ? Memory::pinned : Memory::host; }
 };

@@ -10,9 +10,10 @@ namespace rubato::local {
 
 class Workspace {
  public:
-  /// A rank that sits a call out has no scheduler, and gets blocks with shapes but no memory.
-  Workspace(Device& device, Ledger& ledger, Scheduler* scheduler)
-      : device_(&device), ledger_(&ledger), scheduler_(scheduler) {}
+  /// A rank that sits a call out has no scheduler. Its blocks have no memory, but they have the
+  /// same shapes and claim the same `memory` as on the other ranks, so that all choose alike.
+  Workspace(Device& device, Ledger& ledger, Scheduler* scheduler, Memory memory)
+      : device_(&device), ledger_(&ledger), scheduler_(scheduler), memory_(memory) {}
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
@@ -24,7 +25,7 @@ class Workspace {
 
   /// Where the arithmetic is done. Throws OutOfMemory, on this rank.
   Block on_device(Type type, Index rows, Index cols = 1) {
-    return allocate(type, rows, cols, device_->memory());
+    return allocate(type, rows, cols, memory_);
   }
 
   Block on_host(Type type, Index rows, Index cols = 1) {
@@ -40,6 +41,7 @@ class Workspace {
   Device* device_;
   Ledger* ledger_;
   Scheduler* scheduler_;
+  Memory memory_;
   std::vector<Buffer> buffers_;
 };
 

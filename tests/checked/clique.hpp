@@ -1,0 +1,29 @@
+// The checked back end's stand-in for NCCL's transfers, over MPI.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dist/communicator.hpp"
+#include "local/device.hpp"
+
+namespace rubato::test {
+
+struct CliqueMembers {
+  MPI_Comm network;
+  int tag;  ///< The same for all cliques that are in use together.
+  Index id;
+  int rank;
+  std::vector<int> network_ranks;
+};
+
+/// Collective over the clique. A name is its founder's rank in the network, and a serial number.
+CliqueMembers meet(const dist::Communicator& network, const std::string& name, int rank, int size,
+                   int tag);
+
+/// A step to call until it returns true. The blocks must be in host memory. It throws if a peer's
+/// next message belongs to another clique.
+std::function<bool()> carry_out(const CliqueMembers& clique, local::Transfer transfer);
+
+}  // namespace rubato::test

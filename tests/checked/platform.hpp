@@ -1,0 +1,49 @@
+// The checked back end: a GPU's rules, enforced on the CPU.
+//
+// Its memory starts as NaN and faults when the host touches it. Its queues run only when polled, in
+// a random order that respects their events and nothing else. Its stand-in for NCCL runs one
+// transfer at a time, and fails if two ranks issue theirs in different orders.
+#pragma once
+
+#include <mpi.h>
+
+#include <limits>
+#include <memory>
+
+#include "checked/race_detector.hpp"
+#include "dist/communicator.hpp"
+
+namespace rubato::test {
+
+inline constexpr Index never = std::numeric_limits<Index>::max();
+
+class CheckedPlatform : public local::Platform {
+ public:
+  /// Collective. By default each rank has a GPU of its own, and a race fails the running test.
+  explicit CheckedPlatform(MPI_Comm comm);
+
+  std::vector<local::GpuInfo> gpus() override { return visible; }
+  std::unique_ptr<local::Device> open(int index) override;
+  bool has_nccl() override { return true; }
+  local::Tuning tuning() const override { return sizes; }
+
+  std::vector<local::GpuInfo> visible;
+  /// Tiny, so that small matrices take every path that cuts work into pieces.
+  local::Tuning sizes{.block = 16, .smallest_block = 4, .chunk_columns = 24, .message_bytes = 2048};
+  bool host_may_touch = false;  ///< As a CUDA-aware MPI does.
+  bool delays = false;          ///< Whether queues now and then sleep.
+  unsigned seed = 0;
+
+  Index memory_limit = never;
+  Index allocations_until_failure = never;
+  Index operations_until_failure = never;
+  bool failure_is_fatal = false;  ///< Whether events and transfers fail too, as after a real fault.
+  bool has_failed = false;
+  bool nccl_fails_to_start = false;
+
+  RaceDetector detector;
+  std::string opened;  ///< The UUID of the GPU in use, if any.
+  dist::Communicator network;
+};
+
+}  // namespace rubato::test

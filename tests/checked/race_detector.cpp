@@ -1,0 +1,63 @@
+#include "checked/race_detector.hpp"
+
+namespace rubato::test {
+
+namespace {
+
+template <class Clock>
+void merge(Clock& into, const Clock& other) {
+  for (const auto& [queue, time] : other) into[queue] = std::max(into[queue], time);
+}
+
+}  // namespace
+
+RaceDetector::Clock& RaceDetector::clock_of(const local::Queue* queue) {
+  // Whatever the host has waited for comes before anything that it enqueues afterwards.
+  if (queue != nullptr) merge(clocks_[queue], clocks_[nullptr]);
+  return clocks_[queue];
+}
+
+void RaceDetector::on_work(const local::Queue* queue, std::span<const local::Access> accesses,
+                           const local::Operation* operation) {
+  Clock& clock = clock_of(queue);
+  bool beside_gemm = false;
+  for (const Pending& earlier : pending_) {
+    if (clock[earlier.queue] >= earlier.time) continue;
+    beside_gemm = beside_gemm || earlier.by_gemm;
+    for (const local::Access& access : accesses) {
+      if ((access.written || earlier.access.written) &&
+          overlap(access.block, earlier.access.block)) {
+        report(concat("a ", access.written ? "write" : "read", " of ", access.block.rows, " x ",
+                      access.block.cols, queue != nullptr ? " on a queue" : " by the host",
+                      " races with a ", earlier.access.written ? "write" : "read", " of ",
+                      earlier.access.block.rows, " x ", earlier.access.block.cols));
+      }
+    }
+  }
+  if (queue == nullptr) return;
+
+  if (operation != nullptr && beside_gemm) {
+    local::Operation copy = *operation;
+    if (scratch_of(copy) != nullptr) ++overlapped_panels;
+  }
+  clock[queue] = ++now_;
+  const bool is_gemm = operation != nullptr && std::holds_alternative<local::Gemm>(*operation);
+  for (const local::Access& access : accesses) pending_.push_back({access, queue, now_, is_gemm});
+}
+
+void RaceDetector::on_record(const local::Queue* queue, const local::Marker& marker) {
+  markers_[&marker] = clock_of(queue);
+}
+
+void RaceDetector::on_wait(const local::Queue* queue, const local::Marker& marker,
+                           const char* reason) {
+  reasons_seen.insert(reason);
+  if (ignored_reason == reason) return;
+  Clock& clock = clock_of(queue);
+  merge(clock, markers_[&marker]);
+  if (queue == nullptr) {
+    std::erase_if(pending_, [&](const Pending& work) { return clock[work.queue] >= work.time; });
+  }
+}
+
+}  // namespace rubato::test

@@ -1,0 +1,27 @@
+add_library(rubato_dense STATIC dense.cpp)
+target_link_libraries(rubato_dense PUBLIC rubato_test_main LAPACK::LAPACK)
+add_library(rubato_checked STATIC ../checked/clique.cpp ../checked/platform.cpp
+                                  ../checked/race_detector.cpp checked_rig.cpp)
+target_link_libraries(rubato_checked PUBLIC rubato_dense)
+
+# The same tests run on the CPU and the checked back end, and on a real GPU.
+add_library(rubato_shared_tests OBJECT factorizations_test.cpp numerical_faults_test.cpp
+                                       operations_test.cpp)
+target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
+rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
+rubato_test(gpu SOURCES gpu_rig.cpp USES rubato_shared_tests RANKS 1 4 LABELS gpu)
+
+rubato_test(schedule SOURCES schedule_test.cpp USES rubato_checked RANKS 1 4 6)
+rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
+rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)
+rubato_test(large SOURCES large_test.cpp USES rubato_checked RANKS 1 2 LABELS long)
+set_tests_properties(large.1 PROPERTIES TIMEOUT 3600)
+if(SCALAPACK_LIBRARY)
+  rubato_test(scalapack SOURCES scalapack_test.cpp USES rubato_checked ${SCALAPACK_LIBRARY}
+              RANKS 1 4 6)
+endif()
+
+# Optimising the tests would take longer than running them: the work is in the library.
+foreach(target rubato_shared_tests test_schedule test_failure test_context)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()

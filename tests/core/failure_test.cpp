@@ -1,0 +1,178 @@
+// Whatever goes wrong on one rank, all of them throw the same error and can go on.
+#include <cstdlib>
+
+#include "core/checked_rig.hpp"
+
+namespace rubato::test {
+namespace {
+
+bool is_last_rank() { return world_rank() == world_size() - 1; }
+
+/// Factors and solves, and returns the largest error in a solution of ones.
+double solve_by(Method method, const Context& context, PanelPlacement panel) {
+  constexpr Index n = 48;
+  const Dense values = matrix_for(method, n);
+  const Dense ones = tabulate(n, 1, [](Index, Index) { return 1; });
+  const auto a = distribute<double>(context, values, 7);
+  const auto x = distribute<double>(context, values * ones, 7);
+  const FactorOptions options{.block = 6, .panel = panel};
+  if (method == Method::cholesky) cholesky(a, Uplo::lower, options).solve(x);
+  if (method == Method::lu) lu(a, options).solve(x);
+  if (method == Method::qr) qr(a, options).solve(x, x);
+  return one_norm(gather(x) - ones);
+}
+
+/// Lets the last rank fail at points spread over a whole solve, as `counter` counts down to them.
+template <class Expected>
+void fail_throughout(Index CheckedPlatform::*counter, TransportKind transport) {
+  Random random(1);
+  for (const Method method : methods) {
+    const PanelPlacement panel = random.one_of({PanelPlacement::host, PanelPlacement::device});
+    const Gpu gpu = checked_gpu();
+    const Context context = checked_context(gpu, {.transport = transport});
+    solve_by(method, context, panel);
+    (*gpu).*counter = never;
+    solve_by(method, context, panel);
+    const Index total = gpu->network.gather(never - (*gpu).*counter).back();
+    ASSERT_GT(total, 0);
+
+    for (Index point = 0; point < total; point += random.between(1, total / 6 + 1)) {
+      SCOPED_TRACE(concat(to_string(method), ", point ", point, " of ", total));
+      (*gpu).*counter = is_last_rank() ? point : never;
+      const std::string message = error_of<Expected>([&] { solve_by(method, context, panel); });
+      EXPECT_TRUE(world_size() == 1 || mentions(message, concat("rank ", world_size() - 1)));
+      ASSERT_LT(solve_by(method, context, panel), 1e-10);
+    }
+  }
+}
+
+TEST(Failure, OfAnOperationOnOneRankEndsAll) {
+  for (const TransportKind transport : {TransportKind::mpi, TransportKind::nccl}) {
+    fail_throughout<DeviceError>(&CheckedPlatform::operations_until_failure, transport);
+  }
+}
+
+TEST(Failure, OfAnAllocationOnOneRankEndsAll) {
+  fail_throughout<OutOfMemory>(&CheckedPlatform::allocations_until_failure, TransportKind::mpi);
+}
+
+TEST(Failure, OfAWholeDeviceEndsAll) {
+  Random random(1);
+  for (const TransportKind transport : {TransportKind::mpi, TransportKind::nccl}) {
+    for (int round = 0; round < 12; ++round) {
+      const Gpu gpu = checked_gpu();
+      const Context context = checked_context(gpu, {.transport = transport});
+      const Index point = random.between(0, 60);
+      SCOPED_TRACE(concat(to_string(transport), ", point ", point));
+      gpu->failure_is_fatal = true;
+      gpu->operations_until_failure = is_last_rank() ? point : never;
+      const auto solve = [&] { solve_by(methods[round % 3], context, PanelPlacement::device); };
+      EXPECT_TRUE(mentions(error_of<DeviceError>(solve), "an injected failure"));
+    }
+  }
+}
+
+TEST(Failure, OfMemoryOnOneRankLeavesTheMatrixIntact) {
+  const Dense values = matrix_for(Method::lu, 96);
+  for (const Method method : methods) {
+    const Gpu gpu = checked_gpu();
+    const Context context = checked_context(gpu);
+    const auto a = distribute<double>(context, values, 8, Memory::device);
+    // Room for the matrix, but for no workspace.
+    if (is_last_rank()) gpu->memory_limit = a.local_rows() * a.local_cols() * 8 + 64;
+    error_of<OutOfMemory>([&] { factor_by(method, a); });
+    EXPECT_EQ(gather(a).entries, values.entries);
+  }
+}
+
+TEST(Failure, ToReblockFallsBackOnTheCallersBlocks) {
+  if (world_size() == 1) GTEST_SKIP() << "one rank never re-blocks";
+  const Gpu gpu = checked_gpu();
+  const Context context = checked_context(gpu);
+  const auto a = distribute<double>(context, tabulate(120, 120, min_ij), 2, Memory::device);
+  if (is_last_rank()) gpu->memory_limit = a.local_rows() * a.local_cols() * 12;
+  const auto factored = cholesky(a);
+  EXPECT_TRUE(factored.ok());
+  EXPECT_FALSE(factored.plan().copied);
+  EXPECT_EQ(factored.plan().block, 2);
+}
+
+TEST(Failure, OfNcclToStartIsAnErrorOnlyIfNcclWasAskedFor) {
+  if (world_size() == 1) GTEST_SKIP() << "one rank needs no transport";
+  const Gpu gpu = checked_gpu();
+  gpu->nccl_fails_to_start = true;
+  const Context asked = checked_context(gpu, {.transport = TransportKind::nccl});
+  error_of<DeviceError>([&] { solve_by(Method::lu, asked, PanelPlacement::device); });
+
+  const Context automatic = checked_context(gpu);
+  EXPECT_LT(solve_by(Method::lu, automatic, PanelPlacement::device), 1e-10);
+  ASSERT_EQ(automatic.warnings().size(), 1U);
+  EXPECT_TRUE(mentions(automatic.warnings()[0], "NCCL did not start"));
+}
+
+TEST(BadInput, OnOneRankIsTheSameErrorOnAll) {
+  const Context context = cpu_context();
+  const Layout layout{60, 60, 4, 4};
+  std::vector<double> array(60 * 60);
+  const auto view = [&](double* data, Index ld) {
+    return error_of<InvalidArgument>([&] {
+      Matrix<double>::view(context, layout, is_last_rank() ? data : array.data(),
+                           is_last_rank() ? ld : 60);
+    });
+  };
+  EXPECT_TRUE(mentions(view(nullptr, 60), "null"));
+  EXPECT_TRUE(mentions(view(array.data(), 3), "leading dimension is 3"));
+
+  if (is_last_rank()) setenv("RUBATO_BLOCK", "large", 1);
+  EXPECT_TRUE(
+      mentions(error_of<InvalidArgument>([] { cpu_context(); }), "RUBATO_BLOCK: \"large\""));
+  unsetenv("RUBATO_BLOCK");
+}
+
+TEST(BadInput, RanksThatDisagreeAreToldSo) {
+  if (world_size() == 1) GTEST_SKIP() << "needs two ranks";
+  const auto disagreement = [](auto call) {
+    return mentions(error_of<InvalidArgument>(call), "disagree");
+  };
+  const Context context = cpu_context();
+  const Matrix<double> a(context, 8, 8);
+  EXPECT_TRUE(disagreement([&] { Matrix<double>(context, is_last_rank() ? 9 : 8, 8); }));
+  EXPECT_TRUE(disagreement([&] { factor_by(is_last_rank() ? Method::lu : Method::qr, a); }));
+  EXPECT_TRUE(disagreement([&] { lu(a.submatrix(is_last_rank() ? 1 : 0, 0, 4, 4)); }));
+  EXPECT_TRUE(disagreement([] { cpu_context(MPI_COMM_WORLD, {}, is_last_rank() ? 8 : 16); }));
+}
+
+TEST(BadInput, NamesItsCause) {
+  const auto refused = [](const char* cause, auto call) {
+    EXPECT_TRUE(mentions(error_of<InvalidArgument>(call), cause));
+  };
+  const Context context = cpu_context();
+  const auto a = distribute<double>(context, tabulate(8, 8, min_ij), 2);
+  const Matrix<double> wide(context, 4, 8);
+  refused("grid needs 35 ranks", [] { cpu_context(MPI_COMM_WORLD, GridShape{5, 7}); });
+  refused("\"0\" is not a positive", [] { cpu_context(MPI_COMM_WORLD, {}, 0); });
+  refused("MPI_COMM_NULL", [] { cpu_context(MPI_COMM_NULL); });
+  refused("back end is cpu", [] { Context(MPI_COMM_WORLD, {Backend::cpu, TransportKind::nccl}); });
+  refused("not CUDA-aware",
+          [] { checked_context(checked_gpu(), {.transport = TransportKind::cuda_mpi}); });
+  refused("back end is cpu", [&] { lu(a, {.panel = PanelPlacement::device}); });
+  refused("cuda back end", [&] { a.clone(Memory::device); });
+  refused("negative", [&] { Matrix<double>(context, -1, 1); });
+  refused("source row", [&] { Matrix<double>(context, Layout{4, 4, 2, 2, 9, 0}); });
+  refused("does not lie within", [&] { a.submatrix(4, 4, 5, 1); });
+  refused("square", [&] { cholesky(wide); });
+  refused("B is 4 x 8", [&] { lu(a.clone()).solve(wide); });
+  refused("different contexts", [&] { copy(a, Matrix<double>(cpu_context(), 8, 8)); });
+  refused("overlaps", [&] { gemm(Op::none, Op::none, 1, a, a, 0, a); });
+  refused("pivot 9", [&] { LU<double>::from_factors(wide, {1, 2, 3, 9}); });
+  refused("1-norm", [&] { Cholesky<double>::from_factors(a).rcond(); });
+  EXPECT_TRUE(
+      mentions(error_of<OutOfMemory>([&] { Matrix<double>(context, 1 << 22, 1 << 22); }), "TiB"));
+
+  // Parts of one array that interleave in memory do not overlap.
+  copy(a.submatrix(0, 0, 4, 8), a.submatrix(4, 0, 4, 8));
+  EXPECT_EQ(gather(a)(7, 7), 4.0);
+}
+
+}  // namespace
+}  // namespace rubato::test

@@ -1,0 +1,160 @@
+// That the distributed path is the real one: its waits, its overlap, its memory and its traffic.
+#include <chrono>
+#include <thread>
+
+#include "core/checked_rig.hpp"
+
+namespace rubato::test {
+namespace {
+
+/// Every algorithm that orders work by events.
+void run_everything(const Context& context) {
+  constexpr Index n = 96;
+  const auto on_device = [&](const Dense& a) {
+    return distribute<double>(context, a, 4, Memory::device);
+  };
+  const Matrix<double> b =
+      distribute<double>(context, matrix_for(Method::lu, n), 5, Memory::device);
+  cholesky(on_device(matrix_for(Method::cholesky, n)), Uplo::lower, {.block = 4}).solve(b);
+  lu(on_device(matrix_for(Method::lu, n)), {.block = 4}).solve(b);
+  qr(on_device(matrix_for(Method::qr, n)), {.block = 4}).apply_q(b);
+  gemm(Op::none, Op::none, 1, b, b, 0, Matrix<double>(context, n, n, Memory::device));
+}
+
+TEST(Schedule, TakingOutAnyOneWaitIsARace) {
+  if (world_size() != 4) GTEST_SKIP() << "needs 4 ranks";
+  const auto network = dist::Communicator::duplicate(MPI_COMM_WORLD);
+  const auto races_without = [&](const std::string& reason, std::set<std::string>& seen) {
+    Index races = 0;
+    const Gpu gpu = checked_gpu();
+    gpu->detector.ignored_reason = reason;
+    gpu->detector.report = [&](const std::string&) { ++races; };
+    run_everything(checked_context(gpu));
+    seen = gpu->detector.reasons_seen;
+    return network.max(races);
+  };
+
+  std::set<std::string> reasons;
+  EXPECT_EQ(races_without("", reasons), 0);
+  ASSERT_EQ(network.min(std::ssize(reasons)), network.max(std::ssize(reasons)));
+  EXPECT_TRUE(reasons.contains("the panel is here"));
+  for (const std::string& reason : reasons) {
+    std::set<std::string> seen;
+    EXPECT_GT(races_without(reason, seen), 0) << "nothing needs the wait until " << reason;
+  }
+}
+
+struct Recorder : Observer {
+  void on_start(const SweepInfo& info) override { sweep = info; }
+  void on_step(const StepTimes& times) override { steps.push_back(times); }
+  void on_finish() override { finished = true; }
+
+  SweepInfo sweep;
+  std::vector<StepTimes> steps;
+  bool finished = false;
+};
+
+TEST(Schedule, NoEventHoldsAPanelBehindTheUpdateBeforeIt) {
+  for (const Method method : methods) {
+    const Gpu gpu = checked_gpu();
+    const Context context = checked_context(gpu);
+    constexpr Index steps = 24;
+    factor_by(method, distribute<double>(context, matrix_for(method, 8 * steps), 8), {.block = 8});
+    double overlapped = static_cast<double>(gpu->detector.overlapped_panels);
+    context.runtime().comm().sum({&overlapped, 1});
+    // The first panel has no update before it, and the last few have none on their rank.
+    EXPECT_GE(overlapped, steps - 1 - world_size()) << to_string(method);
+  }
+}
+
+TEST(Schedule, TheNextPanelIsUnderWayBeforeTheUpdateEnds) {
+  const Context context = cpu_context();
+  for (const Method method : methods) {
+    Recorder recorder;
+    constexpr Index steps = 24;
+    factor_by(method, distribute<double>(context, matrix_for(method, 16 * steps), 16),
+              {.block = 16, .observers = {&recorder}});
+    ASSERT_EQ(recorder.sweep.steps, steps);
+    ASSERT_EQ(std::ssize(recorder.steps), steps);
+    EXPECT_TRUE(recorder.finished);
+    Index overlapped = 0;
+    for (Index k = 0; k + 1 < steps; ++k) {
+      const StepTimes& now = recorder.steps[k];
+      EXPECT_EQ(now.columns_done, 16 * (k + 1));
+      EXPECT_GE(now.panel.seconds(), 0);
+      EXPECT_GE(now.update.begin, now.panel.end);
+      EXPECT_GE(now.update.seconds(), 0);
+      EXPECT_GE(now.wait, 0);
+      overlapped += recorder.steps[k + 1].panel.begin < now.update.end ? 1 : 0;
+    }
+    // A rank that waits for the next panel's rows fills the time with the update, and may finish
+    // it.
+    EXPECT_GE(overlapped, steps / 2 / context.grid().rows) << to_string(method);
+  }
+}
+
+/// The entries that all ranks together send in the textbook's right-looking algorithm, over n^2.
+double textbook_volume(Method method, GridShape grid) {
+  const double along_rows = (grid.cols - 1) / 2.0;
+  const double down_columns = (grid.rows - 1) / 2.0;
+  // LU swaps n pairs of whole rows, most of them between ranks. QR sums V^H C and sends it back.
+  if (method == Method::lu) return along_rows + down_columns + 2.0 * (grid.rows - 1) / grid.rows;
+  return along_rows + (method == Method::qr ? 2 : 1) * down_columns;
+}
+
+TEST(Schedule, EachRankHoldsItsShareAndSendsItsShare) {
+  if (world_size() < 4) GTEST_SKIP() << "needs a grid of two dimensions";
+  constexpr Index n = 1152;
+  constexpr Index block = 16;
+  constexpr double matrix_bytes = n * n * sizeof(double);
+  constexpr double panel_bytes = n * block * sizeof(double);
+  for (const Method method : methods) {
+    const Dense values = matrix_for(method, n);
+    for (const bool on_gpu : {false, true}) {
+      SCOPED_TRACE(to_string(method) + (on_gpu ? " on the GPU" : " on the CPU"));
+      const Gpu gpu = checked_gpu();
+      gpu->sizes.chunk_columns = 256;
+      const Context context = on_gpu ? checked_context(gpu) : cpu_context();
+      ASSERT_EQ(factor_by(method, distribute<double>(context, values, block), {.block = block}), 0);
+
+      const double share = matrix_bytes / context.size();
+      const double volume = textbook_volume(method, context.grid()) * share;
+      for (const RankInfo& rank : context.ranks()) {
+        EXPECT_LE(rank.peak_host_bytes, share + (on_gpu ? 1 : 10) * panel_bytes);
+        EXPECT_LE(rank.peak_device_bytes, on_gpu ? share + 10 * panel_bytes : 0);
+        EXPECT_LE(rank.bytes_sent, 1.5 * volume);
+        EXPECT_GE(rank.bytes_sent, 0.25 * volume);
+      }
+    }
+  }
+}
+
+TEST(Schedule, ResultsRepeatBitForBitWhateverTheDelays) {
+  struct Dawdler : Observer {
+    void on_step(const StepTimes& /*times*/) override {
+      if (random.chance(8))
+        std::this_thread::sleep_for(std::chrono::microseconds(random.between(0, 500)));
+    }
+    Random random{static_cast<unsigned>(world_rank())};
+  } dawdler;
+
+  const Gpu gpu = checked_gpu();
+  gpu->delays = true;
+  for (const Context& context :
+       {cpu_context(), checked_context(gpu, {.transport = TransportKind::mpi})}) {
+    for (const Method method : methods) {
+      const Matrix<double> original = distribute<double>(context, matrix_for(method, 40), 5);
+      std::vector<Complex> first;
+      for (int round = 0; round < (world_size() == 4 ? 200 : 10); ++round) {
+        const Matrix<double> a = original.clone();
+        ASSERT_EQ(factor_by(method, a, {.block = 5, .observers = {&dawdler}}), 0);
+        const std::vector<Complex> factors = gather(a).entries;
+        if (round == 0) first = factors;
+        ASSERT_EQ(factors, first) << to_string(method) << ", round " << round;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rubato::test

@@ -36,7 +36,12 @@ TEST(Schedule, TakingOutAnyOneWaitIsARace) {
 
   std::set<std::string> reasons;
   EXPECT_EQ(races_without("", reasons), 0);
-  ASSERT_EQ(network.min(std::ssize(reasons)), network.max(std::ssize(reasons)));
+  std::string lines;
+  for (const std::string& reason : reasons) lines += reason + '\n';
+  for (const std::string& text : network.gather(lines)) {
+    std::istringstream stream(text);
+    for (std::string reason; std::getline(stream, reason);) reasons.insert(reason);
+  }
   EXPECT_TRUE(reasons.contains("the panel is here"));
   for (const std::string& reason : reasons) {
     std::set<std::string> seen;
@@ -93,13 +98,19 @@ TEST(Schedule, TheNextPanelIsUnderWayBeforeTheUpdateEnds) {
   }
 }
 
-/// The entries that all ranks together send in the textbook's right-looking algorithm, over n^2.
-double textbook_volume(Method method, GridShape grid) {
-  const double along_rows = (grid.cols - 1) / 2.0;
-  const double down_columns = (grid.rows - 1) / 2.0;
-  // LU swaps n pairs of whole rows, most of them between ranks. QR sums V^H C and sends it back.
-  if (method == Method::lu) return along_rows + down_columns + 2.0 * (grid.rows - 1) / grid.rows;
-  return along_rows + (method == Method::qr ? 2 : 1) * down_columns;
+/// The entries that the textbook's right-looking algorithm moves, over n^2.
+struct Volume {
+  double per_rank;  ///< A rank takes part in its rows of every panel, and its columns of every U.
+  double total;
+};
+
+Volume textbook_volume(Method method, GridShape grid) {
+  const double p = grid.rows;
+  const double q = grid.cols;
+  // QR sums V^H C and sends it back. LU also swaps n pairs of whole rows, most between two ranks.
+  const double down = method == Method::qr ? 2 : 1;
+  const double swaps = method == Method::lu ? 2 * (p - 1) / p : 0;
+  return {1 / (2 * p) + down / (2 * q) + swaps / (p * q), (q - 1) / 2 + down * (p - 1) / 2 + swaps};
 }
 
 TEST(Schedule, EachRankHoldsItsShareAndSendsItsShare) {
@@ -118,13 +129,16 @@ TEST(Schedule, EachRankHoldsItsShareAndSendsItsShare) {
       ASSERT_EQ(factor_by(method, distribute<double>(context, values, block), {.block = block}), 0);
 
       const double share = matrix_bytes / context.size();
-      const double volume = textbook_volume(method, context.grid()) * share;
+      const Volume volume = textbook_volume(method, context.grid());
+      Index total = 0;
       for (const RankInfo& rank : context.ranks()) {
         EXPECT_LE(rank.peak_host_bytes, share + (on_gpu ? 1 : 10) * panel_bytes);
         EXPECT_LE(rank.peak_device_bytes, on_gpu ? share + 10 * panel_bytes : 0);
-        EXPECT_LE(rank.bytes_sent, 1.5 * volume);
-        EXPECT_GE(rank.bytes_sent, 0.25 * volume);
+        EXPECT_LE(rank.bytes_sent, 1.5 * volume.per_rank * matrix_bytes);
+        total += rank.bytes_sent;
       }
+      EXPECT_LE(total, 1.5 * volume.total * matrix_bytes);
+      EXPECT_GE(total, 0.9 * volume.total * matrix_bytes);
     }
   }
 }

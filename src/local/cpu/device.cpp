@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <chrono>
 #include <cstdlib>
 
@@ -58,6 +59,12 @@ struct CpuDevice : Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_device() { return std::make_unique<CpuDevice>(); }
+std::unique_ptr<Device> make_device() {
+  // OpenBLAS maps its buffer at the first call, and retries for ever if matrices have left no room.
+  std::array values{1.0, 1.0};
+  const Block pair = column_of(std::span<double>(values));
+  execute(Trsm{Side::left, Uplo::lower, Diag::unit, pair.row_range(0, 1), pair.rows_from(1)});
+  return std::make_unique<CpuDevice>();
+}
 
 }  // namespace rubato::local::cpu

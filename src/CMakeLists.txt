@@ -1,14 +1,12 @@
 add_subdirectory(local)
 add_subdirectory(dist)
 add_subdirectory(api)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/io/CMakeLists.txt)
-  add_subdirectory(io)
-endif()
+add_subdirectory(io)
 
 add_library(rubato SHARED)
 add_library(Rubato::rubato ALIAS rubato)
 target_link_libraries(rubato PUBLIC MPI::MPI_CXX
-                      PRIVATE rubato_local rubato_dist rubato_api $<TARGET_NAME_IF_EXISTS:rubato_io>)
+                      PRIVATE rubato_local rubato_dist rubato_api rubato_io)
 target_include_directories(rubato PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(rubato PUBLIC cxx_std_20)

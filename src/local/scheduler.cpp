@@ -79,7 +79,7 @@ Event Scheduler::fresh_event() {
   }
   Event& event = event_pool_.emplace_back();
   event.state_ = std::make_shared<Event::State>();
-  use_device([&] { event.state_->marker = device_->make_marker(); });
+  if (!guard([&] { event.state_->marker = device_->make_marker(); })) device_lost_ = true;
   return event;
 }
 

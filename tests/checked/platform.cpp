@@ -211,10 +211,7 @@ class CheckedDevice : public local::Device {
 
 CheckedPlatform::CheckedPlatform(MPI_Comm comm) : network(dist::Communicator::duplicate(comm)) {
   visible = {{"checked", concat("GPU-", network.rank())}};
-  detector.report = [this](const std::string& race) {
-    // A faulted GPU has no events left to order anything by.
-    if (!(has_failed && failure_is_fatal)) ADD_FAILURE() << race;
-  };
+  detector.report = [](const std::string& race) { ADD_FAILURE() << race; };
 }
 
 std::unique_ptr<local::Device> CheckedPlatform::open(int index) {

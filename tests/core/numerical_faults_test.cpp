@@ -34,7 +34,10 @@ TEST_F(NumericalFaults, InfoReachesEveryRankAndTheNextCallWorks) {
       EXPECT_EQ(cholesky(changed(at_100(std::nan(""))), uplo, options).info(), 100);
     }
     EXPECT_EQ(qr(changed(without_column), options).info(), 100);
-    EXPECT_TRUE(std::isnan(lu(changed(at_100(std::nan(""))), options).log_abs_det()));
+    const auto spoilt = lu(changed(at_100(std::nan(""))), options);
+    EXPECT_TRUE(std::isnan(spoilt.log_abs_det()));
+    EXPECT_TRUE(std::isnan(spoilt.rcond()));
+    EXPECT_TRUE(std::isnan(one_norm(gather(spoilt.factors()))));
     EXPECT_TRUE(std::isnan(qr(changed(at_100(std::nan(""))), options).log_abs_det()));
 
     const auto singular = lu(changed(without_column), options);

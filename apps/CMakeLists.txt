@@ -1,9 +1,5 @@
-if(NOT RUBATO_HAS_APPS)
-  return()
+if(RUBATO_HAS_APPS)
+  add_subdirectory(common)
+  add_subdirectory(rubato)
+  add_subdirectory(bench)
 endif()
-
-foreach(part common rubato bench)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()

@@ -4,6 +4,7 @@
 #include "rubato/cholesky.hpp"
 #include "rubato/context.hpp"
 #include "rubato/error.hpp"
+#include "rubato/io.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/matrix.hpp"
 #include "rubato/operations.hpp"

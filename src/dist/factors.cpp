@@ -78,8 +78,6 @@ double log_abs_det(Runtime& runtime, const Factors& factors) {
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
   }
-  // A pivot search may pass a NaN over, and leave it off the diagonal.
-  if (factors.norm_of_a && std::isnan(*factors.norm_of_a)) return *factors.norm_of_a;
   double sum = 0;
   for (const Number pivot : diagonal_of(runtime, factors.view())) sum += std::log(std::abs(pivot));
   return is_cholesky ? 2 * sum : sum;

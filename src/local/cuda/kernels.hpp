@@ -27,4 +27,10 @@ void launch_after_signed_lu(cudaStream_t stream, const Reconstruct& op);
 /// Makes `op.info` from cuSOLVER's, which may have let a NaN pass.
 void launch_pivot_check(cudaStream_t stream, const Potrf& op, const int* solver_info);
 
+/// Sets `*found`, which must start as 0, if A holds a NaN.
+void launch_nan_search(cudaStream_t stream, const Block& a, int* found);
+
+/// Makes A's diagonal NaN if `*found` is set.
+void launch_nan_restore(cudaStream_t stream, const Block& a, const int* found);
+
 }  // namespace rubato::local::cuda

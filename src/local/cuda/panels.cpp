@@ -6,7 +6,7 @@ namespace rubato::local::cuda {
 
 namespace {
 
-/// The scratch begins with cuSOLVER's `info`, padded to keep the rest aligned.
+/// The scratch begins with cuSOLVER's `info` and a flag of ours, padded to keep the rest aligned.
 constexpr Index info_bytes = 256;
 
 cudaDataType type_of(const Block& a) {
@@ -76,10 +76,15 @@ void CudaQueue::run(const Potrf& op) {
 }
 
 void CudaQueue::run(const Getrf& op) {
+  // cuSOLVER can turn a panel that holds a NaN into factors that hold none.
+  int* has_nan = op.scratch.as<int>() + 1;
+  check(cudaMemsetAsync(has_nan, 0, sizeof(int), stream()));
+  launch_nan_search(stream(), op.a, has_nan);
   with_scratch(op, [&](auto... scratch) {
     return cusolverDnXgetrf(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a), op.a.data,
                             op.a.ld, op.pivots.as<Index>(), type_of(op.a), scratch...);
   });
+  launch_nan_restore(stream(), op.a, has_nan);
 }
 
 void CudaQueue::run(const Geqrf& op) {

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "common/program.hpp"
+#include "rubato/error.hpp"
 #include "rubato/io.hpp"
 
 namespace rubato::app {
@@ -17,9 +18,11 @@ void write_json(const std::string& target, const Json& document) {
   const std::string text = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
   if (target != "-") {
     write_text(MPI_COMM_WORLD, target, text);
-  } else if (is_root()) {
-    std::cout << text << std::flush;
+    return;
   }
+  int failed = is_root() && !(std::cout << text << std::flush) ? 1 : 0;
+  MPI_Bcast(&failed, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  if (failed != 0) throw IoError("cannot write the report to standard output");
 }
 
 }  // namespace rubato::app

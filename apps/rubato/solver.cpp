@@ -128,6 +128,8 @@ void factor_and_solve(const SolveRequest& request, const Matrix<T>& a, Original<
   if (request.check) report.rcond = (*factors)->rcond();
   if (!is_finite(x)) {
     report.failure = request.a + ": the solution overflows; the matrix is singular or badly scaled";
+  } else if (!std::isfinite(report.log_abs_det.value_or(0))) {
+    report.failure = request.a + ": the factors overflow; scale the matrix down";
   }
 }
 

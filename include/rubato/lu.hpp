@@ -17,6 +17,7 @@ class LU : public Factorization<T> {
   static LU from_factors(const Matrix<T>& factors, std::vector<Index> pivots);
 
   /// LAPACK's IPIV, whole on every rank: row i + 1 was swapped with row pivots()[i], from 1.
+  /// Which of several equally large candidates is taken depends on the grid.
   const std::vector<Index>& pivots() const;
 
   /// Overwrites B with the X of op(A) X = B, for a square A.

@@ -1,6 +1,7 @@
 // A 2D block-cyclic matrix.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -59,23 +60,31 @@ class Matrix {
   /// Sets this rank's entries to `entry(i, j)`, by global indices. Collective for device memory.
   template <std::invocable<Index, Index> Entry>
   void fill(Entry entry) const {
-    const Matrix host = memory_ == Memory::device ? empty_like(Memory::host) : *this;
+    if (memory_ == Memory::device) {
+      fill_through_host([&](const Matrix& host) { host.fill_here(entry); });
+    } else {
+      fill_here(entry);
+    }
+  }
+
+ private:
+  template <class Entry>
+  void fill_here(Entry& entry) const {
     const Index height = local_rows();
     for (Index j = 0; j < local_cols(); ++j) {
       const Index col = cols_.global(j);
       for (Index i = 0; i < height;) {
         const Index first = rows_.global(i);
         const Index last = rows_.block_end(first);
-        for (Index row = first; row < last; ++row) host.local(i++, j) = T(entry(row, col));
+        for (Index row = first; row < last; ++row) local(i++, j) = T(entry(row, col));
       }
     }
-    if (memory_ == Memory::device) assign(host);
   }
 
- private:
   Matrix(Context context, Axis rows, Axis cols, Memory memory)
       : context_(std::move(context)), rows_(rows), cols_(cols), memory_(memory) {}
 
+  void fill_through_host(const std::function<void(const Matrix&)>& fill) const;
   Matrix empty_like(Memory memory) const;
   void allocate();
   void assign(const Matrix& source) const;

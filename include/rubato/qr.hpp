@@ -26,7 +26,7 @@ class QR : public Factorization<T> {
   void form_q(const Matrix<T>& q) const;
 
   /// For m >= n: the X that minimises |A X - B|, or with a transposing `op` the X of least norm
-  /// that has op(A) X = B. B is left as it is.
+  /// that has op(A) X = B. B is left as it is, unless X overlaps it, which is allowed.
   void solve(const Matrix<T>& b, const Matrix<T>& x, Op op = Op::none) const;
 
  private:

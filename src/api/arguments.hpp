@@ -58,14 +58,19 @@ std::string describe(const Matrix<T>& a) {
 template <class... Arguments>
 dist::Call enter(const Context& context, const char* name, const Arguments&... arguments) {
   std::string description = name;
+  bool foreign = false;
   [[maybe_unused]] const auto add = [&](const auto& argument) {
-    if constexpr (requires { argument.context(); }) {
-      require(&argument.context().runtime() == &context.runtime(), name,
-              ": the matrices belong to different contexts");
-    }
     description += ' ' + describe(argument);
+    if constexpr (requires { argument.context(); }) {
+      foreign = foreign || &argument.context().runtime() != &context.runtime();
+    }
   };
   (add(arguments), ...);
+  if (foreign) {
+    dist::require_same(context.runtime().comm(), "the call",
+                       description + " of different contexts");
+    throw InvalidArgument(concat(name, ": the matrices belong to different contexts"));
+  }
   return {context.runtime(), description};
 }
 

@@ -45,7 +45,7 @@ void solve_in_place(const Matrix<T>& a, const dist::Factors& factors, const Matr
   require(b.rows() == a.rows(), "solve: A is ", shape_of(a), " and B is ", shape_of(b));
   api::require_apart("solve", b, a);
   require_ok(factors);
-  dist::solve(a.context().runtime(), factors, op, view_of(b));
+  dist::apply_inverse(a.context().runtime(), factors, op, view_of(b));
 }
 
 template <Scalar T>
@@ -53,7 +53,7 @@ void check_least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>
   require(b.rows() == a.rows() && x.rows() == a.cols() && x.cols() == b.cols(),
           "least squares: op(A) is ", shape_of(a), ", B is ", shape_of(b), " and X is ",
           shape_of(x));
-  api::require_apart("least squares", a, b, x);
+  for (const Matrix<T>* other : {&b, &x}) api::require_apart("least squares", *other, a);
 }
 
 template <Scalar T>
@@ -176,7 +176,7 @@ void QR<T>::apply_q(const Matrix<T>& c, Op op, Side side) const {
   require((side == Side::left ? c.rows() : c.cols()) == a.rows(), "apply_q: Q has order ", a.rows(),
           " and C is ", shape_of(c));
   api::require_apart("apply_q", c, a);
-  dist::multiply_by_q(a.context().runtime(), this->state(), side, op, view_of(c));
+  dist::apply_q(a.context().runtime(), this->state(), side, op, view_of(c));
 }
 
 template <Scalar T>

@@ -91,6 +91,13 @@ void Matrix<T>::assign(const Matrix& source) const {
   dist::redistribute(context_.runtime(), api::view_of(source), api::view_of(*this));
 }
 
+template <Scalar T>
+void Matrix<T>::fill_through_host(const std::function<void(const Matrix&)>& fill) const {
+  const Matrix host = empty_like(Memory::host);
+  dist::agree_on(context_.runtime().comm(), [&] { fill(host); });
+  assign(host);
+}
+
 #define RUBATO_INSTANTIATE(T) template class Matrix<T>;
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
 

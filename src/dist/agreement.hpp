@@ -13,7 +13,8 @@ namespace rubato::dist {
 /// Collective. If any rank has a failure, throws that of the lowest such rank on all of them.
 void agree(const Communicator& comm, const std::exception_ptr& failure);
 
-/// Runs `work`, which must not communicate, and throws on every rank if it threw on any.
+/// Runs `work`, and throws on every rank if it threw on any. If `work` communicates, it must itself
+/// throw on all of its partners or on none.
 template <class Work>
 auto agree_on(const Communicator& comm, Work&& work) {
   using Result = std::invoke_result_t<Work>;

@@ -30,10 +30,9 @@ Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptio
   return factors;
 }
 
-Index first_bad_pivot(Runtime& runtime, const Factors& factors) {
-  const std::vector<Number> diagonal = diagonal_of(runtime, factors.view());
+Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
   const auto bad = std::find_if(diagonal.begin(), diagonal.end(), [&](Number pivot) {
-    return factors.method == Method::cholesky ? !(pivot.real() > 0) : pivot == 0.0;
+    return method == Method::cholesky ? !(pivot.real() > 0) : pivot == 0.0;
   });
   return bad == diagonal.end() ? 0 : bad - diagonal.begin() + 1;
 }
@@ -47,8 +46,9 @@ Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptio
     factor_cholesky(runtime, factors, options.observers);
   } else {
     if (method == Method::lu) factors.norm_of_a = norm(runtime, Norm::one, factors.view());
+    DiagonalReader diagonal(runtime, factors.view());
     (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, options.observers);
-    factors.info = first_bad_pivot(runtime, factors);
+    factors.info = first_bad_pivot(method, diagonal.read());
   }
   write_back(runtime, factors.working, a);
   return factors;
@@ -56,7 +56,7 @@ Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptio
 
 Factors adopt(Runtime& runtime, Method method, const View& a) {
   Factors factors = set_up(runtime, method, a, {});
-  factors.info = first_bad_pivot(runtime, factors);
+  factors.info = first_bad_pivot(method, DiagonalReader(runtime, factors.view()).read());
   return factors;
 }
 
@@ -78,8 +78,9 @@ double log_abs_det(Runtime& runtime, const Factors& factors) {
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
   }
+  DiagonalReader diagonal(runtime, factors.view());
   double sum = 0;
-  for (const Number pivot : diagonal_of(runtime, factors.view())) sum += std::log(std::abs(pivot));
+  for (const Number pivot : diagonal.read()) sum += std::log(std::abs(pivot));
   return is_cholesky ? 2 * sum : sum;
 }
 

@@ -40,9 +40,9 @@ void factor_lu(Runtime& runtime, Factors& factors, std::span<Observer* const> ob
 void factor_qr(Runtime& runtime, Factors& factors, std::span<Observer* const> observers);
 
 /// C = Q C, or Q^H C if `adjoint`. C must have the rows of the factors and lie beside them.
-void apply_q(Runtime& runtime, const Factors& qr, bool adjoint, const View& c);
+void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c);
 
 /// The same for a C that holds the identity, skipping what is known to stay zero.
-void apply_q_to_identity(Runtime& runtime, const Factors& qr, const View& c);
+void reflect_identity(Runtime& runtime, const Factors& qr, const View& c);
 
 }  // namespace rubato::dist

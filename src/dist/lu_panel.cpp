@@ -11,8 +11,8 @@ LuPanel::LuPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement
       host_pivots_(workspace.on_host(Type::index, widest_panel(a))),
       solver_(workspace, placement == PanelPlacement::host, shapes()) {
   if (a.rows.ranks > 1 || a.local.transposed) {
-    stack_.emplace(team, workspace, a, a.rows.size, most_held(a.rows, a.rows.size),
-                   widest_panel(a));
+    const Index height = shapes().empty() ? 0 : a.rows.size;
+    stack_.emplace(team, workspace, a, height, most_held(a.rows, a.rows.size), widest_panel(a));
   }
 }
 

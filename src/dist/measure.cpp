@@ -15,35 +15,33 @@ using local::Magnitudes;
 using local::Measure;
 using local::Part;
 
-/// `count` values that `compute(lane, values)` leaves beside A, starting from zero, as T on the
-/// host.
-template <class T, class Compute>
-std::vector<T> fetch(Runtime& runtime, const View& a, Type type, Index count, Compute compute) {
+/// A double for each local column, which `compute(lane, totals)` adds to, starting from zero.
+template <class Compute>
+std::vector<double> fetch_totals(Runtime& runtime, const View& a, Compute compute) {
   Team& solo = runtime.solo(a.local.on_device());
+  std::vector<double> values;
   Workspace workspace = solo.workspace();
-  const auto blocks = agree_on(runtime.comm(), [&] {
-    return std::array{workspace.on_device(type, count), workspace.on_host(type, count)};
+  const Block totals = agree_on(runtime.comm(), [&] {
+    values.resize(a.local.cols);
+    return workspace.on_device(Type::d, a.local.cols);
   });
-  solo.panel_lane().fill(blocks[0], 0);
-  compute(solo.panel_lane(), blocks[0]);
-  solo.panel_lane().copy(blocks[0], blocks[1]);
+  solo.panel_lane().fill(totals, 0);
+  compute(solo.panel_lane(), totals);
+  solo.panel_lane().copy(totals, local::column_of(std::span(values)));
   solo.settle();
-  std::vector<T> values(count);
-  for (Index i = 0; i < count; ++i)
-    values[i] = local::number_as<T>(local::cpu::entry(blocks[1], i, 0));
   return values;
 }
 
 std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measure,
                                   double scale = 1) {
-  return fetch<double>(runtime, a, Type::d, a.local.cols, [&](Lane& lane, const Block& totals) {
+  return fetch_totals(runtime, a, [&](Lane& lane, const Block& totals) {
     lane.submit(Magnitudes{measure, Part::all, a.local, totals, scale});
   });
 }
 
 /// For each local column, the sum of the magnitudes in a triangle.
 std::vector<double> triangle_sums(Runtime& runtime, const View& a, Part part) {
-  return fetch<double>(runtime, a, Type::d, a.local.cols, [&](Lane& lane, const Block& totals) {
+  return fetch_totals(runtime, a, [&](Lane& lane, const Block& totals) {
     for (const Range block : panels_of(a)) {
       const Range beyond = part == Part::lower ? a.rows_from(block.end) : Range{0, block.begin};
       const Block sums = totals.row_range(a.cols.local(block.begin), a.cols.local(block.end));
@@ -106,18 +104,28 @@ double upper_norm(Runtime& runtime, const View& a) {
   return largest_total(runtime, {{a.cols, triangle_sums(runtime, a, Part::upper)}});
 }
 
-std::vector<Number> diagonal_of(Runtime& runtime, const View& a) {
-  const Index count = std::min(a.rows.size, a.cols.size);
-  std::vector<Number> diagonal =
-      fetch<Number>(runtime, a, a.type(), count, [&](Lane& lane, const Block& values) {
-        for (const Range block : panels_of(a)) {
-          const Block square = a.part(block, block);
-          if (square.empty()) continue;
-          lane.copy(square.diagonal().t(), values.row_range(block.begin, block.end));
-        }
-      });
-  runtime.comm().sum(std::span(diagonal));
-  return diagonal;
+DiagonalReader::DiagonalReader(Runtime& runtime, const View& a)
+    : solo_(&runtime.solo(a.local.on_device())), a_(a), workspace_(solo_->workspace()) {
+  agree_on(runtime.comm(), [&] {
+    values_.resize(std::min(a.rows.size, a.cols.size));
+    gathered_ = workspace_.on_device(a.type(), std::ssize(values_));
+    on_host_ = workspace_.on_host(a.type(), std::ssize(values_));
+  });
+}
+
+const std::vector<Number>& DiagonalReader::read() {
+  Lane& lane = solo_->panel_lane();
+  lane.fill(gathered_, 0);
+  for (const Range block : panels_of(a_)) {
+    const Block square = a_.part(block, block);
+    if (!square.empty())
+      lane.copy(square.diagonal().t(), gathered_.row_range(block.begin, block.end));
+  }
+  lane.copy(gathered_, on_host_);
+  solo_->settle();
+  for (Index i = 0; i < on_host_.rows; ++i) values_[i] = local::cpu::entry(on_host_, i, 0);
+  solo_->everyone().sum(std::span(values_));
+  return values_;
 }
 
 }  // namespace rubato::dist

@@ -17,7 +17,20 @@ double hermitian_norm(Runtime& runtime, const View& a);
 /// The 1-norm of the upper triangle.
 double upper_norm(Runtime& runtime, const View& a);
 
-/// A need not be square.
-std::vector<Number> diagonal_of(Runtime& runtime, const View& a);
+/// For any matrix in square blocks. It allocates first, so that reading cannot run out of memory
+/// once a factorization has overwritten A.
+class DiagonalReader {
+ public:
+  DiagonalReader(Runtime& runtime, const View& a);
+
+  const std::vector<Number>& read();
+
+ private:
+  Team* solo_;
+  View a_;
+  Workspace workspace_;
+  Block gathered_, on_host_;
+  std::vector<Number> values_;
+};
 
 }  // namespace rubato::dist

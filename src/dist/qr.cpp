@@ -72,16 +72,15 @@ class QrStages : public Stages {
   }
 
   /// Collective over the context.
-  std::vector<Number> download_tau() {
+  void download_tau(std::vector<Number>& tau) {
     if (team_.is_member()) team_.panel_lane().copy(tau_, host_tau_);
     team_.settle();
-    std::vector<Number> tau(tau_.rows);
+
     for (const Range panel : panels_of(a_)) {
       if (a_.part(panel, panel).empty()) continue;
       for (Index j = panel.begin; j < panel.end; ++j) tau[j] = local::cpu::entry(host_tau_, j, 0);
     }
     team_.everyone().sum(std::span(tau));
-    return tau;
   }
 
  private:
@@ -128,17 +127,19 @@ void factor_qr(Runtime& runtime, Factors& factors, std::span<Observer* const> ob
   const View& a = factors.view();
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
-  QrStages stages = agree_on(
-      runtime.comm(), [&] { return QrStages(team, workspace, a, a, true, factors.plan.panel); });
+  QrStages stages = agree_on(runtime.comm(), [&] {
+    factors.tau.resize(std::min(a.rows.size, a.cols.size));
+    return QrStages(team, workspace, a, a, true, factors.plan.panel);
+  });
   sweep(team, a, stages, Method::qr, observers);
-  factors.tau = stages.download_tau();
+  stages.download_tau(factors.tau);
 }
 
-void apply_q(Runtime& runtime, const Factors& qr, bool adjoint, const View& c) {
+void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c) {
   replay_reflectors(runtime, qr, panels_of(qr.view()), adjoint, c, [](Range) { return Index{0}; });
 }
 
-void apply_q_to_identity(Runtime& runtime, const Factors& qr, const View& c) {
+void reflect_identity(Runtime& runtime, const Factors& qr, const View& c) {
   std::vector<Range> panels = panels_of(qr.view());
   std::erase_if(panels, [&](Range panel) { return panel.begin >= c.cols.size; });
   replay_reflectors(runtime, qr, panels, false, c, [](Range panel) { return panel.begin; });

@@ -6,29 +6,13 @@
 
 namespace rubato::dist {
 
-namespace {
-
-void copy_triangle(Lane& lane, const Block& factored, const Block& r) {
-  lane.copy(factored.row_range(0, r.rows), r);
-  lane.fill(r, 0, local::Part::strictly_lower);
-}
-
-Index tallest_stack(const View& a, Index width) {
-  return std::min(a.rows.ranks * width, a.rows.size);
-}
-
-}  // namespace
-
 QrPanel::Tree::Tree(Team& team, Workspace& workspace, const View& a, Index width)
-    : stack(team, workspace, a, tallest_stack(a, width), width, width),
+    : stack(team, workspace, a, std::min((a.rows.ranks + 1) * width, a.rows.size), width, width),
       block_factor(workspace, a.type(), width),
-      leaf(workspace.on_device(a.type(), a.local.rows, width)),
-      leaf_tau(workspace.on_device(a.type(), width)),
-      stack_tau(workspace.on_device(a.type(), width)),
-      stack_q(workspace.on_device(a.type(), tallest_stack(a, width), width)) {
-  for (Block* square : {&r, &seed, &t, &product, &weights}) {
+      piece(workspace.on_device(a.type(), 2 * width, width)),
+      leaf_tau(workspace.on_device(a.type(), width)) {
+  for (Block* square : {&t, &product, &weights})
     *square = workspace.on_device(a.type(), width, width);
-  }
 }
 
 QrPanel::QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
@@ -38,75 +22,63 @@ QrPanel::QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement
 
 void QrPanel::factor(Lane& lane, Range panel, const Block& tau, const Block& spare) {
   if (!a_.cols.is_mine(panel.begin)) return;
+  if (tree_) return factor_across_ranks(lane, panel, tau, spare);
   const Block mine = a_.part(a_.rows_from(panel.begin), panel);
-  const Block result = tree_ || mine.transposed ? spare.shaped(mine.rows, mine.cols) : mine;
-  if (tree_) {
-    factor_across_ranks(lane, panel, tau, result);
-  } else {
-    lane.copy(mine, result);
-    solver_.run(lane, local::Geqrf{result, tau});
-  }
-  lane.copy(result, mine);
+  const Block columns = mine.transposed ? spare.shaped(mine.rows, mine.cols) : mine;
+  lane.copy(mine, columns);
+  solver_.run(lane, local::Geqrf{columns, tau});
+  lane.copy(columns, mine);
 }
 
-void QrPanel::factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& q) {
+void QrPanel::factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& spare) {
   Tree& tree = *tree_;
   const Index width = panel.size();
   const int root = a_.rows.owner(panel.begin);
-  const bool is_root = a_.rows.me == root;
-  const Index height = std::min(q.rows, width);
+  const Block top = a_.part(panel, panel);
+  const Block below = a_.part(a_.rows_from(panel.end), panel);
+  const Index count = std::min(below.rows, width);
+  const Block leaf = spare.shaped(below.rows, width);
+  const Block leaf_tau = tree.leaf_tau.row_range(0, count);
+  const Block piece = tree.piece.shaped(top.rows + count, width);
+  const Block reduced = piece.rows_from(top.rows);
 
-  // Up the tree: A = Q R.
-  const Block leaf = tree.leaf.shaped(q.rows, width);
-  const Block leaf_tau = tree.leaf_tau.row_range(0, height);
-  const Block seed = tree.seed.shaped(height, width);
-  lane.copy(a_.part(a_.rows_from(panel.begin), panel), leaf);
+  lane.copy(below, leaf);
   solver_.run(lane, local::Geqrf{leaf, leaf_tau});
-  copy_triangle(lane, leaf, seed);
-  const Block stack = tree.stack.gather(lane, seed, root, triangle_heights(panel));
-  const Block stack_q = tree.stack_q.shaped(stack.rows, width);
-  const Block r = tree.r.shaped(width, width);
-  if (is_root) {
-    const Block stack_tau = tree.stack_tau.row_range(0, width);
-    solver_.run(lane, local::Geqrf{stack, stack_tau});
-    copy_triangle(lane, stack, r);
-    lane.fill(seed, 0);
-    lane.fill(seed.diagonal(), 1);
-    multiply_by_q(lane, stack, stack_tau, seed, stack_q);
-  }
+  lane.copy(top, piece.row_range(0, top.rows));
+  lane.copy(leaf.row_range(0, count), reduced);
+  lane.fill(reduced, 0, local::Part::strictly_lower);
 
-  // Down again, forming Q.
-  tree.stack.scatter(lane, stack_q, seed);
-  multiply_by_q(lane, leaf, leaf_tau, seed, q);
-
-  // Q - S = V U gives the reflectors V.
-  if (is_root) lane.submit(local::Reconstruct{q.row_range(0, width), r, tau});
-  team_->broadcast(lane, a_.down_column(), r, root);
+  const Block stack = tree.stack.gather(lane, piece, root, piece_heights(panel));
+  if (a_.rows.me == root) solver_.run(lane, local::Geqrf{stack, tau});
+  tree.stack.scatter(lane, stack, piece);
   team_->broadcast(lane, a_.down_column(), tau, root);
-  lane.trsm(Side::right, Uplo::upper, Diag::non_unit, r, q.rows_from(is_root ? width : 0));
+
+  lane.copy(piece.row_range(0, top.rows), top);
+  map_back(lane, leaf, leaf_tau, reduced, below);
 }
 
-/// result = Q [seed; 0], for the Q of a local factorization, whose R is lost.
-void QrPanel::multiply_by_q(Lane& lane, const Block& factored, const Block& tau, const Block& seed,
-                            const Block& result) const {
+/// result = Q [reduced; 0], for the Q of a leaf, whose R is lost.
+void QrPanel::map_back(Lane& lane, const Block& leaf, const Block& tau, const Block& reduced,
+                       const Block& result) const {
   const Tree& tree = *tree_;
   const Index count = tau.rows;
-  const Block v = factored.col_range(0, count);
+  const Block v = leaf.col_range(0, count);
   const Block t = tree.t.shaped(count, count);
-  const Block product = tree.product.shaped(count, seed.cols);
-  const Block weights = tree.weights.shaped(count, seed.cols);
+  const Block product = tree.product.shaped(count, reduced.cols);
+  const Block weights = tree.weights.shaped(count, reduced.cols);
   expose_reflectors(lane, v.row_range(0, count));
   tree.block_factor.form(lane, tree.block_factor.gram(lane, v), tau, t);
-  lane.gemm(1, v.row_range(0, count).adjoint(), seed, 0, product);
+  lane.gemm(1, v.row_range(0, count).adjoint(), reduced, 0, product);
   lane.gemm(1, t, product, 0, weights);
-  lane.copy(seed, result.row_range(0, count));
+  lane.copy(reduced, result.row_range(0, count));
   lane.fill(result.rows_from(count), 0);
   lane.gemm(-1, v, weights, 1, result);
 }
 
-std::vector<Index> QrPanel::triangle_heights(Range panel) const {
-  std::vector<Index> heights = held_by_each(a_.rows, a_.rows_from(panel.begin));
+std::vector<Index> QrPanel::piece_heights(Range panel) const {
+  std::vector<Index> heights = held_by_each(a_.rows, a_.rows_from(panel.end));
   for (Index& height : heights) height = std::min(height, panel.size());
+  heights[a_.rows.owner(panel.begin)] += panel.size();
   return heights;
 }
 
@@ -114,11 +86,16 @@ std::vector<local::Operation> QrPanel::shapes() const {
   std::vector<local::Operation> shapes;
   for (const Range panel : panels_of(a_)) {
     if (!a_.cols.is_mine(panel.begin)) continue;
-    const std::vector<Index> heights = triangle_heights(panel);
-    for (const Index rows : {local_count(a_.rows, a_.rows_from(panel.begin)),
-                             std::accumulate(heights.begin(), heights.end(), Index{0})}) {
+    const auto add = [&](Index rows) {
       shapes.emplace_back(local::Geqrf{local::shape_only(a_.type(), rows, panel.size()),
                                        local::shape_only(a_.type(), panel.size(), 1)});
+    };
+    if (a_.rows.ranks == 1) {
+      add(a_.rows.size - panel.begin);
+    } else {
+      const std::vector<Index> heights = piece_heights(panel);
+      add(std::accumulate(heights.begin(), heights.end(), Index{0}));
+      add(local_count(a_.rows, a_.rows_from(panel.end)));
     }
   }
   return shapes;

@@ -9,8 +9,10 @@
 
 namespace rubato::dist {
 
-/// Across ranks it is TSQR: each factors its own rows, and one factors the stack of their R. The
-/// reflectors of the whole are then reconstructed from Q, so only triangles travel.
+/// Across ranks it is a form of TSQR, in which only triangles travel. Each rank reduces its rows
+/// below the diagonal block to a triangle, and one factors the diagonal block on top of those.
+/// Reflectors are unchanged by a unitary map of the rows below the diagonal block, so mapping their
+/// tails back gives those of the whole panel, as stably as LAPACK would.
 class QrPanel {
  public:
   QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement);
@@ -25,14 +27,14 @@ class QrPanel {
 
     RowStack stack;
     BlockFactor block_factor;
-    Block leaf, leaf_tau, stack_tau, stack_q, r, seed, t, product, weights;
+    Block piece, leaf_tau, t, product, weights;
   };
 
   std::vector<local::Operation> shapes() const;
-  std::vector<Index> triangle_heights(Range panel) const;
-  void factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& q);
-  void multiply_by_q(Lane& lane, const Block& factored, const Block& tau, const Block& seed,
-                     const Block& result) const;
+  std::vector<Index> piece_heights(Range panel) const;
+  void factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& spare);
+  void map_back(Lane& lane, const Block& leaf, const Block& tau, const Block& reduced,
+                const Block& result) const;
 
   Team* team_;
   View a_;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <iterator>
 
 #include "dist/agreement.hpp"
@@ -68,7 +69,9 @@ void find_gpus(const Communicator& comm, const Communicator& node, Backend wante
              [&] { require(!gpus.empty(), "the cuda back end was asked for, but ", obstacle); });
   }
   if (!comm.all(!gpus.empty())) {
-    if (comm.all(gpus.empty())) return;
+    // A machine without an NVIDIA driver needs no explanation.
+    const bool expected = gpus.empty() && (platform || !std::filesystem::exists("/dev/nvidiactl"));
+    if (comm.all(expected)) return;
     const auto warning = concat("running on CPUs, because on rank ", comm.rank(), ' ', obstacle);
     return warn_once(comm, resources, gpus.empty() ? warning : "");
   }

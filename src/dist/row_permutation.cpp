@@ -38,24 +38,25 @@ RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
 }
 
 void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index first) {
-  std::vector<std::vector<Index>> sources(leaving_.size());
-  std::vector<std::vector<Index>> targets(leaving_.size());
-  for (Index row = first; row < std::ssize(places_); ++row) {
-    if (destinations[row] == row) continue;
-    const Place from = places_[row];
-    const Place to = places_[destinations[row]];
-    if (from.owner == me_) sources[to.owner].push_back(from.local);
-    if (to.owner == me_) targets[from.owner].push_back(to.local);
-  }
-
-  std::vector<Index> rows;
-  const auto append = [&](const std::vector<Index>& more) {
-    rows.insert(rows.end(), more.begin(), more.end());
-    return Range{std::ssize(rows) - std::ssize(more), std::ssize(rows)};
+  const auto for_each_move = [&](auto visit) {
+    for (Index row = first; row < std::ssize(places_); ++row) {
+      if (destinations[row] == row) continue;
+      const Place from = places_[row];
+      const Place to = places_[destinations[row]];
+      if (from.owner == me_) visit(leaving_[to.owner], from.local);
+      if (to.owner == me_) visit(arriving_[from.owner], to.local);
+    }
   };
-  std::transform(sources.begin(), sources.end(), leaving_.begin(), append);
-  std::transform(targets.begin(), targets.end(), arriving_.begin(), append);
-  rows_.upload(lane, std::move(rows));
+  // A counting sort, straight into the list.
+  for (auto* parts : {&leaving_, &arriving_}) std::fill(parts->begin(), parts->end(), Range{});
+  for_each_move([](Range& part, Index /*row*/) { ++part.end; });
+  Index count = 0;
+  for (auto* parts : {&leaving_, &arriving_}) {
+    for (Range& part : *parts) count += std::exchange(part, {count, count}).end;
+  }
+  const std::span<Index> rows = rows_.rewrite(lane.scheduler(), count);
+  for_each_move([&](Range& part, Index row) { rows[part.end++] = row; });
+  rows_.upload(lane);
 }
 
 void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,

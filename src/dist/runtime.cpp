@@ -170,13 +170,12 @@ local::Device& Runtime::start_all_gpus() {
 }
 
 std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index cols, Memory memory) {
-  // Linux grants memory that it does not have, and kills the process that then touches it.
-  constexpr double worth_checking = 64 << 20;
+  // The ranks of a node allocate at once, so each would find room that is there only once.
   const double bytes = static_cast<double>(rows) * static_cast<double>(cols) * size_of(type);
   double node_bytes = memory == Memory::device ? 0 : bytes;
   node_.sum({&node_bytes, 1});
   agree_on(comm_, [&] {
-    if (node_bytes < worth_checking) return;
+    if (node_bytes < local::cpu::worth_checking) return;
     if (node_bytes > local::cpu::available_bytes().value_or(node_bytes)) {
       throw OutOfMemory(local::cpu::host_shortage(node_bytes));
     }

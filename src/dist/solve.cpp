@@ -25,8 +25,9 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
   Team& team = runtime.team_for(b);
   Workspace workspace = team.workspace();
   RowPermuter permuter = agree_on(runtime.comm(), [&] { return RowPermuter(team, workspace, b); });
-  Destinations destinations(b.rows.size);
+  Destinations destinations = agree_on(runtime.comm(), [&] { return Destinations(b.rows.size); });
   destinations.prepend(lu.pivots, b.rows_from(0));
+  if (op != Op::none) agree_on(runtime.comm(), [&] { destinations.invert(); });
   const auto permute = [&] {
     permuter.permute(b, destinations, 0);
     team.settle();
@@ -39,7 +40,6 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
   } else {
     substitution.solve(a, Uplo::lower, Diag::non_unit, b);
     substitution.solve(a, Uplo::upper, Diag::unit, b);
-    destinations.invert();
     permute();
   }
 }
@@ -64,7 +64,7 @@ void set_to(Runtime& runtime, const View& a, double diagonal) {
 
 }  // namespace
 
-void solve(Runtime& runtime, const Factors& factors, Op op, const View& b) {
+void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b) {
   if (factors.method == Method::cholesky) return solve_by_cholesky(runtime, factors, op, b);
   if (factors.method == Method::lu) return solve_by_lu(runtime, factors, op, b);
   solve_by_r(runtime, factors, op, b);
@@ -76,32 +76,32 @@ void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, cons
   const View top = tall.view.sub({0, qr.view().cols.size}, b.all_cols());
   if (op == Op::none) {
     redistribute(runtime, b, tall.view);
-    apply_q(runtime, qr, true, tall.view);
+    reflect(runtime, qr, true, tall.view);
     solve_by_r(runtime, qr, op, top);
     redistribute(runtime, top, x);
   } else {
     set_to(runtime, tall.view, 0);
     redistribute(runtime, b, top);
     solve_by_r(runtime, qr, op, top);
-    apply_q(runtime, qr, false, tall.view);
+    reflect(runtime, qr, false, tall.view);
     redistribute(runtime, tall.view, x);
   }
 }
 
-void multiply_by_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c) {
+void apply_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c) {
   // Each case is Q or Q^H from the left, on a view of C.
   const bool left = side == Side::left;
   const View turned = left ? c : c.adjoint();
   const View target = op == Op::transpose ? turned.conj() : turned;
   const Working working = to_rows_of(runtime, qr.view(), target);
-  apply_q(runtime, qr, left != (op == Op::none), working.view);
+  reflect(runtime, qr, left != (op == Op::none), working.view);
   write_back(runtime, working, target);
 }
 
 void form_q(Runtime& runtime, const Factors& qr, const View& q) {
   const Working working = to_rows_of(runtime, qr.view(), q);
   set_to(runtime, working.view, 1);
-  apply_q_to_identity(runtime, qr, working.view);
+  reflect_identity(runtime, qr, working.view);
   write_back(runtime, working, q);
 }
 
@@ -121,7 +121,7 @@ double estimate_inverse_norm(Runtime& runtime, const Factors& factors) {
     std::optional<Op> op = comm.rank() == 0 ? estimator.next() : std::nullopt;
     comm.broadcast(std::span(&op, 1), 0);
     if (!op) return comm.largest(estimator.estimate());
-    solve(runtime, factors, *op, vector);
+    apply_inverse(runtime, factors, *op, vector);
   }
 }
 

@@ -6,17 +6,17 @@
 namespace rubato::dist {
 
 /// B = inv(op(A)) B, after Cholesky or LU of a square A. After QR, with R for A.
-void solve(Runtime& runtime, const Factors& factors, Op op, const View& b);
+void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b);
 
 /// After QR of a tall A: least squares, or with a transposing `op` the solution of least norm.
 void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x);
 
 /// C = op(Q) C or C op(Q).
-void multiply_by_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c);
+void apply_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c);
 
 void form_q(Runtime& runtime, const Factors& qr, const View& q);
 
-/// An estimate from below of the 1-norm of the inverse that `solve` applies.
+/// An estimate from below of the 1-norm of the inverse that `apply_inverse` applies.
 double estimate_inverse_norm(Runtime& runtime, const Factors& factors);
 
 /// The leading square, which holds R after QR.

@@ -95,8 +95,18 @@ Index run_sweep(Team& team, const View& a, Stages& stages, SweepWatch& watch) {
 
 }  // namespace
 
+Index widest_panel(const View& a) {
+  const Index width = std::min({a.cols.block, a.rows.size, a.cols.size});
+  const bool spread_and_tall = a.rows.ranks > 1 && a.rows.size > 2 * a.cols.size;
+  return spread_and_tall ? std::min(width, local::ceil_div(a.cols.size, 4)) : width;
+}
+
 std::vector<Range> panels_of(const View& a) {
-  return blocks_of(a.cols, {0, std::min(a.rows.size, a.cols.size)});
+  std::vector<Range> panels;
+  for (const Range block : blocks_of(a.cols, {0, std::min(a.rows.size, a.cols.size)})) {
+    for (const Range panel : pieces_of(block, widest_panel(a))) panels.push_back(panel);
+  }
+  return panels;
 }
 
 PerLane<Index> widest_update(const Team& team, const View& a) {

@@ -46,9 +46,8 @@ class Stages {
 /// The panels of a matrix in square blocks.
 std::vector<Range> panels_of(const View& a);
 
-inline Index widest_panel(const View& a) {
-  return std::min({a.cols.block, a.rows.size, a.cols.size});
-}
+/// A block wide, unless a few such panels would be as large as a tall matrix itself.
+Index widest_panel(const View& a);
 
 /// The most local columns of `a` that one call of `apply` covers, on each lane.
 PerLane<Index> widest_update(const Team& team, const View& a);

@@ -35,6 +35,7 @@ class Lane {
   Lane(Scheduler& scheduler, int index, std::unique_ptr<Queue> queue);
 
   int index() const { return index_; }
+  Scheduler& scheduler() const { return *scheduler_; }
 
   // See operation.hpp. Any of the blocks may be a transposed view.
   void copy(const Block& from, const Block& to);

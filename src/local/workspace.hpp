@@ -50,19 +50,19 @@ class IndexList {
  public:
   IndexList(Workspace& workspace, Index capacity)
       : host_(workspace.on_host(Type::index, capacity)),
-        device_(host_.memory == Memory::host ? host_ : workspace.on_device(Type::index, capacity)) {
+        device_(workspace.on_device(Type::index, capacity)) {}
+
+  /// Waits until the host may write the next list, and returns its place.
+  std::span<Index> rewrite(Scheduler& scheduler, Index count) {
+    scheduler.wait(uploaded_, "the last list has been uploaded");
+    count_ = count;
+    return scheduler.on_host<Index>(host_.row_range(0, count));
   }
 
-  /// Replaces the list, in the lane's order.
-  void upload(Lane& lane, std::vector<Index> indices) const {
-    const auto count = static_cast<Index>(indices.size());
-    if (count == 0) return;
-    const Access staged{host_.row_range(0, count), true};
-    lane.run_on_host({&staged, 1}, [staged, indices = std::move(indices)] {
-      std::copy(indices.begin(), indices.end(), staged.block.as<Index>());
-      return true;
-    });
-    lane.copy(staged.block, range(0, count));
+  /// Makes that the list, in the lane's order.
+  void upload(Lane& lane) {
+    lane.copy(host_.row_range(0, count_), range(0, count_));
+    uploaded_ = lane.record();
   }
 
   Block range(Index begin, Index end) const { return device_.row_range(begin, end); }
@@ -70,6 +70,8 @@ class IndexList {
  private:
   Block host_;
   Block device_;
+  Index count_ = 0;
+  Event uploaded_;
 };
 
 }  // namespace rubato::local

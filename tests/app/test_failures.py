@@ -125,5 +125,15 @@ def test_a_solution_that_overflows_is_never_a_success():
     failing(a, b, "--no-check").assert_fails(3, "overflows")
 
 
+def test_factors_that_overflow_are_never_a_success():
+    a = saved("a.npy", 1e308 * np.array([[1.0, -1], [1, 1]]))
+    failing(a, saved("b.npy", np.array([1e308, 0])), "--no-check").assert_fails(3, "overflow")
+
+
+def test_a_report_that_cannot_be_written_is_exit_4():
+    run = launch("sh", "-c", '"$0" solve gen:spd:8 --json - > /dev/full', PROGRAM)
+    run.assert_fails(4, "standard output")
+
+
 def test_a_matrix_beyond_memory_says_what_it_needs():
     failing("gen:random:20000000", ranks=2).assert_fails(4, "memory", "PiB")

@@ -11,7 +11,7 @@ target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
 rubato_test(gpu SOURCES gpu_rig.cpp USES rubato_shared_tests RANKS 1 4 LABELS gpu)
 
-rubato_test(schedule SOURCES schedule_test.cpp USES rubato_checked RANKS 1 4 6)
+rubato_test(schedule SOURCES schedule_test.cpp traffic.cpp USES rubato_checked RANKS 1 4 6)
 rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
 rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)
 rubato_test(large SOURCES large_test.cpp USES rubato_checked RANKS 1 2 LABELS long)

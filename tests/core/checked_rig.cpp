@@ -7,6 +7,11 @@ Scale scale() { return {.rounds = world_size() == 1 ? 24 : 10, .size = 70, .bloc
 
 std::string obstacle() { return ""; }
 
+std::vector<Context> typical_contexts() {
+  return {cpu_context(), checked_context(checked_gpu(), {.transport = TransportKind::mpi}),
+          checked_context(checked_gpu(), {.transport = TransportKind::nccl})};
+}
+
 Context random_context(Random& random) {
   const int size = world_size();
   int rows = 0;

@@ -46,10 +46,11 @@ TYPED_TEST(Factorizations, SmallCholeskyMatchesLapack) {
       return i != j && (i > j) != (uplo == Uplo::lower);
     };
     const Dense a = random.positive_definite<T>(n);
+    const double sentinel = random_sentinel(random);
     const FactorOptions options = random_options(context, random);
     const Placed<T> placed(
         context, random,
-        tabulate(n, n, [&](Index i, Index j) { return is_other(i, j) ? std::nan("") : a(i, j); }),
+        tabulate(n, n, [&](Index i, Index j) { return is_other(i, j) ? sentinel : a(i, j); }),
         options.block);
 
     const auto factored = cholesky(*placed, uplo, options);
@@ -58,7 +59,7 @@ TYPED_TEST(Factorizations, SmallCholeskyMatchesLapack) {
     const Dense expected = triangle(lapack_cholesky<T>(a, uplo).factors, uplo);
     EXPECT_LT(ratio<T>(triangle(stored, uplo) - expected, one_norm(expected)), stable);
     const auto changed = [&](Index i, Index j) {
-      return is_other(i, j) && !std::isnan(stored(i, j).real()) ? 1 : 0;
+      return is_other(i, j) && !is_sentinel(stored(i, j), sentinel) ? 1 : 0;
     };
     EXPECT_EQ(one_norm(tabulate(n, n, changed)), 0);
     EXPECT_NEAR(factored.log_abs_det(), 2 * log_abs_diagonal(expected), stable * n * epsilon<T>);

@@ -73,16 +73,32 @@ TEST(Failure, OfAWholeDeviceEndsAll) {
 }
 
 TEST(Failure, OfMemoryOnOneRankLeavesTheMatrixIntact) {
-  const Dense values = matrix_for(Method::lu, 96);
   for (const Method method : methods) {
-    const Gpu gpu = checked_gpu();
-    const Context context = checked_context(gpu);
-    const auto a = distribute<double>(context, values, 8, Memory::device);
-    // Room for the matrix, but for no workspace.
-    if (is_last_rank()) gpu->memory_limit = a.local_rows() * a.local_cols() * 8 + 64;
-    error_of<OutOfMemory>([&] { factor_by(method, a); });
-    EXPECT_EQ(gather(a).entries, values.entries);
+    const Dense values = matrix_for(method, 48);
+    for (const Memory memory : {Memory::host, Memory::device}) {
+      const Gpu gpu = checked_gpu();
+      const Context context = checked_context(gpu, {.transport = TransportKind::mpi});
+      const auto a = distribute<double>(context, values, 8, memory);
+      Index failures = 0;
+      for (bool failed = true; failed; ++failures) {
+        gpu->allocations_until_failure = is_last_rank() ? failures : never;
+        try {
+          failed = factor_by(method, a) != 0;
+        } catch (const OutOfMemory&) {
+          ASSERT_EQ(gather(a).entries, values.entries) << to_string(method) << ", " << failures;
+        }
+      }
+      EXPECT_GT(failures, 3);
+    }
   }
+}
+
+TEST(Failure, OfTheCallersEntryFunctionOnOneRankEndsAll) {
+  const Matrix<double> a(checked_context(checked_gpu()), {8, 8, 1, 1}, Memory::device);
+  const auto entry = [](Index i, Index j) {
+    return i + j < 14 ? 1.0 : throw std::domain_error("corner");
+  };
+  EXPECT_TRUE(mentions(error_of<Error>([&] { a.fill(entry); }), "corner"));
 }
 
 TEST(Failure, ToReblockFallsBackOnTheCallersBlocks) {
@@ -139,6 +155,8 @@ TEST(BadInput, RanksThatDisagreeAreToldSo) {
   EXPECT_TRUE(disagreement([&] { Matrix<double>(context, is_last_rank() ? 9 : 8, 8); }));
   EXPECT_TRUE(disagreement([&] { factor_by(is_last_rank() ? Method::lu : Method::qr, a); }));
   EXPECT_TRUE(disagreement([&] { lu(a.submatrix(is_last_rank() ? 1 : 0, 0, 4, 4)); }));
+  const Matrix<double> foreign(cpu_context(), 8, 8);
+  EXPECT_TRUE(disagreement([&] { copy(is_last_rank() ? foreign : a, a); }));
   EXPECT_TRUE(disagreement([] { cpu_context(MPI_COMM_WORLD, {}, is_last_rank() ? 8 : 16); }));
 }
 

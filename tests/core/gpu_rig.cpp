@@ -30,6 +30,8 @@ std::string obstacle() {
   return shared_context().backend() == Backend::cuda ? "" : "there is no GPU";
 }
 
+std::vector<Context> typical_contexts() { return {shared_context()}; }
+
 Context random_context(Random& /*random*/) { return shared_context(); }
 
 }  // namespace rubato::test

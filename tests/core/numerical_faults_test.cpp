@@ -10,12 +10,10 @@ class NumericalFaults : public Solvers {
   /// Calls `check(context, options)` with each panel placement.
   template <class Check>
   static void in_blocks_of(Index block, Check check) {
-    for (unsigned seed = 0; seed < (scale().rounds > 8 ? 4 : 2); ++seed) {
-      Random random(seed);
-      const Context context = random_context(random);
-      const bool on_device = context.backend() == Backend::cuda && seed % 2 == 0;
-      check(context,
-            FactorOptions{block, on_device ? PanelPlacement::device : PanelPlacement::host});
+    for (const Context& context : typical_contexts()) {
+      check(context, FactorOptions{block, PanelPlacement::host});
+      if (context.backend() == Backend::cuda)
+        check(context, FactorOptions{block, PanelPlacement::device});
     }
   }
 };
@@ -90,7 +88,12 @@ TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
   const Dense minus_ones = tabulate(n, n, [](Index i, Index j) {
     return i == j ? 1 : i > j ? -1 : 0;
   });
+  // Well conditioned, but its reflectors are not: rebuilding them from Q loses every digit.
+  const Dense skewed_reflectors =
+      q_of(tabulate(n, n, [](Index i, Index j) { return i - j == 1 || i - j == 2 ? -0.7 : 0; }),
+           std::vector<double>(n - 2, 2 / 1.98));
   const std::vector<Dense> matrices{
+      skewed_reflectors,
       kernel,
       1e150 * kernel,
       1e-150 * kernel,

@@ -23,6 +23,9 @@ struct Scale {
 Scale scale();
 Context random_context(Random& random);
 
+/// One of each kind, on the squarest grid.
+std::vector<Context> typical_contexts();
+
 /// Why the shared tests cannot run here, if they cannot.
 std::string obstacle();
 
@@ -93,8 +96,15 @@ Matrix<T> distribute(const Context& context, const Dense& a, Index block,
   return result;
 }
 
-/// A matrix inside a larger one of NaN, with random blocks, source, memory and storage order. It
-/// fails the test if anything around it has changed by the time it is destroyed.
+/// Marks entries that must be neither read nor written. NaN shows a read, and a number a write.
+inline double random_sentinel(Random& random) { return random.chance(2) ? std::nan("") : 1234.5; }
+
+inline bool is_sentinel(Complex value, double sentinel) {
+  return std::isnan(sentinel) ? std::isnan(value.real()) : value == sentinel;
+}
+
+/// A matrix inside a larger one of sentinels, with random blocks, source, memory and storage order.
+/// It fails the test if anything around it has changed by the time it is destroyed.
 template <Scalar T>
 class Placed {
  public:
@@ -109,7 +119,7 @@ class Placed {
     Index touched = 0;
     for (Index j = 0; j < all.cols; ++j) {
       for (Index i = 0; i < all.rows; ++i)
-        touched += !is_inside(i, j) && !std::isnan(all(i, j).real());
+        touched += !is_inside(i, j) && !is_sentinel(all(i, j), sentinel_);
     }
     EXPECT_EQ(touched, 0) << "entries outside the sub-matrix have changed";
   }
@@ -118,13 +128,14 @@ class Placed {
 
  private:
   Placed(const Context& context, Random& random, const Dense& a, Index block, bool transposed)
-      : top_(random.chance(2) ? 0 : random.between(1, scale().block)),
+      : sentinel_(random_sentinel(random)),
+        top_(random.chance(2) ? 0 : random.between(1, scale().block)),
         left_(block > 0 ? top_ : random.between(0, 3)),
         frame_(
             make_frame(context, random, a.rows + top_ + 1, a.cols + left_ + 1, block, transposed)),
         matrix_(frame_.submatrix(top_, left_, a.rows, a.cols)) {
     frame_.fill([&](Index i, Index j) {
-      return narrowed<T>(is_inside(i, j) ? a(i - top_, j - left_) : std::nan(""));
+      return narrowed<T>(is_inside(i, j) ? a(i - top_, j - left_) : sentinel_);
     });
   }
 
@@ -146,6 +157,7 @@ class Placed {
     return i >= top_ && i < top_ + matrix_.rows() && j >= left_ && j < left_ + matrix_.cols();
   }
 
+  double sentinel_;
   Index top_;
   Index left_;
   Matrix<T> frame_;

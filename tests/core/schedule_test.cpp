@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "core/checked_rig.hpp"
+#include "core/traffic.hpp"
 
 namespace rubato::test {
 namespace {
@@ -125,8 +126,14 @@ TEST(Schedule, EachRankHoldsItsShareAndSendsItsShare) {
       SCOPED_TRACE(to_string(method) + (on_gpu ? " on the GPU" : " on the CPU"));
       const Gpu gpu = checked_gpu();
       gpu->sizes.chunk_columns = 256;
-      const Context context = on_gpu ? checked_context(gpu) : cpu_context();
+      const Context context =
+          on_gpu ? checked_context(gpu, {.transport = TransportKind::mpi}) : cpu_context();
+      const Index before = bytes_given_to_mpi();
       ASSERT_EQ(factor_by(method, distribute<double>(context, values, block), {.block = block}), 0);
+
+      // The library's own count must be what MPI was given, but for the pivots and the status.
+      const auto measured = static_cast<double>(bytes_given_to_mpi() - before);
+      EXPECT_NEAR(context.ranks()[context.rank()].bytes_sent, measured, 0.02 * measured);
 
       const double share = matrix_bytes / context.size();
       const Volume volume = textbook_volume(method, context.grid());
@@ -140,6 +147,19 @@ TEST(Schedule, EachRankHoldsItsShareAndSendsItsShare) {
       EXPECT_LE(total, 1.5 * volume.total * matrix_bytes);
       EXPECT_GE(total, 0.9 * volume.total * matrix_bytes);
     }
+  }
+}
+
+TEST(Schedule, NoRankHoldsAllOfAMatrixThatIsOneBlockWide) {
+  if (world_size() < 4) GTEST_SKIP() << "needs 4 ranks";
+  constexpr Index m = 40000;
+  constexpr Index n = 48;
+  const Dense values = Random(1).matrix<double>(m, n);
+  for (const Method method : {Method::lu, Method::qr}) {
+    const Context context = cpu_context(MPI_COMM_WORLD, GridShape{world_size(), 1});
+    ASSERT_EQ(factor_by(method, distribute<double>(context, values, n)), 0);
+    for (const RankInfo& rank : context.ranks())
+      EXPECT_LT(rank.peak_host_bytes, m * n * 8) << to_string(method);
   }
 }
 

@@ -40,10 +40,17 @@ struct CpuDevice : Device {
     constexpr Index huge_page = 2 << 20;
     const Index alignment = bytes >= 2 * huge_page ? huge_page : 64;
     const Index padded = ceil_div(bytes, alignment) * alignment;
-    void* data = std::aligned_alloc(alignment, padded);
-    if (data == nullptr) throw OutOfMemory(host_shortage(static_cast<double>(bytes)));
+    // Linux grants memory that it does not have, and kills the process that then touches it.
+    const auto wanted = static_cast<double>(bytes);
+    const bool is_large = wanted >= worth_checking;
+    const bool fits = !is_large || wanted <= available_bytes().value_or(wanted);
+    void* data = fits ? std::aligned_alloc(alignment, padded) : nullptr;
+    if (data == nullptr) throw OutOfMemory(host_shortage(wanted));
     // A row of a column-major matrix touches one small page for each entry.
     if (alignment == huge_page) madvise(data, padded, MADV_HUGEPAGE);
+    // Touched, it counts against the next request, from this rank or another.
+    for (Index at = 0; is_large && at < bytes; at += 4096)
+      static_cast<volatile char*>(data)[at] = 0;
     return data;
   }
 

@@ -20,6 +20,9 @@ std::optional<double> core_quota();
 /// What can still be allocated and touched, by the kernel's and the control group's account.
 std::optional<double> available_bytes();
 
+/// Below this many bytes, asking the system costs more than the allocation.
+inline constexpr double worth_checking = 64 << 20;
+
 /// The message for an allocation that cannot be met.
 std::string host_shortage(double bytes);
 

@@ -18,9 +18,13 @@ QrPanel::Tree::Tree(Team& team, Workspace& workspace, const View& a, Index width
 QrPanel::QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
     : team_(&team), a_(a), solver_(workspace, placement == PanelPlacement::host, shapes()) {
   if (a.rows.ranks > 1) tree_.emplace(team, workspace, a, widest_panel(a));
+  if (placement == PanelPlacement::device) fast_.emplace(team, workspace, a);
 }
 
 void QrPanel::factor(Lane& lane, Range panel, const Block& tau, const Block& spare) {
+  // A panel near to square is seldom well enough conditioned to be worth the try.
+  const bool is_tall = a_.rows.size - panel.begin >= 2 * panel.size();
+  if (fast_ && is_tall && fast_->try_to_factor(lane, panel, tau, spare)) return;
   if (!a_.cols.is_mine(panel.begin)) return;
   if (tree_) return factor_across_ranks(lane, panel, tau, spare);
   const Block mine = a_.part(a_.rows_from(panel.begin), panel);

@@ -3,14 +3,17 @@
 
 #include <optional>
 
+#include "dist/cholesky_qr.hpp"
 #include "dist/reflectors.hpp"
 #include "dist/row_stack.hpp"
 #include "local/panel_solver.hpp"
 
 namespace rubato::dist {
 
-/// Across ranks it is a form of TSQR, in which only triangles travel. Each rank reduces its rows
-/// below the diagonal block to a triangle, and one factors the diagonal block on top of those.
+/// On a GPU it tries CholeskyQr first, and takes Householder reflections where that is not safe.
+///
+/// Across ranks those are a form of TSQR, in which only triangles travel. Each rank reduces its
+/// rows below the diagonal block to a triangle, and one factors the diagonal block on top of those.
 /// Reflectors are unchanged by a unitary map of the rows below the diagonal block, so mapping their
 /// tails back gives those of the whole panel, as stably as LAPACK would.
 class QrPanel {
@@ -40,6 +43,7 @@ class QrPanel {
   View a_;
   local::PanelSolver solver_;
   std::optional<Tree> tree_;
+  std::optional<CholeskyQr> fast_;
 };
 
 }  // namespace rubato::dist

@@ -20,10 +20,10 @@ RaceDetector::Clock& RaceDetector::clock_of(const local::Queue* queue) {
 void RaceDetector::on_work(const local::Queue* queue, std::span<const local::Access> accesses,
                            const local::Operation* operation) {
   Clock& clock = clock_of(queue);
-  bool beside_gemm = false;
+  bool beside_product = false;
   for (const Pending& earlier : pending_) {
     if (clock[earlier.queue] >= earlier.time) continue;
-    beside_gemm = beside_gemm || earlier.by_gemm;
+    beside_product = beside_product || earlier.by_product;
     for (const local::Access& access : accesses) {
       if ((access.written || earlier.access.written) &&
           overlap(access.block, earlier.access.block)) {
@@ -36,13 +36,16 @@ void RaceDetector::on_work(const local::Queue* queue, std::span<const local::Acc
   }
   if (queue == nullptr) return;
 
-  if (operation != nullptr && beside_gemm) {
+  if (operation != nullptr && beside_product) {
     local::Operation copy = *operation;
     if (scratch_of(copy) != nullptr) ++overlapped_panels;
   }
   clock[queue] = ++now_;
-  const bool is_gemm = operation != nullptr && std::holds_alternative<local::Gemm>(*operation);
-  for (const local::Access& access : accesses) pending_.push_back({access, queue, now_, is_gemm});
+  const bool is_product =
+      operation != nullptr && (std::holds_alternative<local::Gemm>(*operation) ||
+                               std::holds_alternative<local::Herk>(*operation));
+  for (const local::Access& access : accesses)
+    pending_.push_back({access, queue, now_, is_product});
 }
 
 void RaceDetector::on_record(const local::Queue* queue, const local::Marker& marker) {

@@ -24,7 +24,7 @@ class RaceDetector : public local::Listener {
   std::string ignored_reason;
   std::set<std::string> reasons_seen;
 
-  /// Panel factorizations that could run beside a GEMM of another queue.
+  /// Panel factorizations that could run beside a matrix product of another queue.
   Index overlapped_panels = 0;
 
  private:
@@ -35,7 +35,7 @@ class RaceDetector : public local::Listener {
     local::Access access;
     const local::Queue* queue;
     Index time;
-    bool by_gemm;
+    bool by_product;
   };
 
   Clock& clock_of(const local::Queue* queue);

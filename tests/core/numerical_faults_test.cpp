@@ -94,6 +94,7 @@ TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
            std::vector<double>(n - 2, 2 / 1.98));
   const std::vector<Dense> matrices{
       skewed_reflectors,
+      random,
       kernel,
       1e150 * kernel,
       1e-150 * kernel,

@@ -14,7 +14,7 @@ class LU : public Factorization<T> {
   static LU factor(const Matrix<T>& a, const FactorOptions& options = {});
 
   /// Takes up factors in LAPACK's storage. Every rank passes all of the pivots.
-  static LU from_factors(const Matrix<T>& factors, std::vector<Index> pivots);
+  static LU from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots);
 
   /// LAPACK's IPIV, whole on every rank: row i + 1 was swapped with row pivots()[i], from 1.
   /// Which of several equally large candidates is taken depends on the grid.

@@ -7,8 +7,8 @@ namespace rubato {
 
 enum class Method { cholesky, lu, qr };
 
-/// LAPACK's count of real floating-point operations for factoring an m x n matrix.
-double operation_count(Method method, Index m, Index n, bool complex);
+/// LAPACK's count of real floating-point operations for factoring a matrix.
+double operation_count(Method method, Index rows, Index cols, bool complex);
 
 struct SweepInfo {
   Method method = Method::lu;

@@ -120,7 +120,7 @@ LU<T> LU<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
 }
 
 template <Scalar T>
-LU<T> LU<T>::from_factors(const Matrix<T>& factors, std::vector<Index> pivots) {
+LU<T> LU<T>::from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots) {
   const dist::Call call =
       api::enter(factors.context(), "LU::from_factors", factors, checksum(pivots));
   require(std::ssize(pivots) == std::min(factors.rows(), factors.cols()), "the factors are ",
@@ -130,7 +130,7 @@ LU<T> LU<T>::from_factors(const Matrix<T>& factors, std::vector<Index> pivots) {
             factors.rows());
   }
   auto state = dist::adopt(factors.context().runtime(), Method::lu, view_of(factors));
-  state.pivots = std::move(pivots);
+  state.pivots = pivots;
   return {factors, keep(factors.context(), std::move(state))};
 }
 

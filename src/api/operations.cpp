@@ -53,7 +53,7 @@ void trsm(Side side, Uplo uplo, Op op, Diag diag, const Matrix<T>& a, const Matr
   api::require_apart("trsm", b, a);
 
   dist::Runtime& runtime = b.context().runtime();
-  const dist::Working working = dist::to_working_layout(runtime, view_of(a), {});
+  const dist::Working working = dist::to_working_layout(runtime, view_of(a));
   const dist::View t = left ? working.view.with(op) : working.view.with(op).t();
   dist::Substitution(runtime, t, x.cols.size)
       .solve(t, left == (op == Op::none) ? uplo : local::opposite(uplo), diag, x);

@@ -19,7 +19,7 @@ Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptio
 
   Factors factors;
   factors.method = method;
-  factors.working = to_working_layout(runtime, a, options.block);
+  factors.working = to_working_layout(runtime, a, options.block, method);
   const bool on_device = runtime.has_gpu() && asked != PanelPlacement::host;
   factors.plan = {.grid = factors.view().grid->shape,
                   .block = factors.view().cols.block,

@@ -89,7 +89,7 @@ void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number
 Working on_best_device(Runtime& runtime, const View& kept, Index thinnest) {
   if (runtime.has_gpu() && !kept.local.on_device() && thinnest >= runtime.tuning().smallest_block) {
     try {
-      return to_working_layout(runtime, kept, {});
+      return to_working_layout(runtime, kept);
     } catch (const OutOfMemory&) {
       return {kept, nullptr};
     }

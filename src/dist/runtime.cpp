@@ -93,12 +93,13 @@ const Grid& Runtime::working_grid(Index m, Index n) {
   return all_work ? grid() : add_grid(suggest_grid(narrow(ranks.size()), m, n), ranks);
 }
 
-Index Runtime::block_for(GridShape grid, Index m, Index n) const {
+Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Method> method) const {
   if (options_.block) return *options_.block;
   // Fewer blocks than this on each rank leave too little update to hide a panel behind.
-  constexpr Index blocks_per_rank = 12;
+  const bool alone = method && grid == GridShape{1, 1};
+  const Index blocks_per_rank = alone ? 4 : 12;
   const Index extent = std::min(m / grid.rows, n / grid.cols);
-  Index block = tuning_.block;
+  Index block = alone ? tuning_.lone_blocks.at(static_cast<std::size_t>(*method)) : tuning_.block;
   while (block / 2 >= tuning_.smallest_block && extent < blocks_per_rank * block) block /= 2;
   return block;
 }

@@ -31,7 +31,7 @@ class Runtime {
   const Grid& working_grid(Index m, Index n);
 
   /// The block size that suits an m x n matrix on a grid.
-  Index block_for(GridShape grid, Index m, Index n) const;
+  Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method = {}) const;
 
   /// Whether a transport can be used. Collective the first time that NCCL is asked about.
   bool offers(TransportKind transport);

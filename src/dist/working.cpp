@@ -36,10 +36,11 @@ Working reblocked(Runtime& runtime, const View& a, const Grid& grid, Index block
 
 }  // namespace
 
-Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block) {
+Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
+                          std::optional<Method> method) {
   // A transposed matrix is copied as it is stored, so that its entries need not change ranks.
   if (a.flipped) {
-    Working working = to_working_layout(runtime, a.t(), block);
+    Working working = to_working_layout(runtime, a.t(), block, method);
     working.view = working.view.t();
     return working;
   }
@@ -48,8 +49,8 @@ Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> 
   const bool resident = a.local.on_device() == runtime.has_gpu();
   const Grid& grid = resident ? *a.grid : runtime.working_grid(m, n);
   if (!block) block = runtime.options().block;
-  const Index best =
-      std::min(block.value_or(runtime.block_for(grid.shape, m, n)), std::max({m, n, Index{1}}));
+  const Index best = std::min(block.value_or(runtime.block_for(grid.shape, m, n, method)),
+                              std::max({m, n, Index{1}}));
 
   const View in_place = relabelled(a, best);
   const Index own = in_place.rows.block;

@@ -1,6 +1,7 @@
 // What a back end provides: memory, in-order queues, and markers to order them by.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,6 +26,9 @@ class Queue {
   virtual void submit(const Operation& operation) = 0;
   virtual void place(Marker& marker) = 0;
   virtual void wait_for(Marker& marker) = 0;
+
+  /// After a failure: blocks until nothing more will run, without the help of markers.
+  virtual void quiesce() noexcept {}
 };
 
 enum class Priority { high, middle, low };
@@ -75,10 +79,11 @@ class Listener {
 
 /// The sizes that suit a back end.
 struct Tuning {
-  Index block;           ///< For a large matrix.
-  Index smallest_block;  ///< Below this, a caller's layout is worth re-blocking.
-  Index chunk_columns;   ///< How many local columns an update exchanges at once.
-  Index message_bytes;   ///< The size of a staging buffer.
+  Index block;                       ///< For a large matrix.
+  std::array<Index, 3> lone_blocks;  ///< For each Method, on one rank, where it is free to choose.
+  Index smallest_block;              ///< Below this, a caller's layout is worth re-blocking.
+  Index chunk_columns;               ///< How many local columns an update exchanges at once.
+  Index message_bytes;               ///< The size of a staging buffer.
 };
 
 class Device {

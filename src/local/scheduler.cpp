@@ -29,6 +29,8 @@ void Scheduler::wait_until(const std::function<bool()>& done) {
 
 void Scheduler::finish() {
   for (Lane& lane : lanes_) wait(lane.record(), "the lane has drained");
+  if (!device_lost_) return;
+  for (Lane& lane : lanes_) lane.queue_->quiesce();
 }
 
 double Scheduler::seconds_between(const Event& earlier, const Event& later) {

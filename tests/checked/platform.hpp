@@ -29,7 +29,11 @@ class CheckedPlatform : public local::Platform {
 
   std::vector<local::GpuInfo> visible;
   /// Tiny, so that small matrices take every path that cuts work into pieces.
-  local::Tuning sizes{.block = 16, .smallest_block = 4, .chunk_columns = 24, .message_bytes = 2048};
+  local::Tuning sizes{.block = 16,
+                      .lone_blocks = {32, 16, 8},
+                      .smallest_block = 4,
+                      .chunk_columns = 24,
+                      .message_bytes = 2048};
   bool host_may_touch = false;  ///< As a CUDA-aware MPI does.
   bool delays = false;          ///< Whether queues now and then sleep.
   unsigned seed = 0;

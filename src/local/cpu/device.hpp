@@ -5,8 +5,11 @@
 
 namespace rubato::local::cpu {
 
-inline constexpr Tuning tuning{
-    .block = 192, .smallest_block = 48, .chunk_columns = 2048, .message_bytes = 2 << 20};
+inline constexpr Tuning tuning{.block = 192,
+                               .lone_blocks = {192, 192, 192},
+                               .smallest_block = 48,
+                               .chunk_columns = 2048,
+                               .message_bytes = 2 << 20};
 
 std::unique_ptr<Device> make_device();
 

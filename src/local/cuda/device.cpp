@@ -2,6 +2,7 @@
 #include <iomanip>
 #include <optional>
 
+#include "local/cuda/allocator.hpp"
 #include "local/cuda/nccl.hpp"
 #include "local/cuda/queue.hpp"
 
@@ -9,44 +10,20 @@ namespace rubato::local::cuda {
 
 namespace {
 
+CUcontext start(int index) {
+  const ContextScope restore(ContextScope::current());
+  check(cudaSetDevice(index));
+  return ContextScope::current();
+}
+
 class CudaDevice : public Device {
  public:
-  explicit CudaDevice(int index) : index_(index) {
-    const ContextScope restore(ContextScope::current());
-    check(cudaSetDevice(index));
-    context_ = ContextScope::current();
-  }
+  explicit CudaDevice(int index) : index_(index), context_(start(index)) {}
 
   bool is_gpu() const override { return true; }
 
-  void* allocate(Index bytes, Memory memory) override {
-    const ContextScope scope(context_);
-    void* data = nullptr;
-    const bool on_device = memory == Memory::device;
-    const cudaError_t status = on_device ? cudaMalloc(&data, bytes) : cudaMallocHost(&data, bytes);
-    if (status == cudaErrorMemoryAllocation) {
-      cudaGetLastError();
-      const std::string needed = byte_text(static_cast<double>(bytes));
-      if (!on_device) throw OutOfMemory(concat("cannot pin ", needed, " more of host memory"));
-      std::size_t free = 0;
-      std::size_t total = 0;
-      check(cudaMemGetInfo(&free, &total));
-      throw OutOfMemory(concat("not enough GPU memory: ", needed,
-                               " more is needed, and the GPU has ",
-                               byte_text(static_cast<double>(free)), " free"));
-    }
-    check(status);
-    return data;
-  }
-
-  void release(void* data, Memory memory) noexcept override {
-    const ContextScope scope(context_);
-    if (memory == Memory::device) {
-      cudaFree(data);
-    } else {
-      cudaFreeHost(data);
-    }
-  }
+  void* allocate(Index bytes, Memory memory) override { return allocator(memory).allocate(bytes); }
+  void release(void* data, Memory memory) noexcept override { allocator(memory).release(data); }
 
   std::unique_ptr<Queue> make_queue(Priority priority) override {
     return std::make_unique<CudaQueue>(context_, priority);
@@ -77,8 +54,12 @@ class CudaDevice : public Device {
   }
 
  private:
+  Allocator& allocator(Memory memory) { return memory == Memory::device ? device_ : pinned_; }
+
   int index_;
-  CUcontext context_ = nullptr;
+  CUcontext context_;
+  Allocator device_{context_, Memory::device};
+  Allocator pinned_{context_, Memory::pinned};
   std::optional<CudaQueue> sizer_;  ///< cuSOLVER gives sizes only through a handle.
 };
 
@@ -110,7 +91,11 @@ class CudaPlatform : public Platform {
   bool has_nccl() override { return cuda::has_nccl(); }
 
   Tuning tuning() const override {
-    return {.block = 1024, .smallest_block = 256, .chunk_columns = 8192, .message_bytes = 16 << 20};
+    return {.block = 1024,
+            .lone_blocks = {2048, 1024, 512},
+            .smallest_block = 256,
+            .chunk_columns = 8192,
+            .message_bytes = 16 << 20};
   }
 };
 

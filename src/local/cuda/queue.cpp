@@ -98,6 +98,11 @@ void CudaQueue::wait_for(Marker& marker) {
   check(cudaStreamWaitEvent(stream(), static_cast<CudaMarker&>(marker).event()));
 }
 
+void CudaQueue::quiesce() noexcept {
+  const ContextScope scope(context_);
+  cudaStreamSynchronize(stream());
+}
+
 void CudaQueue::run(const Copy& op) {
   if (op.from.on_device() && op.to.on_device()) return launch(stream(), op);
   const Index size = size_of(op.to.type);

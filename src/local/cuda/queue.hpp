@@ -46,6 +46,7 @@ class CudaQueue : public Queue {
   void submit(const Operation& operation) override;
   void place(Marker& marker) override;
   void wait_for(Marker& marker) override;
+  void quiesce() noexcept override;
 
   Index scratch_bytes(const Operation& operation);
   cudaStream_t stream() const { return stream_.get(); }

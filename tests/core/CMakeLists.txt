@@ -9,7 +9,8 @@ add_library(rubato_shared_tests OBJECT factorizations_test.cpp numerical_faults_
                                        operations_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
-rubato_test(gpu SOURCES gpu_rig.cpp USES rubato_shared_tests RANKS 1 4 LABELS gpu)
+rubato_test(gpu SOURCES gpu_panel_test.cpp gpu_rig.cpp USES rubato_shared_tests RANKS 1 4
+            LABELS gpu)
 
 rubato_test(schedule SOURCES schedule_test.cpp traffic.cpp USES rubato_checked RANKS 1 4 6)
 rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
@@ -22,6 +23,6 @@ if(SCALAPACK_LIBRARY)
 endif()
 
 # Optimising the tests would take longer than running them: the work is in the library.
-foreach(target rubato_shared_tests test_schedule test_failure test_context)
+foreach(target rubato_shared_tests test_gpu test_schedule test_failure test_context)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

@@ -24,6 +24,15 @@ void launch_signed_lu_leaf(cudaStream_t stream, const Block& a, const Block& sig
 /// The rest of a Reconstruct, once `q` has the LU factors and `tau` the signs.
 void launch_after_signed_lu(cudaStream_t stream, const Reconstruct& op);
 
+inline constexpr Index lu_leaf_width = 16;
+
+/// The multiprocessors that an LU leaf of this panel takes, or 0 if the panel is too tall for it.
+Index lu_leaf_blocks(const Block& panel);
+Index lu_leaf_scratch_bytes();
+
+/// Factors some columns of the panel, which are up to date, and swaps the rows of all the others.
+void launch_lu_leaf(cudaStream_t stream, const Getrf& op, Index first_column, Index columns);
+
 /// Makes `op.info` from cuSOLVER's, which may have let a NaN pass.
 void launch_pivot_check(cudaStream_t stream, const Potrf& op, const int* solver_info);
 

@@ -1,4 +1,4 @@
-// The panel factorizations of a CudaQueue, by cuSOLVER.
+// The panel factorizations of a CudaQueue: by cuSOLVER, except for the LU of a tall panel.
 #include "local/cuda/kernels.hpp"
 #include "local/cuda/queue.hpp"
 
@@ -44,6 +44,7 @@ CudaQueue::Scratch CudaQueue::scratch_for(const Potrf& op) {
 }
 
 CudaQueue::Scratch CudaQueue::scratch_for(const Getrf& op) {
+  if (suits_own_lu(op.a)) return {static_cast<std::size_t>(lu_leaf_scratch_bytes())};
   Scratch bytes;
   check(cusolverDnXgetrf_bufferSize(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a),
                                     op.a.data, op.a.ld, type_of(op.a), &bytes.device, &bytes.host));
@@ -75,7 +76,28 @@ void CudaQueue::run(const Potrf& op) {
   launch_pivot_check(stream(), op, op.scratch.as<int>());
 }
 
+/// cuSOLVER's panel takes the whole GPU, and so stops the update. That is the quicker way only when
+/// there is little update left.
+bool CudaQueue::suits_own_lu(const Block& panel) const {
+  constexpr Index fewest_rows = 8192;
+  const Index blocks = lu_leaf_blocks(panel);
+  return panel.rows > fewest_rows && blocks > 0 && blocks <= multiprocessors_ / 2;
+}
+
+void CudaQueue::own_lu(const Getrf& op, Index first, Index count) {
+  if (count <= lu_leaf_width) return launch_lu_leaf(stream(), op, first, count);
+  const Index left = ceil_div(count / 2, lu_leaf_width) * lu_leaf_width;
+  const Index middle = first + left;
+  const Block l = op.a.sub(first, first, op.a.rows - first, left);
+  const Block right = op.a.sub(first, middle, l.rows, count - left);
+  own_lu(op, first, left);
+  run(Trsm{Side::left, Uplo::lower, Diag::unit, l.row_range(0, left), right.row_range(0, left)});
+  run(Gemm{-1, l.rows_from(left), right.row_range(0, left), 1, right.rows_from(left)});
+  own_lu(op, middle, count - left);
+}
+
 void CudaQueue::run(const Getrf& op) {
+  if (suits_own_lu(op.a)) return own_lu(op, 0, op.a.cols);
   // cuSOLVER can turn a panel that holds a NaN into factors that hold none.
   int* has_nan = op.scratch.as<int>() + 1;
   check(cudaMemsetAsync(has_nan, 0, sizeof(int), stream()));

@@ -56,6 +56,9 @@ double CudaMarker::seconds_since(const Marker& earlier) const {
 
 CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
   const ContextScope scope(context_);
+  int device = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));

@@ -65,6 +65,8 @@ class CudaQueue : public Queue {
   void run(const Getrf& op);
   void run(const Geqrf& op);
   void run(const Reconstruct& op);
+  bool suits_own_lu(const Block& panel) const;
+  void own_lu(const Getrf& op, Index first, Index count);
   void signed_lu(const Block& a, const Block& signs);
 
   cusolverDnHandle_t solver();
@@ -75,6 +77,7 @@ class CudaQueue : public Queue {
   void with_scratch(const Panel& op, Call call);
 
   CUcontext context_;
+  int multiprocessors_ = 0;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;

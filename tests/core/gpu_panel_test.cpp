@@ -1,0 +1,46 @@
+// Panels tall enough for the GPU's own LU kernel, which the shared tests are too small to reach.
+#include "core/lapack.hpp"
+#include "core/rig.hpp"
+
+namespace rubato::test {
+namespace {
+
+template <class T>
+using TallPanels = Solvers;
+TYPED_TEST_SUITE(TallPanels, Scalars, );
+
+constexpr Index tall = 30011;
+constexpr Index wide = 77;
+
+template <Scalar T>
+LU<T> factored(const Dense& a) {
+  const Context context = typical_contexts().front();
+  return lu(distribute<T>(context, a, wide, Memory::device), {wide, PanelPlacement::device});
+}
+
+TYPED_TEST(TallPanels, LuMatchesLapack) {
+  using T = TypeParam;
+  const Dense a = Random(1).matrix<T>(tall, wide);
+  const LU<T> result = factored<T>(a);
+  const Dense error = product_of_lu(gather(result.factors()), result.pivots()) - a;
+  EXPECT_LT(one_norm(error) / one_norm(a) / wide / epsilon<T>, stable);
+  if (sizeof(Real<T>) == 8) {
+    EXPECT_EQ(result.pivots(), lapack_lu<T>(a).pivots);
+  }
+}
+
+TYPED_TEST(TallPanels, LuMeetsTiesZerosAndNaN) {
+  using T = TypeParam;
+  Dense a = tabulate(
+      tall, wide, [](Index i, Index j) { return j == 40 ? 0 : min_ij(i, std::min(j, Index{40})); });
+  const LU<T> singular = factored<T>(a);
+  EXPECT_EQ(singular.info(), 41);
+  EXPECT_EQ(singular.pivots(), lapack_lu<T>(a).pivots);
+  EXPECT_EQ(one_norm(product_of_lu(gather(singular.factors()), singular.pivots()) - a), 0);
+
+  a(20000, 5) = std::nan("");
+  EXPECT_TRUE(std::isnan(one_norm(gather(factored<T>(a).factors()))));
+}
+
+}  // namespace
+}  // namespace rubato::test

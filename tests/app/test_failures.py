@@ -126,8 +126,8 @@ def test_a_solution_that_overflows_is_never_a_success():
 
 
 def test_factors_that_overflow_are_never_a_success():
-    a = saved("a.npy", 1e308 * np.array([[1.0, -1], [1, 1]]))
-    failing(a, saved("b.npy", np.array([1e308, 0])), "--no-check").assert_fails(3, "overflow")
+    a = saved("a", 1e308 * np.array([[1.0, -1], [1, 1]]))
+    failing(a, saved("b", np.array([1e308, 0])), "--no-check").assert_fails(3, "overflow")
 
 
 def test_a_report_that_cannot_be_written_is_exit_4():

@@ -40,9 +40,9 @@ void keep_c(Runtime& runtime, Number alpha, const View& a, const View& b, Number
     }
   });
 
-  // A panel within one block has one owner, which can broadcast it without the hosts' help.
-  const bool by_block =
-      a.cols.ranks > 1 && a.cols.block >= team.tuning().smallest_block && a.cols.block <= width;
+  // A panel within one block has one owner, whose GPU can broadcast it without the hosts' help.
+  const bool by_block = c.local.on_device() && a.cols.ranks > 1 &&
+                        a.cols.block >= team.tuning().smallest_block && a.cols.block <= width;
   std::vector<Range> panels =
       by_block ? blocks_of(a.cols, a.all_cols()) : pieces_of(a.all_cols(), width);
   if (panels.empty()) panels.emplace_back();  // C is still to be scaled.

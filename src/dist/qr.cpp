@@ -103,7 +103,7 @@ class QrStages : public Stages {
   bool adjoint_;
   Block tau_;
   Block host_tau_;
-  BlockFactor block_factor_;
+  local::BlockFactor block_factor_;
   std::optional<QrPanel> panel_;
   PerSlot<Reflectors> slots_;
   PerLane<Block> buffers_;

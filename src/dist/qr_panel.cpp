@@ -6,18 +6,34 @@
 
 namespace rubato::dist {
 
-QrPanel::Tree::Tree(Team& team, Workspace& workspace, const View& a, Index width)
-    : stack(team, workspace, a, std::min((a.rows.ranks + 1) * width, a.rows.size), width, width),
-      block_factor(workspace, a.type(), width),
-      piece(workspace.on_device(a.type(), 2 * width, width)),
-      leaf_tau(workspace.on_device(a.type(), width)) {
-  for (Block* square : {&t, &product, &weights})
-    *square = workspace.on_device(a.type(), width, width);
+namespace {
+
+Index inner_block(const Team& team, const View& a) {
+  return std::min(team.tuning().block / 4, widest_panel(a));
 }
+
+/// This rank's rows below the diagonal block, of each panel that it has a part in.
+std::vector<Block> leaf_shapes(const View& a) {
+  std::vector<Block> shapes;
+  for (const Range panel : panels_of(a)) {
+    const Block below = a.part(a.rows_from(panel.end), panel);
+    shapes.push_back(local::shape_only(a.type(), below.rows, below.cols));
+  }
+  return shapes;
+}
+
+}  // namespace
+
+QrPanel::Tree::Tree(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
+    : stack(team, workspace, a, std::min((a.rows.ranks + 1) * widest_panel(a), a.rows.size),
+            widest_panel(a), widest_panel(a)),
+      leaves(workspace, placement == PanelPlacement::host, inner_block(team, a), leaf_shapes(a)),
+      piece(workspace.on_device(a.type(), 2 * widest_panel(a), widest_panel(a))),
+      t(workspace.on_device(a.type(), inner_block(team, a), widest_panel(a))) {}
 
 QrPanel::QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
     : team_(&team), a_(a), solver_(workspace, placement == PanelPlacement::host, shapes()) {
-  if (a.rows.ranks > 1) tree_.emplace(team, workspace, a, widest_panel(a));
+  if (a.rows.ranks > 1) tree_.emplace(team, workspace, a, placement);
   if (placement == PanelPlacement::device) fast_.emplace(team, workspace, a);
 }
 
@@ -42,12 +58,12 @@ void QrPanel::factor_across_ranks(Lane& lane, Range panel, const Block& tau, con
   const Block below = a_.part(a_.rows_from(panel.end), panel);
   const Index count = std::min(below.rows, width);
   const Block leaf = spare.shaped(below.rows, width);
-  const Block leaf_tau = tree.leaf_tau.row_range(0, count);
+  const Block t = tree.leaves.shape_t(tree.t, leaf);
   const Block piece = tree.piece.shaped(top.rows + count, width);
   const Block reduced = piece.rows_from(top.rows);
 
   lane.copy(below, leaf);
-  solver_.run(lane, local::Geqrf{leaf, leaf_tau});
+  tree.leaves.factor(lane, leaf, t);
   lane.copy(top, piece.row_range(0, top.rows));
   lane.copy(leaf.row_range(0, count), reduced);
   lane.fill(reduced, 0, local::Part::strictly_lower);
@@ -58,25 +74,9 @@ void QrPanel::factor_across_ranks(Lane& lane, Range panel, const Block& tau, con
   team_->broadcast(lane, a_.down_column(), tau, root);
 
   lane.copy(piece.row_range(0, top.rows), top);
-  map_back(lane, leaf, leaf_tau, reduced, below);
-}
-
-/// result = Q [reduced; 0], for the Q of a leaf, whose R is lost.
-void QrPanel::map_back(Lane& lane, const Block& leaf, const Block& tau, const Block& reduced,
-                       const Block& result) const {
-  const Tree& tree = *tree_;
-  const Index count = tau.rows;
-  const Block v = leaf.col_range(0, count);
-  const Block t = tree.t.shaped(count, count);
-  const Block product = tree.product.shaped(count, reduced.cols);
-  const Block weights = tree.weights.shaped(count, reduced.cols);
-  expose_reflectors(lane, v.row_range(0, count));
-  tree.block_factor.form(lane, tree.block_factor.gram(lane, v), tau, t);
-  lane.gemm(1, v.row_range(0, count).adjoint(), reduced, 0, product);
-  lane.gemm(1, t, product, 0, weights);
-  lane.copy(reduced, result.row_range(0, count));
-  lane.fill(result.rows_from(count), 0);
-  lane.gemm(-1, v, weights, 1, result);
+  lane.copy(reduced, below.row_range(0, count));
+  lane.fill(below.rows_from(count), 0);
+  tree.leaves.apply_q(lane, leaf, t, below);
 }
 
 std::vector<Index> QrPanel::piece_heights(Range panel) const {
@@ -90,17 +90,12 @@ std::vector<local::Operation> QrPanel::shapes() const {
   std::vector<local::Operation> shapes;
   for (const Range panel : panels_of(a_)) {
     if (!a_.cols.is_mine(panel.begin)) continue;
-    const auto add = [&](Index rows) {
-      shapes.emplace_back(local::Geqrf{local::shape_only(a_.type(), rows, panel.size()),
-                                       local::shape_only(a_.type(), panel.size(), 1)});
-    };
-    if (a_.rows.ranks == 1) {
-      add(a_.rows.size - panel.begin);
-    } else {
-      const std::vector<Index> heights = piece_heights(panel);
-      add(std::accumulate(heights.begin(), heights.end(), Index{0}));
-      add(local_count(a_.rows, a_.rows_from(panel.end)));
-    }
+    const std::vector<Index> heights = piece_heights(panel);
+    const Index rows = a_.rows.ranks == 1
+                           ? a_.rows.size - panel.begin
+                           : std::accumulate(heights.begin(), heights.end(), Index{0});
+    shapes.emplace_back(local::Geqrf{local::shape_only(a_.type(), rows, panel.size()),
+                                     local::shape_only(a_.type(), panel.size(), 1)});
   }
   return shapes;
 }

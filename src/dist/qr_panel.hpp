@@ -4,9 +4,8 @@
 #include <optional>
 
 #include "dist/cholesky_qr.hpp"
-#include "dist/reflectors.hpp"
 #include "dist/row_stack.hpp"
-#include "local/panel_solver.hpp"
+#include "local/tile_qr.hpp"
 
 namespace rubato::dist {
 
@@ -26,18 +25,16 @@ class QrPanel {
  private:
   /// What only TSQR needs.
   struct Tree {
-    Tree(Team& team, Workspace& workspace, const View& a, Index width);
+    Tree(Team& team, Workspace& workspace, const View& a, PanelPlacement placement);
 
     RowStack stack;
-    BlockFactor block_factor;
-    Block piece, leaf_tau, t, product, weights;
+    local::TileQr leaves;
+    Block piece, t;
   };
 
   std::vector<local::Operation> shapes() const;
   std::vector<Index> piece_heights(Range panel) const;
   void factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& spare);
-  void map_back(Lane& lane, const Block& leaf, const Block& tau, const Block& reduced,
-                const Block& result) const;
 
   Team* team_;
   View a_;

@@ -62,6 +62,9 @@ void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index fi
 void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
                            const Block& buffer) const {
   if (columns.cols == 0) return;
+  if (leaving_.size() == 1 && leaving_[0].size() <= local::PermuteRows::most_rows) {
+    return lane.permute_rows(columns, rows_.range(leaving_[0]), rows_.range(arriving_[0]));
+  }
   Index used = 0;
   const auto reserve = [&](Range rows) {
     const Block room = buffer.shaped_like(columns, rows.size(), columns.cols, used);
@@ -74,7 +77,7 @@ void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
   std::vector<Block> arrivals;
   for (int peer = 0; peer < std::ssize(leaving_); ++peer) {
     const Block packed = reserve(leaving_[peer]);
-    lane.gather_rows(columns, rows_.range(leaving_[peer].begin, leaving_[peer].end), packed);
+    lane.gather_rows(columns, rows_.range(leaving_[peer]), packed);
     arrivals.push_back(peer == me_ ? packed : reserve(arriving_[peer]));
     if (peer == me_) continue;
     sends.push_back({peer, packed});
@@ -82,8 +85,7 @@ void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
   }
   team.exchange(lane, line_, std::move(sends), std::move(receives));
   for (int peer = 0; peer < std::ssize(arriving_); ++peer) {
-    lane.scatter_rows(arrivals[peer], columns,
-                      rows_.range(arriving_[peer].begin, arriving_[peer].end));
+    lane.scatter_rows(arrivals[peer], columns, rows_.range(arriving_[peer]));
   }
 }
 

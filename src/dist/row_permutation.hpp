@@ -1,4 +1,5 @@
-// LAPACK's sequence of row interchanges as one permutation: pack, exchange, unpack.
+// LAPACK's sequence of row interchanges as one permutation: in place by one kernel, or across ranks
+// by pack, exchange and unpack.
 #pragma once
 
 #include <span>

@@ -38,7 +38,9 @@ Runtime::Runtime(Communicator comm, const Options& options, const Environment& e
       options_(agreed_options(comm_, options)),
       resources_(find_resources(comm_, node_, options_, environment)),
       tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu::tuning),
-      cpu_(local::cpu::make_device()),
+      // Beside a GPU, the calling thread keeps a core for driving it.
+      crew_(std::max(resources_.threads - (has_gpu() ? 1 : 0), 1)),
+      cpu_(local::cpu::make_device(crew_)),
       alone_{{1, 1}, {comm_.rank()}, 0, 0} {
   check_options();
   std::vector<int> ranks(comm_.size());
@@ -124,6 +126,7 @@ std::unique_ptr<Team> Runtime::make_team(const Grid& grid, bool on_device) {
   const bool idle = on_device && &grid == &alone_ && !gpu_;
   const bool uses_gpu = on_device && grid.is_member() && !idle;
   Equipment equipment{agree_on(comm_, [&] { return uses_gpu ? &gpu() : cpu_.get(); }),
+                      &crew_,
                       on_device && !idle ? Memory::device : Memory::host,
                       on_device ? tuning_ : local::cpu::tuning,
                       on_device ? transport_for(grid) : TransportKind::mpi,

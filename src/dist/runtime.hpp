@@ -19,7 +19,8 @@ class Runtime {
   const Communicator& comm() const { return comm_; }
   const Options& options() const { return options_; }
   const Resources& resources() const { return resources_; }
-  const local::Ledger& ledger() const { return ledger_; }
+  local::Ledger& ledger() { return ledger_; }
+  local::cpu::Crew& crew() { return crew_; }
   Index& bytes_sent() { return bytes_sent_; }
   bool has_gpu() const { return resources_.platform != nullptr; }
   const local::Tuning& tuning() const { return tuning_; }
@@ -73,6 +74,7 @@ class Runtime {
   bool all_gpus_started_ = false;
   Index bytes_sent_ = 0;
   local::Ledger ledger_;
+  local::cpu::Crew crew_;
   std::unique_ptr<local::Device> cpu_;
   std::unique_ptr<local::Device> gpu_;
   std::shared_ptr<void> current_device_;

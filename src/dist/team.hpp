@@ -14,6 +14,7 @@ using local::Workspace;
 
 struct Equipment {
   local::Device* device;
+  local::cpu::Crew* crew;
   Memory memory;  ///< Where the team's matrices lie.
   local::Tuning tuning;
   TransportKind transport;
@@ -34,7 +35,8 @@ class Team {
   TransportKind transport() const { return equipment_.transport; }
 
   Workspace workspace() {
-    return {*equipment_.device, *equipment_.ledger, scheduler_.get(), equipment_.memory};
+    return {*equipment_.device, *equipment_.crew, *equipment_.ledger, scheduler_.get(),
+            equipment_.memory};
   }
   Scheduler& scheduler() { return *scheduler_; }
 

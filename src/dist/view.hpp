@@ -10,6 +10,8 @@ namespace rubato::dist {
 
 using local::Block;
 using local::Number;
+using local::pieces_of;
+using local::Range;
 using local::Type;
 
 /// Some or all of a context's ranks, arranged in rows and columns.
@@ -24,14 +26,6 @@ struct Grid {
 
 /// The ranks that share this rank's grid row, or its grid column.
 enum class Line { row, column };
-
-/// Global indices [begin, end).
-struct Range {
-  Index begin = 0;
-  Index end = 0;
-
-  Index size() const { return end - begin; }
-};
 
 inline Index local_count(const Axis& axis, Range range) {
   return axis.local(range.end) - axis.local(range.begin);
@@ -118,15 +112,6 @@ inline std::vector<Range> blocks_of(const Axis& axis, Range range) {
     blocks.push_back({begin, std::min(axis.block_end(begin), range.end)});
   }
   return blocks;
-}
-
-/// Cuts a range into pieces of at most `width`.
-inline std::vector<Range> pieces_of(Range range, Index width) {
-  std::vector<Range> pieces;
-  for (Index begin = range.begin; begin < range.end; begin += width) {
-    pieces.push_back({begin, std::min(begin + width, range.end)});
-  }
-  return pieces;
 }
 
 }  // namespace rubato::dist

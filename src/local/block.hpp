@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "rubato/types.hpp"
+#include "local/range.hpp"
 
 namespace rubato::local {
 
@@ -117,6 +117,8 @@ struct Block {
 
   Block row_range(Index begin, Index end) const { return sub(begin, 0, end - begin, cols); }
   Block col_range(Index begin, Index end) const { return sub(0, begin, rows, end - begin); }
+  Block row_range(Range range) const { return row_range(range.begin, range.end); }
+  Block col_range(Range range) const { return col_range(range.begin, range.end); }
   Block rows_from(Index begin) const { return row_range(begin, rows); }
 
   /// The main diagonal, as one row.

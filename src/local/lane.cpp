@@ -1,8 +1,22 @@
 #include "local/lane.hpp"
 
+#include <future>
+
+#include "local/cpu/kernels.hpp"
 #include "local/scheduler.hpp"
 
 namespace rubato::local {
+
+namespace {
+
+std::vector<Access> accesses_of(Operation& operation) {
+  std::vector<Access> accesses;
+  for (const Operand& operand : operands(operation))
+    accesses.push_back({*operand.block, operand.written});
+  return accesses;
+}
+
+}  // namespace
 
 Lane::Lane(Scheduler& scheduler, int index, std::unique_ptr<Queue> queue)
     : scheduler_(&scheduler), index_(index), queue_(std::move(queue)) {}
@@ -26,8 +40,11 @@ void Lane::scatter_rows(const Block& from, const Block& to, const Block& rows) {
   if (!rows.empty()) submit(MoveRows{from, {}, to, rows});
 }
 
+void Lane::permute_rows(const Block& a, const Block& from_rows, const Block& to_rows) {
+  if (!to_rows.empty()) submit(PermuteRows{a, from_rows, to_rows});
+}
+
 void Lane::gemm(Number alpha, const Block& a, const Block& b, Number beta, const Block& c) {
-  if (c.transposed) return gemm(alpha, b.t(), a.t(), beta, c.t());
   if (a.cols == 0 && beta == 0.0) return fill(c, 0);
   if (a.cols == 0 && beta == 1.0) return;
 
@@ -44,29 +61,21 @@ void Lane::gemm(Number alpha, const Block& a, const Block& b, Number beta, const
       return;
     }
   }
-  submit(Gemm{alpha, a, b, beta, c});
+  submit(in_storage_order(Gemm{alpha, a, b, beta, c}));
 }
 
 void Lane::herk(Uplo uplo, double alpha, const Block& a, double beta, const Block& c) {
-  if (c.transposed) return herk(opposite(uplo), alpha, a.conj(), beta, c.t());
   if (a.cols == 0 && beta == 0) return fill(c, 0, uplo == Uplo::lower ? Part::lower : Part::upper);
-  submit(Herk{uplo, alpha, a, beta, c});
+  submit(in_storage_order(Herk{uplo, alpha, a, beta, c}));
 }
 
 void Lane::trsm(Side side, Uplo uplo, Diag diag, const Block& a, const Block& b) {
-  if (b.transposed) return trsm(opposite(side), opposite(uplo), diag, a.t(), b.t());
-  submit(Trsm{side, uplo, diag, a, b});
+  submit(in_storage_order(Trsm{side, uplo, diag, a, b}));
 }
 
 void Lane::submit(Operation operation) {
-  const std::vector<Operand> touched = operands(operation);
-  if (touched.front().block->empty()) return;
-  if (scheduler_->listener_ != nullptr) {
-    std::vector<Access> accesses;
-    accesses.reserve(touched.size());
-    for (const Operand& operand : touched) accesses.push_back({*operand.block, operand.written});
-    announce(accesses, &operation);
-  }
+  if (operands(operation).front().block->empty()) return;
+  if (scheduler_->listener_ != nullptr) announce(accesses_of(operation), &operation);
   push(operation);
 }
 
@@ -74,6 +83,20 @@ void Lane::run_on_host(std::span<const Access> accesses, std::function<bool()> s
   Event after = record();
   announce(accesses);
   push(OnHost{std::move(after), std::move(step)});
+}
+
+void Lane::run_on_crew(cpu::Crew& crew, Operation operation) {
+  run_on_host(accesses_of(operation),
+              [this, &crew, operation, result = std::shared_future<void>()]() mutable {
+                if (!result.valid()) {
+                  if (!scheduler_->is_computing()) return true;
+                  result = std::async(std::launch::async, cpu::execute, operation, std::ref(crew));
+                }
+                if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+                  return false;
+                result.get();
+                return true;
+              });
 }
 
 void Lane::run_in_turn(std::span<const Access> accesses, std::function<void(Queue&)> issue) {

@@ -13,6 +13,10 @@ namespace rubato::local {
 
 class Scheduler;
 
+namespace cpu {
+class Crew;
+}
+
 /// A point in a lane. One that was never recorded counts as reached.
 class Event {
  public:
@@ -42,6 +46,7 @@ class Lane {
   void fill(const Block& a, double value, Part part = Part::all);
   void gather_rows(const Block& from, const Block& rows, const Block& to);
   void scatter_rows(const Block& from, const Block& to, const Block& rows);
+  void permute_rows(const Block& a, const Block& from_rows, const Block& to_rows);
   void gemm(Number alpha, const Block& a, const Block& b, Number beta, const Block& c);
   void herk(Uplo uplo, double alpha, const Block& a, double beta, const Block& c);
   void trsm(Side side, Uplo uplo, Diag diag, const Block& a, const Block& b);
@@ -49,6 +54,9 @@ class Lane {
 
   /// Once the lane's earlier work is complete, the host calls `step` until it returns true.
   void run_on_host(std::span<const Access> accesses, std::function<bool()> step);
+
+  /// Likewise, the host's threads run an operation, while the calling one keeps the rest going.
+  void run_on_crew(cpu::Crew& crew, Operation operation);
 
   /// Hands work to the queue in program order across all lanes, as NCCL requires.
   void run_in_turn(std::span<const Access> accesses, std::function<void(Queue&)> issue);

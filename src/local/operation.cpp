@@ -12,16 +12,34 @@ Operand out(Block& block) { return {&block, true}; }
 Operands of(Copy& op) { return {out(op.to), in(op.from)}; }
 Operands of(Fill& op) { return {out(op.a)}; }
 Operands of(MoveRows& op) { return {out(op.to), in(op.from), in(op.from_rows), in(op.to_rows)}; }
+Operands of(PermuteRows& op) { return {out(op.a), in(op.from_rows), in(op.to_rows)}; }
+Operands of(Swap& op) { return {out(op.x), out(op.y)}; }
+Operands of(Interchange& op) { return {out(op.a), out(op.b), in(op.pivots), out(op.moves)}; }
 Operands of(Gemm& op) { return {out(op.c), in(op.a), in(op.b)}; }
 Operands of(Herk& op) { return {out(op.c), in(op.a)}; }
 Operands of(Trsm& op) { return {out(op.b), in(op.a)}; }
 Operands of(Potrf& op) { return {out(op.a), out(op.info), out(op.scratch)}; }
 Operands of(Getrf& op) { return {out(op.a), out(op.pivots), out(op.scratch)}; }
+Operands of(Nominate& op) { return {in(op.a), out(op.nominee), out(op.row)}; }
+Operands of(Elect& op) { return {out(op.winner), in(op.ballot), out(op.a), out(op.row)}; }
 Operands of(Geqrf& op) { return {out(op.a), out(op.tau), out(op.scratch)}; }
 Operands of(Reconstruct& op) { return {out(op.q), out(op.r), out(op.tau)}; }
 Operands of(Magnitudes& op) { return {in(op.a), out(op.totals)}; }
 
 }  // namespace
+
+Gemm in_storage_order(const Gemm& op) {
+  return op.c.transposed ? Gemm{op.alpha, op.b.t(), op.a.t(), op.beta, op.c.t()} : op;
+}
+
+Herk in_storage_order(const Herk& op) {
+  return op.c.transposed ? Herk{opposite(op.uplo), op.alpha, op.a.conj(), op.beta, op.c.t()} : op;
+}
+
+Trsm in_storage_order(const Trsm& op) {
+  return op.b.transposed ? Trsm{opposite(op.side), opposite(op.uplo), op.diag, op.a.t(), op.b.t()}
+                         : op;
+}
 
 std::vector<Operand> operands(Operation& operation) {
   return std::visit([](auto& op) { return of(op); }, operation);

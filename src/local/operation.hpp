@@ -1,7 +1,7 @@
 // Everything that a queue can be asked to do, as plain values.
 //
-// A back end may count on the block that an operation writes being in storage order, except in
-// MoveRows: Lane turns an operation on a transposed view into its mirror image.
+// A back end may count on the block that an operation writes being in storage order, except where
+// rows are moved or chosen: Lane turns an operation on a transposed view into its mirror image.
 #pragma once
 
 #include <variant>
@@ -51,6 +51,34 @@ struct MoveRows {
   Index count() const { return std::max(from_rows.size(), to_rows.size()); }
 };
 
+/// The same within one block, in one pass. No more than `most_rows` move.
+struct PermuteRows {
+  static constexpr Index most_rows = 4096;
+
+  Block a, from_rows, to_rows;
+};
+
+/// Exchanges two blocks of one shape, such as two rows or any other vectors.
+struct Swap {
+  Block x, y;
+};
+
+enum class Order { forward, backward };
+
+/// Swaps row `first + i` of A with row `pivots[i] - 1` of B, for one i after another. B is apart
+/// from A, or is A itself, which makes this LAPACK's laswp.
+struct Interchange {
+  /// A device takes at most this many swaps, and composes them into one permutation in `moves`.
+  /// RowSwapper takes any number.
+  static constexpr Index batch = 1024;
+  static constexpr Index moves_size = 4 * batch;
+
+  Block a, b, pivots;
+  Index first = 0;
+  Order order = Order::forward;
+  Block moves{};
+};
+
 /// C = alpha A B + beta C
 struct Gemm {
   Number alpha;
@@ -82,9 +110,29 @@ struct Potrf {
   Block a, info, scratch{};
 };
 
-/// `pivots` count from 1. A zero pivot is left for the caller to find on the diagonal.
+/// A is no wider than tall. `pivots` count from 1; with no room for them, A is square and no rows
+/// are swapped. A zero pivot is left for the caller to find on the diagonal.
 struct Getrf {
   Block a, pivots, scratch{};
+};
+
+/// The first half of a pivot search across ranks: copies the row of A whose entry in `column` is
+/// largest to `nominee`, and its number, from 1, to `row`.
+struct Nominate {
+  Block a;
+  Index column;
+  Block nominee, row;
+};
+
+/// The second half. `ballot` has each rank's nominee and then the row on the diagonal. The first of
+/// the best goes to `winner`, and divides A's column. If it is this rank's `own`, the diagonal row
+/// takes its place in A; if not, `row` becomes 0.
+struct Elect {
+  Block ballot;
+  Index own;
+  Block a;
+  Index column;
+  Block winner, row;
 };
 
 struct Geqrf {
@@ -107,8 +155,13 @@ struct Magnitudes {
   double scale = 1;
 };
 
-using Operation = std::variant<Copy, Fill, MoveRows, Gemm, Herk, Trsm, Potrf, Getrf, Geqrf,
-                               Reconstruct, Magnitudes>;
+using Operation = std::variant<Copy, Fill, MoveRows, PermuteRows, Swap, Interchange, Gemm, Herk,
+                               Trsm, Potrf, Getrf, Nominate, Elect, Geqrf, Reconstruct, Magnitudes>;
+
+// The same operation, mirrored if need be so that the block it writes is not a transposed view.
+Gemm in_storage_order(const Gemm& op);
+Herk in_storage_order(const Herk& op);
+Trsm in_storage_order(const Trsm& op);
 
 struct Operand {
   Block* block;

@@ -1,8 +1,5 @@
 #include "local/panel_solver.hpp"
 
-#include <chrono>
-#include <future>
-
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::local {
@@ -11,27 +8,17 @@ namespace {
 
 Index aligned(Index bytes) { return ceil_div(bytes, 256) * 256; }
 
-// A thread of its own, so that the calling thread keeps the GPU and MPI busy meanwhile.
-std::function<bool()> in_background(const Operation& operation) {
-  return [operation, result = std::shared_future<void>()]() mutable {
-    if (!result.valid()) result = std::async(std::launch::async, cpu::execute, operation);
-    if (result.wait_for(std::chrono::microseconds(20)) != std::future_status::ready) return false;
-    result.get();
-    return true;
-  };
-}
-
 }  // namespace
 
 PanelSolver::PanelSolver(Workspace& workspace, bool on_host, std::vector<Operation> shapes)
-    : mirrored_(on_host && workspace.device().is_gpu()) {
+    : crew_(&workspace.crew()), mirrored_(on_host && workspace.device().is_gpu()) {
   Index scratch_bytes = 0;
   Index operand_bytes = 0;
   for (Operation& shape : shapes) {
     Index bytes = 0;
     for (const Operand& operand : operands(shape)) bytes += aligned(operand.block->bytes());
     operand_bytes = std::max(operand_bytes, bytes);
-    scratch_bytes = std::max(scratch_bytes, mirrored_ ? cpu::scratch_bytes(shape)
+    scratch_bytes = std::max(scratch_bytes, mirrored_ ? cpu::scratch_bytes(shape, *crew_)
                                                       : workspace.device().scratch_bytes(shape));
   }
   if (mirrored_) {
@@ -49,7 +36,6 @@ void PanelSolver::run(Lane& lane, Operation operation) const {
   }
 
   std::vector<Copy> returns;
-  std::vector<Access> accesses{{scratch_, true}};
   Index used = 0;
   for (const Operand& operand : operands(operation)) {
     const Block original = *operand.block;
@@ -59,11 +45,10 @@ void PanelSolver::run(Lane& lane, Operation operation) const {
     // The panel comes first, and is the only operand that is read.
     if (returns.empty()) lane.copy(original, *operand.block);
     returns.push_back({*operand.block, original});
-    accesses.push_back({*operand.block, true});
   }
   if (returns.empty()) return;
   *scratch_of(operation) = scratch_;
-  lane.run_on_host(accesses, in_background(operation));
+  lane.run_on_crew(*crew_, operation);
   for (const Copy& copy : returns) lane.copy(copy.from, copy.to);
 }
 

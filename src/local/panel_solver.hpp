@@ -16,6 +16,7 @@ class PanelSolver {
   void run(Lane& lane, Operation operation) const;
 
  private:
+  cpu::Crew* crew_;
   bool mirrored_;  ///< Whether operands travel to the host and back.
   Block scratch_;
   Block mirror_;

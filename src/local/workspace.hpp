@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "local/buffer.hpp"
+#include "local/cpu/crew.hpp"
 #include "local/scheduler.hpp"
 
 namespace rubato::local {
@@ -12,8 +13,8 @@ class Workspace {
  public:
   /// A rank that sits a call out has no scheduler. Its blocks have no memory, but they have the
   /// same shapes and claim the same `memory` as on the other ranks, so that all choose alike.
-  Workspace(Device& device, Ledger& ledger, Scheduler* scheduler, Memory memory)
-      : device_(&device), ledger_(&ledger), scheduler_(scheduler), memory_(memory) {}
+  Workspace(Device& device, cpu::Crew& crew, Ledger& ledger, Scheduler* scheduler, Memory memory)
+      : device_(&device), crew_(&crew), ledger_(&ledger), scheduler_(scheduler), memory_(memory) {}
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
 
@@ -22,6 +23,7 @@ class Workspace {
   }
 
   Device& device() const { return *device_; }
+  cpu::Crew& crew() const { return *crew_; }
 
   /// Where the arithmetic is done. Throws OutOfMemory, on this rank.
   Block on_device(Type type, Index rows, Index cols = 1) {
@@ -39,6 +41,7 @@ class Workspace {
   }
 
   Device* device_;
+  cpu::Crew* crew_;
   Ledger* ledger_;
   Scheduler* scheduler_;
   Memory memory_;
@@ -61,11 +64,11 @@ class IndexList {
 
   /// Makes that the list, in the lane's order.
   void upload(Lane& lane) {
-    lane.copy(host_.row_range(0, count_), range(0, count_));
+    lane.copy(host_.row_range(0, count_), range({0, count_}));
     uploaded_ = lane.record();
   }
 
-  Block range(Index begin, Index end) const { return device_.row_range(begin, end); }
+  Block range(Range part) const { return device_.row_range(part); }
 
  private:
   Block host_;

@@ -27,6 +27,7 @@ struct Machine {
   CheckedPlatform& platform;
   std::mt19937 random;
   CheckedMemory memory{};
+  local::cpu::Crew crew{1};
   std::vector<std::shared_ptr<Work>> queues{};
   Index transfers_issued = 0;
   Index transfers_done = 0;
@@ -82,7 +83,7 @@ struct CheckedQueue : local::Queue {
       for (const local::Operand& operand : operands(copy)) {
         *operand.block = machine.memory.reveal(*operand.block);
       }
-      local::cpu::execute(copy);
+      local::cpu::execute(copy, machine.crew);
       return true;
     });
   }
@@ -179,7 +180,7 @@ class CheckedDevice : public local::Device {
   }
 
   Index scratch_bytes(const Operation& operation) override {
-    return local::cpu::scratch_bytes(operation);
+    return local::cpu::scratch_bytes(operation, machine_.crew);
   }
 
   void check_ownership(const void* data) override {

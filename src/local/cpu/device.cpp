@@ -28,12 +28,18 @@ struct CpuMarker : Marker {
 };
 
 struct CpuQueue : Queue {
-  void submit(const Operation& operation) override { execute(operation); }
+  explicit CpuQueue(Crew& threads) : crew(threads) {}
+
+  void submit(const Operation& operation) override { execute(operation, crew); }
   void place(Marker& marker) override { static_cast<CpuMarker&>(marker).time = Clock::now(); }
   void wait_for(Marker& /*marker*/) override {}
+
+  Crew& crew;
 };
 
 struct CpuDevice : Device {
+  explicit CpuDevice(Crew& threads) : crew(threads) {}
+
   bool is_gpu() const override { return false; }
 
   void* allocate(Index bytes, Memory /*memory*/) override {
@@ -57,21 +63,25 @@ struct CpuDevice : Device {
   void release(void* data, Memory /*memory*/) noexcept override { std::free(data); }
 
   std::unique_ptr<Queue> make_queue(Priority /*priority*/) override {
-    return std::make_unique<CpuQueue>();
+    return std::make_unique<CpuQueue>(crew);
   }
 
   std::unique_ptr<Marker> make_marker() override { return std::make_unique<CpuMarker>(); }
-  Index scratch_bytes(const Operation& operation) override { return cpu::scratch_bytes(operation); }
+  Index scratch_bytes(const Operation& operation) override {
+    return cpu::scratch_bytes(operation, crew);
+  }
+
+  Crew& crew;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_device() {
+std::unique_ptr<Device> make_device(Crew& crew) {
   // OpenBLAS maps its buffer at the first call, and retries for ever if matrices have left no room.
   std::array values{1.0, 1.0};
   const Block pair = column_of(std::span<double>(values));
-  execute(Trsm{Side::left, Uplo::lower, Diag::unit, pair.row_range(0, 1), pair.rows_from(1)});
-  return std::make_unique<CpuDevice>();
+  run(Trsm{Side::left, Uplo::lower, Diag::unit, pair.row_range(0, 1), pair.rows_from(1)});
+  return std::make_unique<CpuDevice>(crew);
 }
 
 }  // namespace rubato::local::cpu

@@ -1,6 +1,7 @@
 // The host as a back end.
 #pragma once
 
+#include "local/cpu/crew.hpp"
 #include "local/device.hpp"
 
 namespace rubato::local::cpu {
@@ -11,6 +12,6 @@ inline constexpr Tuning tuning{.block = 192,
                                .chunk_columns = 2048,
                                .message_bytes = 2 << 20};
 
-std::unique_ptr<Device> make_device();
+std::unique_ptr<Device> make_device(Crew& crew);
 
 }  // namespace rubato::local::cpu

@@ -8,11 +8,6 @@ namespace rubato::local::cpu {
 
 namespace {
 
-template <class T>
-T& at(const Block& a, Index i, Index j) {
-  return a.as<T>()[i * a.row_stride() + j * a.col_stride()];
-}
-
 template <Scalar T>
 void copy_entries(const Block& from, const Block& to) {
   // Tiles keep both sides of a transposition in cache.

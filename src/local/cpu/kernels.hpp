@@ -1,18 +1,47 @@
 // Every operation on host memory.
 #pragma once
 
+#include "local/cpu/crew.hpp"
 #include "local/operation.hpp"
 
 namespace rubato::local::cpu {
 
-void execute(const Operation& operation);
-Index scratch_bytes(const Operation& operation);
+/// Spreads the work over the crew, or over the BLAS's own threads, where that pays.
+void execute(const Operation& operation, Crew& crew);
+Index scratch_bytes(const Operation& operation, const Crew& crew);
 
-// Data movement and measurement, in elementwise.cpp. These take any views.
+// These take any views, also empty ones, and leave the crew alone.
+
+// blas.cpp
+void run(const Gemm& op);
+void run(const Herk& op);
+void run(const Trsm& op);
+
+// elementwise.cpp
 void run(const Copy& op);
 void run(const Fill& op);
 void run(const MoveRows& op);
 void run(const Magnitudes& op);
+
+// swaps.cpp
+void run(const Swap& op);
+void run(const Interchange& op);
+void run(const PermuteRows& op);
+
+// The panels, each in the file of its factorization.
+void run(const Potrf& op, Crew& crew);
+void run(const Getrf& op, Crew& crew);
+void run(const Nominate& op);
+void run(const Elect& op);
+void run(const Geqrf& op, Crew& crew);
+void run(const Reconstruct& op);
+Index scratch_bytes(const Getrf& op, const Crew& crew);
+Index scratch_bytes(const Geqrf& op, const Crew& crew);
+
+template <class T>
+T& at(const Block& a, Index i, Index j) {
+  return a.as<T>()[i * a.row_stride() + j * a.col_stride()];
+}
 
 /// The entry of a host block, whatever its scalar type.
 Number entry(const Block& a, Index i, Index j);

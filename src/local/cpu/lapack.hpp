@@ -14,6 +14,11 @@ using Length = std::size_t;  // Of a character argument, passed after all the ot
 using C = std::complex<float>;
 using Z = std::complex<double>;
 
+inline char letter(Op op) { return op == Op::none ? 'N' : op == Op::transpose ? 'T' : 'C'; }
+inline char letter(Uplo uplo) { return uplo == Uplo::lower ? 'L' : 'U'; }
+inline char letter(Side side) { return side == Side::left ? 'L' : 'R'; }
+inline char letter(Diag diag) { return diag == Diag::unit ? 'U' : 'N'; }
+
 // clang-format off
 template <class T> using Gemm = void(Char, Char, Int, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length, Length);
 template <class T> using Gemv = void(Char, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length);
@@ -22,6 +27,7 @@ template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&,
 template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
 template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
 template <class T> using Geqrt = void(Int, Int, Int, T*, Int, T*, Int, T*, int&);
+template <class T> using Lassq = void(Int, const T*, Int, Real<T>&, Real<T>&);
 template <class T> using SignedLu = void(Int, Int, T*, Int, T*, int&);
 template <class T> using RealLacn2 = void(Int, T*, T*, int*, T&, int&, int*);
 template <class T> using ComplexLacn2 = void(Int, T*, T*, Real<T>&, int&, int*);
@@ -34,6 +40,7 @@ Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
 Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
 Geqrt<float> sgeqrt_; Geqrt<double> dgeqrt_; Geqrt<C> cgeqrt_; Geqrt<Z> zgeqrt_;
+Lassq<float> slassq_; Lassq<double> dlassq_; Lassq<C> classq_; Lassq<Z> zlassq_;
 SignedLu<float> slaorhr_col_getrfnp_;  SignedLu<double> dlaorhr_col_getrfnp_;
 SignedLu<C> claunhr_col_getrfnp_;      SignedLu<Z> zlaunhr_col_getrfnp_;
 RealLacn2<float> slacn2_; RealLacn2<double> dlacn2_; ComplexLacn2<C> clacn2_; ComplexLacn2<Z> zlacn2_;
@@ -54,6 +61,8 @@ template <Scalar T>
 constexpr auto getrf = pick<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
 template <Scalar T>
 constexpr auto geqrt = pick<T>(sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_);
+template <Scalar T>
+constexpr auto lassq = pick<T>(slassq_, dlassq_, classq_, zlassq_);
 template <Scalar T>
 constexpr auto signed_lu = pick<T>(slaorhr_col_getrfnp_, dlaorhr_col_getrfnp_, claunhr_col_getrfnp_,
                                    zlaunhr_col_getrfnp_);

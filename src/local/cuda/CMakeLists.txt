@@ -1,5 +1,5 @@
-add_library(rubato_cuda MODULE allocator.cpp device.cpp elementwise.cu lu_leaf.cu nccl.cpp
-                               panels.cpp queue.cpp triangular.cu)
+add_library(rubato_cuda MODULE allocator.cpp device.cpp election.cu elementwise.cu lu_leaf.cu
+                               nccl.cpp panels.cpp queue.cpp swaps.cu triangular.cu)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart_static)
 target_compile_options(rubato_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)

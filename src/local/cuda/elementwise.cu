@@ -6,7 +6,6 @@ namespace rubato::local::cuda {
 namespace {
 
 constexpr int threads = 256;
-constexpr int warp = 32;
 constexpr int warps = threads / warp;
 
 /// Each thread takes this many columns, to have several loads in flight.

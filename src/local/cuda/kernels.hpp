@@ -3,6 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
+#include <cstdlib>
+#include <optional>
+
 #include "local/operation.hpp"
 
 namespace rubato::local::cuda {
@@ -10,28 +13,44 @@ namespace rubato::local::cuda {
 void launch(cudaStream_t stream, const Copy& op);
 void launch(cudaStream_t stream, const Fill& op);
 void launch(cudaStream_t stream, const MoveRows& op);
+void launch(cudaStream_t stream, const PermuteRows& op);
+void launch(cudaStream_t stream, const Swap& op);
+void launch(cudaStream_t stream, const Interchange& op);
+void launch(cudaStream_t stream, const Nominate& op);
+void launch(cudaStream_t stream, const Elect& op);
 void launch(cudaStream_t stream, const Magnitudes& op);
 
-/// The order of the largest triangle that the two leaf kernels take.
-inline constexpr Index leaf_order = 32;
+inline Index knob(const char* name, Index usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atol(text) : usual;
+}
 
-/// By substitution, with a thread for each right-hand side.
+/// The largest triangle that `launch_leaf` takes, which its shared memory limits.
+constexpr Index trsm_leaf_order(Index scalar_bytes) { return scalar_bytes > 8 ? 64 : 128; }
+
 void launch_leaf(cudaStream_t stream, const Trsm& op);
 
-/// A - S = L U, where `signs` gets the diagonal of S.
-void launch_signed_lu_leaf(cudaStream_t stream, const Block& a, const Block& signs);
+inline constexpr Index unpivoted_leaf_order = 32;
+
+/// A - S = L U, where `signs` gets the diagonal of S. With no room for them, S is zero.
+void launch_unpivoted_lu_leaf(cudaStream_t stream, const Block& a, const Block& signs);
 
 /// The rest of a Reconstruct, once `q` has the LU factors and `tau` the signs.
 void launch_after_signed_lu(cudaStream_t stream, const Reconstruct& op);
 
-inline constexpr Index lu_leaf_width = 16;
+/// How the leaves of an LU panel lie in registers. The taller the panel, the narrower they are.
+struct LuLeaves {
+  int rows_per_thread;
+  Index width;
+  int blocks;  ///< Each takes a multiprocessor. At least half are left to the update.
+};
 
-/// The multiprocessors that an LU leaf of this panel takes, or 0 if the panel is too tall for it.
-Index lu_leaf_blocks(const Block& panel);
+/// Nothing, if the panel is too tall.
+std::optional<LuLeaves> plan_lu_leaves(const Block& panel, int multiprocessors);
 Index lu_leaf_scratch_bytes();
 
-/// Factors some columns of the panel, which are up to date, and swaps the rows of all the others.
-void launch_lu_leaf(cudaStream_t stream, const Getrf& op, Index first_column, Index columns);
+/// Factors the panel's next columns, which are up to date, and swaps the rows of all the others.
+void launch_lu_leaf(cudaStream_t stream, const Getrf& op, const LuLeaves& leaves, Range columns);
 
 /// Makes `op.info` from cuSOLVER's, which may have let a NaN pass.
 void launch_pivot_check(cudaStream_t stream, const Potrf& op, const int* solver_info);

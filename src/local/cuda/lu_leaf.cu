@@ -1,198 +1,268 @@
-// Partial pivoting on a few columns of a tall panel, in one kernel on few multiprocessors.
+// Partial pivoting on some columns of a panel, in one kernel on few multiprocessors.
 //
-// The columns stay in registers. Rows are not swapped there: each remembers the position that the
-// swaps so far have given it, and is written to that position at the end.
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
-
-#include "local/cuda/strided.cuh"
+// The columns stay in registers, and rows stay where they are: each remembers the position that the
+// swaps so far have given it. At the end the swaps are applied to the whole panel as one
+// permutation.
+#include "local/cuda/bid.cuh"
+#include "local/cuda/permute.cuh"
 
 namespace rubato::local::cuda {
 
 namespace {
 
-constexpr int width = lu_leaf_width;
-constexpr int threads = 512;
-constexpr int warp = 32;
-constexpr int most_blocks = 64;
-constexpr unsigned whole_warp = 0xFFFFFFFF;
-static_assert(2 * width <= warp, "a warp moves all the rows that a leaf's swaps involve");
+constexpr int threads = 256;
+constexpr int most_blocks = 2 * warp;
+constexpr int fewest_blocks = 16;  ///< For the sake of the swaps.
+constexpr int most_rows_per_thread = 4;
 
-constexpr int rows_per_thread(Index scalar_bytes) { return scalar_bytes > 8 ? 1 : 2; }
+/// The registers of a thread that hold entries.
+constexpr int held_bytes = 512;
 
-/// A bid to be the pivot. A larger key wins, and then the earlier position, as in LAPACK.
-struct Bid {
-  long long key;  ///< The bits of a magnitude, which order as it does.
-  int position;
+__host__ __device__ constexpr int width_for(Index scalar_bytes, int rows_per_thread) {
+  return static_cast<int>(std::min<Index>(held_bytes / scalar_bytes / rows_per_thread, 64));
+}
 
-  __device__ bool beats(const Bid& other) const {
-    return key > other.key || (key == other.key && position < other.position);
+/// Eight bytes on their way to other thread blocks. Each half is written whole, with a stamp that
+/// says which column it is for. So a reader polls the very data, and needs no barrier or fence.
+struct alignas(16) Packet {
+  static constexpr int stamp_bits = 8;
+
+  unsigned long long low, high;
+
+  /// `note` rides along, in 24 bits.
+  __device__ void post(unsigned long long bytes, int column, unsigned note = 0) {
+    const unsigned long long stamp = note << stamp_bits | stamp_of(column);
+    asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(bytes << 32 | stamp),
+                 "l"(bytes >> 32 << 32 | stamp));
   }
+
+  __device__ Packet peek() const {
+    Packet seen;
+    asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(seen.low), "=l"(seen.high)
+                 : "l"(this));
+    return seen;
+  }
+
+  __device__ bool is_for(int column) const {
+    return static_cast<unsigned char>(low) == stamp_of(column) &&
+           static_cast<unsigned char>(high) == stamp_of(column);
+  }
+
+  __device__ unsigned long long bytes() const { return high >> 32 << 32 | low >> 32; }
+  __device__ int note() const { return static_cast<unsigned>(low) >> stamp_bits; }
+
+  /// Never the 0 that the board starts with.
+  __device__ static unsigned stamp_of(int column) { return column % 255 + 1; }
 };
 
-__device__ Bid no_bid() { return {-1, INT_MAX}; }
-
-template <class T>
-struct Candidate {
-  Bid bid;
-  T row[width];
+/// Two serve in turn: a block can post for the column after next only once all have bid for the
+/// next.
+struct Board {
+  Packet bids[most_blocks];
+  Packet rows[most_blocks][2 * warp];
 };
 
-/// LAPACK's measure of size. NaN wins, so that it ends up on the diagonal.
-template <class T>
-__device__ long long key_of(T value) {
-  const double key = fabs(real_part(value)) + fabs(static_cast<double>(::cuda::std::imag(value)));
-  return __double_as_longlong(isnan(key) ? INFINITY : key);
-}
-
-/// The hardware reduces 32 bits at a time.
-__device__ Bid best_in_warp(Bid bid) {
-  namespace cg = cooperative_groups;
-  const auto lanes = cg::tiled_partition<warp>(cg::this_thread_block());
-  const int high = cg::reduce(lanes, static_cast<int>(bid.key >> 32), cg::greater<int>());
-  const unsigned low = cg::reduce(
-      lanes, bid.key >> 32 == high ? static_cast<unsigned>(bid.key) : 0U, cg::greater<unsigned>());
-  const long long key = static_cast<long long>(high) << 32 | low;
-  return {key, cg::reduce(lanes, bid.key == key ? bid.position : INT_MAX, cg::less<int>())};
-}
-
-/// Gives the panel's other columns the leaf's swaps. Each lane follows one row through all of them.
-template <class T>
-__device__ void swap_other_columns(const Strided<T>& a, int first, int count, const int* chosen) {
+/// For a warp: waits for the first `count` of some packets, of which each lane gets two.
+__device__ void await(const Packet* packets, int count, int column, Packet (&seen)[2]) {
   const int lane = threadIdx.x % warp;
-  const int from = lane % width >= count ? -1 : lane < width ? lane : chosen[lane - width];
-  int to = from;
-  for (int j = 0; j < count; ++j) to = to == j ? chosen[j] : to == chosen[j] ? j : to;
-  const int warps = gridDim.x * threads / warp;
-  for (Index col = (blockIdx.x * threads + threadIdx.x) / warp; col < a.cols; col += warps) {
-    const bool moves = to != from && (col < first || col >= first + count);
-    // A row that two lanes follow is moved by the first of them.
-    const bool is_mine = __ffs(__match_any_sync(whole_warp, from)) - 1 == lane;
-    const T value = moves && is_mine ? a(from, col) : T(0);
-    __syncwarp();
-    if (moves && is_mine) a(to, col) = value;
+  for (bool waiting = true; waiting;) {
+    if (lane < count) seen[0] = packets[lane].peek();
+    if (lane + warp < count) seen[1] = packets[lane + warp].peek();
+    waiting = __any_sync(whole_warp, (lane < count && !seen[0].is_for(column)) ||
+                                         (lane + warp < count && !seen[1].is_for(column)));
+  }
+}
+
+/// A row of the leaf from the current column on, in shared memory.
+template <class T>
+struct alignas(16) Row {
+  unsigned long long words[2 * warp];
+
+  __device__ T& operator[](int k) { return reinterpret_cast<T*>(words)[k]; }
+};
+
+template <class T>
+struct Pivot {
+  Row<T> row;
+  Divisor<T> divisor;
+  int position;
+  int block;
+};
+
+/// For the first warp: learns which block's bid has won, and fetches its row.
+template <class T>
+__device__ void fetch_pivot(const Board& board, int column, int words, Pivot<T>& pivot) {
+  const int lane = threadIdx.x;
+  Packet seen[2];
+  await(board.bids, gridDim.x, column, seen);
+  Bid best;
+  int block = 0;
+  for (int half = 0; half < 2; ++half) {
+    const Bid bid{static_cast<long long>(seen[half].bytes()), seen[half].note()};
+    if (lane + half * warp >= gridDim.x || !bid.beats(best)) continue;
+    best = bid;
+    block = lane + half * warp;
+  }
+  const int position = best_in_warp(best).position;
+  block = __shfl_sync(whole_warp, block,
+                      __ffs(__ballot_sync(whole_warp, best.position == position)) - 1);
+
+  await(board.rows[block], words, column, seen);
+  if (lane < words) pivot.row.words[lane] = seen[0].bytes();
+  if (lane + warp < words) pivot.row.words[lane + warp] = seen[1].bytes();
+  __syncwarp();
+  if (lane != 0) return;
+  pivot.divisor = Divisor<T>::of(pivot.row[0]);
+  pivot.position = position;
+  pivot.block = block;
+}
+
+/// For the whole grid, once each block has written its rows.
+template <class T, int width>
+__device__ void apply_swaps(const Strided<T>& a, const int* chosen, int count) {
+  __shared__ int from[2 * width];
+  __shared__ int to[2 * width];
+  if (const int move = threadIdx.x; move < 2 * count) {
+    int row = from[move] = move < count ? move : chosen[move - count];
+    for (int j = 0; j < count; ++j) row = after_swap(row, j, chosen[j]);
+    to[move] = row;
+  }
+  cooperative_groups::this_grid().sync();
+  const Strip<16> strip(2 * width, threads);
+  for (Index j = blockIdx.x * strip.width(); j < a.cols; j += gridDim.x * strip.width()) {
+    permute_strip(strip, from, to, 2 * count, j, a.cols, false,
+                  [&](int i, Index col) -> T& { return a.data[i + col * a.col_stride]; });
   }
 }
 
 /// `a` is the panel from row `first` down, and the leaf is its columns [first, first + count).
-template <class T>
+template <class T, int rows>
 __global__ void __launch_bounds__(threads)
-    factor_leaf(Strided<T> a, int first, int count, Index* pivots, Candidate<T>* board) {
-  constexpr int rows = rows_per_thread(sizeof(T));
-  __shared__ Bid warp_bids[threads / warp];
-  constexpr int words = sizeof(Candidate<T>) / sizeof(double);
-  __shared__ alignas(Candidate<T>) double seen_words[most_blocks * words];
-  const auto* seen = reinterpret_cast<const Candidate<T>*>(seen_words);
-  __shared__ int chosen[width];
+    factor_leaf(Strided<T> a, int first, int count, Index* pivots, Board* boards) {
+  constexpr int width = width_for(sizeof(T), rows);
+  struct Shared {
+    Bid warp_bids[threads / warp];
+    Row<T> offer;
+    int offered_row;
+    Pivot<T> pivot;
+    int chosen[width];
+  };
+  Shared& shared = uninitialized_shared<Shared>();
+  Pivot<T>& pivot = shared.pivot;
   const int me = threadIdx.x;
-  const int lane = me % warp;
-  const int blocks = gridDim.x;
+  const auto row_of = [&](int r) -> int { return (blockIdx.x * rows + r) * threads + me; };
+  const auto entry = [&](int i, int j) -> T& { return a.data[i + (first + j) * a.col_stride]; };
 
+  // Each round shifts the registers by one column, so that the current one is always the first.
+  // Unrolling the rounds instead would run every instruction once, from a cold cache.
   T x[rows][width];
   int position[rows];  // -1 past the end of the panel.
 #pragma unroll
   for (int r = 0; r < rows; ++r) {
-    const int row = (blockIdx.x * rows + r) * threads + me;
-    position[r] = row < a.rows ? row : -1;
+    position[r] = row_of(r) < a.rows ? row_of(r) : -1;
 #pragma unroll
-    for (int k = 0; k < width; ++k) x[r][k] = row < a.rows && k < count ? a(row, first + k) : T(0);
+    for (int k = 0; k < width; ++k)
+      x[r][k] = position[r] >= 0 && k < count ? entry(row_of(r), k) : T(0);
   }
 
-  // Each round turns the registers by one column, so that the current one is always the first.
-  // Unrolling instead would run every instruction once, from a cold cache.
-  const auto turn = [&] {
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      const T done = x[r][0];
-#pragma unroll
-      for (int k = 1; k < width; ++k) x[r][k - 1] = x[r][k];
-      x[r][width - 1] = done;
-    }
-  };
 #pragma unroll 1
-  for (int j = 0; j < width; ++j, turn()) {
-    if (j >= count) continue;
-    Bid bid = no_bid();
+  for (int j = 0; j < count; ++j) {
+    const int left = count - j;
+    const auto for_each_column_left = [&](auto visit) {
+      constexpr int group = width / 4;
+#pragma unroll
+      for (int start = 0; start < width; start += group) {
+        if (start >= left) break;
+#pragma unroll
+        for (int k = start; k < start + group; ++k) visit(k);
+      }
+    };
+    const int words = (left * sizeof(T) + 7) / 8;
+    const int column = first + j;
+    Board& board = boards[column % 2];
+
+    Bid bid;
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
       const Bid own{key_of(x[r][0]), position[r]};
       if (position[r] >= j && own.beats(bid)) bid = own;
     }
-    bid = best_in_warp(bid);
-    if (lane == 0) warp_bids[me / warp] = bid;
-    __syncthreads();
-    bid = best_in_warp(lane < threads / warp ? warp_bids[lane] : no_bid());
+    const int own_position = bid.position;
+    bid = best_in_block(bid, shared.warp_bids);
+    if (me == 0) board.bids[blockIdx.x].post(bid.key, column, bid.position);
 
-    // Two boards in turn, so that one barrier for each column is enough.
-    Candidate<T>* posted = board + j % 2 * most_blocks;
-    if (me == 0) posted[blockIdx.x].bid = bid;
+    // Every block posts its row while the bids travel.
+    if (bid.key >= 0 && __any_sync(whole_warp, own_position == bid.position)) {
 #pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      if (position[r] != bid.position) continue;
-#pragma unroll
-      for (int k = 0; k < width; ++k) posted[blockIdx.x].row[k] = x[r][k];
-    }
-    cooperative_groups::this_grid().sync();
-
-    // All candidates at once: fetching the winner's row after its bid would be a second trip.
-    for (int word = me; word < blocks * words; word += threads) {
-      seen_words[word] = __ldcg(reinterpret_cast<const double*>(posted) + word);
-    }
-    __syncthreads();
-    int block = lane;
-    if (lane + warp < blocks && seen[lane + warp].bid.beats(seen[lane].bid)) block += warp;
-    const Bid local = block < blocks ? seen[block].bid : no_bid();
-    bid = best_in_warp(local);
-    const int holder = __ffs(__ballot_sync(whole_warp, local.position == bid.position)) - 1;
-    const T* pivot_row = seen[__shfl_sync(whole_warp, block, holder)].row;
-    if (me == 0) chosen[j] = bid.position;
-
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      position[r] = position[r] == bid.position ? j : position[r] == j ? bid.position : position[r];
-      if (position[r] <= j || bid.key == 0) continue;
-      x[r][0] /= pivot_row[0];
-#pragma unroll
-      for (int k = 1; k < width; ++k) {
-        if (j + k < width) x[r][k] -= x[r][0] * pivot_row[k];
+      for (int r = 0; r < rows; ++r) {
+        if (position[r] != bid.position) continue;
+        shared.offered_row = row_of(r);
+        for_each_column_left([&](int k) { shared.offer[k] = x[r][k]; });
+      }
+      __syncwarp();
+      for (int word = me % warp; word < 2 * warp; word += warp) {
+        board.rows[blockIdx.x][word].post(word < words ? shared.offer.words[word] : 0, column);
       }
     }
-  }
+    if (me < warp) fetch_pivot(board, column, words, pivot);
+    __syncthreads();
 
+    T l[rows];
 #pragma unroll
-  for (int r = 0; r < rows; ++r) {
+    for (int r = 0; r < rows; ++r) {
+      position[r] = after_swap(position[r], j, pivot.position);
+      l[r] = pivot.divisor.divide(x[r][0]);
+      if (position[r] > j) entry(row_of(r), j) = l[r];
+    }
+    for_each_column_left([&](int k) {
 #pragma unroll
-    for (int k = 0; k < width; ++k) {
-      if (position[r] >= 0 && k < count) a(position[r], first + k) = x[r][k];
+      for (int r = 0; r < rows; ++r) {
+        if (k > 0) x[r][k - 1] = x[r][k] - l[r] * pivot.row[k];
+      }
+    });
+    if (const int k = threads - 1 - me; k < left) {
+      if (pivot.block == blockIdx.x) entry(shared.offered_row, j + k) = pivot.row[k];
+      if (k == 0) shared.chosen[j] = pivot.position;
     }
   }
+
   __syncthreads();
-  if (blockIdx.x == 0 && me < count) pivots[first + me] = first + chosen[me] + 1;
-  swap_other_columns(a, first, count, chosen);
+  if (blockIdx.x == 0 && me < count) pivots[first + me] = first + shared.chosen[me] + 1;
+  apply_swaps<T, width>(a, shared.chosen, count);
 }
 
 }  // namespace
 
-Index lu_leaf_blocks(const Block& panel) {
-  const Index blocks = ceil_div(panel.rows, threads * rows_per_thread(size_of(panel.type)));
-  return blocks <= most_blocks ? blocks : 0;
+std::optional<LuLeaves> plan_lu_leaves(const Block& panel, int multiprocessors) {
+  const Index limit = std::min(multiprocessors / 2, most_blocks);
+  for (int rows = 1; rows <= most_rows_per_thread; rows *= 2) {
+    const Index blocks = ceil_div(panel.rows, threads * rows);
+    if (blocks > limit) continue;
+    if (rows < 4 && blocks > knob("LUB", 64)) continue;
+    return LuLeaves{rows, width_for(size_of(panel.type), rows),
+                    narrow(std::max(blocks, std::min<Index>(knob("LUF", fewest_blocks), limit)))};
+  }
+  return {};
 }
 
-Index lu_leaf_scratch_bytes() {
-  return 2 * most_blocks * sizeof(Candidate<OnDevice<std::complex<double>>>);
-}
+Index lu_leaf_scratch_bytes() { return 2 * sizeof(Board); }
 
-void launch_lu_leaf(cudaStream_t stream, const Getrf& op, Index first_column, Index columns) {
+void launch_lu_leaf(cudaStream_t stream, const Getrf& op, const LuLeaves& leaves, Range columns) {
+  if (columns.begin == 0)
+    check(cudaMemsetAsync(op.scratch.data, 0, lu_leaf_scratch_bytes(), stream));
   launch_for(op.a.type, [&]<class T>(T) {
-    const Block rows = op.a.rows_from(first_column);
-    Strided<T> a(rows);
-    int first = narrow(first_column);
-    int count = narrow(columns);
+    const auto kernel = leaves.rows_per_thread == 1   ? factor_leaf<T, 1>
+                        : leaves.rows_per_thread == 2 ? factor_leaf<T, 2>
+                                                      : factor_leaf<T, most_rows_per_thread>;
+    Strided<T> a(op.a.rows_from(columns.begin));
+    int first = narrow(columns.begin);
+    int count = narrow(columns.size());
     Index* pivots = op.pivots.as<Index>();
-    void* board = op.scratch.data;
-    void* arguments[] = {&a, &first, &count, &pivots, &board};
-    check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(factor_leaf<T>), lu_leaf_blocks(rows),
-                                      threads, arguments, 0, stream));
+    void* boards = op.scratch.data;
+    void* arguments[] = {&a, &first, &count, &pivots, &boards};
+    check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(kernel), leaves.blocks, threads,
+                                      arguments, 0, stream));
   });
 }
 

@@ -1,5 +1,4 @@
-// The panel factorizations of a CudaQueue: by cuSOLVER, except for the LU of a tall panel.
-#include "local/cuda/kernels.hpp"
+// The panel factorizations of a CudaQueue: LU by our own recursions, and the rest by cuSOLVER.
 #include "local/cuda/queue.hpp"
 
 namespace rubato::local::cuda {
@@ -44,7 +43,9 @@ CudaQueue::Scratch CudaQueue::scratch_for(const Potrf& op) {
 }
 
 CudaQueue::Scratch CudaQueue::scratch_for(const Getrf& op) {
-  if (suits_own_lu(op.a)) return {static_cast<std::size_t>(lu_leaf_scratch_bytes())};
+  if (op.pivots.empty()) return {};
+  if (plan_lu_leaves(op.a, multiprocessors_))
+    return {static_cast<std::size_t>(lu_leaf_scratch_bytes())};
   Scratch bytes;
   check(cusolverDnXgetrf_bufferSize(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a),
                                     op.a.data, op.a.ld, type_of(op.a), &bytes.device, &bytes.host));
@@ -76,29 +77,42 @@ void CudaQueue::run(const Potrf& op) {
   launch_pivot_check(stream(), op, op.scratch.as<int>());
 }
 
-/// cuSOLVER's panel takes the whole GPU, and so stops the update. That is the quicker way only when
-/// there is little update left.
-bool CudaQueue::suits_own_lu(const Block& panel) const {
-  constexpr Index fewest_rows = 8192;
-  const Index blocks = lu_leaf_blocks(panel);
-  return panel.rows > fewest_rows && blocks > 0 && blocks <= multiprocessors_ / 2;
+void CudaQueue::pivoted_lu(const Getrf& op, const LuLeaves& leaves, Range columns) {
+  if (columns.size() <= leaves.width) return launch_lu_leaf(stream(), op, leaves, columns);
+  const Range left{columns.begin, columns.begin + half_of(columns.size(), leaves.width)};
+  const Range right{left.end, columns.end};
+  const Block l = op.a.col_range(left);
+  const Block r = op.a.col_range(right);
+  pivoted_lu(op, leaves, left);
+  run(Trsm{Side::left, Uplo::lower, Diag::unit, l.row_range(left), r.row_range(left)});
+  run(Gemm{-1, l.rows_from(left.end), r.row_range(left), 1, r.rows_from(left.end)});
+  pivoted_lu(op, leaves, right);
 }
 
-void CudaQueue::own_lu(const Getrf& op, Index first, Index count) {
-  if (count <= lu_leaf_width) return launch_lu_leaf(stream(), op, first, count);
-  const Index left = ceil_div(count / 2, lu_leaf_width) * lu_leaf_width;
-  const Index middle = first + left;
-  const Block l = op.a.sub(first, first, op.a.rows - first, left);
-  const Block right = op.a.sub(first, middle, l.rows, count - left);
-  own_lu(op, first, left);
-  run(Trsm{Side::left, Uplo::lower, Diag::unit, l.row_range(0, left), right.row_range(0, left)});
-  run(Gemm{-1, l.rows_from(left), right.row_range(0, left), 1, right.rows_from(left)});
-  own_lu(op, middle, count - left);
+void CudaQueue::unpivoted_lu(const Block& a, const Block& signs) {
+  if (a.rows <= unpivoted_leaf_order) return launch_unpivoted_lu_leaf(stream(), a, signs);
+  const Range first{0, half_of(a.rows, unpivoted_leaf_order)};
+  const Range second{first.end, a.rows};
+  const auto part = [&](Range i, Range j) { return a.row_range(i).col_range(j); };
+  const auto signs_of = [&](Range i) { return signs.empty() ? signs : signs.row_range(i); };
+  unpivoted_lu(part(first, first), signs_of(first));
+  run(Trsm{Side::right, Uplo::upper, Diag::non_unit, part(first, first), part(second, first)});
+  run(Trsm{Side::left, Uplo::lower, Diag::unit, part(first, first), part(first, second)});
+  run(Gemm{-1, part(second, first), part(first, second), 1, part(second, second)});
+  unpivoted_lu(part(second, second), signs_of(second));
+}
+
+void CudaQueue::run(const Reconstruct& op) {
+  unpivoted_lu(op.q, op.tau);
+  launch_after_signed_lu(stream(), op);
 }
 
 void CudaQueue::run(const Getrf& op) {
-  if (suits_own_lu(op.a)) return own_lu(op, 0, op.a.cols);
-  // cuSOLVER can turn a panel that holds a NaN into factors that hold none.
+  if (op.pivots.empty()) return unpivoted_lu(op.a, {});
+  if (const auto leaves = plan_lu_leaves(op.a, multiprocessors_))
+    return pivoted_lu(op, *leaves, {0, op.a.cols});
+  // The panel is too tall for our leaves. cuSOLVER can turn a panel that holds a NaN into factors
+  // that hold none.
   int* has_nan = op.scratch.as<int>() + 1;
   check(cudaMemsetAsync(has_nan, 0, sizeof(int), stream()));
   launch_nan_search(stream(), op.a, has_nan);

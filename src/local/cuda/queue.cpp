@@ -1,6 +1,5 @@
 #include "local/cuda/queue.hpp"
 
-#include "local/cuda/kernels.hpp"
 #include "local/narrow.hpp"
 
 namespace rubato::local::cuda {
@@ -27,9 +26,6 @@ Cu<T> coefficient(Number value) {
     return typed;
   }
 }
-
-/// Where to halve a triangle, so that the pieces stay aligned and end as whole leaves.
-Index half_of(Index n) { return ceil_div(n / 2, leaf_order) * leaf_order; }
 
 }  // namespace
 
@@ -83,11 +79,14 @@ CudaQueue::~CudaQueue() {
 
 void CudaQueue::submit(const Operation& operation) {
   const ContextScope scope(context_);
-  const auto own_kernel = [&](const auto& op) { launch(stream(), op); };
   std::visit(
-      Overloaded{[&](const Fill& op) { own_kernel(op); },
-                 [&](const MoveRows& op) { own_kernel(op); },
-                 [&](const Magnitudes& op) { own_kernel(op); }, [&](const auto& op) { run(op); }},
+      [&](const auto& op) {
+        if constexpr (requires { run(op); }) {
+          run(op);
+        } else {
+          launch(stream(), op);
+        }
+      },
       operation);
 }
 
@@ -143,8 +142,9 @@ void CudaQueue::run(const Herk& op) {
 void CudaQueue::run(const Trsm& op) {
   const Index n = op.a.rows;
   const bool left = op.side == Side::left;
-  if (n <= leaf_order) return launch_leaf(stream(), op);
-  if ((left ? op.b.cols : op.b.rows) < leaf_order) {
+  const Index leaf = trsm_leaf_order(size_of(op.b.type));
+  if (n <= leaf) return launch_leaf(stream(), op);
+  if ((left ? op.b.cols : op.b.rows) < knob("FEW", 32)) {
     return with_scalar(op.b.type, [&]<class T>(T) {
       const Cu<T> one = coefficient<T>(1);
       check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
@@ -158,7 +158,7 @@ void CudaQueue::run(const Trsm& op) {
   struct Half {
     Index begin, size;
   };
-  Half first{0, half_of(n)};
+  Half first{0, half_of(n, leaf)};
   Half second{first.size, n - first.size};
   if (left != (op.uplo == Uplo::lower)) std::swap(first, second);
   const auto a = [&](Half i, Half j) { return op.a.sub(i.begin, j.begin, i.size, j.size); };
@@ -170,26 +170,6 @@ void CudaQueue::run(const Trsm& op) {
   run(left ? Gemm{-1, a(second, first), b(first), 1, b(second)}
            : Gemm{-1, b(first), a(first, second), 1, b(second)});
   run(Trsm{op.side, op.uplo, op.diag, a(second, second), b(second)});
-}
-
-void CudaQueue::run(const Reconstruct& op) {
-  signed_lu(op.q, op.tau);
-  launch_after_signed_lu(stream(), op);
-}
-
-void CudaQueue::signed_lu(const Block& a, const Block& signs) {
-  if (a.rows <= leaf_order) return launch_signed_lu_leaf(stream(), a, signs);
-  const Index n1 = half_of(a.rows);
-  const Index n2 = a.rows - n1;
-  const Block a11 = a.sub(0, 0, n1, n1);
-  const Block a12 = a.sub(0, n1, n1, n2);
-  const Block a21 = a.sub(n1, 0, n2, n1);
-  const Block a22 = a.sub(n1, n1, n2, n2);
-  signed_lu(a11, signs.row_range(0, n1));
-  run(Trsm{Side::right, Uplo::upper, Diag::non_unit, a11, a21});
-  run(Trsm{Side::left, Uplo::lower, Diag::unit, a11, a12});
-  run(Gemm{-1, a21, a12, 1, a22});
-  signed_lu(a22, signs.rows_from(n1));
 }
 
 }  // namespace rubato::local::cuda

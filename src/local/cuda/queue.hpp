@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "local/cuda/kernels.hpp"
 #include "local/cuda/status.hpp"
 #include "local/device.hpp"
 
@@ -24,6 +25,9 @@ Owner create(Create make) {
 inline cublasFillMode_t fill_of(Uplo uplo) {
   return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
+
+/// Where to halve a recursion, so that the pieces stay aligned and end as whole leaves.
+inline Index half_of(Index n, Index leaf) { return ceil_div(n / 2, leaf) * leaf; }
 
 class CudaMarker : public Marker {
  public:
@@ -65,9 +69,8 @@ class CudaQueue : public Queue {
   void run(const Getrf& op);
   void run(const Geqrf& op);
   void run(const Reconstruct& op);
-  bool suits_own_lu(const Block& panel) const;
-  void own_lu(const Getrf& op, Index first, Index count);
-  void signed_lu(const Block& a, const Block& signs);
+  void pivoted_lu(const Getrf& op, const LuLeaves& leaves, Range columns);
+  void unpivoted_lu(const Block& a, const Block& signs);
 
   cusolverDnHandle_t solver();
   Scratch scratch_for(const Potrf& op);

@@ -10,6 +10,16 @@
 
 namespace rubato::local::cuda {
 
+inline constexpr int warp = 32;
+inline constexpr unsigned whole_warp = 0xFFFFFFFF;
+
+/// Shared memory for a type whose constructor CUDA will not run there.
+template <class T>
+__device__ T& uninitialized_shared() {
+  __shared__ alignas(T) unsigned char bytes[sizeof(T)];
+  return *reinterpret_cast<T*>(bytes);
+}
+
 template <class T>
 using OnDevice = std::conditional_t<is_complex<T>, ::cuda::std::complex<Real<T>>, T>;
 

@@ -5,68 +5,114 @@ namespace rubato::local::cuda {
 
 namespace {
 
-constexpr int order = leaf_order;
+constexpr int order = unpivoted_leaf_order;
+
+/// The rows of a triangular solve that one warp takes.
+constexpr int band = 16;
 
 template <class T>
-constexpr int vectors_per_block = sizeof(T) > 8 ? 32 : 64;
+constexpr int most_bands = trsm_leaf_order(sizeof(T)) / band;
 
-/// Solves L x = b for each column of B. The columns pass through shared memory, so that global
-/// memory is read and written along its contiguous index, whichever that is.
+/// A warp's shared memory: first for turning its entries of B, then for each square of L, and at
+/// last for the solution that the later warps need.
 template <class T>
-__global__ void solve_lower(Strided<T> l, bool conjugate, bool unit, Strided<T> b) {
-  constexpr int width = vectors_per_block<T>;
-  __shared__ T columns_of_l[order][order];  // With reciprocals on the diagonal.
-  __shared__ T tile[order][width + 1];
-  const int n = static_cast<int>(l.rows);
-  const Index first = Index{blockIdx.x} * width;
-  const int me = threadIdx.x;
+struct alignas(16) Tray {
+  T entries[band * (warp + 1)];
 
-#pragma unroll 8
-  for (int entry = me; entry < order * order; entry += width) {
-    const int i = entry % order;
-    const int j = entry / order;
-    const bool stored = i < n && (i > j || (i == j && !unit));
-    columns_of_l[j][i] = stored ? conj_if(conjugate, l(i, j)) : T(i == j ? 1 : 0);
-  }
-  const bool along_columns = b.row_stride == 1 || b.row_stride == -1;
-  const auto for_each_entry = [&](auto visit) {
+  __device__ T& b(int i, int vector) { return entries[i * (warp + 1) + vector]; }
+  __device__ T& l(int i, int j) { return entries[j * (band + 16 / sizeof(T)) + i]; }
+};
+
+/// Solves L x = b by substitution for 32 columns of B. A lane takes a column, and a warp a band of
+/// rows. Global memory is read and written along its contiguous index, whichever that is.
+template <class T>
+__global__ void __launch_bounds__(most_bands<T>* warp)
+    solve_lower(Strided<T> l, bool conjugate, bool unit, Strided<T> b) {
+  Tray<T>* trays = uninitialized_shared<Tray<T>[most_bands<T>]>();
+  const int lane = threadIdx.x % warp;
+  const int mine = threadIdx.x / warp;
+  const int top = mine * band;
+  Tray<T>& tray = trays[mine];
+
+  const auto for_each_of_b = [&](auto visit) {
+    const bool down = b.row_stride == 1 || b.row_stride == -1;
 #pragma unroll
-    for (int k = 0; k < order; ++k) {
-      const int i = along_columns ? me % order : k;
-      const int j = along_columns ? k * (width / order) + me / order : me;
-      visit(i, j, i < n && first + j < b.cols);
+    for (int k = 0; k < band; ++k) {
+      const int i = down ? lane % band : k;
+      const int vector = down ? k * (warp / band) + lane / band : lane;
+      const Index j = Index{blockIdx.x} * warp + vector;
+      visit(k, tray.b(i, vector), top + i < b.rows && j < b.cols ? &b(top + i, j) : nullptr);
     }
   };
-  for_each_entry([&](int i, int j, bool inside) { tile[i][j] = inside ? b(i, first + j) : T(0); });
-  __syncthreads();
-  if (me < order) columns_of_l[me][me] = T(1) / columns_of_l[me][me];
-  __syncthreads();
+  T square[band * band / warp];
+  const auto for_each_of_square = [&](auto visit) {
+    const bool down = l.row_stride == 1 || l.row_stride == -1;
+#pragma unroll
+    for (int k = 0; k < band * band / warp; ++k) {
+      const int slow = k * (warp / band) + lane / band;
+      visit(square[k], down ? lane % band : slow, down ? slow : lane % band);
+    }
+  };
+  const auto prefetch = [&](int turn) {
+    for_each_of_square([&](T& held, int i, int j) {
+      const bool stored = top + i < l.rows && top + i > turn * band + j;
+      held = stored ? l(top + i, turn * band + j) : T(0);
+    });
+  };
 
-  T x[order];
+  T x[band];
+  for_each_of_b([&](int k, T& /*tray*/, const T* entry) { x[k] = entry ? *entry : T(0); });
+  prefetch(0);
+  const bool divides = !unit && lane < band && top + lane < l.rows;
+  const T reciprocal = divides ? T(1) / conj_if(conjugate, l(top + lane, top + lane)) : T(1);
+  for_each_of_b([&](int k, T& turned, const T* /*entry*/) { turned = x[k]; });
+  __syncwarp();
 #pragma unroll
-  for (int i = 0; i < order; ++i) x[i] = tile[i][me];
+  for (int i = 0; i < band; ++i) x[i] = tray.b(i, lane);
+
+  for (int turn = 0; turn < blockDim.x / warp; ++turn) {
+    __syncwarp();
+    if (turn <= mine) {
+      for_each_of_square([&](T& held, int i, int j) { tray.l(i, j) = conj_if(conjugate, held); });
+      __syncwarp();
+    }
+    if (turn < mine) prefetch(turn + 1);
+    if (turn == mine) {
+      if (lane < band) tray.l(lane, lane) = reciprocal;
+      __syncwarp();
 #pragma unroll
-  for (int j = 0; j < order; ++j) {
-    x[j] *= columns_of_l[j][j];
-    tile[j][me] = x[j];
+      for (int j = 0; j < band; ++j) {
+        x[j] *= tray.l(j, j);
 #pragma unroll
-    for (int i = j + 1; i < order; ++i) x[i] -= columns_of_l[j][i] * x[j];
+        for (int i = j + 1; i < band; ++i) x[i] -= tray.l(i, j) * x[j];
+      }
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < band; ++i) tray.b(i, lane) = x[i];
+    }
+    __syncthreads();
+    if (turn >= mine) continue;
+#pragma unroll 4
+    for (int j = 0; j < band; ++j) {
+      const T solved = trays[turn].b(j, lane);
+#pragma unroll
+      for (int i = 0; i < band; ++i) x[i] -= tray.l(i, j) * solved;
+    }
   }
-  __syncthreads();
-  for_each_entry([&](int i, int j, bool inside) {
-    if (inside) b(i, first + j) = tile[i][j];
+  for_each_of_b([&](int /*k*/, const T& solved, T* entry) {
+    if (entry) *entry = solved;
   });
 }
 
 template <class T>
-__global__ void __launch_bounds__(order* order) signed_lu(Strided<T> a, T* signs) {
+__global__ void __launch_bounds__(order* order) unpivoted_lu(Strided<T> a, T* signs) {
   __shared__ T tile[order][order + 1];
   const int i = threadIdx.x;
   const int j = threadIdx.y;
   const bool inside = i < a.rows && j < a.cols;
   tile[i][j] = inside ? a(i, j) : T(0);
   for (int k = 0; k < a.rows; ++k) {
-    if (i == k && j == k) {
+    if (signs != nullptr && i == k && j == k) {
       signs[k] = T(real_part(tile[k][k]) < 0 ? 1 : -1);
       tile[k][k] -= signs[k];
     }
@@ -126,15 +172,14 @@ void launch_leaf(cudaStream_t stream, const Trsm& op) {
       a.data += (a.cols - 1) * a.col_stride;
       a.col_stride = -a.col_stride;
     }
-    constexpr int width = vectors_per_block<T>;
-    solve_lower<<<ceil_div(b.cols, width), width, 0, stream>>>(a, op.a.conjugated,
-                                                               op.diag == Diag::unit, b);
+    solve_lower<<<ceil_div(b.cols, warp), ceil_div(b.rows, band) * warp, 0, stream>>>(
+        a, op.a.conjugated, op.diag == Diag::unit, b);
   });
 }
 
-void launch_signed_lu_leaf(cudaStream_t stream, const Block& a, const Block& signs) {
+void launch_unpivoted_lu_leaf(cudaStream_t stream, const Block& a, const Block& signs) {
   launch_for(a.type, [&]<class T>(T) {
-    signed_lu<<<1, dim3(order, order), 0, stream>>>(Strided<T>(a), signs.as<T>());
+    unpivoted_lu<<<1, dim3(order, order), 0, stream>>>(Strided<T>(a), signs.as<T>());
   });
 }
 

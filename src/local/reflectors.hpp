@@ -1,13 +1,13 @@
 // Householder reflectors as one block: H1 H2 ... Hk = I - V T V^H.
 #pragma once
 
-#include "dist/team.hpp"
+#include "local/workspace.hpp"
 
-namespace rubato::dist {
+namespace rubato::local {
 
 /// Turns LAPACK's storage into V itself, where `top` is the square that holds R.
 inline void expose_reflectors(Lane& lane, const Block& top) {
-  lane.fill(top, 0, local::Part::strictly_upper);
+  lane.fill(top, 0, Part::strictly_upper);
   lane.fill(top.diagonal(), 1);
 }
 
@@ -48,4 +48,4 @@ class BlockFactor {
   Block scaled_;
 };
 
-}  // namespace rubato::dist
+}  // namespace rubato::local

@@ -1,0 +1,59 @@
+// Products and triangular solves, by the BLAS.
+#include "local/cpu/kernels.hpp"
+#include "local/cpu/lapack.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+using fortran::letter;
+
+template <Scalar T>
+void compute(const Gemm& op) {
+  const T alpha = number_as<T>(op.alpha);
+  const T beta = number_as<T>(op.beta);
+  // GEMM would pack all of A for the sake of one column. GEMV may carry a NaN through beta = 0.
+  if (op.c.cols == 1 && op.a.cols > 0 && !op.b.conjugated) {
+    const Block a = op.a.stored();
+    if (op.beta == 0.0) std::fill_n(op.c.as<T>(), op.c.rows, T(0));
+    fortran::gemv<T>(letter(blas_op(op.a)), narrow(a.rows), narrow(a.cols), alpha, a.as<T>(), ld(a),
+                     op.b.as<T>(), narrow(op.b.row_stride()), beta, op.c.as<T>(), 1, 1);
+    return;
+  }
+  fortran::gemm<T>(letter(blas_op(op.a)), letter(blas_op(op.b)), narrow(op.c.rows),
+                   narrow(op.c.cols), narrow(op.a.cols), alpha, op.a.as<T>(), ld(op.a),
+                   op.b.as<T>(), ld(op.b), beta, op.c.as<T>(), ld(op.c), 1, 1);
+}
+
+template <Scalar T>
+void compute(const Herk& op) {
+  fortran::herk<T>(letter(op.uplo), letter(blas_op(op.a)), narrow(op.c.rows), narrow(op.a.cols),
+                   static_cast<Real<T>>(op.alpha), op.a.as<T>(), ld(op.a),
+                   static_cast<Real<T>>(op.beta), op.c.as<T>(), ld(op.c), 1, 1);
+}
+
+template <Scalar T>
+void compute(const Trsm& op) {
+  const Uplo stored = op.a.transposed ? opposite(op.uplo) : op.uplo;
+  fortran::trsm<T>(letter(op.side), letter(stored), letter(blas_op(op.a)), letter(op.diag),
+                   narrow(op.b.rows), narrow(op.b.cols), T(1), op.a.as<T>(), ld(op.a), op.b.as<T>(),
+                   ld(op.b), 1, 1, 1, 1);
+}
+
+template <class Call>
+void compute_into(const Block& result, const Call& op) {
+  if (result.empty()) return;
+  with_scalar(result.type, [&]<class T>(T) { compute<T>(in_storage_order(op)); });
+}
+
+}  // namespace
+
+void run(const Gemm& op) {
+  if (op.a.cols == 0 && op.beta == 0.0) return run(Fill{op.c.stored(), Part::all, 0});
+  compute_into(op.c, op);
+}
+
+void run(const Herk& op) { compute_into(op.c, op); }
+void run(const Trsm& op) { compute_into(op.b, op); }
+
+}  // namespace rubato::local::cpu

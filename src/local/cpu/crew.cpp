@@ -1,0 +1,81 @@
+#include "local/cpu/crew.hpp"
+
+#include "local/cpu/machine.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+/// Gives way after a while, in case the awaited thread needs this very core.
+template <class Done>
+void spin_until(Done done) {
+  for (Index spins = 0; !done(); ++spins) {
+    if (spins > 4096) std::this_thread::yield();
+  }
+}
+
+}  // namespace
+
+void Hand::meet() const {
+  if (count_ == 1) return;
+  const unsigned meeting = crew_->meetings_;
+  if (++crew_->arrived_ == count_) {
+    crew_->arrived_ = 0;
+    ++crew_->meetings_;
+  }
+  spin_until([&] { return crew_->meetings_ != meeting || crew_->abandoned_; });
+  if (crew_->abandoned_) throw std::runtime_error("another thread has failed");
+}
+
+Crew::~Crew() {
+  {
+    const std::scoped_lock lock(mutex_);
+    dismissed_ = true;
+  }
+  posted_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Crew::run(int hands, const Job& job) {
+  if (hands == 1) return job(Hand(*this, 0, 1));
+  const std::scoped_lock turn(turn_);
+  const BlasThreads serial(1);
+  for (int index = static_cast<int>(threads_.size()) + 1; index < hands; ++index) {
+    threads_.emplace_back(&Crew::serve, this, index, jobs_posted_);
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    ++jobs_posted_;
+    job_ = &job;
+    at_work_ = hands_ = hands;
+    arrived_ = 0;
+    abandoned_ = false;
+  }
+  posted_.notify_all();
+  take_part(0);
+  spin_until([&] { return at_work_ == 0; });
+  if (abandoned_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Crew::serve(int index, Index jobs_seen) {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    posted_.wait(lock, [&] { return dismissed_ || (jobs_posted_ > jobs_seen && index < hands_); });
+    if (dismissed_) return;
+    jobs_seen = jobs_posted_;
+    lock.unlock();
+    take_part(index);
+  }
+}
+
+void Crew::take_part(int index) noexcept {
+  try {
+    (*job_)(Hand(*this, index, hands_));
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    if (!abandoned_.exchange(true)) failure_ = std::current_exception();
+  }
+  --at_work_;
+}
+
+}  // namespace rubato::local::cpu

@@ -1,0 +1,85 @@
+// A rank's host threads, for the work that the BLAS does not spread over them well.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "local/block.hpp"
+
+namespace rubato::local::cpu {
+
+class Crew;
+
+/// One thread's part in a job.
+class Hand {
+ public:
+  Hand(Crew& crew, int index, int count) : crew_(&crew), index_(index), count_(count) {}
+
+  int index() const { return index_; }
+  int count() const { return count_; }
+
+  /// This hand's share of some indices.
+  Range share_of(Range all) const {
+    return {all.begin + all.size() * index_ / count_,
+            all.begin + all.size() * (index_ + 1) / count_};
+  }
+
+  /// Returns once every hand has called it. It spins, since a panel meets several times a column.
+  void meet() const;
+
+ private:
+  Crew* crew_;
+  int index_;
+  int count_;
+};
+
+/// Its threads start with the first job that needs them, and sleep between jobs.
+class Crew {
+ public:
+  using Job = std::function<void(const Hand&)>;
+
+  explicit Crew(int size) : size_(size) {}
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew();
+
+  /// How many hands to use, if none is to get less than `least` of the `work`.
+  int hands_for(Index work, Index least) const {
+    return static_cast<int>(std::clamp<Index>(work / least, 1, size_));
+  }
+
+  /// Runs `job` on the caller and `hands - 1` others, each with a single-threaded BLAS. If one of
+  /// them throws, the rest leave at their next meeting and the caller gets the exception. Jobs from
+  /// several callers take turns.
+  void run(int hands, const Job& job);
+
+ private:
+  friend class Hand;
+
+  void serve(int index, Index jobs_seen);
+  void take_part(int index) noexcept;
+
+  int size_;
+  std::vector<std::thread> threads_;
+  std::mutex turn_;
+
+  std::mutex mutex_;  ///< Guards the next five.
+  Index jobs_posted_ = 0;
+  const Job* job_ = nullptr;
+  int hands_ = 0;
+  bool dismissed_ = false;
+  std::exception_ptr failure_;
+  std::condition_variable posted_;
+
+  std::atomic<int> at_work_ = 0;
+  std::atomic<bool> abandoned_ = false;
+  alignas(64) std::atomic<int> arrived_ = 0;
+  alignas(64) std::atomic<unsigned> meetings_ = 0;
+};
+
+}  // namespace rubato::local::cpu

@@ -1,0 +1,164 @@
+// LU of a panel.
+#include <cmath>
+#include <limits>
+
+#include "local/cpu/kernels.hpp"
+#include "local/cpu/lapack.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+constexpr Index least_rows = 256;
+
+/// A candidate for the pivot.
+struct Bid {
+  double size = -1;
+  Index row = 0;
+  Number value;
+};
+
+/// The first of the largest entries, by LAPACK's measure. NaN wins, so as to reach the diagonal.
+template <Scalar T>
+Bid best_of(const Block& a, Range rows, Index column) {
+  Bid best;
+  for (Index i = rows.begin; i < rows.end && !std::isinf(best.size); ++i) {
+    const T value = at<T>(a, i, column);
+    const double size = std::abs(std::real(value)) + std::abs(std::imag(value));
+    if (size <= best.size) continue;
+    best = {std::isnan(size) ? std::numeric_limits<double>::infinity() : size, i, value};
+  }
+  return best;
+}
+
+/// By a zero pivot the column is left as it is, and the reciprocal of a tiny one would overflow.
+template <Scalar T>
+void divide(const Block& a, Range rows, Index column, T pivot) {
+  if (pivot == T(0)) return;
+  if (std::abs(pivot) >= std::numeric_limits<Real<T>>::min()) {
+    const T reciprocal = T(1) / pivot;
+    for (Index i = rows.begin; i < rows.end; ++i) at<T>(a, i, column) *= reciprocal;
+  } else {
+    for (Index i = rows.begin; i < rows.end; ++i) at<T>(a, i, column) /= pivot;
+  }
+}
+
+/// One hand's part in Toledo's recursion. It keeps the same rows throughout, in its own cache, and
+/// takes a share of the columns wherever rows are swapped.
+template <Scalar T>
+class RecursiveLu {
+ public:
+  RecursiveLu(const Getrf& op, const Hand& hand)
+      : a_(op.a),
+        pivots_(op.pivots),
+        hand_(hand),
+        rows_(hand.share_of({0, op.a.rows})),
+        bids_(op.scratch.as<Bid>(), hand.count() + 1) {}
+
+  void factor(Range columns) const {
+    if (columns.size() == 1) return factor_column(columns.begin);
+    const Range left{columns.begin, columns.begin + columns.size() / 2};
+    const Range right{left.end, columns.end};
+    const Block l = a_.col_range(left);
+
+    factor(left);
+    const Block share = swap_rows(left, right);
+    run(Trsm{Side::left, Uplo::lower, Diag::unit, l.row_range(left), share.row_range(left)});
+    hand_.meet();
+    const Block r = a_.col_range(right);
+    const Range mine = rows_from(left.end);
+    run(Gemm{-1, l.row_range(mine), r.row_range(left), 1, r.row_range(mine)});
+    factor(right);
+    swap_rows(right, left);
+  }
+
+ private:
+  Range rows_from(Index first) const { return common(rows_, {first, a_.rows}); }
+
+  void factor_column(Index j) const {
+    Bid& diagonal = bids_.back();
+    bids_[hand_.index()] = best_of<T>(a_, rows_from(j), j);
+    if (rows_.contains(j)) diagonal.value = at<T>(a_, j, j);
+    hand_.meet();
+    const Bid best = *std::ranges::max_element(bids_.first(hand_.count()), {}, &Bid::size);
+    if (rows_.contains(best.row)) at<T>(a_, best.row, j) = number_as<T>(diagonal.value);
+    if (rows_.contains(j)) {
+      at<T>(a_, j, j) = number_as<T>(best.value);
+      pivots_.as<Index>()[j] = best.row + 1;
+    }
+    divide(a_, rows_from(j + 1), j, number_as<T>(best.value));
+  }
+
+  /// Gives this hand's share of some columns the swaps of some steps, and returns that share.
+  Block swap_rows(Range steps, Range columns) const {
+    const Block share = a_.col_range(hand_.share_of(columns));
+    hand_.meet();
+    run(Interchange{share, share, pivots_.row_range(steps), steps.begin});
+    return share;
+  }
+
+  Block a_;
+  Block pivots_;
+  const Hand& hand_;
+  Range rows_;
+  std::span<Bid> bids_;  ///< Each hand's, and then the entry on the diagonal.
+};
+
+void factor_without_pivoting(const Block& a) {
+  const Index half = std::max<Index>(a.cols / 2, 1);
+  const Block a11 = a.sub(0, 0, half, half);
+  const Block a21 = a.col_range(0, half).rows_from(half);
+  const Block right = a.col_range(half, a.cols);
+  if (half > 1) factor_without_pivoting(a11);
+  run(Trsm{Side::right, Uplo::upper, Diag::non_unit, a11, a21});
+  if (right.empty()) return;
+  run(Trsm{Side::left, Uplo::lower, Diag::unit, a11, right.row_range(0, half)});
+  run(Gemm{-1, a21, right.row_range(0, half), 1, right.rows_from(half)});
+  factor_without_pivoting(right.rows_from(half));
+}
+
+template <Scalar T>
+void factor_alone(const Getrf& op) {
+  int info = 0;
+  int* pivots = op.scratch.as<int>();
+  fortran::getrf<T>(narrow(op.a.rows), narrow(op.a.cols), op.a.as<T>(), ld(op.a), pivots, info);
+  std::copy_n(pivots, op.pivots.size(), op.pivots.as<Index>());
+}
+
+}  // namespace
+
+Index scratch_bytes(const Getrf& op, const Crew& crew) {
+  return std::max(op.a.cols * Index{sizeof(int)},
+                  (crew.hands_for(op.a.rows, least_rows) + 1) * Index{sizeof(Bid)});
+}
+
+void run(const Getrf& op, Crew& crew) {
+  if (op.pivots.empty()) return factor_without_pivoting(op.a);
+  const int hands = crew.hands_for(op.a.rows, least_rows);
+  with_scalar(op.a.type, [&]<class T>(T) {
+    if (hands == 1) return factor_alone<T>(op);
+    crew.run(hands, [&](const Hand& hand) { RecursiveLu<T>(op, hand).factor({0, op.a.cols}); });
+  });
+}
+
+void run(const Nominate& op) {
+  const Bid best = with_scalar(op.a.type, [&]<class T>(T) {
+    return best_of<T>(op.a, {0, op.a.rows}, op.column);
+  });
+  *op.row.as<Index>() = best.row + 1;
+  run(Copy{op.a.row_range(best.row, best.row + 1), op.nominee});
+}
+
+void run(const Elect& op) {
+  with_scalar(op.winner.type, [&]<class T>(T) {
+    const Index nominees = op.ballot.rows - 1;
+    const Bid best = best_of<T>(op.ballot, {0, nominees}, op.column);
+    run(Copy{op.ballot.row_range(best.row, best.row + 1), op.winner});
+    Index& row = *op.row.as<Index>();
+    if (best.row != op.own) row = 0;
+    if (row != 0) run(Copy{op.ballot.rows_from(nominees), op.a.row_range(row - 1, row)});
+    divide(op.a, {0, op.a.rows}, op.column, number_as<T>(best.value));
+  });
+}
+
+}  // namespace rubato::local::cpu

@@ -1,0 +1,232 @@
+// Householder QR of a panel.
+#include <cmath>
+#include <limits>
+
+#include "local/cpu/kernels.hpp"
+#include "local/cpu/lapack.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+constexpr Index least_rows = 256;
+constexpr Index lapack_inner_block = 32;
+
+/// Wider blocks spend more on their T than they gain in GEMM.
+constexpr Index inner_block = 64;
+
+/// What the hands share, as it lies in the scratch.
+struct Board {
+  Board(const Block& scratch, Type type, Index cols, int hands) {
+    const Block room = scratch.retyped(type);
+    Index used = 0;
+    const auto take = [&](Index m, Index n) {
+      return room.shaped(m, n, std::exchange(used, used + m * n));
+    };
+    r = take(inner_block, inner_block);
+    t = take(inner_block, inner_block);
+    weights = take(inner_block, cols);
+    products = take(inner_block * cols, hands);
+    norms = take(hands + 1, 2);
+  }
+
+  static Index size(Index cols, int hands) {
+    return inner_block * (2 * inner_block + cols * (hands + 1)) + 2 * Index{hands + 1};
+  }
+
+  Block r;         ///< Of the current block, whose place in A holds V whole meanwhile.
+  Block t;         ///< Of the current block.
+  Block weights;   ///< T^H V^H C
+  Block products;  ///< A column for each hand's part of V^H C.
+  Block norms;     ///< Each hand's part of a column's norm, then the diagonal entry. Used in turn.
+};
+
+/// One hand's part in Elmroth and Gustavson's recursion. It keeps the same rows throughout, in its
+/// own cache.
+template <Scalar T>
+class RecursiveQr {
+ public:
+  RecursiveQr(const Geqrf& op, const Hand& hand)
+      : a_(op.a),
+        tau_(op.tau),
+        hand_(hand),
+        rows_(hand.share_of({0, op.a.rows})),
+        board_(op.scratch, op.a.type, op.a.cols, hand.count()) {}
+
+  void factor() {
+    for (const Range block : pieces_of({0, a_.cols}, inner_block)) {
+      block_ = block;
+      factor(block);
+      reflect(block, {block.end, a_.cols});
+      for (Index j = block.begin; j < block.end; ++j) {
+        const Range above = common(rows_, {block.begin, j + 1});
+        for (Index i = above.begin; i < above.end; ++i) at<T>(a_, i, j) = r(i, j);
+      }
+      hand_.meet();
+    }
+  }
+
+ private:
+  using R = Real<T>;
+
+  T& r(Index i, Index j) const { return at<T>(board_.r, i - block_.begin, j - block_.begin); }
+
+  Block t(Range rows, Range cols) const {
+    return board_.t.sub(rows.begin - block_.begin, cols.begin - block_.begin, rows.size(),
+                        cols.size());
+  }
+
+  Block mine(Index first_row, Range cols) const {
+    return a_.col_range(cols).row_range(common(rows_, {first_row, a_.rows}));
+  }
+
+  void factor(Range columns) {
+    if (columns.size() == 1) return factor_column(columns.begin, 1);
+    const Range left{columns.begin, columns.begin + columns.size() / 2};
+    const Range right{left.end, columns.end};
+    factor(left);
+    reflect(left, right);
+    factor(right);
+
+    // T12 = -T11 V1^H V2 T22
+    const Range share = sum_products(mine(right.begin, left), mine(right.begin, right));
+    const Block weights = board_.weights.shaped(left.size(), right.size());
+    run(Gemm{1, t(left, left), product(0, weights).col_range(share), 0, weights.col_range(share)});
+    hand_.meet();
+    run(Gemm{-1, weights, t(right, right).col_range(share), 0, t(left, right).col_range(share)});
+    run(Fill{t(right, left).row_range(share), Part::all, 0});
+  }
+
+  /// C = (I - V T^H V^H) C
+  void reflect(Range reflectors, Range columns) const {
+    const Block v = mine(reflectors.begin, reflectors);
+    const Block c = mine(reflectors.begin, columns);
+    const Block weights = board_.weights.shaped(v.cols, c.cols);
+    const Range share = sum_products(v, c);
+    run(Gemm{1, t(reflectors, reflectors).adjoint(), product(0, weights).col_range(share), 0,
+             weights.col_range(share)});
+    hand_.meet();
+    run(Gemm{-1, v, weights, 1, c});
+  }
+
+  Block product(int hand, const Block& shape) const {
+    return board_.products.col_range(hand, hand + 1).shaped_like(shape);
+  }
+
+  /// Sums V^H C over the hands into the first one's product. Returns the columns that this one did.
+  Range sum_products(const Block& v, const Block& c) const {
+    const Block shape = shape_only(a_.type, v.cols, c.cols);
+    run(Gemm{1, v.adjoint(), c, 0, product(hand_.index(), shape)});
+    hand_.meet();
+    const Range share = hand_.share_of({0, c.cols});
+    const Block sum = product(0, shape).col_range(share);
+    for (int hand = 1; hand < hand_.count(); ++hand) {
+      const T* part = product(hand, shape).col_range(share).template as<T>();
+      for (Index i = 0; i < sum.size(); ++i) sum.as<T>()[i] += part[i];
+    }
+    return share;
+  }
+
+  /// LAPACK's reflector for column j, which has been multiplied by `lift`.
+  void factor_column(Index j, R lift) {
+    const Block tail = mine(j + 1, {j, j + 1});
+    const auto scale_tail = [&](T factor) {
+      for (Index i = 0; i < tail.rows; ++i) tail.as<T>()[i] *= factor;
+    };
+    T* norms = &at<T>(board_.norms, 0, rounds_++ % 2);
+    norms[hand_.index()] = norm_of(tail.as<T>(), tail.rows);
+    if (rows_.contains(j)) norms[hand_.count()] = at<T>(a_, j, j);
+    hand_.meet();
+    const R norm = norm_of(norms, hand_.count());
+    const T alpha = norms[hand_.count()];
+
+    T beta = alpha;
+    T tau = 0;
+    if (norm != 0 || std::imag(alpha) != 0) {
+      const R length = std::hypot(std::abs(alpha), norm);
+      constexpr R tiny = std::numeric_limits<R>::min() / std::numeric_limits<R>::epsilon();
+      if (length < tiny) {  // Its last digits are lost to underflow.
+        scale_tail(1 / tiny);
+        if (rows_.contains(j)) at<T>(a_, j, j) /= tiny;
+        return factor_column(j, lift / tiny);
+      }
+      beta = -std::copysign(length, std::real(alpha));
+      tau = (beta - alpha) / beta;
+      scale_tail(T(1) / (alpha - beta));
+    }
+
+    const Range above = common(rows_, {block_.begin, j});
+    for (Index i = above.begin; i < above.end; ++i) r(i, j) = std::exchange(at<T>(a_, i, j), T(0));
+    if (!rows_.contains(j)) return;
+    r(j, j) = beta / lift;
+    at<T>(a_, j, j) = 1;
+    tau_.as<T>()[j] = at<T>(board_.t, j - block_.begin, j - block_.begin) = tau;
+  }
+
+  static R norm_of(const T* x, Index count) {
+    R scale = 0;
+    R squares = 1;
+    fortran::lassq<T>(narrow(count), x, 1, scale, squares);
+    return scale * std::sqrt(squares);
+  }
+
+  Block a_;
+  Block tau_;
+  const Hand& hand_;
+  Range rows_;
+  Board board_;
+  Range block_;
+  Index rounds_ = 0;
+};
+
+/// GEQRT is recursive, where GEQRF would take a narrow panel one column at a time.
+template <Scalar T>
+void factor_alone(const Geqrf& op) {
+  const Index count = std::min(op.a.rows, op.a.cols);
+  const int inner = narrow(std::min(lapack_inner_block, count));
+  T* t = op.scratch.as<T>();
+  int info = 0;
+  fortran::geqrt<T>(narrow(op.a.rows), narrow(op.a.cols), inner, op.a.as<T>(), ld(op.a), t, inner,
+                    t + inner * count, info);
+  for (Index j = 0; j < count; ++j) op.tau.as<T>()[j] = t[j % inner + j * inner];
+}
+
+template <Scalar T>
+void reconstruct(const Reconstruct& op) {
+  const int n = narrow(op.q.rows);
+  T* signs = op.tau.as<T>();
+  int info = 0;
+  fortran::signed_lu<T>(n, n, op.q.as<T>(), ld(op.q), signs, info);
+  for (Index j = 0; j < n; ++j) {
+    T* q = op.q.as<T>() + j * op.q.ld;
+    T* r = op.r.as<T>() + j * op.r.ld;
+    for (Index i = 0; i <= j; ++i) r[i] = std::exchange(q[i], signs[i] * r[i]);
+  }
+  for (Index j = 0; j < n; ++j) op.tau.as<T>()[j] = -signs[j] * op.r.as<T>()[j * (op.r.ld + 1)];
+}
+
+int hands_for(const Geqrf& op, const Crew& crew) {
+  return op.a.rows < op.a.cols ? 1 : crew.hands_for(op.a.rows, least_rows);
+}
+
+}  // namespace
+
+Index scratch_bytes(const Geqrf& op, const Crew& crew) {
+  const int hands = hands_for(op, crew);
+  return size_of(op.a.type) *
+         (hands == 1 ? 2 * lapack_inner_block * op.a.cols : Board::size(op.a.cols, hands));
+}
+
+void run(const Geqrf& op, Crew& crew) {
+  const int hands = hands_for(op, crew);
+  with_scalar(op.a.type, [&]<class T>(T) {
+    if (hands == 1) return factor_alone<T>(op);
+    crew.run(hands, [&](const Hand& hand) { RecursiveQr<T>(op, hand).factor(); });
+  });
+}
+
+void run(const Reconstruct& op) {
+  with_scalar(op.q.type, [&]<class T>(T) { reconstruct<T>(op); });
+}
+
+}  // namespace rubato::local::cpu

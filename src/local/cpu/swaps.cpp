@@ -1,0 +1,72 @@
+// Row interchanges. The inner loop runs along whichever index is contiguous in memory.
+#include <vector>
+
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::local::cpu {
+
+namespace {
+
+template <Scalar T>
+void swap_entries(const Swap& op) {
+  const Block x = op.x.stored();
+  const Block y = op.x.transposed ? op.y.t() : op.y;
+  for (Index j = 0; j < x.cols; ++j) {
+    for (Index i = 0; i < x.rows; ++i) std::swap(at<T>(x, i, j), at<T>(y, i, j));
+  }
+}
+
+template <Scalar T, Index strip>
+void interchange(const Interchange& op) {
+  const Index count = op.pivots.size();
+  for (Index first = 0; first < op.a.cols; first += strip) {
+    const Index width = std::min(strip, op.a.cols - first);
+    for (Index turn = 0; turn < count; ++turn) {
+      const Index i = op.order == Order::forward ? turn : count - 1 - turn;
+      const Index pivot = op.pivots.as<Index>()[i] - 1;
+      for (Index j = first; j < first + width; ++j) {
+        std::swap(at<T>(op.a, op.first + i, j), at<T>(op.b, pivot, j));
+      }
+    }
+  }
+}
+
+template <Scalar T, Index strip>
+void permute(const PermuteRows& op) {
+  const Index count = op.to_rows.size();
+  std::vector<T> lifted(count * strip);
+  for (Index first = 0; first < op.a.cols; first += strip) {
+    const Index width = std::min(strip, op.a.cols - first);
+    const auto for_each_entry = [&](const Block& rows, auto visit) {
+      for (Index i = 0; i < count; ++i) {
+        for (Index j = 0; j < width; ++j) {
+          visit(at<T>(op.a, rows.as<Index>()[i], first + j), lifted[i * strip + j]);
+        }
+      }
+    };
+    for_each_entry(op.from_rows, [](const T& entry, T& held) { held = entry; });
+    for_each_entry(op.to_rows, [](T& entry, const T& held) { entry = held; });
+  }
+}
+
+/// Where rows are contiguous, this many columns are taken at once.
+constexpr Index wide_strip = 64;
+
+}  // namespace
+
+void run(const Swap& op) {
+  with_scalar(op.x.type, [&]<class T>(T) { swap_entries<T>(op); });
+}
+
+void run(const Interchange& op) {
+  with_scalar(op.a.type, [&]<class T>(T) {
+    (op.a.transposed ? interchange<T, wide_strip> : interchange<T, 1>)(op);
+  });
+}
+
+void run(const PermuteRows& op) {
+  with_scalar(op.a.type,
+              [&]<class T>(T) { (op.a.transposed ? permute<T, wide_strip> : permute<T, 1>)(op); });
+}
+
+}  // namespace rubato::local::cpu

@@ -1,0 +1,35 @@
+// A run of indices.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "rubato/types.hpp"
+
+namespace rubato::local {
+
+/// [begin, end)
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+  bool contains(Index i) const { return begin <= i && i < end; }
+};
+
+/// The part of `a` that is also in `b`. Even if empty, it lies within `a`.
+inline Range common(Range a, Range b) {
+  const Index begin = std::clamp(b.begin, a.begin, a.end);
+  return {begin, std::clamp(b.end, begin, a.end)};
+}
+
+/// Cuts a range into pieces of at most `width`.
+inline std::vector<Range> pieces_of(Range range, Index width) {
+  std::vector<Range> pieces;
+  for (Index begin = range.begin; begin < range.end; begin += width) {
+    pieces.push_back({begin, std::min(begin + width, range.end)});
+  }
+  return pieces;
+}
+
+}  // namespace rubato::local

@@ -1,0 +1,36 @@
+// QR of one rank's tile into V and block T, as LAPACK's geqrt.
+#pragma once
+
+#include "local/panel_solver.hpp"
+#include "local/reflectors.hpp"
+
+namespace rubato::local {
+
+/// Each inner block of columns is a narrow panel, whose reflectors then update the rest by GEMM.
+/// That makes three forms: all on a CPU, all on a GPU, and a hybrid with the panels on the host.
+class TileQr {
+ public:
+  /// For tiles of these shapes, which need no memory yet. All scratch comes from the workspace.
+  TileQr(Workspace& workspace, bool panels_on_host, Index inner_block,
+         const std::vector<Block>& tiles);
+
+  /// The T of a tile: `inner_block` x min(m, n), with each block's triangle in its own columns.
+  Block shape_t(const Block& buffer, const Block& tile) const;
+
+  /// Overwrites A, which must be in storage order, with R and V.
+  void factor(Lane& lane, const Block& a, const Block& t) const;
+
+  /// C = Q C, for the Q of a factored tile. C is no wider than the widest tile.
+  void apply_q(Lane& lane, const Block& a, const Block& t, const Block& c) const;
+
+ private:
+  Block exposed(Lane& lane, const Block& panel) const;
+  void reflect(Lane& lane, const Block& v, const Block& t, const Block& c) const;
+
+  Index inner_block_;
+  PanelSolver solver_;
+  BlockFactor block_factor_;
+  Block tau_, v_, product_, weights_;
+};
+
+}  // namespace rubato::local

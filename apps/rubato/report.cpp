@@ -62,6 +62,7 @@ Json to_json(const Report& report) {
             {"block", report.plan.block},
             {"backend", to_string(report.plan.backend)},
             {"transport", to_string(report.plan.transport)},
+            {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
             {"info", report.info},
             {"seconds",
              {{"read", or_null(report.seconds.read)},

@@ -96,6 +96,9 @@ std::string describe_breakdown(const Report& report) {
   if (report.method == Method::cholesky) {
     return fmt::format("is not positive definite: pivot {} is not positive", report.info);
   }
+  if (report.plan.pivoting == Pivoting::none) {
+    return fmt::format("is singular or needs pivoting: pivot {} is zero", report.info);
+  }
   if (report.method == Method::lu) return fmt::format("is singular: pivot {} is zero", report.info);
   return fmt::format("is not of full rank: {} {} depends on those before it",
                      report.m < report.n ? "row" : "column", report.info);
@@ -143,6 +146,12 @@ double error_from_rounding(const Matrix<T>& a) {
   return bound * std::max(1.0, norm(Norm::one, a) / norm(Norm::infinity, a));
 }
 
+const char* remedy(const Report& report) {
+  if (report.method != Method::lu) return "";
+  return report.plan.pivoting == Pivoting::partial ? "; try --method qr"
+                                                   : "; try --pivoting partial";
+}
+
 // The comparisons are written so that NaN draws the warning.
 template <Scalar T>
 void check(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, Report& report) {
@@ -156,8 +165,7 @@ void check(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, Report& r
   report.residual_norm = accuracy.residual_norm;
   if (!(accuracy.backward_error <= error_from_rounding(a))) {
     warn(report, fmt::format("the backward error of {:.1e} is more than rounding explains{}",
-                             accuracy.backward_error,
-                             report.method == Method::lu ? "; try --method qr" : ""));
+                             accuracy.backward_error, remedy(report)));
   }
 }
 

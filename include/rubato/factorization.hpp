@@ -19,6 +19,7 @@ struct Plan {
   Backend backend = Backend::cpu;
   TransportKind transport = TransportKind::mpi;
   PanelPlacement panel = PanelPlacement::host;
+  std::optional<Pivoting> pivoting{};  ///< Of an LU that was computed here.
   bool copied = false;  ///< Whether the work is done on an uploaded or re-blocked copy.
 };
 

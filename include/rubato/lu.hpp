@@ -1,4 +1,4 @@
-// LU factorization with partial pivoting.
+// LU factorization, with partial pivoting unless the options say otherwise.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,8 @@ namespace rubato {
 template <Scalar T>
 class LU : public Factorization<T> {
  public:
-  /// Overwrites an m x n matrix with L and U, where P A = L U. A zero pivot does not stop it.
+  /// Overwrites an m x n matrix with L and U, where P A = L U. A zero pivot does not stop it,
+  /// but without pivoting it spoils the columns from there on.
   static LU factor(const Matrix<T>& a, const FactorOptions& options = {});
 
   /// Takes up factors in LAPACK's storage. Every rank passes all of the pivots.

@@ -17,6 +17,13 @@ enum class Backend { automatic, cpu, cuda };
 enum class PanelPlacement { automatic, host, device };
 enum class TransportKind { automatic, mpi, cuda_mpi, nccl };
 
+/// How LU chooses its pivots.
+enum class Pivoting {
+  partial,     ///< LAPACK's.
+  tournament,  ///< Nearly as stable, with few messages on a grid of many rows.
+  none         ///< Stable only for such matrices as the diagonally dominant.
+};
+
 /// Who works on a host matrix when several ranks share a GPU.
 enum class WorkingRanks { one_per_gpu, all };
 
@@ -25,6 +32,7 @@ std::string to_string(Backend value);
 std::string to_string(PanelPlacement value);
 std::string to_string(TransportKind value);
 std::string to_string(WorkingRanks value);
+std::string to_string(Pivoting value);
 std::string to_string(Method value);
 std::string to_string(GridShape value);
 
@@ -33,6 +41,7 @@ struct Options {
   std::optional<Backend> backend{};
   std::optional<TransportKind> transport{};
   std::optional<PanelPlacement> panel{};
+  std::optional<Pivoting> pivoting{};
   std::optional<WorkingRanks> working_ranks{};
   std::optional<GridShape> grid{};
   std::optional<Index> block{};  ///< The block size to work in, whatever the caller's layout.
@@ -46,6 +55,7 @@ struct Options {
 struct FactorOptions {
   std::optional<Index> block{};
   std::optional<PanelPlacement> panel{};
+  std::optional<Pivoting> pivoting{};
   std::vector<Observer*> observers{};
 };
 

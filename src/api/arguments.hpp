@@ -44,7 +44,8 @@ inline std::string describe(const Axis& axis) {
 }
 
 inline std::string describe(const FactorOptions& options) {
-  return concat("block ", describe(options.block), ", panel ", describe(options.panel));
+  return concat("block ", describe(options.block), ", panel ", describe(options.panel),
+                ", pivoting ", describe(options.pivoting));
 }
 
 template <Scalar T>

@@ -31,6 +31,10 @@ void require_square(const char* name, const Matrix<T>& a) {
 
 void require_ok(const dist::Factors& factors) {
   if (factors.info == 0) return;
+  if (factors.plan.pivoting == Pivoting::none) {
+    throw NumericalError(concat("pivot ", factors.info,
+                                " is exactly zero: the matrix is singular, or needs pivoting"));
+  }
   throw NumericalError(
       factors.method == Method::cholesky
           ? concat("the matrix is not positive definite: its leading minor of order ", factors.info,

@@ -35,39 +35,43 @@ CholeskyQr::CholeskyQr(Team& team, Workspace& workspace, const View& a)
       a_(a),
       info_(workspace.on_device(Type::index, 1)),
       solver_(workspace, false, shapes(a, info_)),
-      squares_(workspace.on_device(Type::d, 2 * widest_panel(a))),
-      diagonal_(workspace.on_device(a.type(), widest_panel(a))),
-      host_squares_(workspace.on_host(Type::d, squares_.rows)),
-      host_diagonal_(workspace.on_host(a.type(), diagonal_.rows)) {
+      squares_(workspace, Type::d, 2 * widest_panel(a)),
+      diagonal_(workspace, a.type(), widest_panel(a)) {
   for (Block* square : {&l1_, &l2_, &r_}) {
     *square = workspace.on_device(a.type(), widest_panel(a), widest_panel(a));
   }
 }
 
-bool CholeskyQr::try_to_factor(Lane& lane, Range panel, const Block& tau, const Block& spare) {
-  const int root = a_.rows.owner(panel.begin);
-  const bool in_column = a_.cols.is_mine(panel.begin);
+void CholeskyQr::attempt(Lane& lane, const QrTask& task) {
+  const Range panel = task.panel;
+  if (!a_.cols.is_mine(panel.begin)) return;
   const Block mine = a_.part(a_.rows_from(panel.begin), panel);
-  const Block top = a_.part(panel, panel);
-  const Block q = spare.shaped(mine.rows, mine.cols);
+  const Block q = task.spare.shaped(mine.rows, mine.cols);
   const Block l1 = l1_.shaped(panel.size(), panel.size());
   const Block l2 = l2_.shaped(panel.size(), panel.size());
 
   // Only the root factors a Gram matrix: ranks that rounded differently would not share one R.
-  Index accepted = 0;
-  if (in_column) {
-    lane.copy(mine, q);
-    sum_gram(lane, q, l1);
-    if (!top.empty()) cholesky(lane, l1);
-    team_->broadcast(lane, a_.down_column(), l1, root);
-    lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l1.adjoint(), q);
-    sum_gram(lane, q, l2);
-    if (!top.empty() && reconstruct(lane, q.row_range(0, top.rows), l1, l2, tau)) accepted = 1;
-  }
-  team_->broadcast_now({&accepted, 1}, a_.rank_at(root, a_.cols.owner(panel.begin)));
-  if (accepted != 0 && in_column) {
-    team_->broadcast(lane, a_.down_column(), l1, root);
-    team_->broadcast(lane, a_.down_column(), tau, root);
+  const bool is_root = a_.rows.is_mine(panel.begin);
+  lane.copy(mine, q);
+  sum_gram(lane, q, l1);
+  if (is_root) cholesky(lane, l1);
+  team_->broadcast(lane, a_.down_column(), l1, a_.rows.owner(panel.begin));
+  lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l1.adjoint(), q);
+  sum_gram(lane, q, l2);
+  if (is_root) reconstruct(lane, q.row_range(0, panel.size()), l1, l2, task.tau);
+}
+
+bool CholeskyQr::conclude(Lane& lane, const QrTask& task) {
+  const Range panel = task.panel;
+  const Block top = a_.part(panel, panel);
+  Index accepted = !top.empty() && is_trustworthy(panel.size()) ? 1 : 0;
+  team_->broadcast_now({&accepted, 1}, a_.diagonal_rank(panel.begin));
+  if (accepted != 0 && a_.cols.is_mine(panel.begin)) {
+    const Block mine = a_.part(a_.rows_from(panel.begin), panel);
+    const Block q = task.spare.shaped(mine.rows, mine.cols);
+    const Block l1 = l1_.shaped(panel.size(), panel.size());
+    team_->broadcast(lane, a_.down_column(), l1, a_.rows.owner(panel.begin));
+    team_->broadcast(lane, a_.down_column(), task.tau, a_.rows.owner(panel.begin));
     lane.copy(q.row_range(0, top.rows), top);
     lane.gemm(1, q.rows_from(top.rows), l1, 0, mine.rows_from(top.rows));
   }
@@ -85,13 +89,15 @@ void CholeskyQr::cholesky(Lane& lane, const Block& gram) const {
   lane.fill(gram, 0, Part::strictly_upper);
 }
 
-bool CholeskyQr::reconstruct(Lane& lane, const Block& top, const Block& l1, const Block& l2,
+void CholeskyQr::reconstruct(Lane& lane, const Block& top, const Block& l1, const Block& l2,
                              const Block& tau) {
   const Index n = top.rows;
   const Block r = r_.shaped(n, n);
-  lane.fill(squares_, 0);
-  lane.submit(Magnitudes{Measure::squares, Part::strictly_lower, l2, squares_.row_range(0, n)});
-  lane.copy(l2.diagonal().t(), diagonal_.row_range(0, n));
+  const Block squares = squares_.on_device();
+  lane.fill(squares, 0);
+  lane.submit(Magnitudes{Measure::squares, Part::strictly_lower, l2, squares.row_range(0, n)});
+  lane.copy(l2.diagonal().t(), diagonal_.on_device().row_range(0, n));
+  diagonal_.download(lane, n);
 
   cholesky(lane, l2);
   lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l2.adjoint(), top);
@@ -102,18 +108,18 @@ bool CholeskyQr::reconstruct(Lane& lane, const Block& top, const Block& l1, cons
   lane.fill(l1, 0);
   lane.fill(l1.diagonal(), 1);
   lane.trsm(Side::left, Uplo::upper, Diag::non_unit, r, l1);
-  lane.submit(Magnitudes{Measure::squares, Part::upper, l1, squares_.row_range(n, 2 * n)});
-  lane.copy(squares_, host_squares_);
-  lane.copy(diagonal_.row_range(0, n), host_diagonal_.row_range(0, n));
-  const Event measured = lane.record();
+  lane.submit(Magnitudes{Measure::squares, Part::upper, l1, squares.row_range(n, 2 * n)});
+  squares_.download(lane, 2 * n);
   lane.trsm(Side::left, Uplo::upper, Diag::non_unit, l2.adjoint(), l1);
+}
 
-  team_->scheduler().wait(measured, "the panel has been measured");
-  const std::span<const double> squares = team_->scheduler().on_host<const double>(host_squares_);
+bool CholeskyQr::is_trustworthy(Index n) {
+  const Block diagonal = diagonal_.await(team_->scheduler());
+  const double* squares = squares_.await(team_->scheduler()).as<double>();
   double distance = 0;
   for (Index j = 0; j < n; ++j) {
     if (!(std::sqrt(squares[n + j]) < largest_inverse_norm)) return false;
-    distance += 2 * squares[j] + std::norm(local::cpu::entry(host_diagonal_, j, 0) - 1.0);
+    distance += 2 * squares[j] + std::norm(local::cpu::entry(diagonal, j, 0) - 1.0);
   }
   return std::sqrt(distance) < largest_gram_distance;
 }

@@ -3,7 +3,9 @@
 
 #include <cmath>
 
+#include "dist/agreement.hpp"
 #include "dist/measure.hpp"
+#include "dist/redistribute.hpp"
 #include "dist/solve.hpp"
 
 namespace rubato::dist {
@@ -19,7 +21,7 @@ Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptio
 
   Factors factors;
   factors.method = method;
-  factors.working = to_working_layout(runtime, a, options.block, method);
+  factors.working = find_working_layout(runtime, a, options.block, method);
   const bool on_device = runtime.has_gpu() && asked != PanelPlacement::host;
   factors.plan = {.grid = factors.view().grid->shape,
                   .block = factors.view().cols.block,
@@ -41,21 +43,35 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 
 Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
   Factors factors = set_up(runtime, method, a, options);
+  if (method == Method::lu) {
+    factors.plan.pivoting =
+        options.pivoting.value_or(runtime.options().pivoting.value_or(Pivoting::partial));
+  }
+  const View& working = factors.view();
+  const bool ferried =
+      factors.plan.copied && runtime.has_gpu() && !a.local.on_device() && a.is_dealt_like(working);
+  if (factors.plan.copied && !ferried) redistribute(runtime, a, working);
+
+  Team& team = runtime.team_for(working);
+  Workspace workspace = team.workspace();
+  Ferry ferry = agree_on(runtime.comm(), [&] {
+    return Ferry(team, workspace, working, ferried ? std::optional(a) : std::nullopt, method);
+  });
   if (method == Method::cholesky) {
-    factors.norm_of_a = hermitian_norm(runtime, factors.view());
-    factor_cholesky(runtime, factors, options.observers);
+    factor_cholesky(runtime, factors, ferry, options.observers);
   } else {
-    if (method == Method::lu) factors.norm_of_a = norm(runtime, Norm::one, factors.view());
-    DiagonalReader diagonal(runtime, factors.view());
-    (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, options.observers);
+    DiagonalReader diagonal(runtime, working);
+    (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, ferry, options.observers);
     factors.info = first_bad_pivot(method, diagonal.read());
   }
-  write_back(runtime, factors.working, a);
+  factors.norm_of_a = ferry.norm(runtime);
+  if (!ferried) write_back(runtime, factors.working, a);
   return factors;
 }
 
 Factors adopt(Runtime& runtime, Method method, const View& a) {
   Factors factors = set_up(runtime, method, a, {});
+  if (factors.plan.copied) redistribute(runtime, a, factors.view());
   factors.info = first_bad_pivot(method, DiagonalReader(runtime, factors.view()).read());
   return factors;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "dist/ferry.hpp"
 #include "dist/working.hpp"
 #include "rubato/factorization.hpp"
 
@@ -35,9 +36,12 @@ double reciprocal_condition(Runtime& runtime, const Factors& factors,
 double log_abs_det(Runtime& runtime, const Factors& factors);
 
 // Each of these factors `factors.view()` in place, as `factors.plan` says.
-void factor_cholesky(Runtime& runtime, Factors& factors, std::span<Observer* const> observers);
-void factor_lu(Runtime& runtime, Factors& factors, std::span<Observer* const> observers);
-void factor_qr(Runtime& runtime, Factors& factors, std::span<Observer* const> observers);
+void factor_cholesky(Runtime& runtime, Factors& factors, Ferry& ferry,
+                     std::span<Observer* const> observers);
+void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry,
+               std::span<Observer* const> observers);
+void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry,
+               std::span<Observer* const> observers);
 
 /// C = Q C, or Q^H C if `adjoint`. C must have the rows of the factors and lie beside them.
 void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c);

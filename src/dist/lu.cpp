@@ -1,4 +1,4 @@
-// P A = L U, with partial pivoting.
+// P A = L U.
 #include "dist/agreement.hpp"
 #include "dist/factors.hpp"
 #include "dist/lu_panel.hpp"
@@ -11,10 +11,9 @@ namespace {
 
 class LuStages : public Stages {
  public:
-  LuStages(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
+  LuStages(Team& team, Workspace& workspace, const View& a)
       : team_(team),
         a_(a),
-        panel_(team, workspace, a, placement),
         pivots_(std::min(a.rows.size, a.cols.size)),
         destinations_(a.rows.size),
         left_swaps_(team, workspace, a) {
@@ -30,7 +29,13 @@ class LuStages : public Stages {
     }
   }
 
-  void factor(Lane& lane, const Step& step) override { panel_.factor(lane, step.panel); }
+  void use(LuPanel& panel) { panel_ = &panel; }
+
+  void factor(Lane& lane, const Step& step) override { panel_->factor(lane, step.panel); }
+
+  void conclude(Lane& lane, const Step& step) override {
+    panel_->conclude(lane, step.panel, pivots_of(step.panel));
+  }
 
   void share(Lane& lane, const Step& step) override {
     const Range panel = step.panel;
@@ -39,8 +44,7 @@ class LuStages : public Stages {
     slot.l = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), l, l.rows, panel.size(),
                          slot.buffer);
 
-    panel_.share_pivots(panel, std::span(pivots_).subspan(panel.begin, panel.size()));
-    destinations_.prepend(pivots_, panel);
+    destinations_.prepend(pivots_of(panel), panel.begin);
     slot.swaps.plan(lane, destinations_, panel.begin);
     destinations_.reset(panel.begin);
   }
@@ -62,11 +66,12 @@ class LuStages : public Stages {
 
   /// Gives each block column of L the swaps of all later panels at once. Leaving them until now
   /// keeps a finished panel unchanged while it is in use, and moves each row once.
-  void swap_left_of_panels() {
+  void swap_left_of_panels(Ferry& ferry) {
     const std::vector<Range> panels = panels_of(a_);
-    for (Index k = std::ssize(panels) - 1; k > 0; --k) {
-      destinations_.prepend(pivots_, panels[k]);
-      left_swaps_.permute(a_.columns(panels[k - 1]), destinations_, panels[k].begin);
+    for (auto panel = panels.rbegin(); panel != panels.rend(); ++panel) {
+      left_swaps_.permute(a_.columns(*panel), destinations_, panel->end);
+      ferry.return_panel(*panel, team_.panel_lane().record());
+      destinations_.prepend(pivots_of(*panel), panel->begin);
     }
   }
 
@@ -79,9 +84,13 @@ class LuStages : public Stages {
     Block l{};  ///< The panel's rows that match this rank's, from the diagonal down.
   };
 
+  std::span<Index> pivots_of(Range panel) {
+    return std::span(pivots_).subspan(panel.begin, panel.size());
+  }
+
   Team& team_;
   View a_;
-  LuPanel panel_;
+  LuPanel* panel_ = nullptr;
   std::vector<Index> pivots_;
   Destinations destinations_;
   RowPermuter left_swaps_;
@@ -89,16 +98,37 @@ class LuStages : public Stages {
   PerLane<Block> buffers_;
 };
 
+/// Collective. The panel is chosen last, because it depends on the memory that is left.
+std::unique_ptr<LuPanel> make_panel(Team& team, Workspace& workspace, const View& a,
+                                    const Plan& plan) {
+  const LuPanelSetup setup{team, workspace, a, plan.panel == PanelPlacement::host};
+  const auto make = [&](auto factory) {
+    return agree_on(team.everyone(), [&] { return factory(setup); });
+  };
+  if (plan.pivoting == Pivoting::none) return make(make_unpivoted_panel);
+  if (a.rows.ranks == 1) return make(make_gathered_panel);
+  if (plan.pivoting == Pivoting::tournament) return make(make_tournament_panel);
+  const std::size_t mark = workspace.mark();
+  try {
+    return make(make_gathered_panel);
+  } catch (const OutOfMemory&) {
+    workspace.release_since(mark);
+    return make(make_columnwise_panel);
+  }
+}
+
 }  // namespace
 
-void factor_lu(Runtime& runtime, Factors& factors, std::span<Observer* const> observers) {
+void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry,
+               std::span<Observer* const> observers) {
   const View& a = factors.view();
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
-  LuStages stages =
-      agree_on(runtime.comm(), [&] { return LuStages(team, workspace, a, factors.plan.panel); });
-  sweep(team, a, stages, Method::lu, observers);
-  if (team.is_member()) stages.swap_left_of_panels();
+  LuStages stages = agree_on(runtime.comm(), [&] { return LuStages(team, workspace, a); });
+  const std::unique_ptr<LuPanel> panel = make_panel(team, workspace, a, factors.plan);
+  stages.use(*panel);
+  sweep(team, a, stages, ferry, Method::lu, observers);
+  if (team.is_member()) stages.swap_left_of_panels(ferry);
   team.settle();
   factors.pivots = stages.take_pivots();
   runtime.comm().broadcast(std::span(factors.pivots), a.grid->ranks.front());

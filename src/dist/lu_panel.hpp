@@ -1,35 +1,50 @@
-// LU with partial pivoting of a panel that is spread down a grid column.
+// LU of a panel that is spread down a grid column, in each way of choosing its pivots.
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "dist/row_stack.hpp"
-#include "local/panel_solver.hpp"
+#include "dist/team.hpp"
 
 namespace rubato::dist {
 
-/// The panel is gathered on the rank that holds its diagonal block, so that finding the pivots
-/// takes no message for each column.
+/// Every member of the team gets both calls, which are those of Stages.
 class LuPanel {
  public:
-  LuPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement);
+  virtual ~LuPanel() = default;
 
-  void factor(Lane& lane, Range panel);
+  virtual void factor(Lane& lane, Range panel) = 0;
 
-  /// Waits for the last `factor`, and gives all members its pivots as rows of A, from 1.
-  void share_pivots(Range panel, std::span<Index> pivots);
-
- private:
-  std::vector<local::Operation> shapes() const;
-  Index row_of_a(Range panel, Index stacked_row) const;
-
-  Team* team_;
-  View a_;
-  Block pivots_;
-  Block host_pivots_;
-  local::PanelSolver solver_;
-  std::optional<RowStack> stack_;  ///< Not needed for whole, contiguous columns.
-  Event pivots_on_host_;
+  /// Gives all members the pivots, as rows of A from 1. They size the messages to come, so they are
+  /// valid even after a failure.
+  virtual void conclude(Lane& lane, Range panel, std::span<Index> pivots) = 0;
 };
+
+struct LuPanelSetup {
+  Team& team;
+  Workspace& workspace;
+  const View& a;
+  bool on_host;
+};
+
+/// Partial pivoting on the rank that holds the diagonal block, which needs room for the whole
+/// panel.
+std::unique_ptr<LuPanel> make_gathered_panel(const LuPanelSetup& setup);
+
+/// Partial pivoting where the rows lie, with one reduction for each column.
+std::unique_ptr<LuPanel> make_columnwise_panel(const LuPanelSetup& setup);
+
+/// The ranks' own pivot rows meet in pairs, until one block of winners is left.
+std::unique_ptr<LuPanel> make_tournament_panel(const LuPanelSetup& setup);
+
+std::unique_ptr<LuPanel> make_unpivoted_panel(const LuPanelSetup& setup);
+
+/// From the factors of the diagonal block, which its rank has in `square`, to those of the panel.
+inline void eliminate_below(Team& team, Lane& lane, const View& a, Range panel,
+                            const Block& square) {
+  lane.copy(square.row_range(0, local_count(a.rows, panel)), a.part(panel, panel));
+  team.broadcast(lane, a.down_column(), square, a.rows.owner(panel.begin));
+  lane.trsm(Side::right, Uplo::upper, Diag::non_unit, square,
+            a.part(a.rows_from(panel.end), panel));
+}
 
 }  // namespace rubato::dist

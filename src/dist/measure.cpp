@@ -15,9 +15,9 @@ using local::Magnitudes;
 using local::Measure;
 using local::Part;
 
-/// A double for each local column, which `compute(lane, totals)` adds to, starting from zero.
-template <class Compute>
-std::vector<double> fetch_totals(Runtime& runtime, const View& a, Compute compute) {
+/// A double for each local column.
+std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measure,
+                                  double scale = 1) {
   Team& solo = runtime.solo(a.local.on_device());
   std::vector<double> values;
   Workspace workspace = solo.workspace();
@@ -26,29 +26,10 @@ std::vector<double> fetch_totals(Runtime& runtime, const View& a, Compute comput
     return workspace.on_device(Type::d, a.local.cols);
   });
   solo.panel_lane().fill(totals, 0);
-  compute(solo.panel_lane(), totals);
+  solo.panel_lane().submit(Magnitudes{measure, Part::all, a.local, totals, scale});
   solo.panel_lane().copy(totals, local::column_of(std::span(values)));
   solo.settle();
   return values;
-}
-
-std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measure,
-                                  double scale = 1) {
-  return fetch_totals(runtime, a, [&](Lane& lane, const Block& totals) {
-    lane.submit(Magnitudes{measure, Part::all, a.local, totals, scale});
-  });
-}
-
-/// For each local column, the sum of the magnitudes in a triangle.
-std::vector<double> triangle_sums(Runtime& runtime, const View& a, Part part) {
-  return fetch_totals(runtime, a, [&](Lane& lane, const Block& totals) {
-    for (const Range block : panels_of(a)) {
-      const Range beyond = part == Part::lower ? a.rows_from(block.end) : Range{0, block.begin};
-      const Block sums = totals.row_range(a.cols.local(block.begin), a.cols.local(block.end));
-      lane.submit(Magnitudes{Measure::sum, part, a.part(block, block), sums});
-      lane.submit(Magnitudes{Measure::sum, Part::all, a.part(beyond, block), sums});
-    }
-  });
 }
 
 double largest(std::span<const double> values) {
@@ -59,7 +40,7 @@ double largest(std::span<const double> values) {
 
 struct LocalSums {
   Axis axis;
-  std::vector<double> values;
+  std::span<const double> values;
 };
 
 /// Adds up all ranks' sums by global index, a stretch at a time, and returns the largest.
@@ -95,13 +76,50 @@ double norm(Runtime& runtime, Norm kind, const View& a) {
   return most * std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
-double hermitian_norm(Runtime& runtime, const View& a) {
-  return largest_total(runtime, {{a.cols, triangle_sums(runtime, a, Part::lower)},
-                                 {a.rows, triangle_sums(runtime, a.t(), Part::strictly_upper)}});
+double upper_norm(Runtime& runtime, const View& a) {
+  Team& solo = runtime.solo(a.local.on_device());
+  Workspace workspace = solo.workspace();
+  NormMeter meter =
+      agree_on(runtime.comm(), [&] { return NormMeter(workspace, a, Structure::upper); });
+  meter.reset(solo.panel_lane());
+  for (const Range block : blocks_of(a.cols, a.all_cols())) meter.add(solo.panel_lane(), block);
+  meter.download(solo.panel_lane());
+  solo.settle();
+  return meter.read(runtime);
 }
 
-double upper_norm(Runtime& runtime, const View& a) {
-  return largest_total(runtime, {{a.cols, triangle_sums(runtime, a, Part::upper)}});
+NormMeter::NormMeter(Workspace& workspace, const View& a, Structure structure)
+    : a_(a),
+      structure_(structure),
+      sums_(workspace.on_device(Type::d, a.local.cols + a.local.rows)),
+      host_sums_(workspace.on_host(Type::d, sums_.rows)) {}
+
+void NormMeter::reset(Lane& lane) { lane.fill(sums_, 0); }
+
+void NormMeter::add(Lane& lane, Range block) {
+  const auto add_columns = [&](Part part, Range rows) {
+    lane.submit(Magnitudes{Measure::sum, part, a_.part(rows, block),
+                           sums_.row_range(a_.cols.local(block.begin), a_.cols.local(block.end))});
+  };
+  if (structure_ == Structure::general) return add_columns(Part::all, a_.rows_from(0));
+  if (structure_ == Structure::upper) {
+    add_columns(Part::all, {0, block.begin});
+    return add_columns(Part::upper, block);
+  }
+  const bool has_diagonal = a_.rows.is_mine(block.begin);
+  const Range rows = a_.rows_from(block.begin);
+  add_columns(has_diagonal ? Part::lower : Part::all, rows);
+  lane.submit(Magnitudes{Measure::sum, has_diagonal ? Part::strictly_upper : Part::all,
+                         a_.part(rows, block).t(),
+                         sums_.rows_from(a_.local.cols + a_.rows.local(block.begin))});
+}
+
+void NormMeter::download(Lane& lane) { lane.copy(sums_, host_sums_); }
+
+double NormMeter::read(Runtime& runtime) const {
+  const std::span<const double> sums(host_sums_.as<double>(), host_sums_.rows);
+  return largest_total(runtime,
+                       {{a_.cols, sums.first(a_.local.cols)}, {a_.rows, sums.last(a_.local.rows)}});
 }
 
 DiagonalReader::DiagonalReader(Runtime& runtime, const View& a)

@@ -18,6 +18,7 @@ constexpr std::string_view names_of(Backend /*tag*/) { return "auto|cpu|cuda"; }
 constexpr std::string_view names_of(PanelPlacement /*tag*/) { return "auto|host|device"; }
 constexpr std::string_view names_of(TransportKind /*tag*/) { return "auto|mpi|cuda-mpi|nccl"; }
 constexpr std::string_view names_of(WorkingRanks /*tag*/) { return "one-per-gpu|all"; }
+constexpr std::string_view names_of(Pivoting /*tag*/) { return "partial|tournament|none"; }
 constexpr std::string_view names_of(Method /*tag*/) { return "cholesky|lu|qr"; }
 
 template <class Enum>
@@ -75,6 +76,8 @@ constexpr std::array table{
     setting<&Options::transport>("transport", names_of(TransportKind{}),
                                  "How GPUs exchange data; auto prefers NCCL"),
     setting<&Options::panel>("panel", names_of(PanelPlacement{}), "Where panels are factored"),
+    setting<&Options::pivoting>("pivoting", names_of(Pivoting{}),
+                                "How LU chooses its pivots; partial by default"),
     setting<&Options::working_ranks>("working-ranks", names_of(WorkingRanks{}),
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),
@@ -88,6 +91,7 @@ std::string to_string(Backend value) { return name_of(value); }
 std::string to_string(PanelPlacement value) { return name_of(value); }
 std::string to_string(TransportKind value) { return name_of(value); }
 std::string to_string(WorkingRanks value) { return name_of(value); }
+std::string to_string(Pivoting value) { return name_of(value); }
 std::string to_string(Method value) { return name_of(value); }
 std::string to_string(GridShape value) { return concat(value.rows, 'x', value.cols); }
 

@@ -33,8 +33,10 @@ class QrStages : public Stages {
   }
 
   void factor(Lane& lane, const Step& step) override {
-    panel_->factor(lane, step.panel, tau_of(step.panel), slots_[step.slot].v);
+    panel_->factor(lane, {step.panel, tau_of(step.panel), slots_[step.slot].v});
   }
+
+  void conclude(Lane& lane, const Step& /*step*/) override { panel_->conclude(lane); }
 
   void share(Lane& lane, const Step& step) override {
     const Range panel = step.panel;
@@ -123,7 +125,8 @@ void replay_reflectors(Runtime& runtime, const Factors& qr, std::vector<Range> p
 
 }  // namespace
 
-void factor_qr(Runtime& runtime, Factors& factors, std::span<Observer* const> observers) {
+void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry,
+               std::span<Observer* const> observers) {
   const View& a = factors.view();
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
@@ -131,7 +134,7 @@ void factor_qr(Runtime& runtime, Factors& factors, std::span<Observer* const> ob
     factors.tau.resize(std::min(a.rows.size, a.cols.size));
     return QrStages(team, workspace, a, a, true, factors.plan.panel);
   });
-  sweep(team, a, stages, Method::qr, observers);
+  sweep(team, a, stages, ferry, Method::qr, observers);
   stages.download_tau(factors.tau);
 }
 

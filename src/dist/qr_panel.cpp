@@ -37,46 +37,67 @@ QrPanel::QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement
   if (placement == PanelPlacement::device) fast_.emplace(team, workspace, a);
 }
 
-void QrPanel::factor(Lane& lane, Range panel, const Block& tau, const Block& spare) {
-  // A panel near to square is seldom well enough conditioned to be worth the try.
-  const bool is_tall = a_.rows.size - panel.begin >= 2 * panel.size();
-  if (fast_ && is_tall && fast_->try_to_factor(lane, panel, tau, spare)) return;
+void QrPanel::factor(Lane& lane, const QrTask& task) {
+  task_ = task;
+  if (fast_ && suits_fast_path()) return fast_->attempt(lane, task);
+  reflect_own_rows(lane);
+}
+
+void QrPanel::conclude(Lane& lane) {
+  if (fast_ && suits_fast_path()) {
+    if (fast_->conclude(lane, task_)) return;
+    reflect_own_rows(lane);
+  }
+  if (tree_ && a_.cols.is_mine(task_.panel.begin)) combine_leaves(lane, *tree_);
+}
+
+/// A panel near to square is seldom well enough conditioned to be worth the try.
+bool QrPanel::suits_fast_path() const {
+  return a_.rows.size - task_.panel.begin >= 2 * task_.panel.size();
+}
+
+Block QrPanel::leaf() const {
+  return task_.spare.shaped(local_count(a_.rows, a_.rows_from(task_.panel.end)),
+                            task_.panel.size());
+}
+
+/// The whole panel if this rank has it, and else its leaf of the tree.
+void QrPanel::reflect_own_rows(Lane& lane) {
+  const Range panel = task_.panel;
   if (!a_.cols.is_mine(panel.begin)) return;
-  if (tree_) return factor_across_ranks(lane, panel, tau, spare);
+  if (tree_) {
+    lane.copy(a_.part(a_.rows_from(panel.end), panel), leaf());
+    return tree_->leaves.factor(lane, leaf(), tree_->leaves.shape_t(tree_->t, leaf()));
+  }
   const Block mine = a_.part(a_.rows_from(panel.begin), panel);
-  const Block columns = mine.transposed ? spare.shaped(mine.rows, mine.cols) : mine;
+  const Block columns = mine.transposed ? task_.spare.shaped(mine.rows, mine.cols) : mine;
   lane.copy(mine, columns);
-  solver_.run(lane, local::Geqrf{columns, tau});
+  solver_.run(lane, local::Geqrf{columns, task_.tau});
   lane.copy(columns, mine);
 }
 
-void QrPanel::factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& spare) {
-  Tree& tree = *tree_;
-  const Index width = panel.size();
+void QrPanel::combine_leaves(Lane& lane, Tree& tree) {
+  const Range panel = task_.panel;
   const int root = a_.rows.owner(panel.begin);
   const Block top = a_.part(panel, panel);
   const Block below = a_.part(a_.rows_from(panel.end), panel);
-  const Index count = std::min(below.rows, width);
-  const Block leaf = spare.shaped(below.rows, width);
-  const Block t = tree.leaves.shape_t(tree.t, leaf);
-  const Block piece = tree.piece.shaped(top.rows + count, width);
+  const Index count = std::min(below.rows, panel.size());
+  const Block piece = tree.piece.shaped(top.rows + count, panel.size());
   const Block reduced = piece.rows_from(top.rows);
 
-  lane.copy(below, leaf);
-  tree.leaves.factor(lane, leaf, t);
   lane.copy(top, piece.row_range(0, top.rows));
-  lane.copy(leaf.row_range(0, count), reduced);
+  lane.copy(leaf().row_range(0, count), reduced);
   lane.fill(reduced, 0, local::Part::strictly_lower);
 
   const Block stack = tree.stack.gather(lane, piece, root, piece_heights(panel));
-  if (a_.rows.me == root) solver_.run(lane, local::Geqrf{stack, tau});
+  if (a_.rows.me == root) solver_.run(lane, local::Geqrf{stack, task_.tau});
   tree.stack.scatter(lane, stack, piece);
-  team_->broadcast(lane, a_.down_column(), tau, root);
+  team_->broadcast(lane, a_.down_column(), task_.tau, root);
 
   lane.copy(piece.row_range(0, top.rows), top);
   lane.copy(reduced, below.row_range(0, count));
   lane.fill(below.rows_from(count), 0);
-  tree.leaves.apply_q(lane, leaf, t, below);
+  tree.leaves.apply_q(lane, leaf(), tree.leaves.shape_t(tree.t, leaf()), below);
 }
 
 std::vector<Index> QrPanel::piece_heights(Range panel) const {

@@ -19,8 +19,9 @@ class QrPanel {
  public:
   QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement);
 
-  /// The ranks of the panel's column get `tau`. `spare` is a buffer as large as their rows of it.
-  void factor(Lane& lane, Range panel, const Block& tau, const Block& spare);
+  // As in Stages.
+  void factor(Lane& lane, const QrTask& task);
+  void conclude(Lane& lane);
 
  private:
   /// What only TSQR needs.
@@ -34,13 +35,17 @@ class QrPanel {
 
   std::vector<local::Operation> shapes() const;
   std::vector<Index> piece_heights(Range panel) const;
-  void factor_across_ranks(Lane& lane, Range panel, const Block& tau, const Block& spare);
+  bool suits_fast_path() const;
+  Block leaf() const;
+  void reflect_own_rows(Lane& lane);
+  void combine_leaves(Lane& lane, Tree& tree);
 
   Team* team_;
   View a_;
   local::PanelSolver solver_;
   std::optional<Tree> tree_;
   std::optional<CholeskyQr> fast_;
+  QrTask task_;
 };
 
 }  // namespace rubato::dist

@@ -2,7 +2,9 @@
 // a time, since a rank that holds part of one may have no GPU to pack the other on.
 #include "dist/redistribute.hpp"
 
+#include "dist/agreement.hpp"
 #include "local/cpu/kernels.hpp"
+#include "local/stager.hpp"
 
 namespace rubato::dist {
 
@@ -151,10 +153,16 @@ void redistribute(Runtime& runtime, const View& from, const View& to) {
   const bool same_form =
       from.local.transposed == to.local.transposed && from.local.conjugated == to.local.conjugated;
   const bool same_side = from.local.on_device() == to.local.on_device();
-  if (from.shares_rows_with(to) && dealt_alike(from.cols, to.cols) && (same_form || same_side)) {
+  Workspace workspace = solo.workspace();
+  if (!from.is_dealt_like(to) || !(same_form || same_side)) {
+    through_hosts(runtime, solo, from, to);
+  } else if (same_side) {
     solo.panel_lane().copy(from.local, to.local);
   } else {
-    through_hosts(runtime, solo, from, to);
+    const Block& on_host = from.local.on_device() ? to.local : from.local;
+    agree_on(runtime.comm(), [&] {
+      return local::Stager(workspace, on_host, solo.tuning().transfer_bytes);
+    }).copy(solo.scheduler(), from.local, to.local);
   }
   solo.settle();
 }

@@ -4,11 +4,21 @@
 
 namespace rubato::dist {
 
+namespace {
+
+/// As many columns as stay in cache between packing and unpacking, alike on all ranks.
+Index cached_columns(const Team& team, const View& a) {
+  const Index column_bytes = (most_held(a.rows, a.rows.size) + 1) * size_of(a.type());
+  return std::min(team.tuning().message_bytes / 2 / column_bytes + 1, a.cols.block);
+}
+
+}  // namespace
+
 Destinations::Destinations(Index rows) : destination_(rows) { reset(0); }
 
-void Destinations::prepend(std::span<const Index> pivots, Range steps) {
-  for (Index i = steps.end - 1; i >= steps.begin; --i) {
-    std::swap(destination_[i], destination_[pivots[i] - 1]);
+void Destinations::prepend(std::span<const Index> pivots, Index first) {
+  for (Index i = std::ssize(pivots) - 1; i >= 0; --i) {
+    std::swap(destination_[first + i], destination_[pivots[i] - 1]);
   }
 }
 
@@ -24,7 +34,7 @@ void Destinations::reset(Index first) {
 
 RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
     : line_(a.down_column()),
-      me_(a.rows.me),
+      axis_(a.rows),
       buffer_rows_(std::min(moves, a.rows.local_size()) * (a.rows.ranks == 1 ? 1 : 2)),
       rows_(workspace, 2 * std::min(moves, a.rows.local_size())),
       leaving_(a.rows.ranks),
@@ -38,13 +48,14 @@ RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
 }
 
 void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index first) {
+  first_local_ = axis_.local(first);
   const auto for_each_move = [&](auto visit) {
     for (Index row = first; row < std::ssize(places_); ++row) {
       if (destinations[row] == row) continue;
       const Place from = places_[row];
       const Place to = places_[destinations[row]];
-      if (from.owner == me_) visit(leaving_[to.owner], from.local);
-      if (to.owner == me_) visit(arriving_[from.owner], to.local);
+      if (from.owner == axis_.me) visit(leaving_[to.owner], from.local);
+      if (to.owner == axis_.me) visit(arriving_[from.owner], to.local);
     }
   };
   // A counting sort, straight into the list.
@@ -55,12 +66,13 @@ void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index fi
     for (Range& part : *parts) count += std::exchange(part, {count, count}).end;
   }
   const std::span<Index> rows = rows_.rewrite(lane.scheduler(), count);
-  for_each_move([&](Range& part, Index row) { rows[part.end++] = row; });
+  for_each_move([&](Range& part, Index row) { rows[part.end++] = row - first_local_; });
   rows_.upload(lane);
 }
 
-void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
+void RowPermutation::apply(Team& team, Lane& lane, const Block& all_rows,
                            const Block& buffer) const {
+  const Block columns = all_rows.rows_from(first_local_);
   if (columns.cols == 0) return;
   if (leaving_.size() == 1 && leaving_[0].size() <= local::PermuteRows::most_rows) {
     return lane.permute_rows(columns, rows_.range(leaving_[0]), rows_.range(arriving_[0]));
@@ -78,8 +90,8 @@ void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
   for (int peer = 0; peer < std::ssize(leaving_); ++peer) {
     const Block packed = reserve(leaving_[peer]);
     lane.gather_rows(columns, rows_.range(leaving_[peer]), packed);
-    arrivals.push_back(peer == me_ ? packed : reserve(arriving_[peer]));
-    if (peer == me_) continue;
+    arrivals.push_back(peer == axis_.me ? packed : reserve(arriving_[peer]));
+    if (peer == axis_.me) continue;
     sends.push_back({peer, packed});
     receives.push_back({peer, arrivals.back()});
   }
@@ -92,9 +104,8 @@ void RowPermutation::apply(Team& team, Lane& lane, const Block& columns,
 RowPermuter::RowPermuter(Team& team, Workspace& workspace, const View& a)
     : team_(&team),
       permutation_(workspace, a, a.rows.size),
-      // Narrow, so that the columns stay in cache between packing and unpacking.
       buffer_(workspace.on_device(a.type(), permutation_.buffer_rows(),
-                                  std::min(a.local.cols, team.tuning().chunk_columns / 128 + 1))) {}
+                                  std::min(a.local.cols, cached_columns(team, a)))) {}
 
 void RowPermuter::permute(const View& columns, const Destinations& destinations, Index first) {
   if (columns.local.cols == 0) return;

@@ -15,8 +15,8 @@ class Destinations {
  public:
   explicit Destinations(Index rows);
 
-  /// Puts the interchanges of some steps before those it has. Pivots count from 1.
-  void prepend(std::span<const Index> pivots, Range steps);
+  /// Puts the interchanges of the rows from `first` on before those it has. Pivots count from 1.
+  void prepend(std::span<const Index> pivots, Index first);
   void invert();
 
   /// Forgets all interchanges, none of which may involve a row before `first`.
@@ -39,8 +39,8 @@ class RowPermutation {
   /// Makes this the permutation of the rows from `first` on, in the lane's order.
   void plan(Lane& lane, const Destinations& destinations, Index first);
 
-  /// Collective down the column. `columns` has all of this rank's rows.
-  void apply(Team& team, Lane& lane, const Block& columns, const Block& buffer) const;
+  /// Collective down the column. `all_rows` is this rank's part of some whole columns.
+  void apply(Team& team, Lane& lane, const Block& all_rows, const Block& buffer) const;
 
  private:
   struct Place {
@@ -49,7 +49,8 @@ class RowPermutation {
   };
 
   Line line_;
-  int me_;
+  Axis axis_;
+  Index first_local_ = 0;  ///< The lists count from this row, and those above it are not touched.
   std::vector<Place> places_;  ///< Of every row: looking it up beats dividing.
   Index buffer_rows_;
   local::IndexList rows_;

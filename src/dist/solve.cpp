@@ -26,7 +26,7 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
   Workspace workspace = team.workspace();
   RowPermuter permuter = agree_on(runtime.comm(), [&] { return RowPermuter(team, workspace, b); });
   Destinations destinations = agree_on(runtime.comm(), [&] { return Destinations(b.rows.size); });
-  destinations.prepend(lu.pivots, b.rows_from(0));
+  destinations.prepend(lu.pivots, 0);
   if (op != Op::none) agree_on(runtime.comm(), [&] { destinations.invert(); });
   const auto permute = [&] {
     permuter.permute(b, destinations, 0);

@@ -19,12 +19,14 @@ Index chunk_width(const Team& team, const Axis& cols) {
   return local::ceil_div(team.tuning().chunk_columns, cols.block) * cols.block * cols.ranks;
 }
 
-/// Applies a panel on one of the update lanes, and returns when that began and ended.
+/// Applies a panel on one of the update lanes, and returns when that began and ended. `ferry` is
+/// given if the columns may not have arrived yet.
 Span update(Team& team, Lane& lane, Stages& stages, const Step& step, const Event& shared,
-            const Axis& cols, Range columns) {
+            const Axis& cols, Range columns, const Ferry* ferry = nullptr) {
   lane.wait(shared, "the panel is here");
   const Event begin = lane.record();
   for (const Range chunk : pieces_of(columns, chunk_width(team, cols))) {
+    if (ferry != nullptr) ferry->await(lane, chunk);
     stages.apply(lane, step, chunk);
   }
   return {begin, lane.record()};
@@ -41,7 +43,7 @@ void wait_for_updates(Team& team, const StepEvents& step) {
   team.scheduler().wait(step.far.end, "the far lane is done with the slot");
 }
 
-Index run_sweep(Team& team, const View& a, Stages& stages, SweepWatch& watch) {
+Index run_sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, SweepWatch& watch) {
   const std::vector<Range> panels = panels_of(a);
   const Index count = std::ssize(panels);
   const Index n = a.cols.size;
@@ -50,20 +52,30 @@ Index run_sweep(Team& team, const View& a, Stages& stages, SweepWatch& watch) {
 
   Lane& panel_lane = team.panel_lane();
   PerSlot<StepEvents> events;
-  const auto prepare = [&](Index k) {
-    const Event begin = panel_lane.record();
+  const auto begin_panel = [&](Index k) {
+    events[step(k).slot] = {{panel_lane.record(), {}}, {}, {}};
     stages.factor(panel_lane, step(k));
+  };
+  const auto end_panel = [&](Index k) {
+    stages.conclude(panel_lane, step(k));
     stages.share(panel_lane, step(k));
-    events[step(k).slot] = {{begin, panel_lane.record()}, {}, {}};
+    events[step(k).slot].panel.end = panel_lane.record();
   };
   Index retired = 0;
   const auto retire_oldest = [&] {
     const Step oldest = step(retired++);
     wait_for_updates(team, events[oldest.slot]);
+    // The panel lane has done its part of a step when it begins the next panel.
+    ferry.return_step(oldest.panel,
+                      retired < count ? events[step(retired).slot].panel.begin : Event{});
     return watch.step_done(oldest.panel, events[oldest.slot], stages.breakdown(oldest));
   };
 
-  if (count > 0) prepare(0);
+  if (count == 0) return watch.finish();
+  ferry.set_out();
+  ferry.await(panel_lane, panels[0]);
+  begin_panel(0);
+  end_panel(0);
   Index split = 0;
   Index k = 0;
   for (; k < count; ++k) {
@@ -73,7 +85,11 @@ Index run_sweep(Team& team, const View& a, Stages& stages, SweepWatch& watch) {
     const Range trailing{end_of(k + 1), n};
 
     panel_lane.wait(before.near.end, "the next panel's columns are up to date");
-    if (k + 1 < count) stages.apply(panel_lane, step(k), panels[k + 1]);
+    if (k + 1 < count) {
+      if (k == 0) ferry.await(panel_lane, panels[1]);
+      stages.apply(panel_lane, step(k), panels[k + 1]);
+      begin_panel(k + 1);
+    }
 
     // The near lane must have the panel after next, and enough work to hide the far lane's waits.
     if (split < end_of(k + 2) || split - trailing.begin < trailing.size() / 4) {
@@ -81,13 +97,13 @@ Index run_sweep(Team& team, const View& a, Stages& stages, SweepWatch& watch) {
       team.near_lane().wait(before.far.end, "the far lane has handed over its columns");
     }
     const auto update_on = [&](Lane& lane, Range columns) {
-      return update(team, lane, stages, step(k), now.panel.end, a.cols, columns);
+      return update(team, lane, stages, step(k), now.panel.end, a.cols, columns,
+                    k == 0 ? &ferry : nullptr);
     };
     now.near = update_on(team.near_lane(), {trailing.begin, split});
     now.far = update_on(team.far_lane(), {split, n});
 
-    // Last, because it may make the host wait, and the device should have its work by then.
-    if (k + 1 < count) prepare(k + 1);
+    if (k + 1 < count) end_panel(k + 1);
   }
   while (retired < k) retire_oldest();
   return watch.finish();
@@ -114,14 +130,14 @@ PerLane<Index> widest_update(const Team& team, const View& a) {
   return {std::min(a.local.cols, a.cols.block), chunk, chunk};
 }
 
-Index sweep(Team& team, const View& a, Stages& stages, Method method,
+Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method method,
             std::span<Observer* const> observers) {
   Index info = 0;
   if (team.is_member()) {
     SweepWatch watch(team,
                      {method, a.rows.size, a.cols.size, a.cols.block, std::ssize(panels_of(a))},
                      observers);
-    info = run_sweep(team, a, stages, watch);
+    info = run_sweep(team, a, stages, ferry, watch);
   }
   team.settle();
   return team.everyone().max(info);

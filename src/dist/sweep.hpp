@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "dist/team.hpp"
+#include "dist/ferry.hpp"
 
 namespace rubato::dist {
 
@@ -30,8 +30,12 @@ class Stages {
  public:
   virtual ~Stages() = default;
 
-  /// Factors the panel, whose columns are up to date.
+  /// Factors the panel, whose columns are up to date, as far as that takes no wait on the host.
   virtual void factor(Lane& lane, const Step& step) = 0;
+
+  /// Factors the rest. It is called once the device has the update to go on with, so it may make
+  /// the host wait. Transfers that come late belong here too, since NCCL launches them in order.
+  virtual void conclude(Lane& /*lane*/, const Step& /*step*/) {}
 
   /// Sends the factored panel to the ranks that will apply it.
   virtual void share(Lane& lane, const Step& step) = 0;
@@ -53,7 +57,7 @@ Index widest_panel(const View& a);
 PerLane<Index> widest_update(const Team& team, const View& a);
 
 /// Factors A. Collective over the context; returns the first breakdown, or 0.
-Index sweep(Team& team, const View& a, Stages& stages, Method method,
+Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method method,
             std::span<Observer* const> observers);
 
 /// Shares panels that are already factored, in the given order, and applies each to the columns of

@@ -72,6 +72,13 @@ void Team::broadcast_now(std::span<Index> values, int root) {
   scheduler_->wait_until([&] { return test_all({&request, 1}); });
 }
 
+void Team::max_now(std::span<Index> values) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_INT64_T, MPI_MAX,
+                           members_.get(), &request));
+  scheduler_->wait_until([&] { return test_all({&request, 1}); });
+}
+
 void Team::settle() {
   if (scheduler_) scheduler_->finish();
   try {

@@ -1,4 +1,4 @@
-// A grid at work: each of its ranks has a device, three lanes and a transport.
+// A grid at work: each of its ranks has a device, its lanes and a transport.
 #pragma once
 
 #include <memory>
@@ -56,8 +56,9 @@ class Team {
   Block share(Lane& lane, Line line, int root, const Block& source, Index m, Index n,
               const Block& buffer);
 
-  /// Among the members' hosts, from a rank of the context. It blocks, while the lanes advance.
+  /// Among the members' hosts, blocking while the lanes advance. The root is a rank of the context.
   void broadcast_now(std::span<Index> values, int root);
+  void max_now(std::span<Index> values);
 
   /// Collective over everyone: drains the lanes, and throws on all ranks if any has failed.
   void settle();

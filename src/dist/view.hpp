@@ -89,12 +89,18 @@ struct View {
                    : grid->ranks[row_owner * grid->shape.cols + col_owner];
   }
 
+  int diagonal_rank(Index i) const { return rank_at(rows.owner(i), cols.owner(i)); }
+
   /// Whether both views deal their rows to the same ranks.
   bool shares_rows_with(const View& other) const {
     const bool same_ranks = grid->ranks.size() == 1
                                 ? grid->ranks == other.grid->ranks
                                 : grid == other.grid && flipped == other.flipped;
     return same_ranks && dealt_alike(rows, other.rows);
+  }
+
+  bool is_dealt_like(const View& other) const {
+    return shares_rows_with(other) && dealt_alike(cols, other.cols);
   }
 
   /// `block` has this view's local rows. As a distributed matrix it lies on the ranks at `owner`

@@ -29,18 +29,22 @@ Working reblocked(Runtime& runtime, const View& a, const Grid& grid, Index block
                    {a.rows.size, block, 0, 0, grid.shape.rows, grid.row},
                    {a.cols.size, block, 0, 0, grid.shape.cols, grid.col},
                    &grid};
-  Working working = allocate(runtime, shape, runtime.has_gpu() ? Memory::device : Memory::host);
-  redistribute(runtime, a, working.view);
-  return working;
+  return allocate(runtime, shape, runtime.has_gpu() ? Memory::device : Memory::host);
 }
 
 }  // namespace
 
-Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
-                          std::optional<Method> method) {
+Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block) {
+  Working working = find_working_layout(runtime, a, block, {});
+  if (working.copy) redistribute(runtime, a, working.view);
+  return working;
+}
+
+Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
+                            std::optional<Method> method) {
   // A transposed matrix is copied as it is stored, so that its entries need not change ranks.
   if (a.flipped) {
-    Working working = to_working_layout(runtime, a.t(), block, method);
+    Working working = find_working_layout(runtime, a.t(), block, method);
     working.view = working.view.t();
     return working;
   }
@@ -55,13 +59,15 @@ Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> 
   const View in_place = relabelled(a, best);
   const Index own = in_place.rows.block;
   const bool usable =
-      resident && own == in_place.cols.block && in_place.rows.offset == in_place.cols.offset;
+      &grid == a.grid && own == in_place.cols.block && in_place.rows.offset == in_place.cols.offset;
   const bool decent = own >= runtime.tuning().smallest_block && own <= 4 * best;
-  if (usable && (own == best || (decent && !block))) return {in_place, nullptr};
+  if (usable && (own == best || (decent && !block))) {
+    return resident ? Working{in_place, nullptr} : allocate(runtime, in_place, Memory::device);
+  }
   try {
     return reblocked(runtime, a, grid, best);
   } catch (const OutOfMemory&) {
-    if (!usable) throw;
+    if (!usable || !resident) throw;
     return {in_place, nullptr};
   }
 }

@@ -15,8 +15,11 @@ struct Working {
 
 /// A in square blocks, in the back end's memory. It is copied if it must be, or if its blocks are
 /// not the ones asked for (with none asked for, poor ones) and a copy fits on every rank.
-Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block = {},
-                          std::optional<Method> method = {});
+Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block = {});
+
+/// The same for a factorization, and with the copy, if there is one, not yet filled.
+Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
+                            std::optional<Method> method);
 
 /// A new matrix with the rows of `model`, beside it in memory. Its entries are undefined.
 Working allocate_beside(Runtime& runtime, const View& model, Index cols);

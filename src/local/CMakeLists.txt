@@ -1,6 +1,6 @@
 rubato_layer(rubato_local
   SOURCES block.cpp buffer.cpp cuda_loader.cpp lane.cpp operation.cpp panel_solver.cpp scheduler.cpp
-          tile_qr.cpp cpu/blas.cpp cpu/cholesky_panel.cpp cpu/crew.cpp cpu/device.cpp
+          stager.cpp tile_qr.cpp cpu/blas.cpp cpu/cholesky_panel.cpp cpu/crew.cpp cpu/device.cpp
           cpu/elementwise.cpp cpu/kernels.cpp cpu/lu_panel.cpp cpu/machine.cpp
           cpu/norm_estimator.cpp cpu/qr_panel.cpp cpu/swaps.cpp
   USES LAPACK::LAPACK Threads::Threads ${CMAKE_DL_LIBS})

@@ -31,7 +31,8 @@ class Queue {
   virtual void quiesce() noexcept {}
 };
 
-enum class Priority { high, middle, low };
+/// A queue for transfers is given no arithmetic but Magnitudes.
+enum class Priority { high, middle, low, transfer };
 
 struct Message {
   int peer;
@@ -83,7 +84,8 @@ struct Tuning {
   std::array<Index, 3> lone_blocks;  ///< For each Method, on one rank, where it is free to choose.
   Index smallest_block;              ///< Below this, a caller's layout is worth re-blocking.
   Index chunk_columns;               ///< How many local columns an update exchanges at once.
-  Index message_bytes;               ///< The size of a staging buffer.
+  Index message_bytes;               ///< The size of a staging buffer between ranks.
+  Index transfer_bytes;              ///< And between the host and the device.
 };
 
 class Device {

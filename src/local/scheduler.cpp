@@ -6,7 +6,8 @@ namespace rubato::local {
 
 Scheduler::Scheduler(Device& device, bool has_peers)
     : device_(&device), listener_(device.listener()), has_peers_(has_peers) {
-  for (const Priority priority : {Priority::high, Priority::middle, Priority::low}) {
+  for (const Priority priority :
+       {Priority::high, Priority::middle, Priority::low, Priority::transfer, Priority::transfer}) {
     lanes_.emplace_back(*this, static_cast<int>(lanes_.size()), device.make_queue(priority));
   }
 }

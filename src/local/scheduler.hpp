@@ -17,6 +17,7 @@ namespace rubato::local {
 
 class Scheduler {
  public:
+  /// Of the lanes that compute and communicate.
   static constexpr int lane_count = 3;
 
   /// With peers, a CPU cuts long products into pieces so that messages keep moving.
@@ -26,6 +27,10 @@ class Scheduler {
 
   /// In order of urgency.
   Lane& lane(int index) { return lanes_[index]; }
+
+  /// For a matrix's way to the device and back, and for the host's own part in that.
+  Lane& transfer_lane() { return lanes_[lane_count]; }
+  Lane& host_lane() { return lanes_[lane_count + 1]; }
 
   // The host's waits, during which all lanes advance.
   void wait(const Event& event, const char* reason);

@@ -34,6 +34,12 @@ class Workspace {
     return allocate(type, rows, cols, device_->staging_memory());
   }
 
+  /// For trying one way and then another: frees what came after a mark, which no lane has used.
+  std::size_t mark() const { return buffers_.size(); }
+  void release_since(std::size_t mark) {
+    while (buffers_.size() > mark) buffers_.pop_back();
+  }
+
  private:
   Block allocate(Type type, Index rows, Index cols, Memory memory) {
     if (scheduler_ == nullptr) return shape_only(type, rows, cols, memory);
@@ -75,6 +81,32 @@ class IndexList {
   Block device_;
   Index count_ = 0;
   Event uploaded_;
+};
+
+/// A column of results that a device writes and the host reads.
+class Findings {
+ public:
+  Findings(Workspace& workspace, Type type, Index capacity)
+      : device_(workspace.on_device(type, capacity)), host_(workspace.on_host(type, capacity)) {}
+
+  const Block& on_device() const { return device_; }
+
+  void download(Lane& lane, Index count) {
+    lane.copy(device_.row_range(0, count), host_.row_range(0, count));
+    downloaded_ = lane.record();
+  }
+
+  /// Waits for the last download.
+  Block await(Scheduler& scheduler) const {
+    scheduler.wait(downloaded_, "the findings are on the host");
+    scheduler.on_host<const std::byte>(host_);
+    return host_;
+  }
+
+ private:
+  Block device_;
+  Block host_;
+  Event downloaded_;
 };
 
 }  // namespace rubato::local

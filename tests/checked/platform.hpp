@@ -33,7 +33,8 @@ class CheckedPlatform : public local::Platform {
                       .lone_blocks = {32, 16, 8},
                       .smallest_block = 4,
                       .chunk_columns = 24,
-                      .message_bytes = 2048};
+                      .message_bytes = 2048,
+                      .transfer_bytes = 4096};
   bool host_may_touch = false;  ///< As a CUDA-aware MPI does.
   bool delays = false;          ///< Whether queues now and then sleep.
   unsigned seed = 0;

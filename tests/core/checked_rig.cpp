@@ -3,7 +3,9 @@
 
 namespace rubato::test {
 
-Scale scale() { return {.rounds = world_size() == 1 ? 24 : 10, .size = 70, .block = 12}; }
+Scale scale() {
+  return {.rounds = world_size() == 1 ? 24 : 10, .size = 70, .block = 12, .fast_block = 64};
+}
 
 std::string obstacle() { return ""; }
 

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "core/checked_rig.hpp"
+#include "core/lapack.hpp"
 
 namespace rubato::test {
 namespace {
@@ -24,12 +25,12 @@ double solve_by(Method method, const Context& context, PanelPlacement panel) {
 
 /// Lets the last rank fail at points spread over a whole solve, as `counter` counts down to them.
 template <class Expected>
-void fail_throughout(Index CheckedPlatform::*counter, TransportKind transport) {
+void fail_throughout(Index CheckedPlatform::*counter, const Options& options) {
   Random random(1);
   for (const Method method : methods) {
     const PanelPlacement panel = random.one_of({PanelPlacement::host, PanelPlacement::device});
     const Gpu gpu = checked_gpu();
-    const Context context = checked_context(gpu, {.transport = transport});
+    const Context context = checked_context(gpu, options);
     solve_by(method, context, panel);
     (*gpu).*counter = never;
     solve_by(method, context, panel);
@@ -48,12 +49,17 @@ void fail_throughout(Index CheckedPlatform::*counter, TransportKind transport) {
 
 TEST(Failure, OfAnOperationOnOneRankEndsAll) {
   for (const TransportKind transport : {TransportKind::mpi, TransportKind::nccl}) {
-    fail_throughout<DeviceError>(&CheckedPlatform::operations_until_failure, transport);
+    for (const Pivoting pivoting : {Pivoting::partial, Pivoting::tournament}) {
+      fail_throughout<DeviceError>(&CheckedPlatform::operations_until_failure,
+                                   {.transport = transport, .pivoting = pivoting});
+    }
   }
 }
 
 TEST(Failure, OfAnAllocationOnOneRankEndsAll) {
-  fail_throughout<OutOfMemory>(&CheckedPlatform::allocations_until_failure, TransportKind::mpi);
+  // Partial pivoting would do without some of its buffers.
+  fail_throughout<OutOfMemory>(&CheckedPlatform::allocations_until_failure,
+                               {.transport = TransportKind::mpi, .pivoting = Pivoting::tournament});
 }
 
 TEST(Failure, OfAWholeDeviceEndsAll) {
@@ -111,6 +117,26 @@ TEST(Failure, ToReblockFallsBackOnTheCallersBlocks) {
   EXPECT_TRUE(factored.ok());
   EXPECT_FALSE(factored.plan().copied);
   EXPECT_EQ(factored.plan().block, 2);
+}
+
+TEST(Failure, ToGatherAPanelFallsBackOnAReductionForEachColumn) {
+  if (world_size() == 1) GTEST_SKIP() << "one rank never gathers";
+  const Dense values = Random(1).matrix<Complex>(900, 40);
+  for (const TransportKind transport : {TransportKind::mpi, TransportKind::nccl}) {
+    const Gpu gpu = checked_gpu();
+    const Context context =
+        checked_context(gpu, {.transport = transport, .grid = GridShape{world_size(), 1}});
+    const auto expect_lapacks_factors = [&] {
+      const auto a = distribute<Complex>(context, values, 8, Memory::device);
+      const std::vector<Index> pivots = lu(a, {.block = 8}).pivots();
+      EXPECT_EQ(pivots, lapack_lu<Complex>(values).pivots);
+      EXPECT_LT(ratio<Complex>(product_of_lu(gather(a), pivots) - values, one_norm(values)),
+                stable);
+    };
+    expect_lapacks_factors();
+    if (is_last_rank()) gpu->memory_limit = context.runtime().ledger().device.peak - 900 * 8 * 16;
+    expect_lapacks_factors();
+  }
 }
 
 TEST(Failure, OfNcclToStartIsAnErrorOnlyIfNcclWasAskedFor) {

@@ -1,4 +1,4 @@
-// Panels tall enough for the GPU's own LU kernel, which the shared tests are too small to reach.
+// Panels that spread over many multiprocessors, which the shared tests are too small to reach.
 #include "core/lapack.hpp"
 #include "core/rig.hpp"
 
@@ -9,7 +9,8 @@ template <class T>
 using TallPanels = Solvers;
 TYPED_TEST_SUITE(TallPanels, Scalars, );
 
-constexpr Index tall = 30011;
+/// One for each width of leaf, and one that is too tall for any.
+constexpr std::array<Index, 4> heights{9001, 30011, 60013, 70001};
 constexpr Index wide = 77;
 
 template <Scalar T>
@@ -20,19 +21,34 @@ LU<T> factored(const Dense& a) {
 
 TYPED_TEST(TallPanels, LuMatchesLapack) {
   using T = TypeParam;
-  const Dense a = Random(1).matrix<T>(tall, wide);
+  for (const Index tall : heights) {
+    SCOPED_TRACE(tall);
+    const Dense a = Random(1).matrix<T>(tall, wide);
+    const LU<T> result = factored<T>(a);
+    const Dense error = product_of_lu(gather(result.factors()), result.pivots()) - a;
+    EXPECT_LT(one_norm(error) / one_norm(a) / wide / epsilon<T>, stable);
+    if (sizeof(Real<T>) == 8) {
+      EXPECT_EQ(result.pivots(), lapack_lu<T>(a).pivots);
+    }
+  }
+}
+
+TYPED_TEST(TallPanels, LuDividesBySubnormalPivots) {
+  using T = TypeParam;
+  const Dense random = Random(1).matrix<T>(heights[0], wide);
+  const Dense a = rounded<T>(tabulate(random.rows, wide, [&](Index i, Index j) {
+    return random(i, j) * (j == 0 ? double{std::numeric_limits<Real<T>>::min()} / 64 : 1);
+  }));
   const LU<T> result = factored<T>(a);
   const Dense error = product_of_lu(gather(result.factors()), result.pivots()) - a;
   EXPECT_LT(one_norm(error) / one_norm(a) / wide / epsilon<T>, stable);
-  if (sizeof(Real<T>) == 8) {
-    EXPECT_EQ(result.pivots(), lapack_lu<T>(a).pivots);
-  }
 }
 
 TYPED_TEST(TallPanels, LuMeetsTiesZerosAndNaN) {
   using T = TypeParam;
-  Dense a = tabulate(
-      tall, wide, [](Index i, Index j) { return j == 40 ? 0 : min_ij(i, std::min(j, Index{40})); });
+  Dense a = tabulate(heights[1], wide, [](Index i, Index j) {
+    return j == 40 ? 0 : min_ij(i, std::min(j, Index{40}));
+  });
   const LU<T> singular = factored<T>(a);
   EXPECT_EQ(singular.info(), 41);
   EXPECT_EQ(singular.pivots(), lapack_lu<T>(a).pivots);

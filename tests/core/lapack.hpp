@@ -1,6 +1,8 @@
 // LAPACK's own factorizations, as the oracle.
 #pragma once
 
+#include <optional>
+
 #include "core/dense.hpp"
 #include "local/cpu/lapack.hpp"
 #include "local/narrow.hpp"
@@ -15,6 +17,8 @@ Geqrf<float> sgeqrf_;
 Geqrf<double> dgeqrf_;
 Geqrf<std::complex<float>> cgeqrf_;
 Geqrf<Complex> zgeqrf_;
+void dorgqr_(const int&, const int&, const int&, double*, const int&, const double*, double*,
+             const int&, int&);
 }
 
 template <Scalar T>
@@ -61,6 +65,16 @@ Reference<T> lapack_qr(const Dense& a) {
   });
 }
 
+/// The Q of a real square matrix, for sizes at which `q_of` is too slow.
+inline Dense lapack_q(const Dense& factors, const std::vector<double>& tau) {
+  const auto orgqr = [&](int n, int, double* entries, Reference<double>& result) {
+    std::vector<double> work(64 * tau.size());
+    dorgqr_(n, n, narrow(tau.size()), entries, n, tau.data(), work.data(), narrow(work.size()),
+            result.info);
+  };
+  return run_lapack<double>(factors, orgqr).factors;
+}
+
 // What LAPACK's storage stands for, worked out by the definitions.
 
 inline Dense product_of_cholesky(const Dense& factors, Uplo uplo) {
@@ -78,17 +92,18 @@ inline Dense product_of_lu(const Dense& factors, const std::vector<Index>& pivot
   return a;
 }
 
-/// The whole m x m Q, one reflector at a time.
+/// The first columns of Q, by default all m, one reflector at a time.
 template <Scalar T>
-Dense q_of(const Dense& factors, const std::vector<T>& tau) {
+Dense q_of(const Dense& factors, const std::vector<T>& tau, std::optional<Index> cols = {}) {
   const Index m = factors.rows;
-  Dense q = identity(m, m);
+  Dense q = identity(m, cols.value_or(m));
   for (Index k = std::ssize(tau) - 1; k >= 0; --k) {
     const Dense v = tabulate(
         m, 1, [&](Index i, Index) { return i > k ? factors(i, k) : Complex(i == k ? 1 : 0); });
     const Dense w = -Complex(tau[k]) * (with(Op::adjoint, v) * q);
-    local::cpu::fortran::zgemm_('N', 'N', narrow(m), narrow(m), 1, 1, v.entries.data(), narrow(m),
-                                w.entries.data(), 1, 1, q.entries.data(), narrow(m), 1, 1);
+    local::cpu::fortran::zgemm_('N', 'N', narrow(m), narrow(q.cols), 1, 1, v.entries.data(),
+                                narrow(m), w.entries.data(), 1, 1, q.entries.data(), narrow(m), 1,
+                                1);
   }
   return q;
 }

@@ -79,7 +79,9 @@ TEST_F(NumericalFaults, TransposeIsNotConjugate) {
 }
 
 TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
-  constexpr Index n = 150;
+  // On a GPU, large enough for CholeskyQR2 and for every recursion to have several leaves.
+  const Index block = scale().fast_block;
+  const Index n = 2 * block + block / 3;
   const Dense random = Random(1).matrix<double>(n, n);
   const auto real = [](Index i) { return static_cast<double>(i); };
   const Dense kernel = tabulate(n, n, [&](Index i, Index j) {
@@ -90,8 +92,8 @@ TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
   });
   // Well conditioned, but its reflectors are not: rebuilding them from Q loses every digit.
   const Dense skewed_reflectors =
-      q_of(tabulate(n, n, [](Index i, Index j) { return i - j == 1 || i - j == 2 ? -0.7 : 0; }),
-           std::vector<double>(n - 2, 2 / 1.98));
+      lapack_q(tabulate(n, n, [](Index i, Index j) { return i - j == 1 || i - j == 2 ? -0.7 : 0; }),
+               std::vector<double>(n - 2, 2 / 1.98));
   const std::vector<Dense> matrices{
       skewed_reflectors,
       random,
@@ -105,10 +107,10 @@ TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
       minus_ones,
       minus_ones * with(Op::transpose, minus_ones)};
 
-  in_blocks_of(64, [&](const Context& context, const FactorOptions& options) {
+  in_blocks_of(block, [&](const Context& context, FactorOptions options) {
     for (const Dense& a : matrices) {
       SCOPED_TRACE(concat("matrix ", &a - matrices.data()));
-      const auto fresh = [&] { return distribute<double>(context, a, 64); };
+      const auto fresh = [&] { return distribute<double>(context, a, block); };
       const auto error = [&](const Dense& product) {
         return ratio<double>(product - a, one_norm(a));
       };
@@ -118,12 +120,15 @@ TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
                       gather(cholesky(fresh(), Uplo::lower, options).factors()), Uplo::lower)),
                   stable);
       }
-      const auto by_lu = lu(fresh(), options);
-      EXPECT_LT(error(product_of_lu(gather(by_lu.factors()), by_lu.pivots())), stable);
+      for (const Pivoting pivoting : {Pivoting::partial, Pivoting::tournament}) {
+        options.pivoting = pivoting;
+        const auto by_lu = lu(fresh(), options);
+        EXPECT_LT(error(product_of_lu(gather(by_lu.factors()), by_lu.pivots())), stable);
+      }
 
       const auto by_qr = qr(fresh(), options);
       const Dense stored = gather(by_qr.factors());
-      const Dense q = q_of(stored, by_qr.tau());
+      const Dense q = lapack_q(stored, by_qr.tau());
       EXPECT_LT(error(q * triangle(stored, Uplo::upper)), stable);
       EXPECT_LT(ratio<double>(with(Op::adjoint, q) * q - identity(n, n), 1), stable);
     }

@@ -18,6 +18,7 @@ struct Scale {
   int rounds;
   Index size;
   Index block;
+  Index fast_block;  ///< Wide enough to take all the fast paths.
 };
 
 Scale scale();

@@ -19,6 +19,11 @@ void run_everything(const Context& context) {
   cholesky(on_device(matrix_for(Method::cholesky, n)), Uplo::lower, {.block = 4}).solve(b);
   lu(on_device(matrix_for(Method::lu, n)), {.block = 4}).solve(b);
   qr(on_device(matrix_for(Method::qr, n)), {.block = 4}).apply_q(b);
+  // From pageable memory, and large enough to be staged.
+  for (const Pivoting pivoting : {Pivoting::partial, Pivoting::tournament}) {
+    lu(distribute<double>(context, matrix_for(Method::lu, n), 4),
+       {.block = 4, .pivoting = pivoting});
+  }
   gemm(Op::none, Op::none, 1, b, b, 0, Matrix<double>(context, n, n, Memory::device));
 }
 

@@ -10,7 +10,8 @@ inline constexpr Tuning tuning{.block = 192,
                                .lone_blocks = {192, 192, 192},
                                .smallest_block = 48,
                                .chunk_columns = 2048,
-                               .message_bytes = 2 << 20};
+                               .message_bytes = 2 << 20,
+                               .transfer_bytes = 2 << 20};
 
 std::unique_ptr<Device> make_device(Crew& crew);
 

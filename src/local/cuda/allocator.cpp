@@ -4,8 +4,8 @@ namespace rubato::local::cuda {
 
 namespace {
 
-constexpr Index largest_spare = Index{32} << 20;
-constexpr Index most_spare_bytes = Index{256} << 20;
+constexpr Index largest_spare = Index{256} << 20;
+constexpr Index most_spare_bytes = Index{1024} << 20;
 
 }  // namespace
 

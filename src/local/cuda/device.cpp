@@ -95,7 +95,8 @@ class CudaPlatform : public Platform {
             .lone_blocks = {2048, 1024, 512},
             .smallest_block = 256,
             .chunk_columns = 8192,
-            .message_bytes = 16 << 20};
+            .message_bytes = 16 << 20,
+            .transfer_bytes = knob("TB", 32) << 20};
   }
 };
 

@@ -64,6 +64,7 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
   stream_ = create<decltype(stream_)>([&](cudaStream_t* stream) {
     return cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, level);
   });
+  if (priority == Priority::transfer) return;
   blas_ = create<decltype(blas_)>(cublasCreate);
   check(cublasSetStream(blas_.get(), stream()));
   // Only the most urgent queue factors panels, and it should not start cuSOLVER in mid-sweep.

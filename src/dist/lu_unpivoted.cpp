@@ -1,0 +1,46 @@
+// With no pivots to find, only the diagonal block is factored.
+#include <numeric>
+
+#include "dist/lu_panel.hpp"
+#include "dist/sweep.hpp"
+#include "local/panel_solver.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+class UnpivotedPanel : public LuPanel {
+ public:
+  explicit UnpivotedPanel(const LuPanelSetup& setup)
+      : team_(setup.team),
+        a_(setup.a),
+        square_(setup.workspace.on_device(a_.type(), widest_panel(a_), widest_panel(a_))),
+        solver_(setup.workspace, setup.on_host, {local::Getrf{square_, {}}}) {}
+
+  void factor(Lane& lane, Range panel) override {
+    if (a_.part(panel, panel).empty()) return;
+    lane.copy(a_.part(panel, panel), square(panel));
+    solver_.run(lane, local::Getrf{square(panel), {}});
+  }
+
+  void conclude(Lane& lane, Range panel, std::span<Index> pivots) override {
+    if (a_.cols.is_mine(panel.begin)) eliminate_below(team_, lane, a_, panel, square(panel));
+    std::iota(pivots.begin(), pivots.end(), panel.begin + 1);
+  }
+
+ private:
+  Block square(Range panel) const { return square_.shaped(panel.size(), panel.size()); }
+
+  Team& team_;
+  View a_;
+  Block square_;
+  local::PanelSolver solver_;
+};
+
+}  // namespace
+
+std::unique_ptr<LuPanel> make_unpivoted_panel(const LuPanelSetup& setup) {
+  return std::make_unique<UnpivotedPanel>(setup);
+}
+
+}  // namespace rubato::dist

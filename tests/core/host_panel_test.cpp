@@ -1,0 +1,108 @@
+// The host's panels, split by rows over threads.
+#include <gtest/gtest.h>
+
+#include "core/lapack.hpp"
+#include "core/rig.hpp"
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::test {
+namespace {
+
+using local::Block;
+using local::column_of;
+
+/// Runs the operation that `make` makes of a block holding A, and returns what is left there.
+template <Scalar T, class Make>
+Dense by_crew(const Dense& a, Make make) {
+  local::cpu::Crew crew(3);
+  std::vector<T> entries(a.entries.size());
+  std::ranges::transform(a.entries, entries.begin(), narrowed<T>);
+  auto operation = make(column_of(std::span(entries)).shaped(a.rows, a.cols));
+  std::vector<std::byte> scratch(local::cpu::scratch_bytes(local::Operation(operation), crew),
+                                 std::byte{0xFF});
+  operation.scratch = column_of(std::span(scratch));
+  local::cpu::execute(operation, crew);
+  return {a.rows, a.cols, {entries.begin(), entries.end()}};
+}
+
+/// With repeated and zero columns, whose remains sink through the subnormal numbers.
+template <Scalar T>
+std::vector<Dense> panels() {
+  const Dense random = Random(1).matrix<T>(801, 139);
+  const double tiny = std::numeric_limits<Real<T>>::min();
+  return {random, Random(2).matrix<T>(520, 300), tabulate(800, 70, [](Index, Index) { return 1; }),
+          rounded<T>(tabulate(801, 70, [&](Index i, Index j) {
+            return j % 7 == 3 ? 0 : random(i, j / 2) * (j == 0 ? tiny / 64 : 1);
+          }))};
+}
+
+template <class T>
+using HostPanels = testing::Test;
+TYPED_TEST_SUITE(HostPanels, Scalars, );
+
+TYPED_TEST(HostPanels, LuIsStableAndHasLapacksPivots) {
+  using T = TypeParam;
+  const std::vector<Dense> matrices = panels<T>();
+  for (const Dense& a : matrices) {
+    std::vector<Index> pivots(a.cols);
+    const Dense factors = by_crew<T>(a, [&](const Block& panel) {
+      return local::Getrf{panel, column_of(std::span(pivots))};
+    });
+    EXPECT_LT(ratio<T>(product_of_lu(factors, pivots) - a, one_norm(a)), stable);
+    if (sizeof(Real<T>) == 8 && &a != &matrices.back()) {
+      EXPECT_EQ(pivots, lapack_lu<T>(a).pivots);
+    }
+  }
+}
+
+TYPED_TEST(HostPanels, QrIsStableAndOrthogonal) {
+  using T = TypeParam;
+  for (const Dense& a : panels<T>()) {
+    std::vector<T> tau(a.cols);
+    const Dense factors = by_crew<T>(a, [&](const Block& panel) {
+      return local::Geqrf{panel, column_of(std::span(tau))};
+    });
+    const Dense q = q_of(factors, tau, a.cols);
+    const Dense r = triangle(corner(factors, a.cols, a.cols), Uplo::upper);
+    EXPECT_LT(ratio<T>(q * r - a, one_norm(a)), stable);
+    EXPECT_LT(ratio<T>(with(Op::adjoint, q) * q - identity(a.cols, a.cols), 1, a.rows), stable);
+  }
+}
+
+TYPED_TEST(HostPanels, CholeskyIsStableAndFindsTheFirstBadPivot) {
+  using T = TypeParam;
+  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+    Dense a = Random(1).positive_definite<T>(333);
+    Index info = -1;
+    const auto potrf = [&](const Block& block) {
+      return local::Potrf{uplo, block, column_of(std::span(&info, 1))};
+    };
+    const Dense factors = by_crew<T>(triangle(a, uplo), potrf);
+    EXPECT_EQ(info, 0);
+    EXPECT_EQ(factors.entries, triangle(factors, uplo).entries);
+    EXPECT_LT(ratio<T>(product_of_cholesky(factors, uplo) - a, one_norm(a)), stable);
+    for (const double bad : {-1.0, std::nan("")}) {
+      a(199, 199) = bad;
+      by_crew<T>(a, potrf);
+      EXPECT_EQ(info, 200);
+    }
+  }
+}
+
+TEST(Crew, PassesOnOneHandsFailureAndWorksAgain) {
+  local::cpu::Crew crew(3);
+  const auto failing = [](const local::cpu::Hand& hand) {
+    if (hand.index() == 2) throw std::domain_error("one hand");
+    hand.meet();
+  };
+  EXPECT_THROW(crew.run(3, failing), std::domain_error);
+  std::atomic<int> met = 0;
+  crew.run(2, [&](const local::cpu::Hand& hand) {
+    hand.meet();
+    ++met;
+  });
+  EXPECT_EQ(met, 2);
+}
+
+}  // namespace
+}  // namespace rubato::test

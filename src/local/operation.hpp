@@ -126,7 +126,7 @@ struct Nominate {
 
 /// The second half. `ballot` has each rank's nominee and then the row on the diagonal. The first of
 /// the best goes to `winner`, and divides A's column. If it is this rank's `own`, the diagonal row
-/// takes its place in A; if not, `row` becomes 0.
+/// takes its place in A; if not, or if A has no rows, `row` becomes 0.
 struct Elect {
   Block ballot;
   Index own;

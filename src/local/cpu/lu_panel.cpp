@@ -155,7 +155,7 @@ void run(const Elect& op) {
     const Bid best = best_of<T>(op.ballot, {0, nominees}, op.column);
     run(Copy{op.ballot.row_range(best.row, best.row + 1), op.winner});
     Index& row = *op.row.as<Index>();
-    if (best.row != op.own) row = 0;
+    if (best.row != op.own || op.a.empty()) row = 0;
     if (row != 0) run(Copy{op.ballot.rows_from(nominees), op.a.row_range(row - 1, row)});
     divide(op.a, {0, op.a.rows}, op.column, number_as<T>(best.value));
   });

@@ -38,8 +38,9 @@ __global__ void __launch_bounds__(threads)
   const Index nominees = ballot.rows - 1;
   const int best = best_row(ballot, nominees, column);
   copy_row(ballot, best, winner, 0);
-  if (best == own) copy_row(ballot, nominees, a, *row - 1);
-  if (best != own && threadIdx.x == 0) *row = 0;
+  const bool has_won = best == own && a.rows > 0;
+  if (has_won) copy_row(ballot, nominees, a, *row - 1);
+  if (!has_won && threadIdx.x == 0) *row = 0;
   __syncthreads();
   const auto pivot = Divisor<T>::of(ballot(best, column));
 #pragma unroll 4

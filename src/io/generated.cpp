@@ -8,6 +8,7 @@
 #include "io/entry.hpp"
 #include "io/limits.hpp"
 #include "io/words.hpp"
+#include "local/cpu/kernels.hpp"
 
 namespace rubato::io {
 
@@ -28,10 +29,60 @@ Value random_entry(Index i, Index j) {
   return {uniform(2 * position), is_complex<T> ? uniform(2 * position + 1) : 0};
 }
 
+// Writes some of this rank's columns of A to a host block, on all of its threads.
+template <Scalar T, class Entry>
+void generate_columns(const Matrix<T>& a, local::Range cols, const local::Block& host,
+                      Entry entry) {
+  constexpr Index least_entries_per_hand = 1 << 16;
+  const Axis& rows = a.row_axis();
+  local::cpu::Crew& crew = a.context().runtime().crew();
+  crew.run(crew.hands_for(host.size(), least_entries_per_hand), [&](const local::cpu::Hand& hand) {
+    const local::Range mine = hand.share_of({0, host.cols});
+    for (Index j = mine.begin; j < mine.end; ++j) {
+      const Index col = a.col_axis().global(cols.begin + j);
+      for (Index i = 0; i < host.rows;) {
+        const Index first = rows.global(i);
+        const Index last = rows.block_end(first);
+        for (Index row = first; row < last; ++row) {
+          local::cpu::at<T>(host, i++, j) = T(entry(row, col));
+        }
+      }
+    }
+  });
+}
+
+// A strip at a time, since touching a whole host copy would take longer than generating it.
+template <Scalar T, class Entry>
+void generate_on_device(const Matrix<T>& a, Entry entry) {
+  constexpr Index strip_bytes = 128 << 20;
+  const local::Block local = api::view_of(a).local;
+  const Index column_bytes = std::max<Index>(local.rows, 1) * size_of(local.type);
+  const Index width = local::ceil_div(strip_bytes, column_bytes);
+
+  dist::Team& solo = a.context().runtime().solo(true);
+  local::Workspace workspace = solo.workspace();
+  const local::Block staging = dist::agree_on(solo.everyone(), [&] {
+    return workspace.on_host(local.type, local.rows, std::min(width, local.cols));
+  });
+  for (const local::Range cols : local::pieces_of({0, local.cols}, width)) {
+    const local::Block strip = staging.shaped_like(local.col_range(cols));
+    generate_columns(a, cols, strip, entry);
+    solo.panel_lane().copy(strip, local.col_range(cols));
+    solo.scheduler().finish();
+  }
+  solo.settle();
+}
+
+template <Scalar T, class Entry>
+void generate(const Matrix<T>& a, Entry entry) {
+  if (a.memory() == Memory::device) return generate_on_device(a, entry);
+  generate_columns(a, {0, a.local_cols()}, api::view_of(a).local, entry);
+}
+
 template <Scalar T>
 void fill_positive_definite(const Matrix<T>& a) {
   const double shift = std::sqrt(static_cast<double>(a.rows()));
-  a.fill([shift](Index i, Index j) {
+  generate(a, [shift](Index i, Index j) {
     const Value lower = random_entry<T>(std::max(i, j), std::min(i, j));
     if (i == j) return to_scalar<T>(lower.real() + shift);
     return to_scalar<T>(i > j ? lower : std::conj(lower));
@@ -44,7 +95,7 @@ void fill_kernel(const Matrix<T>& a) {
   for (Index distance = 0; distance < a.rows(); ++distance) {
     by_distance[distance] = static_cast<Real<T>>(std::exp(-static_cast<double>(distance) / 500));
   }
-  a.fill([&](Index i, Index j) { return by_distance[std::abs(i - j)]; });
+  generate(a, [&](Index i, Index j) { return by_distance[std::abs(i - j)]; });
 }
 
 }  // namespace
@@ -72,13 +123,14 @@ template <Scalar T>
 void Generator::fill(const Matrix<T>& into) const {
   switch (kind_) {
     case Kind::random:
-      return into.fill([](Index i, Index j) { return to_scalar<T>(random_entry<T>(i, j)); });
+      return generate(into, [](Index i, Index j) { return to_scalar<T>(random_entry<T>(i, j)); });
     case Kind::spd:
       return fill_positive_definite(into);
     case Kind::kernel:
       return fill_kernel(into);
     case Kind::minij:
-      return into.fill([](Index i, Index j) { return static_cast<Real<T>>(std::min(i, j) + 1); });
+      return generate(into,
+                      [](Index i, Index j) { return static_cast<Real<T>>(std::min(i, j) + 1); });
   }
 }
 

@@ -32,6 +32,19 @@ TEST_F(Generated, EveryGridAndPrecisionGetsTheSameMatrix) {
   }
 }
 
+TEST_F(Generated, ThreadsDoNotChangeTheMatrix) {
+  const Context serial(MPI_COMM_SELF, {.backend = Backend::cpu, .threads = 1});
+  const Context threaded(MPI_COMM_WORLD, {.backend = Backend::cpu, .threads = 3});
+  const std::string name = "gen:random:1100x901";
+  const Matrix<double> expected = read_matrix<double>(serial, name);
+  const Matrix<double> upright(threaded, {1100, 901, 7, 5});
+  const Matrix<double> on_its_side(threaded, {901, 1100, 7, 5});
+  for (const Matrix<double>& a : {upright, on_its_side.transposed()}) {
+    read_matrix(name, a);
+    expect_entries(a, [&](Index i, Index j) { return expected.local(i, j); });
+  }
+}
+
 // Mean 0 and variance 1/12 in both parts, which are unrelated to each other and to their
 // neighbours.
 TEST_F(Generated, RandomEntriesAreUniformAndIndependent) {

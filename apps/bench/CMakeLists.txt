@@ -1,24 +1,32 @@
-add_library(rubato_bench STATIC benchmark.cpp peer.cpp report.cpp result.cpp routine.cpp tuning.cpp)
-target_link_libraries(rubato_bench PUBLIC rubato_app_common PRIVATE ${CMAKE_DL_LIBS})
+add_library(rubato_bench STATIC
+  benchmark.cpp module.cpp report.cpp result.cpp result_json.cpp routine.cpp tables.cpp tuning.cpp
+  kernels/factor_checks.cpp kernels/forms.cpp kernels/geqrt.cpp kernels/kernel_benchmark.cpp
+  kernels/lapack.cpp kernels/lu_swaps.cpp kernels/panel.cpp kernels/rig.cpp kernels/row_swaps.cpp
+  kernels/swap.cpp kernels/swap_check.cpp kernels/workspace_meter.cpp)
+target_include_directories(rubato_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(rubato_bench PUBLIC rubato_app_common PRIVATE LAPACK::LAPACK ${CMAKE_DL_LIBS})
 
 add_executable(rubato-bench main.cpp)
 target_link_libraries(rubato-bench PRIVATE rubato_bench)
 install(TARGETS rubato-bench)
 
-# Builds peers/<name>.cpp into the module that `--peer <name>` loads.
-function(rubato_bench_peer name)
+# Builds a module that the benchmark loads by name, and links it to the libraries that follow.
+function(rubato_bench_module name source)
   set(module rubato_bench_${name})
-  add_library(${module} MODULE peers/${name}.cpp)
+  add_library(${module} MODULE ${source})
   target_include_directories(${module} PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${module} PRIVATE rubato ${ARGN})
   add_dependencies(rubato-bench ${module})
   install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 
-rubato_bench_peer(lapack LAPACK::LAPACK)
+rubato_bench_module(lapack peers/lapack.cpp LAPACK::LAPACK)
 if(SCALAPACK_LIBRARY)
-  rubato_bench_peer(scalapack ${SCALAPACK_LIBRARY} LAPACK::LAPACK)
+  rubato_bench_module(scalapack peers/scalapack.cpp ${SCALAPACK_LIBRARY} LAPACK::LAPACK)
 endif()
 if(RUBATO_HAS_CUDA)
-  rubato_bench_peer(cusolver CUDA::cusolver CUDA::cublas CUDA::cudart fmt::fmt-header-only)
+  rubato_bench_module(cusolver peers/cusolver.cpp
+                      CUDA::cusolver CUDA::cublas CUDA::cudart fmt::fmt-header-only)
+  rubato_bench_module(cublas kernels/cublas_swaps.cpp
+                      CUDA::cublas CUDA::cudart fmt::fmt-header-only)
 endif()

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "bench/ours.hpp"
 #include "bench/peer.hpp"
 #include "bench/report.hpp"
+#include "bench/routine.hpp"
+#include "bench/tables.hpp"
+#include "bench/turns.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 
@@ -21,13 +23,6 @@ struct StepRecorder : Observer {
   void on_step(const StepTimes& times) override { steps.push_back(times); }
 
   std::vector<StepTimes> steps;
-};
-
-template <Scalar T>
-struct Entrant {
-  Contender<T>& contender;
-  Operands<T>& operands;
-  Result& result;
 };
 
 template <Scalar T>
@@ -47,19 +42,27 @@ class Benchmark {
   }
 
   void run() {
-    Report report(request_, context_, resident_, measure_gemm());
+    const Result gemm = measure_gemm();
+    Report report(request_, context_, resident_, gemm);
+    report.print(routine_heading());
     for (const Index n : request_.sizes) {
+      std::optional<double> lu_seconds;
       for (const std::string& name : request_.routines) {
-        report.add(compare(Routine<T>::named(name), request_.rows.value_or(n), n));
+        const Routine<T>& routine = Routine<T>::named(name);
+        std::vector<Result> results = compare(routine, request_.rows.value_or(n), n);
+        if (name == "lu") lu_seconds = results.front().seconds().median;
+        if (routine.follows_lu) results.front().lu_seconds = lu_seconds;
+        report.print(routine_rows(results, gemm));
+        report.add(results);
       }
     }
     report.finish();
   }
 
  private:
-  static Problem problem(const Routine<T>& routine, Index m, Index n) {
-    return {std::string(routine.name), m, n, routine.operations(m, n),
-            residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon())};
+  Entrant enter(Result& result, const Routine<T>& routine, Contender<T>& contender,
+                Operands<T>& operands) const {
+    return {result, [&] { return routine.run(contender, operands, request_); }};
   }
 
   // A rank's share of order 8192 fills a GPU, and one of 2048 a few cores.
@@ -70,8 +73,8 @@ class Benchmark {
                              static_cast<Index>(share * std::sqrt(context_.size())));
     Operands<T> operands(context_, context_.layout(n, n), working_memory_, gemm.matrix(n, n));
     Ours<T> ours;
-    Result result{problem(gemm, n, n), "rubato"};
-    take_turns(gemm, {{ours, operands, result}});
+    Result result{gemm.problem(n, n), "rubato"};
+    take_turns({enter(result, gemm, ours, operands)}, request_.repeats);
     return result;
   }
 
@@ -85,52 +88,43 @@ class Benchmark {
     if (variants.empty()) variants.emplace_back();
 
     std::vector<Ours<T>> ours(variants.begin(), variants.end());
-    std::vector<Result> results(ours.size(), {problem(routine, m, n), "rubato"});
-    std::vector<Entrant<T>> entrants;
-    for (std::size_t i = 0; i < ours.size(); ++i)
-      entrants.push_back({ours[i], operands, results[i]});
+    std::vector<Result> results(ours.size(), {routine.problem(m, n), "rubato"});
+    std::vector<Entrant> entrants;
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      entrants.push_back(enter(results[i], routine, ours[i], operands));
+    }
 
-    Result theirs{problem(routine, m, n), request_.peer};
+    Result theirs{routine.problem(m, n), request_.peer};
     std::optional<Operands<T>> on_host;
-    if (peer_) {
+    const bool has_rival = peer_ != nullptr && !routine.follows_lu;
+    if (has_rival) {
       if (peer_->kind() == PeerKind::distributed) theirs.search = search(routine, m, n);
       if (peer_->kind() != PeerKind::one_gpu) {
         const Candidate whole{.grid = {1, 1}, .block = context_.layout(m, n).col_block};
         on_host = for_host_peer(routine, m, n, theirs.search.empty() ? whole : theirs.search[0]);
       }
-      entrants.push_back({*rival_, on_host ? *on_host : operands, theirs});
+      entrants.push_back(enter(theirs, routine, *rival_, on_host ? *on_host : operands));
     }
 
-    take_turns(routine, entrants);
+    take_turns(entrants, request_.repeats);
     for (std::size_t i = 0; i < ours.size(); ++i) {
       results[i].plan = ours[i].plan();
       results[i].peer_samples = theirs.samples;
-      if (request_.steps && routine.sweeps)
-        results[i].steps = watch(routine, operands, variants[i]);
+      if (!routine.sweeps) continue;
+      results[i].workspace = ours[i].workspace();
+      if (request_.steps) results[i].trace = watch(routine, operands, variants[i]);
     }
-    if (peer_) results.push_back(theirs);
+    if (has_rival) results.push_back(theirs);
     return results;
   }
 
-  // One round warms up. The order flips every round, so nobody always runs on a hotter chip.
-  void take_turns(const Routine<T>& routine, const std::vector<Entrant<T>>& entrants) const {
-    for (int round = 0; round <= request_.repeats; ++round) {
-      for (std::size_t turn = 0; turn < entrants.size(); ++turn) {
-        const Entrant<T>& entrant = entrants[round % 2 == 0 ? turn : entrants.size() - 1 - turn];
-        const Sample sample = routine.run(entrant.contender, entrant.operands, request_);
-        if (round > 0) entrant.result.samples.push_back(sample);
-      }
-    }
-  }
-
   // A run of its own, so that the cost of being observed is in no other figure.
-  std::vector<StepTimes> watch(const Routine<T>& routine, Operands<T>& operands,
-                               FactorOptions options) const {
+  Trace watch(const Routine<T>& routine, Operands<T>& operands, FactorOptions options) const {
     StepRecorder recorder;
     options.observers = {&recorder};
     Ours<T> observed(options);
-    routine.run(observed, operands, request_);
-    return recorder.steps;
+    const double seconds = routine.run(observed, operands, request_).seconds;
+    return {seconds, recorder.steps};
   }
 
   std::vector<Candidate> search(const Routine<T>& routine, Index m, Index n) const {
@@ -170,9 +164,8 @@ class Benchmark {
   std::optional<Operands<T>> latest_;
 };
 
-void check_shapes(const Request& request) {
-  const Index widest = std::ranges::max(request.sizes);
-  if (request.rows.value_or(widest) < widest) throw InvalidArgument("-m must be at least -n");
+void check_flags(const Request& request) {
+  if (!request.inner_blocks.empty()) throw InvalidArgument("only geqrt takes --inner");
   for (const std::string& name : request.routines) {
     if (!Routine<double>::named(name).takes_tall && request.rows) {
       throw InvalidArgument(fmt::format("{} is timed on square matrices, so it takes no -m", name));
@@ -199,7 +192,7 @@ const Peer* load_peer(const Request& request) {
 }  // namespace
 
 void run_benchmark(const Request& request) {
-  check_shapes(request);
+  check_flags(request);
   const Peer* peer = load_peer(request);
   app::with_scalar_type(request.type, [&]<Scalar T>() { Benchmark<T>(request, peer).run(); });
 }

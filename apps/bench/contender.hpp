@@ -1,34 +1,10 @@
 // What Rubato and each peer must offer in order to be timed.
 #pragma once
 
-#include <mpi.h>
-
-#include <limits>
-
+#include "bench/stopwatch.hpp"
 #include "rubato/rubato.hpp"
 
 namespace rubato::bench {
-
-/// Wall time between two barriers, the same on every rank. The device must be idle at both.
-class Stopwatch {
- public:
-  void start() {
-    MPI_Barrier(MPI_COMM_WORLD);
-    began_ = MPI_Wtime();
-  }
-
-  void stop() {
-    MPI_Barrier(MPI_COMM_WORLD);
-    seconds_ = MPI_Wtime() - began_;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds_, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-  }
-
-  double seconds() const { return seconds_; }
-
- private:
-  double began_ = 0;
-  double seconds_ = std::numeric_limits<double>::quiet_NaN();
-};
 
 /// Each call sets up, runs the routine in place between `start` and `stop`, and hands back the
 /// factors in Rubato's form, so that one solve checks every contender.

@@ -5,9 +5,11 @@
 #include <map>
 
 #include "bench/benchmark.hpp"
+#include "bench/kernels/kernel_benchmark.hpp"
 #include "common/flags.hpp"
 #include "common/json_output.hpp"
 #include "common/program.hpp"
+#include "rubato/error.hpp"
 
 namespace rubato::bench {
 
@@ -56,12 +58,14 @@ void add_peer_flags(CLI::App& cli, Request& request) {
 }
 
 void add_flags(CLI::App& cli, Request& request) {
-  cli.add_option("routine", request.routines, "One or more of cholesky, lu, qr and gemm")
+  cli.add_option("routine", request.routines,
+                 "Any of cholesky, lu, qr, solve and gemm; or one kernel: swap, geqrt or panel")
       ->delimiter(',')
       ->type_name("NAME,...")
       ->required();
   add_sizes(cli, "-n", request.sizes, "The orders of the matrices")->required();
-  cli.add_option("-m", request.rows, "The rows of a tall matrix, for qr and gemm")->check(positive);
+  cli.add_option("-m", request.rows, "The rows of a tall matrix, for qr, gemm, geqrt and panel")
+      ->check(positive);
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
                    "Cholesky's triangle (default: lower)");
   add_choice<Memory>(
@@ -72,6 +76,7 @@ void add_flags(CLI::App& cli, Request& request) {
       ->check(positive)
       ->capture_default_str();
   add_sizes(cli, "--blocks", request.blocks, "Rubato's block sizes to compare");
+  add_sizes(cli, "--inner", request.inner_blocks, "geqrt's inner block sizes (default: 64)");
   cli.add_flag("--steps", request.steps, "Print each step's panel, update and wait times");
   cli.add_option("--json", request.json, "Write the results here; - for standard output")
       ->type_name("FILE");
@@ -93,10 +98,14 @@ int main(int argc, char** argv) {
 
   return app::run_program(argc, argv, cli, [&] {
     request.type = type.value_or(request.type);
+    if (request.rows && *request.rows < std::ranges::max(request.sizes)) {
+      throw InvalidArgument("-m must be at least -n");
+    }
     if (request.rows && !request.options.grid) {
       request.options.grid = suggest_grid(app::world_size(), *request.rows, request.sizes.front());
     }
     app::check_json_target(request.json);
+    if (bench::names_a_kernel(request)) return bench::run_kernel_benchmark(request);
     bench::run_benchmark(request);
   });
 }

@@ -1,9 +1,12 @@
-#include "bench/peer.hpp"
+#include "bench/module.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <filesystem>
+
+#include "rubato/context.hpp"
+#include "rubato/error.hpp"
 
 namespace rubato::bench {
 
@@ -17,18 +20,18 @@ std::filesystem::path library_folder() {
 
 }  // namespace
 
-const Peer& Peer::load(const std::string& name) {
-  const auto path = library_folder() / fmt::format("librubato_bench_{}.so", name);
+void* load_symbol(const std::string& peer, const char* symbol) {
+  const auto path = library_folder() / fmt::format("librubato_bench_{}.so", peer);
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  const void* peer = module != nullptr ? dlsym(module, "rubato_bench_peer") : nullptr;
-  const std::string reason = peer == nullptr ? dlerror() : "another rank could not load it";
+  void* address = module != nullptr ? dlsym(module, symbol) : nullptr;
+  const std::string reason = address == nullptr ? dlerror() : "another rank could not load it";
 
-  int loaded = peer != nullptr ? 1 : 0;
+  int loaded = address != nullptr ? 1 : 0;
   MPI_Allreduce(MPI_IN_PLACE, &loaded, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
   if (loaded == 0) {
-    throw InvalidArgument(fmt::format("the peer '{}' is not available: {}", name, reason));
+    throw InvalidArgument(fmt::format("the peer '{}' is not available: {}", peer, reason));
   }
-  return *static_cast<const Peer*>(peer);
+  return address;
 }
 
 }  // namespace rubato::bench

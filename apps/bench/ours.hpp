@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "bench/contender.hpp"
+#include "bench/kernels/workspace_meter.hpp"
+#include "bench/result.hpp"
 
 namespace rubato::bench {
 
@@ -15,17 +17,18 @@ class Ours : public Contender<T> {
 
   /// Of the latest factorization.
   const std::optional<Plan>& plan() const { return plan_; }
+  const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
 
   Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
-    return timed(watch, [&] { return rubato::cholesky(a, uplo, options_); });
+    return timed(a, watch, [&] { return rubato::cholesky(a, uplo, options_); });
   }
 
   LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
-    return timed(watch, [&] { return rubato::lu(a, options_); });
+    return timed(a, watch, [&] { return rubato::lu(a, options_); });
   }
 
   QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
-    return timed(watch, [&] { return rubato::qr(a, options_); });
+    return timed(a, watch, [&] { return rubato::qr(a, options_); });
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
@@ -36,16 +39,20 @@ class Ours : public Contender<T> {
 
  private:
   template <class Factor>
-  auto timed(Stopwatch& watch, Factor factor) {
+  auto timed(const Matrix<T>& a, Stopwatch& watch, Factor factor) {
+    const WorkspaceMeter meter(a.context());
     watch.start();
     auto factors = factor();
     watch.stop();
     plan_ = factors.plan();
+    const Index bytes = meter.peak_bytes();
+    workspace_ = {bytes, double(bytes) / (double(a.rows()) * double(a.cols()) * sizeof(T))};
     return factors;
   }
 
   FactorOptions options_;
   std::optional<Plan> plan_;
+  std::optional<WorkspaceUse> workspace_;
 };
 
 }  // namespace rubato::bench

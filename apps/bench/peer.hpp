@@ -1,5 +1,4 @@
-// A peer is a module beside librubato, loaded on request, so that the benchmark itself starts on a
-// machine that lacks the peer's libraries.
+// Another library, as a module that makes contenders.
 #pragma once
 
 #include <memory>
@@ -7,6 +6,7 @@
 #include <tuple>
 
 #include "bench/contender.hpp"
+#include "bench/module.hpp"
 
 namespace rubato::bench {
 
@@ -27,7 +27,9 @@ class Peer {
   }
 
   /// Collective. Throws InvalidArgument if any rank cannot load the module.
-  static const Peer& load(const std::string& name);
+  static const Peer& load(const std::string& name) {
+    return *static_cast<const Peer*>(load_symbol(name, "rubato_bench_peer"));
+  }
 
   PeerKind kind() const { return kind_; }
 

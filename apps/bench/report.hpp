@@ -1,6 +1,7 @@
-// The table, printed as results come in, and the JSON document.
+// Where results go: text as they come in, and at the end the JSON and the verdict.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,25 +13,24 @@ namespace rubato::bench {
 class Report {
  public:
   /// Collective. Prints the heading. `gemm` is the rate that all others are a share of.
-  Report(const Request& request, const Context& context, Memory resident, Result gemm);
+  Report(const Request& request, const Context& context, Memory resident,
+         std::optional<Result> gemm = {});
 
-  /// Prints the results of one problem.
+  /// Whole lines.
+  void print(const std::string& text) const;
+
+  /// Keeps results for `finish`.
   void add(const std::vector<Result>& results);
 
-  /// Collective. Writes the JSON, and then throws NumericalError if any residual failed.
+  /// Collective. Writes the JSON, and then throws NumericalError if any check failed.
   void finish() const;
 
  private:
-  void print(const std::string& line) const;
-  void print_row(const Result& result) const;
-  void print_search(const Result& result) const;
-  void print_steps(const Result& result) const;
-
   const Request& request_;
   Backend backend_;
   std::vector<RankInfo> ranks_;
   Memory resident_;
-  Result gemm_;
+  std::optional<Result> gemm_;
   std::vector<Result> results_;
 };
 

@@ -20,6 +20,7 @@ struct Request {
   int repeats = 5;
   std::vector<Index> blocks;  ///< Rubato's blocks to compare. Empty: its default.
   bool steps = false;
+  std::vector<Index> inner_blocks;  ///< geqrt's to compare. Empty: its default.
 
   std::string peer;
   std::vector<GridShape> peer_grids;  ///< Empty: every grid of the ranks.

@@ -5,6 +5,26 @@
 
 namespace rubato::bench {
 
+namespace {
+
+double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
+
+std::optional<double> worst_of(const std::vector<Sample>& samples,
+                               std::optional<double> Sample::*error) {
+  std::optional<double> worst;
+  for (const Sample& sample : samples) {
+    if (sample.*error) worst = worse(worst.value_or(0), *(sample.*error));
+  }
+  return worst;
+}
+
+std::optional<double> billions_per_second(std::optional<double> amount, double seconds) {
+  if (!amount) return std::nullopt;
+  return *amount / seconds / 1e9;
+}
+
+}  // namespace
+
 Spread spread_of(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -17,10 +37,44 @@ double residual_limit(Index m, Index n, double epsilon) {
   return 16 * (std::sqrt(double(m)) + double(m) / double(n) / double(n)) * epsilon;
 }
 
+double Trace::overlapped_seconds() const {
+  double sum = 0;
+  double update_before = 0;
+  for (const StepTimes& step : steps) {
+    sum += std::max(step.panel.seconds(), update_before);
+    update_before = step.update.seconds();
+  }
+  return sum + update_before;
+}
+
+std::optional<GridShape> Result::grid() const {
+  if (plan) return plan->grid;
+  if (search.empty()) return std::nullopt;
+  return search.front().grid;
+}
+
+std::optional<Index> Result::block() const {
+  if (plan) return plan->block;
+  return search.empty() ? problem.block : search.front().block;
+}
+
 Spread Result::seconds() const {
   std::vector<double> times(samples.size());
   std::ranges::transform(samples, times.begin(), &Sample::seconds);
   return spread_of(times);
+}
+
+std::optional<double> Result::gflops() const {
+  return billions_per_second(problem.operations, seconds().median);
+}
+
+std::optional<double> Result::gigabytes_per_second() const {
+  return billions_per_second(problem.bytes_moved, seconds().median);
+}
+
+std::optional<double> Result::share_of_lu() const {
+  if (!lu_seconds) return std::nullopt;
+  return seconds().median / *lu_seconds;
 }
 
 std::optional<Spread> Result::speedup() const {
@@ -32,13 +86,12 @@ std::optional<Spread> Result::speedup() const {
   return spread_of(ratios);
 }
 
-double Result::residual() const {
-  double worst = 0;
-  for (const Sample& sample : samples) {
-    if (std::isnan(sample.residual)) return sample.residual;
-    worst = std::max(worst, sample.residual);
-  }
-  return worst;
+std::optional<double> Result::residual() const { return worst_of(samples, &Sample::residual); }
+
+std::optional<double> Result::orthogonality() const {
+  return worst_of(samples, &Sample::orthogonality);
 }
+
+double Result::error() const { return worse(residual().value_or(0), orthogonality().value_or(0)); }
 
 }  // namespace rubato::bench

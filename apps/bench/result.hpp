@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "bench/routine.hpp"
+#include "bench/sample.hpp"
 #include "bench/tuning.hpp"
+#include "rubato/factorization.hpp"
 
 namespace rubato::bench {
 
@@ -23,31 +24,63 @@ struct Problem {
   std::string routine;
   Index rows = 0;
   Index cols = 0;
-  double operations = 0;
+  std::optional<double> operations{};
   double residual_limit = 0;
+
+  // Of a kernel.
+  std::string variant{};
+  std::optional<Index> block{};
+  std::optional<double> bytes_moved{};  ///< Read and written.
 };
 
 /// The largest residual that passes for a tall or square matrix, given the type's epsilon.
 double residual_limit(Index m, Index n, double epsilon);
 
+/// The most memory that a call took beyond what was held before it, summed over the ranks.
+struct WorkspaceUse {
+  Index bytes = 0;
+  double share_of_matrix = 0;
+};
+
+/// A factorization that was watched step by step.
+struct Trace {
+  double seconds = 0;  ///< Of the whole call.
+  std::vector<StepTimes> steps;
+
+  /// The time that the steps would take if each panel and the update before it overlapped fully.
+  double overlapped_seconds() const;
+};
+
 struct Result {
   Problem problem;
   std::string library;
-  std::vector<Sample> samples{};       ///< One for each round.
-  std::vector<Sample> peer_samples{};  ///< From the same rounds, in Rubato's results.
-  std::optional<Plan> plan{};          ///< Of Rubato's factorizations.
-  std::vector<StepTimes> steps{};      ///< Of one more run, if they were asked for.
-  std::vector<Candidate> search{};     ///< Of a distributed peer; it ran as the first.
+  std::vector<Sample> samples{};            ///< One for each round.
+  std::vector<Sample> peer_samples{};       ///< From the same rounds, in Rubato's results.
+  std::optional<Plan> plan{};               ///< Of Rubato's factorizations.
+  std::optional<WorkspaceUse> workspace{};  ///< Likewise.
+  std::optional<Trace> trace{};             ///< Of one more run, if it was asked for.
+  std::optional<double> lu_seconds{};       ///< Of the LU that this is a part or a sequel of.
+  std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.
+
+  /// What the contender worked in, if it has them.
+  std::optional<GridShape> grid() const;
+  std::optional<Index> block() const;
 
   Spread seconds() const;
-  double gflops() const { return problem.operations / seconds().median / 1e9; }
+  std::optional<double> gflops() const;
+  std::optional<double> gigabytes_per_second() const;
+  std::optional<double> share_of_lu() const;
 
   /// Of the peer's time over ours, round by round.
   std::optional<Spread> speedup() const;
 
   /// The worst of any run; NaN if any is.
-  double residual() const;
-  bool passed() const { return residual() <= problem.residual_limit; }
+  std::optional<double> residual() const;
+  std::optional<double> orthogonality() const;
+
+  /// The worse of those two, or 0 if there was nothing to check.
+  double error() const;
+  bool passed() const { return error() <= problem.residual_limit; }
 };
 
 }  // namespace rubato::bench

@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 #include <vector>
 
+#include "bench/matrix_names.hpp"
 #include "common/accuracy.hpp"
 
 namespace rubato::bench {
 
 namespace {
-
-std::string random_matrix(Index m, Index n) { return fmt::format("gen:random:{}x{}", m, n); }
-std::string definite_matrix(Index /*m*/, Index n) { return fmt::format("gen:spd:{}", n); }
 
 template <Scalar T, Method method>
 double factor_operations(Index m, Index n) {
@@ -22,6 +21,12 @@ double factor_operations(Index m, Index n) {
 template <Scalar T>
 double gemm_operations(Index m, Index n) {
   return (is_complex<T> ? 8.0 : 2.0) * double(m) * double(n) * double(n);
+}
+
+// Of the solve alone: how many more the estimate makes depends on the matrix.
+template <Scalar T>
+double solve_operations(Index /*m*/, Index n) {
+  return (is_complex<T> ? 8.0 : 2.0) * double(n) * double(n);
 }
 
 // No entry is zero, so a product with it depends on every column of the matrix.
@@ -70,6 +75,31 @@ double call_qr(Contender<T>& contender, const Operands<T>& operands, const Reque
   return solve_error(operands.master(), contender.qr(operands.work(), watch));
 }
 
+// Any solution proves that |inv(A)| is at least |x| / |b|, and an estimate that searches for the
+// worst b should not fall far short of that.
+template <Scalar T>
+bool is_plausible_rcond(double rcond, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
+  constexpr double slack = 10;
+  const double bound = norm(Norm::one, b) / norm(Norm::one, x) / norm(Norm::one, a);
+  return rcond > 0 && rcond <= slack * bound;
+}
+
+template <Scalar T>
+double call_solve(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+                  Stopwatch& watch) {
+  const Matrix<T>& a = operands.master();
+  Stopwatch unread;
+  const LU<T> factors = contender.lu(operands.work(), unread);
+  const Matrix<T> b = probe_vector(a);
+  const Matrix<T> x = b.clone(operands.work().memory());
+  watch.start();
+  factors.solve(x);
+  const double rcond = factors.rcond();
+  watch.stop();
+  if (!is_plausible_rcond(rcond, a, b, x)) return std::numeric_limits<double>::infinity();
+  return app::measure_accuracy(a, b, x).backward_error;
+}
+
 // B is the square top of A, so that no third matrix is needed. C x must equal A (B x).
 template <Scalar T>
 double call_gemm(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
@@ -100,6 +130,11 @@ constexpr Routine<T> routines[] = {
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::qr>,
      .call = call_qr<T>},
+    {.name = "solve",
+     .follows_lu = true,
+     .matrix = random_matrix,
+     .operations = solve_operations<T>,
+     .call = call_solve<T>},
     {.name = "gemm",
      .takes_tall = true,
      .matrix = random_matrix,
@@ -108,6 +143,12 @@ constexpr Routine<T> routines[] = {
 };
 
 }  // namespace
+
+template <Scalar T>
+Problem Routine<T>::problem(Index m, Index n) const {
+  return {std::string(name), m, n, operations(m, n),
+          residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon())};
+}
 
 template <Scalar T>
 Sample Routine<T>::run(Contender<T>& contender, Operands<T>& operands,
@@ -132,7 +173,8 @@ const Routine<T>& Routine<T>::named(std::string_view name) {
     names.push_back(routine.name);
   }
   throw InvalidArgument(
-      fmt::format("there is no routine '{}'; there are {}", name, fmt::join(names, ", ")));
+      fmt::format("there is no routine '{}'; there are {}, and the kernels in --help", name,
+                  fmt::join(names, ", ")));
 }
 
 template struct Routine<float>;

@@ -7,24 +7,23 @@
 #include "bench/contender.hpp"
 #include "bench/operands.hpp"
 #include "bench/request.hpp"
+#include "bench/result.hpp"
 
 namespace rubato::bench {
-
-struct Sample {
-  double seconds = 0;
-  double residual = 0;
-};
 
 template <Scalar T>
 struct Routine {
   std::string_view name;
   bool takes_tall = false;
-  bool sweeps = false;  ///< Whether it has a block size and steps.
+  bool sweeps = false;      ///< Whether it has a block size and steps.
+  bool follows_lu = false;  ///< Whether it times Rubato's use of LU factors, which no peer joins.
   std::string (*matrix)(Index m, Index n);
   double (*operations)(Index m, Index n);
 
   /// Calls the contender on the work matrix, and returns the residual of what it left there.
   double (*call)(Contender<T>&, const Operands<T>&, const Request&, Stopwatch&);
+
+  Problem problem(Index m, Index n) const;
 
   /// Restores the work matrix, times one call and checks it.
   Sample run(Contender<T>& contender, Operands<T>& operands, const Request& request) const;

@@ -1,33 +1,13 @@
 // cuSOLVER's 64-bit routines and cuBLAS, on one GPU. Handles and workspace are made before the
 // timing; the copies that a host matrix needs are inside it, as they are for Rubato.
-#include <cublas_v2.h>
-#include <cusolverDn.h>
-
 #include <cstddef>
 
 #include "bench/peer.hpp"
-#include "bench/peers/device_memory.hpp"
+#include "bench/peers/cuda_libraries.hpp"
 
 namespace rubato::bench {
 
-void check(cublasStatus_t status, const char* call) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw DeviceError(fmt::format("{}: {}", call, cublasGetStatusString(status)));
-}
-
-void check(cusolverStatus_t status, const char* call) {
-  if (status == CUSOLVER_STATUS_SUCCESS) return;
-  throw DeviceError(fmt::format("{} returned status {}", call, static_cast<int>(status)));
-}
-
 namespace {
-
-template <class Object, class Status>
-std::shared_ptr<Object> make_handle(Status (*create)(Object**), Status (*destroy)(Object*)) {
-  Object* handle = nullptr;
-  check(create(&handle), "creating a handle");
-  return {handle, destroy};
-}
 
 struct Sizes {
   std::size_t device = 0;

@@ -1,26 +1,11 @@
 // LAPACK on threaded BLAS, on one rank.
-#include <cstddef>
 #include <vector>
 
 #include "bench/peer.hpp"
 #include "bench/peers/blas_threads.hpp"
+#include "bench/peers/lapack_routines.hpp"
 #include "bench/peers/workspace.hpp"
 #include "local/narrow.hpp"
-
-// A reference is passed as Fortran expects, and each string is followed by its length at the end.
-extern "C" {
-using Potrf = void(const char* uplo, const int& n, void* a, const int& lda, int& info, std::size_t);
-using Getrf = void(const int& m, const int& n, void* a, const int& lda, int* pivots, int& info);
-using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
-                   const int& work_size, int& info);
-using Gemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
-                  const void* alpha, const void* a, const int& lda, const void* b, const int& ldb,
-                  const void* beta, void* c, const int& ldc, std::size_t, std::size_t);
-Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
-Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
-Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
-Gemm sgemm_, dgemm_, cgemm_, zgemm_;
-}
 
 namespace rubato::bench {
 

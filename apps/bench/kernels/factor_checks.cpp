@@ -1,0 +1,111 @@
+#include "bench/kernels/factor_checks.hpp"
+
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "bench/kernels/lapack.hpp"
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+using local::Block;
+using local::Fill;
+using local::Part;
+using local::Workspace;
+using local::cpu::run;
+
+constexpr Index probe_count = 4;
+constexpr Sample invalid{.residual = std::numeric_limits<double>::infinity()};
+
+Block probes(Workspace& host, local::Type type, Index rows) {
+  const Block x = host.on_host(type, rows, probe_count);
+  std::mt19937_64 engine;
+  local::with_scalar(type, [&]<class T>(T) {
+    std::uniform_real_distribution<Real<T>> uniform(-1, 1);
+    std::generate_n(x.as<T>(), x.size(), [&] { return T(uniform(engine)); });
+  });
+  return x;
+}
+
+Block copy_of(Workspace& host, const Block& a) {
+  const Block copy = host.on_host(a.type, a.rows, a.cols);
+  run(local::Copy{a, copy});
+  return copy;
+}
+
+Block product(Workspace& host, const Block& a, const Block& b) {
+  const Block c = host.on_host(a.type, a.rows, b.cols);
+  run(local::Gemm{1, a, b, 0, c});
+  return c;
+}
+
+Block upper_triangle(Workspace& host, const Block& factors) {
+  const Block upper = copy_of(host, factors.row_range(0, factors.cols));
+  run(Fill{upper, Part::strictly_lower, 0});
+  return upper;
+}
+
+double relative_error(const Block& found, const Block& expected) {
+  double error = 0;
+  double size = 0;
+  for (Index j = 0; j < expected.cols; ++j) {
+    for (Index i = 0; i < expected.rows; ++i) {
+      const local::Number entry = local::cpu::entry(expected, i, j);
+      error += std::norm(local::cpu::entry(found, i, j) - entry);
+      size += std::norm(entry);
+    }
+  }
+  return std::sqrt(error / size);
+}
+
+}  // namespace
+
+Sample check_lu(Workspace& host, const Factored& lu) {
+  const auto& [a, l, pivots] = lu;
+  for (Index i = 0; i < a.cols; ++i) {
+    if (const Index pivot = pivots.as<Index>()[i]; pivot <= i || pivot > a.rows) return invalid;
+  }
+  const Block u = upper_triangle(host, lu.factors);
+  run(Fill{l, Part::upper, 0});
+  run(Fill{l.diagonal(), Part::all, 1});
+
+  const Block x = probes(host, a.type, a.cols);
+  const Block expected = product(host, a, x);
+  lapack::interchange({expected, expected, pivots});
+  return {.residual = relative_error(product(host, l, product(host, u, x)), expected)};
+}
+
+Sample check_cholesky(Workspace& host, const Factored& cholesky) {
+  const auto& [a, l, info] = cholesky;
+  if (*info.as<Index>() != 0) return invalid;
+  run(Fill{l, Part::strictly_upper, 0});
+
+  const Block x = probes(host, a.type, a.cols);
+  const Block found = product(host, l, product(host, l.adjoint(), x));
+  return {.residual = relative_error(found, product(host, a, x))};
+}
+
+Sample check_geqrt(Workspace& host, const Factored& qr) {
+  const auto& [a, v, t] = qr;
+  const Block x = probes(host, a.type, a.cols);
+  const Block found = host.on_host(a.type, a.rows, probe_count);
+  run(Fill{found, Part::all, 0});
+  run(local::Gemm{1, upper_triangle(host, qr.factors), x, 0, found.row_range(0, a.cols)});
+  lapack::gemqrt(false, v, t, found);
+
+  const Block y = probes(host, a.type, a.rows);
+  const Block there_and_back = copy_of(host, y);
+  for (const bool adjoint : {false, true}) lapack::gemqrt(adjoint, v, t, there_and_back);
+  return {.residual = relative_error(found, product(host, a, x)),
+          .orthogonality = relative_error(there_and_back, y)};
+}
+
+// As a row, tau is the T of inner blocks of one column.
+Sample check_geqrf(Workspace& host, const Factored& qr) {
+  return check_geqrt(host, {qr.a, qr.factors, qr.extra.shaped(1, qr.extra.size())});
+}
+
+}  // namespace rubato::bench

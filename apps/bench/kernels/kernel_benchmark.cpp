@@ -1,0 +1,59 @@
+#include "bench/kernels/kernel_benchmark.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "bench/kernels/kernels.hpp"
+#include "common/program.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+struct Kernel {
+  std::string_view name;
+  bool takes_tall = false;
+  bool takes_inner = false;
+  void (*run)(Rig&);
+};
+
+constexpr std::array kernels{
+    Kernel{.name = "swap", .run = run_swap},
+    Kernel{.name = "geqrt", .takes_tall = true, .takes_inner = true, .run = run_geqrt},
+    Kernel{.name = "panel", .takes_tall = true, .run = run_panel},
+};
+
+const Kernel* find_kernel(const Request& request) {
+  const auto* const found =
+      std::ranges::find_first_of(kernels, request.routines, std::equal_to{}, &Kernel::name);
+  return found == kernels.end() ? nullptr : found;
+}
+
+void check_request(const Kernel& kernel, const Request& request) {
+  require(request.routines.size() == 1, kernel.name, " is a kernel, and must be named alone");
+  require(app::world_size() == 1, kernel.name, " runs on one rank, not on ", app::world_size());
+  const auto refuse = [&](bool given, const char* flag) {
+    require(!given, kernel.name, " takes no ", flag);
+  };
+  refuse(request.rows && !kernel.takes_tall, "-m");
+  refuse(!request.inner_blocks.empty() && !kernel.takes_inner, "--inner");
+  refuse(!request.peer.empty(), "--peer");
+  refuse(request.resident.has_value(), "--resident");
+  refuse(request.uplo != Uplo::lower, "--uplo");
+  refuse(!request.blocks.empty(), "--blocks");
+  refuse(request.steps, "--steps");
+}
+
+}  // namespace
+
+bool names_a_kernel(const Request& request) { return find_kernel(request) != nullptr; }
+
+void run_kernel_benchmark(const Request& request) {
+  const Kernel& kernel = *find_kernel(request);
+  check_request(kernel, request);
+  Rig rig(request, Context(MPI_COMM_WORLD, request.options));
+  kernel.run(rig);
+  rig.report().finish();
+}
+
+}  // namespace rubato::bench

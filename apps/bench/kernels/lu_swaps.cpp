@@ -1,0 +1,86 @@
+#include "bench/kernels/lu_swaps.hpp"
+
+#include "bench/kernels/lapack.hpp"
+#include "bench/kernels/swap_check.hpp"
+#include "bench/turns.hpp"
+#include "dist/row_permutation.hpp"
+#include "dist/sweep.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+// The same calls as in dist/lu.cpp, on one lane.
+class LuSwaps {
+ public:
+  LuSwaps(Site& site, const dist::View& a, std::span<const Index> pivots)
+      : team_(site.team()),
+        a_(a),
+        panels_(dist::panels_of(a)),
+        pivots_(pivots),
+        right_(site.workspace(), a, 2 * dist::widest_panel(a)),
+        left_(team_, site.workspace(), a),
+        buffer_(site.workspace().on_device(a.type(), right_.buffer_rows(),
+                                           dist::widest_update(team_, a).back())) {}
+
+  void run(Lane& lane) {
+    dist::Destinations destinations(a_.rows.size);
+    for (const Range panel : panels_) {
+      destinations.prepend(pivots_, panel);
+      right_.plan(lane, destinations, panel.begin);
+      destinations.reset(panel.begin);
+      for (const Range chunk : pieces_of(Range{panel.end, a_.cols.size}, buffer_.cols)) {
+        right_.apply(team_, lane, a_.local.col_range(chunk), buffer_);
+      }
+    }
+    for (Index k = std::ssize(panels_) - 1; k > 0; --k) {
+      destinations.prepend(pivots_, panels_[k]);
+      left_.permute(a_.columns(panels_[k - 1]), destinations, panels_[k].begin);
+    }
+  }
+
+  /// As LAPACK's LU has it: at each step, on all columns but the panel's own.
+  void run_by_lapack(const Block& strip, Range columns) const {
+    for (const Range panel : panels_) {
+      for (const Range side : {Range{0, panel.begin}, Range{panel.end, a_.cols.size}}) {
+        const Range part = common(columns, side);
+        const Block a = strip.col_range(part.begin - columns.begin, part.end - columns.begin);
+        lapack::interchange({a, a, local::column_of(pivots_).row_range(panel), panel.begin});
+      }
+    }
+  }
+
+ private:
+  dist::Team& team_;
+  dist::View a_;
+  std::vector<Range> panels_;
+  std::span<const Index> pivots_;
+  dist::RowPermutation right_;
+  dist::RowPermuter left_;
+  Block buffer_;
+};
+
+}  // namespace
+
+Result time_lu_swaps(const Rig& rig, const dist::View& a, std::span<const Index> pivots) {
+  const int repeats = rig.request().repeats;
+  Site site(rig.context(), rig.has_gpu());
+  LuSwaps lu(site, a, pivots);
+  const SwapCheck check(site, a.local, repeats);
+  const SwapCheck::Swaps swaps{{a.local},
+                               [&](Lane& lane) { lu.run(lane); },
+                               [&](const std::vector<Block>& strips, Range columns) {
+                                 lu.run_by_lapack(strips.front(), columns);
+                               }};
+
+  Result result{{.routine = "swap",
+                 .rows = a.rows.size,
+                 .cols = a.cols.size,
+                 .variant = "all the swaps of one LU",
+                 .block = a.cols.block},
+                "rubato"};
+  take_turns({{result, [&, round = 0]() mutable { return check.run(swaps, round++); }}}, repeats);
+  return result;
+}
+
+}  // namespace rubato::bench

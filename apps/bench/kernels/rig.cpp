@@ -1,0 +1,35 @@
+#include "bench/kernels/rig.hpp"
+
+#include <limits>
+
+#include "common/scalar_type.hpp"
+
+namespace rubato::bench {
+
+Rig::Rig(const Request& request, Context context)
+    : request_(request),
+      context_(std::move(context)),
+      call_(context_.runtime(), "a kernel benchmark"),
+      report_(request, context_, working_memory()) {
+  // Or the first device matrix would do it, and replace the teams that sites refer to.
+  if (has_gpu()) context_.runtime().start_all_gpus();
+}
+
+Type Rig::type() const {
+  return app::with_scalar_type(request_.type, []<Scalar T>() { return local::type_of<T>(); });
+}
+
+double Rig::residual_limit(Index m, Index n) const {
+  return local::with_scalar(type(), [&]<class T>(T) {
+    return bench::residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon());
+  });
+}
+
+void Rig::generate(const std::string& name, const Block& into) const {
+  const Layout layout = context_.layout(into.rows, into.cols);
+  local::with_scalar(into.type, [&]<class T>(T) {
+    read_matrix(name, Matrix<T>::view(context_, layout, into.as<T>(), into.ld, into.memory));
+  });
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,165 @@
+#include "bench/kernels/row_swaps.hpp"
+
+#include <random>
+
+#include "bench/kernels/cublas_swaps.hpp"
+#include "bench/kernels/lapack.hpp"
+#include "bench/kernels/row_pairs.hpp"
+#include "bench/kernels/swap_check.hpp"
+#include "bench/module.hpp"
+#include "bench/turns.hpp"
+#include "local/row_swapper.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+using local::Interchange;
+
+constexpr Index default_block = 1024;
+
+enum class Kernel { vectors, two_matrices, host_pivots, device_pivots };
+
+std::string case_name(Kernel kernel, bool row_major) {
+  if (kernel == Kernel::vectors) return row_major ? "vectors, contiguous" : "vectors, strided";
+  const std::string name = kernel == Kernel::two_matrices  ? "two matrices"
+                           : kernel == Kernel::host_pivots ? "host pivots"
+                                                           : "device pivots";
+  return name + (row_major ? ", row-major" : ", column-major");
+}
+
+// As LU's are: each on or below the diagonal.
+std::vector<Index> random_pivots(Index count, Index rows) {
+  std::mt19937_64 engine;
+  std::vector<Index> pivots(count);
+  for (Index i = 0; i < count; ++i) {
+    pivots[i] = std::uniform_int_distribution<Index>(i + 1, rows)(engine);
+  }
+  return pivots;
+}
+
+CublasSwaps load_cublas(const Context& context) {
+  const void* factory = load_symbol("cublas", "rubato_bench_cublas_swaps");
+  return (*static_cast<const CublasSwapsFactory*>(factory))(context);
+}
+
+class RowSwaps {
+ public:
+  RowSwaps(const Rig& rig, const Block& square)
+      : rig_(rig),
+        square_(square),
+        block_(std::min(rig.request().options.block.value_or(default_block), square.rows)),
+        pivots_(random_pivots(block_, square.rows)),
+        site_(rig.context(), rig.has_gpu()),
+        swapper_(site_.workspace()),
+        check_(site_, local::shape_only(square.type, block_ + square.rows, square.cols),
+               rig.request().repeats),
+        device_pivots_(site_.allocate_like(host_pivots())),
+        block_row_(site_.workspace().on_device(square.type, block_, square.cols)),
+        copy_from_(site_.workspace().on_device(square.type, 2 * block_, square.cols)),
+        copy_to_(site_.allocate_like(copy_from_)),
+        cublas_(rig.has_gpu() ? load_cublas(rig.context()) : nullptr) {
+    site_.copy(host_pivots(), device_pivots_);
+    // Transposed, so that it has no row in common with the square.
+    site_.copy(square.col_range(0, block_).t(), block_row_);
+    site_.team().panel_lane().fill(copy_from_, 1);
+  }
+
+  std::vector<Result> compare(Kernel kernel, bool row_major) const {
+    const Block square = row_major ? square_.t() : square_;
+    std::vector<Block> matrices{square};
+    if (kernel == Kernel::vectors || kernel == Kernel::two_matrices) {
+      matrices.insert(matrices.begin(), block_row_.shaped_like(square, block_, square.cols));
+    }
+    const Interchange op = interchange_of(matrices);
+    const auto checked = [&](std::function<void(Lane&)> run) {
+      const auto reference = [this](const std::vector<Block>& strips, Range /*columns*/) {
+        lapack::interchange(interchange_of(strips));
+      };
+      const SwapCheck::Swaps swaps{matrices, std::move(run), reference};
+      return [this, swaps, round = 0]() mutable { return check_.run(swaps, round++); };
+    };
+
+    const std::string name = case_name(kernel, row_major);
+    Result ours{problem(name, square.cols), "rubato"};
+    Result cublas{problem(name, square.cols), "cublas"};
+    Result lapack{problem(name, rig_.has_gpu() ? check_.width() : square.cols), "lapack"};
+    Result copy{problem(name, square.cols), "copy"};
+    std::vector<Entrant> entrants{{ours, checked([&](Lane& lane) { swap(lane, kernel, op); })}};
+    if (cublas_) entrants.push_back({cublas, checked([&](Lane& /*lane*/) { cublas_(op); })});
+    entrants.push_back({lapack, [&] { return time_lapack(matrices); }});
+    entrants.push_back({copy, [&] { return time_copy(); }});
+    take_turns(entrants, rig_.request().repeats);
+
+    ours.peer_samples = (cublas_ ? cublas : lapack).samples;
+    if (cublas_) return {ours, cublas, lapack, copy};
+    return {ours, lapack, copy};
+  }
+
+ private:
+  Block host_pivots() const { return local::column_of(std::span(pivots_)); }
+
+  // Between two matrices, or within one.
+  Interchange interchange_of(const std::vector<Block>& matrices) const {
+    return {matrices.front(), matrices.back(), host_pivots()};
+  }
+
+  // A swap reads and writes two rows.
+  Problem problem(const std::string& name, Index cols) const {
+    return {.routine = "swap",
+            .rows = square_.rows,
+            .cols = cols,
+            .variant = name,
+            .block = block_,
+            .bytes_moved = static_cast<double>(4 * block_ * cols * size_of(square_.type))};
+  }
+
+  void swap(Lane& lane, Kernel kernel, Interchange op) const {
+    if (kernel == Kernel::vectors) {
+      return for_each_row_pair(op, [&](const Block& x, const Block& y) {
+        lane.submit(local::Swap{x, y});
+      });
+    }
+    if (kernel == Kernel::device_pivots) op.pivots = device_pivots_;
+    swapper_.run(lane, op);
+  }
+
+  Sample time_lapack(const std::vector<Block>& matrices) const {
+    const Interchange op =
+        interchange_of(rig_.has_gpu() ? check_.first_strips(matrices) : matrices);
+    return {site_.time([&](Lane& /*lane*/) { lapack::interchange(op); })};
+  }
+
+  Sample time_copy() const {
+    return {site_.time([&](Lane& lane) { lane.copy(copy_from_, copy_to_); })};
+  }
+
+  const Rig& rig_;
+  Block square_;
+  Index block_;
+  std::vector<Index> pivots_;
+  Site site_;
+  local::RowSwapper swapper_;
+  SwapCheck check_;
+  Block device_pivots_;
+  Block block_row_;  ///< The other matrix, where there are two.
+  Block copy_from_;
+  Block copy_to_;
+  CublasSwaps cublas_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Result>> compare_row_swaps(const Rig& rig, const Block& square) {
+  std::vector kernels{Kernel::vectors, Kernel::two_matrices, Kernel::host_pivots};
+  if (rig.has_gpu()) kernels.push_back(Kernel::device_pivots);
+
+  const RowSwaps swaps(rig, square);
+  std::vector<std::vector<Result>> cases;
+  for (const Kernel kernel : kernels) {
+    for (const bool row_major : {false, true}) cases.push_back(swaps.compare(kernel, row_major));
+  }
+  return cases;
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,27 @@
+#include "bench/kernels/workspace_meter.hpp"
+
+#include "dist/runtime.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+local::Usage& usage_of(const Context& context) {
+  local::Ledger& ledger = context.runtime().ledger();
+  return context.backend() == Backend::cuda ? ledger.device : ledger.host;
+}
+
+}  // namespace
+
+WorkspaceMeter::WorkspaceMeter(Context context)
+    : context_(std::move(context)), held_before_(usage_of(context_).now) {
+  usage_of(context_).peak = held_before_;
+}
+
+Index WorkspaceMeter::peak_bytes() const {
+  Index bytes = usage_of(context_).peak - held_before_;
+  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, context_.runtime().comm().get());
+  return bytes;
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,15 @@
+// The generated matrices that are timed.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "rubato/types.hpp"
+
+namespace rubato::bench {
+
+inline std::string random_matrix(Index m, Index n) { return fmt::format("gen:random:{}x{}", m, n); }
+inline std::string definite_matrix(Index /*m*/, Index n) { return fmt::format("gen:spd:{}", n); }
+
+}  // namespace rubato::bench

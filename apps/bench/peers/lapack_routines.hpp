@@ -1,0 +1,35 @@
+// The Fortran symbols of BLAS and LAPACK that the benchmarks call.
+#pragma once
+
+#include <cstddef>
+
+namespace rubato::bench {
+
+// A reference is passed as Fortran expects, and each string is followed by its length at the end.
+extern "C" {
+using Potrf = void(const char* uplo, const int& n, void* a, const int& lda, int& info, std::size_t);
+using Getrf = void(const int& m, const int& n, void* a, const int& lda, int* pivots, int& info);
+using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
+                   const int& work_size, int& info);
+using Gemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
+                  const void* alpha, const void* a, const int& lda, const void* b, const int& ldb,
+                  const void* beta, void* c, const int& ldc, std::size_t, std::size_t);
+using Geqrt = void(const int& m, const int& n, const int& inner, void* a, const int& lda, void* t,
+                   const int& ldt, void* work, int& info);
+using Gemqrt = void(const char* side, const char* op, const int& m, const int& n, const int& k,
+                    const int& inner, const void* v, const int& ldv, const void* t, const int& ldt,
+                    void* c, const int& ldc, void* work, int& info, std::size_t, std::size_t);
+using Laswp = void(const int& n, void* a, const int& lda, const int& first, const int& last,
+                   const int* pivots, const int& stride);
+using Swap = void(const int& n, void* x, const int& x_stride, void* y, const int& y_stride);
+Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
+Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
+Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Geqrt sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_;
+Gemqrt sgemqrt_, dgemqrt_, cgemqrt_, zgemqrt_;
+Laswp slaswp_, dlaswp_, claswp_, zlaswp_;
+Swap sswap_, dswap_, cswap_, zswap_;
+}
+
+}  // namespace rubato::bench

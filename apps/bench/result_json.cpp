@@ -1,0 +1,83 @@
+#include "bench/result_json.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+using app::Json;
+
+Json as_json(double value) { return value; }
+Json as_json(Index value) { return value; }
+Json as_json(GridShape grid) { return to_string(grid); }
+Json as_json(const Sample& sample) { return sample.seconds; }
+
+Json as_json(const Spread& spread) {
+  return {{"median", spread.median}, {"min", spread.min}, {"max", spread.max}};
+}
+
+Json as_json(const Candidate& candidate) {
+  return {{"grid", to_string(candidate.grid)},
+          {"block", candidate.block},
+          {"seconds", candidate.seconds}};
+}
+
+Json as_json(const WorkspaceUse& workspace) {
+  return {{"bytes", workspace.bytes}, {"share_of_matrix", workspace.share_of_matrix}};
+}
+
+Json as_json(const StepTimes& step) {
+  return {{"columns_done", step.columns_done},
+          {"panel", step.panel.seconds()},
+          {"update", step.update.seconds()},
+          {"wait", step.wait}};
+}
+
+Json overlap_of(const Trace& trace) {
+  return {{"call", trace.seconds},
+          {"overlapped", trace.overlapped_seconds()},
+          {"ratio", trace.seconds / trace.overlapped_seconds()}};
+}
+
+template <class Item>
+Json as_json(const std::optional<Item>& item) {
+  return item ? as_json(*item) : Json();
+}
+
+template <class Item>
+Json as_json(const std::vector<Item>& items) {
+  Json list;  // Stays null if nothing was measured.
+  for (const Item& item : items) list.push_back(as_json(item));
+  return list;
+}
+
+}  // namespace
+
+Json as_json(const Result& result, const std::optional<Result>& gemm) {
+  const Problem& problem = result.problem;
+  return {{"routine", problem.routine},
+          {"case", problem.variant.empty() ? Json() : Json(problem.variant)},
+          {"m", problem.rows},
+          {"n", problem.cols},
+          {"library", result.library},
+          {"grid", as_json(result.grid())},
+          {"block", as_json(result.block())},
+          {"panel", result.plan ? Json(to_string(result.plan->panel)) : Json()},
+          {"transport", result.plan ? Json(to_string(result.plan->transport)) : Json()},
+          {"seconds", as_json(result.seconds())},
+          {"samples", as_json(result.samples)},
+          {"gflops", as_json(result.gflops())},
+          {"gigabytes_per_second", as_json(result.gigabytes_per_second())},
+          {"share_of_gemm", gemm ? Json(result.gflops().value() / gemm->gflops().value()) : Json()},
+          {"share_of_lu", as_json(result.share_of_lu())},
+          {"speedup", as_json(result.speedup())},
+          {"workspace", as_json(result.workspace)},
+          {"residual", as_json(result.residual())},
+          {"orthogonality", as_json(result.orthogonality())},
+          {"residual_limit", problem.residual_limit},
+          {"passed", result.passed()},
+          {"search", as_json(result.search)},
+          {"steps", result.trace ? as_json(result.trace->steps) : Json()},
+          {"overlap", result.trace ? overlap_of(*result.trace) : Json()}};
+}
+
+}  // namespace rubato::bench

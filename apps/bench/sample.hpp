@@ -1,0 +1,15 @@
+// One timed run.
+#pragma once
+
+#include <optional>
+
+namespace rubato::bench {
+
+/// An error is unset where there is no answer to check, as after a plain copy.
+struct Sample {
+  double seconds = 0;
+  std::optional<double> residual{};
+  std::optional<double> orthogonality{};  ///< How far the Q of a QR kernel is from unitary.
+};
+
+}  // namespace rubato::bench

@@ -1,0 +1,138 @@
+#include "bench/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rubato::bench {
+
+namespace {
+
+constexpr std::string_view routine_format =
+    "{:<8} {:>7} {:>7}  {:<9} {:>5} {:>5} {:>10} {:>6} {:>9} {:>7} {:>9} {:>8}  {}\n";
+constexpr std::string_view form_format =
+    "{:<8} {:>7} {:>7} {:>5}  {:<7} {:>10} {:>6} {:>9} {:>8} {:>13}  {}\n";
+constexpr std::string_view swap_format = "{:<28} {:>7} {:>5} {:>10}{}  {}\n";
+constexpr std::string_view swap_rate_format = " {:>12}";
+constexpr std::string_view step_format = "  {:>5} {:>8} {:>10.3f} {:>10.3f} {:>10.3f}\n";
+
+template <class Value>
+std::string cell(std::string_view format, const std::optional<Value>& value) {
+  return value ? fmt::format(fmt::runtime(format), *value) : "-";
+}
+
+std::string seconds_cell(const Result& result) {
+  return fmt::format("{:.6f}", result.seconds().median);
+}
+
+std::string spread_cell(const Result& result) {
+  const Spread seconds = result.seconds();
+  return fmt::format("{:.0f}%", 100 * (seconds.max - seconds.min) / seconds.median);
+}
+
+std::string verdict(const Result& result) {
+  if (!result.passed()) return "WRONG";
+  if (const auto speedup = result.speedup()) {
+    return fmt::format("{:.3f} ({:.2f} to {:.2f})", speedup->median, speedup->min, speedup->max);
+  }
+  if (const auto share = result.share_of_lu()) {
+    return fmt::format("{:.1f}% of LU's {:.6f} s", 100 * *share, *result.lu_seconds);
+  }
+  return "";
+}
+
+std::string routine_row(const Result& result, const Result& gemm) {
+  const Problem& problem = result.problem;
+  const auto grid = result.grid();
+  const auto& workspace = result.workspace;
+  return fmt::format(routine_format, problem.routine, problem.rows, problem.cols, result.library,
+                     grid ? to_string(*grid) : "-", cell("{}", result.block()),
+                     seconds_cell(result), spread_cell(result), cell("{:.1f}", result.gflops()),
+                     fmt::format("{:.0f}%", 100 * result.gflops().value() / gemm.gflops().value()),
+                     workspace ? fmt::format("{:.1f}%", 100 * workspace->share_of_matrix) : "-",
+                     cell("{:.1e}", result.residual()), verdict(result));
+}
+
+std::string search_note(const Result& result) {
+  const Candidate& best = result.search.front();
+  return fmt::format("  {} was fastest on {} in blocks of {}, out of {} candidates\n",
+                     result.library, to_string(best.grid), best.block, result.search.size());
+}
+
+std::string step_table(const Result& result, const Trace& trace) {
+  std::string text = fmt::format("\n  {} in blocks of {}, as rank 0 saw it\n",
+                                 result.problem.routine, cell("{}", result.block()));
+  text += "   step  columns   panel ms  update ms    wait ms\n";
+  double panel = 0;
+  double update = 0;
+  double wait = 0;
+  for (const StepTimes& step : trace.steps) {
+    text += fmt::format(step_format, step.step, step.columns_done, 1e3 * step.panel.seconds(),
+                        1e3 * step.update.seconds(), 1e3 * step.wait);
+    panel += step.panel.seconds();
+    update += step.update.seconds();
+    wait += step.wait;
+  }
+  text += fmt::format(step_format, "sum", "", 1e3 * panel, 1e3 * update, 1e3 * wait);
+  const double overlapped = trace.overlapped_seconds();
+  return text + fmt::format(
+                    "  the longer of panel k + 1 and update k sums to {:.3f} ms; "
+                    "the call took {:.3f} ms, {:.3f} times that\n\n",
+                    1e3 * overlapped, 1e3 * trace.seconds, trace.seconds / overlapped);
+}
+
+}  // namespace
+
+std::string routine_heading() {
+  return fmt::format(routine_format, "routine", "m", "n", "library", "grid", "block", "seconds",
+                     "spread", "GFLOP/s", "of GEMM", "workspace", "residual", "speed-up");
+}
+
+std::string routine_rows(const std::vector<Result>& results, const Result& gemm) {
+  std::string text;
+  for (const Result& result : results) text += routine_row(result, gemm);
+  for (const Result& result : results) {
+    if (result.search.size() > 1) text += search_note(result);
+    if (result.trace) text += step_table(result, *result.trace);
+  }
+  return text;
+}
+
+std::string form_heading() {
+  return fmt::format(form_format, "kernel", "m", "n", "inner", "form", "seconds", "spread",
+                     "GFLOP/s", "residual", "orthogonality", "speed-up");
+}
+
+std::string form_rows(const std::vector<Result>& results) {
+  std::string text;
+  for (const Result& result : results) {
+    const Problem& problem = result.problem;
+    text += fmt::format(
+        form_format, problem.routine, problem.rows, problem.cols, cell("{}", problem.block),
+        result.library, seconds_cell(result), spread_cell(result), cell("{:.1f}", result.gflops()),
+        cell("{:.1e}", result.residual()), cell("{:.1e}", result.orthogonality()), verdict(result));
+  }
+  return text;
+}
+
+std::string swap_heading(const std::vector<Result>& results) {
+  std::string rates;
+  for (const Result& result : results) {
+    rates += fmt::format(swap_rate_format, result.library + " GB/s");
+  }
+  return fmt::format(swap_format, "case", "n", "block", "seconds", rates,
+                     "speed-up over " + results.at(1).library);
+}
+
+std::string swap_row(const std::vector<Result>& results) {
+  std::string rates;
+  for (const Result& result : results) {
+    rates += fmt::format(swap_rate_format, cell("{:.1f}", result.gigabytes_per_second()));
+  }
+  const Result& ours = results.front();
+  return fmt::format(swap_format, ours.problem.variant, ours.problem.cols, cell("{}", ours.block()),
+                     seconds_cell(ours), rates,
+                     std::ranges::all_of(results, &Result::passed) ? verdict(ours) : "WRONG");
+}
+
+}  // namespace rubato::bench

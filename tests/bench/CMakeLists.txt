@@ -9,6 +9,8 @@ if(NOT RUBATO_HAS_APPS)
 endif()
 
 rubato_test(bench_parts SOURCES parts_test.cpp RANKS 2 USES rubato_bench LABELS sanitize)
+rubato_test(bench_kernels SOURCES kernels_test.cpp RANKS 1 USES rubato_bench rubato_checked
+            LABELS sanitize)
 
 if(RUBATO_TEST_PYTHON)
   add_test(NAME bench.program

@@ -6,6 +6,7 @@
 
 #include "bench/ours.hpp"
 #include "bench/report.hpp"
+#include "bench/routine.hpp"
 
 namespace rubato::bench {
 namespace {
@@ -45,14 +46,14 @@ Result with_samples(std::vector<Sample> samples) {
 TEST(Residual, TellsAWrongAnswerFromARightOne) {
   const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
   const double limit = residual_limit(order, order, std::numeric_limits<double>::epsilon());
-  for (const char* name : {"cholesky", "lu", "qr", "gemm"}) {
+  for (const char* name : {"cholesky", "lu", "qr", "solve", "gemm"}) {
     const auto& routine = Routine<double>::named(name);
     Operands<double> operands(context, {order, order, 8, 8}, Memory::host,
                               routine.matrix(order, order));
     Careless careless;
     Ours<double> careful;
-    EXPECT_GT(routine.run(careless, operands, {}).residual, limit) << name;
-    EXPECT_LE(routine.run(careful, operands, {}).residual, limit) << name;
+    EXPECT_GT(routine.run(careless, operands, {}).residual.value(), limit) << name;
+    EXPECT_LE(routine.run(careful, operands, {}).residual.value(), limit) << name;
   }
 }
 
@@ -65,6 +66,31 @@ TEST(Residual, OneBadRunFailsTheBenchmark) {
     report.add({with_samples({{1, 1e-16}, {1, bad}, {1, 1e-16}})});
     EXPECT_THROW(report.finish(), NumericalError) << bad;
   }
+}
+
+TEST(Residual, ALossOfOrthogonalityFailsToo) {
+  EXPECT_TRUE(with_samples({{1, 1e-16, 1e-16}}).passed());
+  for (const double bad : {1e-13, nan}) {
+    EXPECT_FALSE(with_samples({{1, 1e-16, bad}, {1, 1e-16, 1e-16}}).passed()) << bad;
+  }
+}
+
+TEST(Figures, WorkspaceIsThePeakOfOneCallOnAllRanks) {
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
+  const auto allocate = [&](Index n) { return Matrix<double>(context, {n, n, 8, 8}); };
+  const Matrix<double> held = allocate(50);
+  allocate(100);
+  const WorkspaceMeter meter(context);
+  allocate(order);
+  allocate(10);
+  EXPECT_EQ(meter.peak_bytes(), order * order * sizeof(double));
+}
+
+TEST(Figures, EachPanelOverlapsTheUpdateBeforeIt) {
+  const Trace trace{.steps = {{.panel = {0, 1}, .update = {0, 20}},
+                              {.panel = {0, 2}, .update = {0, 4}},
+                              {.panel = {0, 300}, .update = {0, 4000}}}};
+  EXPECT_EQ(trace.overlapped_seconds(), 1 + 20 + 300 + 4000);
 }
 
 TEST(Figures, RateComesFromTheMedianTime) {

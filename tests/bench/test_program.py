@@ -20,15 +20,33 @@ def launch(ranks, arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
-def bench(ranks, arguments):
+def measure(ranks, arguments):
+    """The JSON and the text of a run that must pass."""
     run = launch(ranks, f"{arguments} --repeats 3 --json -")
     assert run.returncode == 0, run.stderr
     report = json.loads(run.stdout)
     for result in report["results"]:
         assert result["passed"]
-        assert 0 < result["residual"] < 50 * EPSILON[report["type"]]
         assert len(result["samples"]) == 3
         assert result["seconds"]["median"] == statistics.median(result["samples"])
+    return report, run.stderr
+
+
+def assert_speedup(ours, theirs):
+    ratios = [t / o for o, t in zip(ours["samples"], theirs["samples"], strict=True)]
+    assert ours["speedup"]["median"] == pytest.approx(statistics.median(ratios))
+    assert theirs["speedup"] is None
+
+
+def assert_share_of_lu(part, lu):
+    share = part["seconds"]["median"] / lu["seconds"]["median"]
+    assert part["share_of_lu"] == pytest.approx(share)
+
+
+def bench(ranks, arguments):
+    report, _ = measure(ranks, arguments)
+    for result in report["results"]:
+        assert 0 < result["residual"] < 50 * EPSILON[report["type"]]
         assert result["share_of_gemm"] == pytest.approx(result["gflops"] / report["gemm"]["gflops"])
     return report
 
@@ -47,9 +65,7 @@ def test_every_routine_beside_a_peer(peer, ranks, scalar):
         (routine, library) for routine in ROUTINES for library in ("rubato", peer)
     ]
     for ours, theirs in zip(results[::2], results[1::2], strict=True):
-        ratios = [t / o for o, t in zip(ours["samples"], theirs["samples"], strict=True)]
-        assert ours["speedup"]["median"] == pytest.approx(statistics.median(ratios))
-        assert theirs["speedup"] is None
+        assert_speedup(ours, theirs)
 
 
 @needs_scalapack
@@ -84,6 +100,82 @@ def test_blocks_and_steps():
         done = [step["columns_done"] for step in result["steps"]]
         assert done == list(range(result["block"], result["n"] + 1, result["block"]))
         assert result["speedup"] is None
+        panels = [step["panel"] for step in result["steps"]]
+        updates = [step["update"] for step in result["steps"]]
+        overlapped = sum(map(max, [*panels, 0], [0, *updates]))
+        overlap = result["overlap"]
+        assert overlap["overlapped"] == pytest.approx(overlapped)
+        assert overlap["ratio"] == pytest.approx(overlap["call"] / overlapped)
+
+
+def test_factorizations_report_their_workspace():
+    qr, theirs, gemm, _ = bench(1, "qr,gemm -m 200 -n 90 --peer lapack")["results"]
+    assert qr["workspace"]["bytes"] > 0
+    assert qr["workspace"]["share_of_matrix"] == qr["workspace"]["bytes"] / (200 * 90 * 8)
+    assert theirs["workspace"] is None
+    assert gemm["workspace"] is None
+
+
+@pytest.mark.parametrize("scalar", EPSILON)
+def test_solve_is_a_share_of_lu_and_has_no_peer(scalar):
+    lu, theirs, solve = bench(1, f"lu,solve -n 101 --type {scalar} --peer lapack")["results"]
+    assert (theirs["library"], solve["routine"], solve["speedup"]) == ("lapack", "solve", None)
+    assert_share_of_lu(solve, lu)
+
+
+def test_solve_alone_on_two_ranks():
+    (solve,) = bench(2, "solve -n 101")["results"]
+    assert solve["share_of_lu"] is None
+
+
+@pytest.mark.parametrize(("scalar", "size"), [("s", 4), ("d", 8), ("c", 8), ("z", 16)])
+def test_swap(scalar, size):
+    report, text = measure(1, f"swap -n 600 --block 70 --type {scalar}")
+    *kernels, swaps, lu = report["results"]
+    assert [each["library"] for each in kernels] == ["rubato", "lapack", "copy"] * 6
+    assert len({each["case"] for each in kernels}) == 6
+    for each in kernels:
+        moved = each["gigabytes_per_second"] * 1e9 * each["seconds"]["median"]
+        assert moved == pytest.approx(4 * 70 * 600 * size)
+    for ours, theirs in zip(kernels[::3], kernels[1::3], strict=True):
+        assert (ours["residual"], theirs["residual"]) == (0, None)
+        assert_speedup(ours, theirs)
+    assert (swaps["residual"], swaps["block"], lu["block"]) == (0, 70, 70)
+    assert_share_of_lu(swaps, lu)
+    assert "lapack GB/s" in text
+    assert "cublas" not in text
+
+
+def test_swap_takes_no_more_swaps_than_rows():
+    results = measure(1, "swap -n 1,30")[0]["results"]
+    assert {(each["n"], each["block"]) for each in results} == {(1, 1), (30, 30)}
+
+
+@pytest.mark.parametrize("scalar", EPSILON)
+def test_geqrt(scalar):
+    report, _ = measure(1, f"geqrt -m 130 -n 50 --inner 16,80 --type {scalar} --threads 1")
+    results = report["results"]
+    assert [(each["block"], each["library"]) for each in results] == [
+        (inner, form) for inner in (16, 50) for form in ("cpu", "lapack")
+    ]
+    for each in results:
+        assert 0 < each["residual"] < 50 * EPSILON[scalar]
+        assert 0 < each["orthogonality"] < 50 * EPSILON[scalar]
+    assert_speedup(*results[:2])
+
+
+@pytest.mark.parametrize(("scalar", "threads"), [("s", 1), ("d", 2), ("c", 1), ("z", 1)])
+def test_panel(scalar, threads):
+    report, _ = measure(1, f"panel -m 3000 -n 40 --type {scalar} --threads {threads}")
+    results = report["results"]
+    assert [(each["routine"], each["m"], each["library"]) for each in results] == [
+        (kernel, m, form)
+        for kernel, m in (("getrf", 3000), ("geqrf", 3000), ("potrf", 40))
+        for form in ("host", "lapack")
+    ]
+    for ours, theirs in zip(results[::2], results[1::2], strict=True):
+        assert 0 < ours["residual"] < 50 * EPSILON[scalar]
+        assert_speedup(ours, theirs)
 
 
 @pytest.mark.parametrize(
@@ -96,13 +188,34 @@ def test_blocks_and_steps():
         ("lu -n 50 --peer magma", "the peer 'magma' is not available"),
         ("lu -n 50 --peer lapack", "lapack runs on one rank, not on 2"),
         ("lu -n 50 --resident device", "needs a GPU"),
+        ("lu -n 50 --inner 8", "only geqrt takes --inner"),
+        ("swap -n 50", "swap runs on one rank, not on 2"),
+        ("geqrt -n 50", "geqrt runs on one rank, not on 2"),
+        ("panel -n 50", "panel runs on one rank, not on 2"),
         pytest.param(
             "lu -n 50 --peer scalapack --peer-grids 2x2", "is not 2 ranks", marks=needs_scalapack
         ),
     ],
 )
 def test_bad_usage_gets_one_message(arguments, message):
-    run = launch(2, arguments)
+    assert_refused(launch(2, arguments), message)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("lu,swap -n 50", "swap is a kernel, and must be named alone"),
+        ("swap -n 50 -m 80", "swap takes no -m"),
+        ("geqrt -n 50 -m 20", "-m must be at least -n"),
+        ("geqrt -n 50 --peer lapack", "geqrt takes no --peer"),
+        ("panel -n 50 --inner 8", "panel takes no --inner"),
+    ],
+)
+def test_a_kernel_refuses_what_it_would_ignore(arguments, message):
+    assert_refused(launch(1, arguments), message)
+
+
+def assert_refused(run, message):
     errors = [line for line in run.stderr.splitlines() if line.startswith("error: ")]
     assert run.returncode == 2
     assert len(errors) == 1

@@ -2,11 +2,9 @@
 
 #include <random>
 
-#include "bench/kernels/cublas_swaps.hpp"
 #include "bench/kernels/lapack.hpp"
 #include "bench/kernels/row_pairs.hpp"
 #include "bench/kernels/swap_check.hpp"
-#include "bench/module.hpp"
 #include "bench/turns.hpp"
 #include "local/row_swapper.hpp"
 
@@ -38,14 +36,9 @@ std::vector<Index> random_pivots(Index count, Index rows) {
   return pivots;
 }
 
-CublasSwaps load_cublas(const Context& context) {
-  const void* factory = load_symbol("cublas", "rubato_bench_cublas_swaps");
-  return (*static_cast<const CublasSwapsFactory*>(factory))(context);
-}
-
 class RowSwaps {
  public:
-  RowSwaps(const Rig& rig, const Block& square)
+  RowSwaps(const Rig& rig, const Block& square, const CublasSwaps& cublas)
       : rig_(rig),
         square_(square),
         block_(std::min(rig.request().options.block.value_or(default_block), square.rows)),
@@ -58,7 +51,7 @@ class RowSwaps {
         block_row_(site_.workspace().on_device(square.type, block_, square.cols)),
         copy_from_(site_.workspace().on_device(square.type, 2 * block_, square.cols)),
         copy_to_(site_.allocate_like(copy_from_)),
-        cublas_(rig.has_gpu() ? load_cublas(rig.context()) : nullptr) {
+        cublas_(cublas) {
     site_.copy(host_pivots(), device_pivots_);
     // Transposed, so that it has no row in common with the square.
     site_.copy(square.col_range(0, block_).t(), block_row_);
@@ -145,16 +138,17 @@ class RowSwaps {
   Block block_row_;  ///< The other matrix, where there are two.
   Block copy_from_;
   Block copy_to_;
-  CublasSwaps cublas_;
+  const CublasSwaps& cublas_;
 };
 
 }  // namespace
 
-std::vector<std::vector<Result>> compare_row_swaps(const Rig& rig, const Block& square) {
+std::vector<std::vector<Result>> compare_row_swaps(const Rig& rig, const Block& square,
+                                                   const CublasSwaps& cublas) {
   std::vector kernels{Kernel::vectors, Kernel::two_matrices, Kernel::host_pivots};
   if (rig.has_gpu()) kernels.push_back(Kernel::device_pivots);
 
-  const RowSwaps swaps(rig, square);
+  const RowSwaps swaps(rig, square, cublas);
   std::vector<std::vector<Result>> cases;
   for (const Kernel kernel : kernels) {
     for (const bool row_major : {false, true}) cases.push_back(swaps.compare(kernel, row_major));

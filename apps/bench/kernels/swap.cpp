@@ -3,6 +3,7 @@
 #include "bench/kernels/kernels.hpp"
 #include "bench/kernels/lu_swaps.hpp"
 #include "bench/kernels/row_swaps.hpp"
+#include "bench/module.hpp"
 #include "bench/ours.hpp"
 #include "bench/routine.hpp"
 #include "bench/tables.hpp"
@@ -23,8 +24,13 @@ struct PivotKeeper : Ours<T> {
   std::vector<Index> pivots;
 };
 
-void report_row_swaps(Rig& rig, const Block& square) {
-  const std::vector<std::vector<Result>> cases = compare_row_swaps(rig, square);
+CublasSwaps load_cublas(const Context& context) {
+  const void* factory = load_symbol("cublas", "rubato_bench_cublas_swaps");
+  return (*static_cast<const CublasSwapsFactory*>(factory))(context);
+}
+
+void report_row_swaps(Rig& rig, const Block& square, const CublasSwaps& cublas) {
+  const std::vector<std::vector<Result>> cases = compare_row_swaps(rig, square, cublas);
   rig.report().print(swap_heading(cases.front()));
   for (const std::vector<Result>& results : cases) {
     rig.report().print(swap_row(results));
@@ -53,13 +59,14 @@ void report_share_of_lu(Rig& rig, const Routine<T>& lu, Operands<T>& operands) {
 }  // namespace
 
 void run_swap(Rig& rig) {
+  const CublasSwaps cublas = rig.has_gpu() ? load_cublas(rig.context()) : nullptr;
   local::with_scalar(rig.type(), [&]<class T>(T) {
     const Routine<T>& lu = Routine<T>::named("lu");
     for (const Index n : rig.request().sizes) {
       Operands<T> operands(rig.context(), rig.context().layout(n, n), rig.working_memory(),
                            lu.matrix(n, n));
       operands.restore();
-      report_row_swaps(rig, api::view_of(operands.work()).local);
+      report_row_swaps(rig, api::view_of(operands.work()).local, cublas);
       report_share_of_lu(rig, lu, operands);
     }
   });

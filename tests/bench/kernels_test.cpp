@@ -1,0 +1,182 @@
+// The kernel benchmarks' GPU paths on the checked back end, and that no wrong answer passes them.
+#include "bench/kernels/kernels.hpp"
+
+#include <gtest/gtest.h>
+
+#include <limits>
+
+#include "api/arguments.hpp"
+#include "bench/kernels/forms.hpp"
+#include "bench/kernels/lapack.hpp"
+#include "bench/kernels/lu_swaps.hpp"
+#include "bench/kernels/row_pairs.hpp"
+#include "bench/kernels/row_swaps.hpp"
+#include "bench/kernels/swap_check.hpp"
+#include "core/checked_rig.hpp"
+#include "io/generated.hpp"
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::bench {
+namespace {
+
+using local::shape_only;
+using local::cpu::at;
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+constexpr Index order = 40;
+
+const Request request = [] {
+  Request small;
+  small.sizes = {order};
+  small.repeats = 2;
+  small.inner_blocks = {12};
+  return small;
+}();
+
+Context on_cpu() { return Context(MPI_COMM_WORLD, {.backend = Backend::cpu, .threads = 1}); }
+Context on_gpu() { return test::checked_context(test::checked_gpu(), {.threads = 1}); }
+
+Matrix<double> random_square(const Rig& rig, Index n, Index block) {
+  const Matrix<double> a(rig.context(), {n, n, block, block}, rig.working_memory());
+  read_matrix(concat("gen:random:", n), a);
+  return a;
+}
+
+using Damage = std::function<void(const Block& a, const Block& extra)>;
+
+// Whether the benchmark passes a form that is LAPACK's but for some damage to its outputs.
+bool passes(const Factoring& factoring, const Damage& damage) {
+  Rig rig(request, on_cpu());
+  const Form::Factor factor = [&](Lane& /*lane*/, const Block& a, const Block& extra) {
+    factoring.lapack(a, extra);
+    damage(a, extra);
+  };
+  compare_forms(rig, factoring, {{"damaged", false, [&](Workspace&) { return factor; }}});
+  try {
+    rig.report().finish();
+    return true;
+  } catch (const NumericalError&) {
+    return false;
+  }
+}
+
+const Block square = shape_only(Type::d, order, order);
+const Factoring getrf{"getrf", Method::lu,    square,  shape_only(Type::index, order, 1),
+                      {},      lapack::getrf, check_lu};
+const Factoring potrf{"potrf", Method::cholesky, square,        shape_only(Type::index, 1, 1),
+                      {},      lapack::potrf,    check_cholesky};
+const Factoring geqrf{"geqrf", Method::qr,    square,     shape_only(Type::d, order, 1),
+                      {},      lapack::geqrf, check_geqrf};
+const Factoring geqrt{"geqrt", Method::qr,    square,     shape_only(Type::d, 12, order),
+                      12,      lapack::geqrt, check_geqrt};
+
+TEST(FactorChecks, FindOneWrongEntry) {
+  for (const Factoring& factoring : {getrf, potrf, geqrf, geqrt}) {
+    SCOPED_TRACE(factoring.name);
+    EXPECT_TRUE(passes(factoring, [](const Block&, const Block&) {}));
+    for (const double error : {1e-9, nan}) {
+      for (const Index col : {Index{3}, order - 1}) {
+        EXPECT_FALSE(passes(factoring, [&](const Block& a, const Block&) {
+          at<double>(a, order - 1, col) += error;
+        }));
+      }
+    }
+  }
+}
+
+TEST(FactorChecks, FindAWrongSecondOutput) {
+  for (const double error : {1e-9, nan}) {
+    EXPECT_FALSE(passes(geqrf, [&](auto&, const Block& tau) { at<double>(tau, 5, 0) += error; }));
+    EXPECT_FALSE(passes(geqrt, [&](auto&, const Block& t) { at<double>(t, 2, 17) += error; }));
+  }
+  for (const Index pivot : {Index{-1}, Index{1}, order + 1}) {
+    EXPECT_FALSE(passes(getrf, [&](auto&, const Block& pivots) { *pivots.as<Index>() = pivot; }));
+  }
+  EXPECT_FALSE(passes(potrf, [](auto&, const Block& info) { *info.as<Index>() = 7; }));
+}
+
+// 6 = (1 - tau) 3 holds for tau = -1, but that Q is 2.
+TEST(FactorChecks, OrthogonalityIsApartFromTheResidual) {
+  const Context context = on_cpu();
+  Site host(context, false);
+  double a = 6;
+  double r = 3;
+  double tau = -1;
+  const Sample sample = check_geqrf(host.workspace(), {{&a, 1, 1}, {&r, 1, 1}, {&tau, 1, 1}});
+  EXPECT_LT(sample.residual.value(), 1e-15);
+  EXPECT_DOUBLE_EQ(sample.orthogonality.value(), 3);
+}
+
+TEST(SwapCheck, ReachesBothEdgesOfAWideMatrix) {
+  const Rig rig(request, on_cpu());
+  const Matrix<double> matrix = random_square(rig, 600, 600);
+  const Block a = api::view_of(matrix).local;
+  Site site(rig.context(), false);
+  const SwapCheck check(site, a, request.repeats);
+  const auto wrong_entries = [&](int round, Index col, double value) {
+    const auto stray_write = [&](Lane& /*lane*/) { at<double>(a, 77, col) = value; };
+    return check.run({{a}, stray_write, [](const auto&, Range) {}}, round).residual;
+  };
+  EXPECT_EQ(wrong_entries(1, 0, 9), 1);
+  EXPECT_EQ(wrong_entries(2, 599, 9), 1);
+  EXPECT_EQ(wrong_entries(2, 599, 9), 0) << "nothing has changed";
+  EXPECT_EQ(wrong_entries(2, 599, nan), 1);
+  EXPECT_EQ(wrong_entries(2, 599, nan), 1) << "NaN is wrong even if it was there before";
+}
+
+TEST(CheckedGpu, GeneratesTheSameMatrixAsTheHost) {
+  const Context context = on_gpu();
+  const std::string name = "gen:random:30x20";
+  const Matrix<double> expected = read_matrix<double>(context, name);
+  const Matrix<double> upright(context, 30, 20, Memory::device);
+  const Matrix<double> on_its_side(context, 20, 30, Memory::device);
+  for (const Matrix<double>& a : {upright, on_its_side.transposed()}) {
+    io::Generator(name).fill(a);
+    const Matrix<double> found(context, 30, 20);
+    copy(a, found);
+    EXPECT_TRUE(std::equal(found.data(), found.data() + 30 * 20, expected.data()));
+  }
+}
+
+TEST(CheckedGpu, RunsEveryFormOfTheFactoringKernels) {
+  Rig rig(request, on_gpu());
+  testing::internal::CaptureStdout();
+  run_geqrt(rig);
+  run_panel(rig);
+  const std::string text = testing::internal::GetCapturedStdout();
+  for (const char* form : {" cpu ", " hybrid ", " host ", " device ", " lapack "}) {
+    EXPECT_NE(text.find(form), std::string::npos) << form;
+  }
+  EXPECT_NO_THROW(rig.report().finish());
+}
+
+TEST(CheckedGpu, ChecksOurSwapsAndTheRivals) {
+  const Rig rig(request, on_gpu());
+  const Matrix<double> a = random_square(rig, order, order);
+  for (const Index skipped : {0, 1}) {
+    const CublasSwaps stand_in = [&](local::Interchange op) {
+      op.pivots = op.pivots.rows_from(skipped);
+      op.first += skipped;
+      Site(rig.context(), true).time([&](Lane& lane) {
+        for_each_row_pair(op, [&](auto& x, auto& y) { lane.submit(local::Swap{x, y}); });
+      });
+    };
+    const auto cases = compare_row_swaps(rig, api::view_of(a).local, stand_in);
+    ASSERT_EQ(cases.size(), 8);
+    for (const std::vector<Result>& results : cases) {
+      SCOPED_TRACE(results[0].problem.variant);
+      EXPECT_EQ(results[0].residual(), 0);
+      EXPECT_EQ(results[1].passed(), skipped == 0);
+    }
+  }
+}
+
+TEST(CheckedGpu, ReplaysTheSwapsOfAnLu) {
+  const Rig rig(request, on_gpu());
+  const Matrix<double> a = random_square(rig, 2 * order, 12);
+  const std::vector<Index> pivots = lu(a).pivots();
+  EXPECT_EQ(time_lu_swaps(rig, api::view_of(a), pivots).residual(), 0);
+}
+
+}  // namespace
+}  // namespace rubato::bench

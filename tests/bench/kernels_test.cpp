@@ -37,7 +37,7 @@ Context on_cpu() { return Context(MPI_COMM_WORLD, {.backend = Backend::cpu, .thr
 Context on_gpu() { return test::checked_context(test::checked_gpu(), {.threads = 1}); }
 
 Matrix<double> random_square(const Rig& rig, Index n, Index block) {
-  const Matrix<double> a(rig.context(), {n, n, block, block}, rig.working_memory());
+  Matrix<double> a(rig.context(), {n, n, block, block}, rig.working_memory());
   read_matrix(concat("gen:random:", n), a);
   return a;
 }
@@ -47,7 +47,7 @@ using Damage = std::function<void(const Block& a, const Block& extra)>;
 // Whether the benchmark passes a form that is LAPACK's but for some damage to its outputs.
 bool passes(const Factoring& factoring, const Damage& damage) {
   Rig rig(request, on_cpu());
-  const Form::Factor factor = [&](Lane& /*lane*/, const Block& a, const Block& extra) {
+  const auto factor = [&](Lane& /*lane*/, const Block& a, const Block& extra) {
     factoring.lapack(a, extra);
     damage(a, extra);
   };

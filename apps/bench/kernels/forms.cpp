@@ -57,10 +57,10 @@ class Runner {
 };
 
 Form lapack_form(const Factoring& factoring) {
-  const Form::Factor factor = [&](Lane& /*lane*/, const Block& a, const Block& extra) {
-    factoring.lapack(a, extra);
+  const auto prepare = [&](Workspace& /*workspace*/) -> Form::Factor {
+    return [&](Lane& /*lane*/, const Block& a, const Block& extra) { factoring.lapack(a, extra); };
   };
-  return {"lapack", false, [factor](Workspace& /*workspace*/) { return factor; }};
+  return {"lapack", false, prepare};
 }
 
 }  // namespace

@@ -26,16 +26,17 @@ class LuSwaps {
   void run(Lane& lane) {
     dist::Destinations destinations(a_.rows.size);
     for (const Range panel : panels_) {
-      destinations.prepend(pivots_, panel);
+      destinations.prepend(pivots_of(panel), panel.begin);
       right_.plan(lane, destinations, panel.begin);
       destinations.reset(panel.begin);
       for (const Range chunk : pieces_of(Range{panel.end, a_.cols.size}, buffer_.cols)) {
         right_.apply(team_, lane, a_.local.col_range(chunk), buffer_);
       }
     }
-    for (Index k = std::ssize(panels_) - 1; k > 0; --k) {
-      destinations.prepend(pivots_, panels_[k]);
-      left_.permute(a_.columns(panels_[k - 1]), destinations, panels_[k].begin);
+    for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
+      const Range panel = panels_[k];
+      left_.permute(a_.columns(panel), destinations, panel.end);
+      destinations.prepend(pivots_of(panel), panel.begin);
     }
   }
 
@@ -45,12 +46,16 @@ class LuSwaps {
       for (const Range side : {Range{0, panel.begin}, Range{panel.end, a_.cols.size}}) {
         const Range part = common(columns, side);
         const Block a = strip.col_range(part.begin - columns.begin, part.end - columns.begin);
-        lapack::interchange({a, a, local::column_of(pivots_).row_range(panel), panel.begin});
+        lapack::interchange({a, a, local::column_of(pivots_of(panel)), panel.begin});
       }
     }
   }
 
  private:
+  std::span<const Index> pivots_of(Range panel) const {
+    return pivots_.subspan(panel.begin, panel.size());
+  }
+
   dist::Team& team_;
   dist::View a_;
   std::vector<Range> panels_;

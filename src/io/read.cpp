@@ -139,7 +139,7 @@ void read_npy(const dist::Communicator& comm, const std::string& path, const Mat
 }
 
 template <Scalar T>
-void read_on_host(const std::string& name, const Matrix<T>& into) {
+void read_directly(const std::string& name, const Matrix<T>& into) {
   const dist::Communicator& comm = into.context().runtime().comm();
   if (Generator::is_named_by(name)) {
     dist::agree_on(comm, [&] {
@@ -164,9 +164,11 @@ MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
 template <Scalar T>
 void read_matrix(const std::string& name, const Matrix<T>& into) {
   const dist::Call call = api::enter(into.context(), "read_matrix", name, into);
-  if (into.memory() != Memory::device) return io::read_on_host(name, into);
+  if (into.memory() != Memory::device || io::Generator::is_named_by(name)) {
+    return io::read_directly(name, into);
+  }
   const Matrix<T> host = into.clone(Memory::host);
-  io::read_on_host(name, host);
+  io::read_directly(name, host);
   copy(host, into);
 }
 

@@ -55,8 +55,7 @@ struct CpuDevice : Device {
     // A row of a column-major matrix touches one small page for each entry.
     if (alignment == huge_page) madvise(data, padded, MADV_HUGEPAGE);
     // Touched, it counts against the next request, from this rank or another.
-    for (Index at = 0; is_large && at < bytes; at += 4096)
-      static_cast<volatile char*>(data)[at] = 0;
+    if (is_large) touch(static_cast<volatile char*>(data), bytes);
     return data;
   }
 
@@ -69,6 +68,14 @@ struct CpuDevice : Device {
   std::unique_ptr<Marker> make_marker() override { return std::make_unique<CpuMarker>(); }
   Index scratch_bytes(const Operation& operation) override {
     return cpu::scratch_bytes(operation, crew);
+  }
+
+  void touch(volatile char* data, Index bytes) const {
+    constexpr Index page = 4096;
+    crew.run(crew.hands_for(bytes, 16 << 20), [&](const Hand& hand) {
+      const Range pages = hand.share_of({0, ceil_div(bytes, page)});
+      for (Index i = pages.begin; i < pages.end; ++i) data[i * page] = 0;
+    });
   }
 
   Crew& crew;

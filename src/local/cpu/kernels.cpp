@@ -12,8 +12,8 @@ constexpr Index least_bytes = 1 << 20;
 constexpr Index line_bytes = 64;
 
 /// Calls `run` with `part(columns)` for each hand's share of the columns.
-template <class Part>
-void by_columns(Crew& crew, Index cols, Index bytes, Part part) {
+template <class Narrowed>
+void by_columns(Crew& crew, Index cols, Index bytes, Narrowed part) {
   crew.run(crew.hands_for(bytes, least_bytes), [&](const Hand& hand) {
     run(part(hand.share_of({0, cols})));
   });
@@ -22,6 +22,13 @@ void by_columns(Crew& crew, Index cols, Index bytes, Part part) {
 void run(const Copy& op, Crew& crew) {
   by_columns(crew, op.to.cols, op.to.bytes(), [&](Range cols) {
     return Copy{op.from.col_range(cols), op.to.col_range(cols)};
+  });
+}
+
+void run(const Fill& op, Crew& crew) {
+  if (op.part != Part::all) return cpu::run(op);
+  by_columns(crew, op.a.cols, op.a.bytes(), [&](Range cols) {
+    return Fill{op.a.col_range(cols), op.part, op.value};
   });
 }
 

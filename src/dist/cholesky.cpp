@@ -17,8 +17,12 @@ class CholeskyStages : public Stages {
   CholeskyStages(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
       : team_(team),
         a_(a),
-        info_(workspace.on_device(Type::index, 1)),
-        host_info_(workspace.on_host(Type::index, panel_slots)),
+        // The host would take longer over a GPU's whole block than the late updates do.
+        piece_(placement == PanelPlacement::host && a.local.on_device()
+                   ? team.tuning().smallest_block
+                   : a.cols.block),
+        info_(workspace.on_device(Type::index, local::ceil_div(a.cols.block, piece_))),
+        host_info_(workspace.on_host(Type::index, info_.rows, panel_slots)),
         solver_(workspace, placement == PanelPlacement::host, shapes()) {
     const Index width = widest_panel(a);
     const auto buffer = [&](bool needed, Index rows) {
@@ -36,10 +40,7 @@ class CholeskyStages : public Stages {
     const Range panel = step.panel;
     if (!a_.cols.is_mine(panel.begin)) return;
     const Block diagonal = a_.part(panel, panel);
-    if (!diagonal.empty()) {
-      solver_.run(lane, potrf_of(diagonal, info_));
-      lane.copy(info_, host_info(step));
-    }
+    if (!diagonal.empty()) factor_diagonal(lane, step, diagonal);
     const Block l = team_.share(lane, a_.down_column(), a_.rows.owner(panel.begin), diagonal,
                                 panel.size(), panel.size(), diagonal_);
     lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l.adjoint(),
@@ -63,8 +64,9 @@ class CholeskyStages : public Stages {
 
   Index breakdown(const Step& step) override {
     if (a_.part(step.panel, step.panel).empty() || !team_.scheduler().is_computing()) return 0;
-    const Index info = team_.scheduler().on_host<const Index>(host_info(step))[0];
-    return info == 0 ? 0 : step.panel.begin + info;
+    const std::span<const Index> info = team_.scheduler().on_host<const Index>(host_info(step));
+    const auto bad = std::ranges::find_if(info, [](Index pivot) { return pivot != 0; });
+    return bad == info.end() ? 0 : step.panel.begin + (bad - info.begin()) * piece_ + *bad;
   }
 
  private:
@@ -75,13 +77,33 @@ class CholeskyStages : public Stages {
   };
 
   bool is_alone() const { return a_.grid->ranks.size() == 1; }
-  Block host_info(const Step& step) const { return host_info_.row_range(step.slot, step.slot + 1); }
+
+  /// For each piece of the diagonal block.
+  Block host_info(const Step& step) const {
+    return host_info_.sub(0, step.slot, local::ceil_div(step.panel.size(), piece_), 1);
+  }
 
   std::vector<local::Operation> shapes() const {
     std::vector<local::Operation> shapes;
-    for (const Range panel : panels_of(a_))
-      shapes.emplace_back(potrf_of(a_.part(panel, panel), info_));
+    for (const Range panel : panels_of(a_)) {
+      for (const Range piece : pieces_of(panel, piece_)) {
+        shapes.emplace_back(potrf_of(a_.part(piece, piece), info_));
+      }
+    }
     return shapes;
+  }
+
+  void factor_diagonal(Lane& lane, const Step& step, const Block& diagonal) {
+    Index count = 0;
+    for (const Range piece : pieces_of({0, diagonal.rows}, piece_)) {
+      const Block l11 = diagonal.col_range(piece).row_range(piece);
+      const Block l21 = diagonal.col_range(piece).rows_from(piece.end);
+      solver_.run(lane, potrf_of(l11, info_.row_range(count, count + 1)));
+      lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l11.adjoint(), l21);
+      lane.herk(Uplo::lower, -1, l21, 1, diagonal.sub(piece.end, piece.end, l21.rows, l21.rows));
+      ++count;
+    }
+    lane.copy(info_.row_range(0, count), host_info(step));
   }
 
   static Block rows_of(const Block& shared, const Axis& axis, const Step& step, Range range) {
@@ -147,6 +169,7 @@ class CholeskyStages : public Stages {
 
   Team& team_;
   View a_;
+  Index piece_;
   Block info_;
   Block host_info_;
   local::PanelSolver solver_;

@@ -10,6 +10,17 @@ Ferry::Ferry(Team& team, Workspace& workspace, const View& a, const std::optiona
   meter_.emplace(workspace, a, method == Method::lu ? Structure::general : Structure::hermitian);
 }
 
+std::vector<Range> Ferry::slabs() const {
+  // With fewer panels in the first slab, the look-ahead that is lost outweighs the gain.
+  constexpr Index fewest_blocks = 4;
+  const Index blocks = std::min(a_.rows.size, a_.cols.size) *
+                       2 / 5 / a_.cols.block;
+  // Across ranks, sharing the first slab's panels again would move more than the upload does.
+  if (!home_ || a_.grid->ranks.size() > 1 || blocks < fewest_blocks) return {a_.all_cols()};
+  const Index cut = blocks * a_.cols.block - a_.cols.offset;
+  return {{0, cut}, {cut, a_.cols.size}};
+}
+
 void Ferry::set_out() {
   Lane& lane = team_->scheduler().transfer_lane();
   if (meter_) meter_->reset(lane);
@@ -28,9 +39,13 @@ void Ferry::await(Lane& lane, Range columns) const {
   lane.wait(arrivals_.at(last_block), "the columns have arrived");
 }
 
-void Ferry::return_step(Range panel, const Event& after) {
+void Ferry::return_step(Range panel, Index slab_end, const Event& after) {
   if (method_ != Method::lu) return_panel(panel, after);
-  if (method_ != Method::cholesky) send_home(panel, {panel.end, a_.cols.size}, after);
+  return_rows(panel, {panel.end, slab_end}, after);
+}
+
+void Ferry::return_rows(Range rows, Range columns, const Event& after) {
+  if (method_ != Method::cholesky) send_home(rows, columns, after);
 }
 
 void Ferry::return_panel(Range panel, const Event& after) {

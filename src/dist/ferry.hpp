@@ -16,15 +16,22 @@ class Ferry {
   Ferry(Team& team, Workspace& workspace, const View& a, const std::optional<View>& home,
         Method method);
 
+  /// The slabs to sweep. One step is too little work for the time of an upload, so the first
+  /// columns of a host matrix are factored while the rest are on their way.
+  std::vector<Range> slabs() const;
+
   void set_out();
 
   /// Holds a lane back until some columns may be used.
   void await(Lane& lane, Range columns) const;
 
-  /// Sends home what a step has finished. `after` is the last of its work that may be under way.
-  void return_step(Range panel, const Event& after);
+  // These send finished parts home. `after` is the last of their work that may be under way.
 
-  /// Sends home a panel's columns from the diagonal down, which in LU no step finishes.
+  /// What a step has finished in a slab.
+  void return_step(Range panel, Index slab_end, const Event& after);
+  /// A part of U or R to the right of the diagonal blocks.
+  void return_rows(Range rows, Range columns, const Event& after);
+  /// A panel's columns from the diagonal down, which in LU no step finishes.
   void return_panel(Range panel, const Event& after);
 
   /// Collective, once the lanes have drained. The 1-norm that A had, for a square Cholesky or LU.

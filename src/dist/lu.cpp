@@ -2,7 +2,7 @@
 #include "dist/agreement.hpp"
 #include "dist/factors.hpp"
 #include "dist/lu_panel.hpp"
-#include "dist/row_permutation.hpp"
+#include "dist/panel_swaps.hpp"
 #include "dist/sweep.hpp"
 
 namespace rubato::dist {
@@ -19,11 +19,11 @@ class LuStages : public Stages {
         left_swaps_(team, workspace, a) {
     const Index width = widest_panel(a);
     for (int slot = 0; slot < panel_slots; ++slot) {
-      slots_.push_back({RowPermutation(workspace, a, 2 * width),
+      slots_.push_back({PanelSwaps(workspace, a),
                         workspace.on_device(a.type(), a.cols.ranks > 1 ? a.local.rows : 0, width)});
     }
     // A lane's buffer takes the rows being swapped, and then U.
-    const Index rows = std::max(slots_[0].swaps.buffer_rows(), width);
+    const Index rows = a.rows.ranks > 1 ? std::max(slots_[0].swaps.buffer_rows(), width) : 0;
     for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
       buffers_[lane] = workspace.on_device(a.type(), rows, widest_update(team, a)[lane]);
     }
@@ -44,9 +44,7 @@ class LuStages : public Stages {
     slot.l = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), l, l.rows, panel.size(),
                          slot.buffer);
 
-    destinations_.prepend(pivots_of(panel), panel.begin);
-    slot.swaps.plan(lane, destinations_, panel.begin);
-    destinations_.reset(panel.begin);
+    slot.swaps.plan(lane, pivots_of(panel), panel.begin);
   }
 
   void apply(Lane& lane, const Step& step, Range columns) override {
@@ -79,7 +77,7 @@ class LuStages : public Stages {
 
  private:
   struct Slot {
-    RowPermutation swaps;
+    PanelSwaps swaps;
     Block buffer;
     Block l{};  ///< The panel's rows that match this rank's, from the diagonal down.
   };

@@ -2,7 +2,7 @@
 // some rows, and its pivot rows go on, as they were, to the next. Each row carries its number in
 // two more columns, so the host hears of nothing but the final.
 #include "dist/lu_panel.hpp"
-#include "dist/row_permutation.hpp"
+#include "dist/panel_swaps.hpp"
 #include "dist/sweep.hpp"
 #include "local/cpu/kernels.hpp"
 #include "local/panel_solver.hpp"
@@ -30,9 +30,8 @@ class TournamentPanel : public LuPanel {
         pivots_(setup.workspace.on_device(Type::index, width_)),
         result_(setup.workspace, a_.type(), (digits + 1) * width_),
         solver_(setup.workspace, setup.on_host, shapes()),
-        swapper_(setup.workspace),
-        destinations_(a_.rows.size),
-        swaps_(setup.workspace, a_, 2 * width_),
+        swapper_(setup.workspace, width_),
+        swaps_(setup.workspace, a_),
         swap_buffer_(setup.workspace.on_device(a_.type(), swaps_.buffer_rows(), width_)),
         fallback_(make_columnwise_panel(setup)) {
     local::with_scalar(a_.type(), [&]<class T>(T) {
@@ -64,9 +63,7 @@ class TournamentPanel : public LuPanel {
       return fallback_->conclude(lane, panel, pivots);
     }
     if (!takes_part) return;
-    destinations_.prepend(pivots, panel.begin);
-    swaps_.plan(lane, destinations_, panel.begin);
-    destinations_.reset(panel.begin);
+    swaps_.plan(lane, pivots, panel.begin);
     swaps_.apply(team_, lane, a_.part(a_.rows_from(0), panel), swap_buffer_);
     eliminate_below(team_, lane, a_, panel, square(panel));
   }
@@ -175,8 +172,7 @@ class TournamentPanel : public LuPanel {
   local::Findings result_;
   local::PanelSolver solver_;
   local::RowSwapper swapper_;
-  Destinations destinations_;
-  RowPermutation swaps_;
+  PanelSwaps swaps_;
   Block swap_buffer_;
   std::unique_ptr<LuPanel> fallback_;
 };

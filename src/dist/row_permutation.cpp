@@ -9,7 +9,7 @@ namespace {
 /// As many columns as stay in cache between packing and unpacking, alike on all ranks.
 Index cached_columns(const Team& team, const View& a) {
   const Index column_bytes = (most_held(a.rows, a.rows.size) + 1) * size_of(a.type());
-  return std::min(team.tuning().message_bytes / 2 / column_bytes + 1, a.cols.block);
+  return std::min(team.tuning().transfer_bytes / 2 / column_bytes + 1, a.cols.block);
 }
 
 }  // namespace
@@ -35,6 +35,7 @@ void Destinations::reset(Index first) {
 RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
     : line_(a.down_column()),
       axis_(a.rows),
+      sources_(a.rows.size),
       buffer_rows_(std::min(moves, a.rows.local_size()) * (a.rows.ranks == 1 ? 1 : 2)),
       rows_(workspace, 2 * std::min(moves, a.rows.local_size())),
       leaving_(a.rows.ranks),
@@ -49,11 +50,13 @@ RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
 
 void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index first) {
   first_local_ = axis_.local(first);
+  // In the order of the destinations, because scattered writes cost more than scattered reads.
+  for (Index row = first; row < std::ssize(sources_); ++row) sources_[destinations[row]] = row;
   const auto for_each_move = [&](auto visit) {
     for (Index row = first; row < std::ssize(places_); ++row) {
-      if (destinations[row] == row) continue;
-      const Place from = places_[row];
-      const Place to = places_[destinations[row]];
+      if (sources_[row] == row) continue;
+      const Place from = places_[sources_[row]];
+      const Place to = places_[row];
       if (from.owner == axis_.me) visit(leaving_[to.owner], from.local);
       if (to.owner == axis_.me) visit(arriving_[from.owner], to.local);
     }
@@ -74,9 +77,6 @@ void RowPermutation::apply(Team& team, Lane& lane, const Block& all_rows,
                            const Block& buffer) const {
   const Block columns = all_rows.rows_from(first_local_);
   if (columns.cols == 0) return;
-  if (leaving_.size() == 1 && leaving_[0].size() <= local::PermuteRows::most_rows) {
-    return lane.permute_rows(columns, rows_.range(leaving_[0]), rows_.range(arriving_[0]));
-  }
   Index used = 0;
   const auto reserve = [&](Range rows) {
     const Block room = buffer.shaped_like(columns, rows.size(), columns.cols, used);

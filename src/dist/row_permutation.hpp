@@ -1,5 +1,4 @@
-// LAPACK's sequence of row interchanges as one permutation: in place by one kernel, or across ranks
-// by pack, exchange and unpack.
+// LAPACK's sequence of row interchanges as one permutation: pack, exchange, unpack.
 #pragma once
 
 #include <span>
@@ -51,6 +50,7 @@ class RowPermutation {
   Line line_;
   Axis axis_;
   Index first_local_ = 0;  ///< The lists count from this row, and those above it are not touched.
+  std::vector<Index> sources_;
   std::vector<Place> places_;  ///< Of every row: looking it up beats dividing.
   Index buffer_rows_;
   local::IndexList rows_;

@@ -6,6 +6,9 @@
 //
 // Two update lanes let one compute while the other exchanges rows. Each keeps its columns from step
 // to step, so neither waits for the other until the split has to move.
+//
+// The sweep takes the matrix in slabs of columns, each of which first catches up on the panels
+// before it. A matrix that is all there from the start is one slab.
 #include "dist/sweep.hpp"
 
 #include "dist/sweep_watch.hpp"
@@ -43,10 +46,32 @@ void wait_for_updates(Team& team, const StepEvents& step) {
   team.scheduler().wait(step.far.end, "the far lane is done with the slot");
 }
 
-Index run_sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, SweepWatch& watch) {
-  const std::vector<Range> panels = panels_of(a);
+/// Shares panels that are already factored and applies them to some columns. Returns once that is
+/// done.
+void catch_up(Team& team, std::span<const Range> panels, Stages& stages, const Axis& cols,
+              Range columns, Index (*first_column)(Range panel), const Ferry* ferry) {
+  PerSlot<StepEvents> events;
+  const Index split = middle_of(cols, columns);
+  for (Index k = 0; k < std::ssize(panels); ++k) {
+    const Step step{panels[k], static_cast<int>(k % panel_slots)};
+    StepEvents& now = events[step.slot];
+    wait_for_updates(team, now);
+    stages.share(team.panel_lane(), step);
+    const Event shared = team.panel_lane().record();
+    const auto update_on = [&](Lane& lane, Range part) {
+      const Range reached = common(part, {first_column(step.panel), cols.size});
+      return update(team, lane, stages, step, shared, cols, reached, k == 0 ? ferry : nullptr);
+    };
+    now.near = update_on(team.near_lane(), {columns.begin, split});
+    now.far = update_on(team.far_lane(), {split, columns.end});
+  }
+  for (const StepEvents& step : events) wait_for_updates(team, step);
+}
+
+/// Factors the panels of a slab that is up to date, and ends at column `n`.
+Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, Index n,
+                   Stages& stages, Ferry& ferry, SweepWatch& watch) {
   const Index count = std::ssize(panels);
-  const Index n = a.cols.size;
   const auto step = [&](Index k) { return Step{panels[k], static_cast<int>(k % panel_slots)}; };
   const auto end_of = [&](Index k) { return panels[std::min(k, count - 1)].end; };
 
@@ -62,24 +87,26 @@ Index run_sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, SweepWa
     events[step(k).slot].panel.end = panel_lane.record();
   };
   Index retired = 0;
+  Verdict verdict = Verdict::go_on;
   const auto retire_oldest = [&] {
     const Step oldest = step(retired++);
     wait_for_updates(team, events[oldest.slot]);
     // The panel lane has done its part of a step when it begins the next panel.
-    ferry.return_step(oldest.panel,
-                      retired < count ? events[step(retired).slot].panel.begin : Event{});
-    return watch.step_done(oldest.panel, events[oldest.slot], stages.breakdown(oldest));
+    const Event looked_ahead = retired < count ? events[step(retired).slot].panel.begin : Event{};
+    ferry.return_step(oldest.panel, n, looked_ahead);
+    if (watch.step_done(oldest.panel, events[oldest.slot], stages.breakdown(oldest)) ==
+        Verdict::stop)
+      verdict = Verdict::stop;
   };
 
-  if (count == 0) return watch.finish();
-  ferry.set_out();
   ferry.await(panel_lane, panels[0]);
   begin_panel(0);
   end_panel(0);
   Index split = 0;
   Index k = 0;
   for (; k < count; ++k) {
-    if (k - retired == panel_slots - 1 && retire_oldest() == Verdict::stop) break;
+    if (k - retired == panel_slots - 1) retire_oldest();
+    if (verdict == Verdict::stop) break;
     const StepEvents& before = events[(k + panel_slots - 1) % panel_slots];
     StepEvents& now = events[step(k).slot];
     const Range trailing{end_of(k + 1), n};
@@ -93,11 +120,11 @@ Index run_sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, SweepWa
 
     // The near lane must have the panel after next, and enough work to hide the far lane's waits.
     if (split < end_of(k + 2) || split - trailing.begin < trailing.size() / 4) {
-      split = std::max(end_of(k + 2), middle_of(a.cols, trailing));
+      split = std::max(end_of(k + 2), middle_of(cols, trailing));
       team.near_lane().wait(before.far.end, "the far lane has handed over its columns");
     }
     const auto update_on = [&](Lane& lane, Range columns) {
-      return update(team, lane, stages, step(k), now.panel.end, a.cols, columns,
+      return update(team, lane, stages, step(k), now.panel.end, cols, columns,
                     k == 0 ? &ferry : nullptr);
     };
     now.near = update_on(team.near_lane(), {trailing.begin, split});
@@ -106,7 +133,23 @@ Index run_sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, SweepWa
     if (k + 1 < count) end_panel(k + 1);
   }
   while (retired < k) retire_oldest();
-  return watch.finish();
+  return verdict;
+}
+
+void run_sweep(Team& team, const View& a, std::span<const Range> panels, Stages& stages,
+               Ferry& ferry, SweepWatch& watch) {
+  ferry.set_out();
+  for (const Range slab : ferry.slabs()) {
+    const auto from = [&](Index column) {
+      return std::ranges::lower_bound(panels, column, {}, &Range::begin);
+    };
+    const std::span own(from(slab.begin), from(slab.end));
+    catch_up(
+        team, {panels.begin(), from(slab.begin)}, stages, a.cols, slab,
+        [](Range panel) { return panel.end; }, &ferry);
+    ferry.return_rows({0, slab.begin}, slab, {});
+    if (sweep_slab(team, a.cols, own, slab.end, stages, ferry, watch) == Verdict::stop) return;
+  }
 }
 
 }  // namespace
@@ -134,10 +177,11 @@ Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method meth
             std::span<Observer* const> observers) {
   Index info = 0;
   if (team.is_member()) {
-    SweepWatch watch(team,
-                     {method, a.rows.size, a.cols.size, a.cols.block, std::ssize(panels_of(a))},
+    const std::vector<Range> panels = panels_of(a);
+    SweepWatch watch(team, {method, a.rows.size, a.cols.size, a.cols.block, std::ssize(panels)},
                      observers);
-    info = run_sweep(team, a, stages, ferry, watch);
+    if (!panels.empty()) run_sweep(team, a, panels, stages, ferry, watch);
+    info = watch.finish();
   }
   team.settle();
   return team.everyone().max(info);
@@ -145,19 +189,7 @@ Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method meth
 
 void replay(Team& team, std::span<const Range> panels, Stages& stages, const View& c,
             Index (*first_column)(Range panel)) {
-  PerSlot<StepEvents> events;
-  const Index split = middle_of(c.cols, c.all_cols());
-  for (Index k = 0; team.is_member() && k < std::ssize(panels); ++k) {
-    const Step step{panels[k], static_cast<int>(k % panel_slots)};
-    StepEvents& now = events[step.slot];
-    wait_for_updates(team, now);
-    stages.share(team.panel_lane(), step);
-    const Event shared = team.panel_lane().record();
-    const Index first = first_column(step.panel);
-    now.near = update(team, team.near_lane(), stages, step, shared, c.cols, {first, split});
-    now.far = update(team, team.far_lane(), stages, step, shared, c.cols,
-                     {std::max(first, split), c.cols.size});
-  }
+  if (team.is_member()) catch_up(team, panels, stages, c.cols, c.all_cols(), first_column, nullptr);
   team.settle();
 }
 

@@ -40,10 +40,6 @@ void Lane::scatter_rows(const Block& from, const Block& to, const Block& rows) {
   if (!rows.empty()) submit(MoveRows{from, {}, to, rows});
 }
 
-void Lane::permute_rows(const Block& a, const Block& from_rows, const Block& to_rows) {
-  if (!to_rows.empty()) submit(PermuteRows{a, from_rows, to_rows});
-}
-
 void Lane::gemm(Number alpha, const Block& a, const Block& b, Number beta, const Block& c) {
   if (a.cols == 0 && beta == 0.0) return fill(c, 0);
   if (a.cols == 0 && beta == 1.0) return;

@@ -46,7 +46,6 @@ class Lane {
   void fill(const Block& a, double value, Part part = Part::all);
   void gather_rows(const Block& from, const Block& rows, const Block& to);
   void scatter_rows(const Block& from, const Block& to, const Block& rows);
-  void permute_rows(const Block& a, const Block& from_rows, const Block& to_rows);
   void gemm(Number alpha, const Block& a, const Block& b, Number beta, const Block& c);
   void herk(Uplo uplo, double alpha, const Block& a, double beta, const Block& c);
   void trsm(Side side, Uplo uplo, Diag diag, const Block& a, const Block& b);

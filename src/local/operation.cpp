@@ -12,7 +12,6 @@ Operand out(Block& block) { return {&block, true}; }
 Operands of(Copy& op) { return {out(op.to), in(op.from)}; }
 Operands of(Fill& op) { return {out(op.a)}; }
 Operands of(MoveRows& op) { return {out(op.to), in(op.from), in(op.from_rows), in(op.to_rows)}; }
-Operands of(PermuteRows& op) { return {out(op.a), in(op.from_rows), in(op.to_rows)}; }
 Operands of(Swap& op) { return {out(op.x), out(op.y)}; }
 Operands of(Interchange& op) { return {out(op.a), out(op.b), in(op.pivots), out(op.moves)}; }
 Operands of(Gemm& op) { return {out(op.c), in(op.a), in(op.b)}; }

@@ -51,13 +51,6 @@ struct MoveRows {
   Index count() const { return std::max(from_rows.size(), to_rows.size()); }
 };
 
-/// The same within one block, in one pass. No more than `most_rows` move.
-struct PermuteRows {
-  static constexpr Index most_rows = 4096;
-
-  Block a, from_rows, to_rows;
-};
-
 /// Exchanges two blocks of one shape, such as two rows or any other vectors.
 struct Swap {
   Block x, y;
@@ -71,7 +64,7 @@ struct Interchange {
   /// A device takes at most this many swaps, and composes them into one permutation in `moves`.
   /// RowSwapper takes any number.
   static constexpr Index batch = 1024;
-  static constexpr Index moves_size = 4 * batch;
+  static constexpr Index moves_size(Index swaps) { return 9 * swaps + 16; }
 
   Block a, b, pivots;
   Index first = 0;
@@ -155,8 +148,8 @@ struct Magnitudes {
   double scale = 1;
 };
 
-using Operation = std::variant<Copy, Fill, MoveRows, PermuteRows, Swap, Interchange, Gemm, Herk,
-                               Trsm, Potrf, Getrf, Nominate, Elect, Geqrf, Reconstruct, Magnitudes>;
+using Operation = std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Trsm, Potrf,
+                               Getrf, Nominate, Elect, Geqrf, Reconstruct, Magnitudes>;
 
 // The same operation, mirrored if need be so that the block it writes is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

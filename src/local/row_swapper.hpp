@@ -7,13 +7,15 @@ namespace rubato::local {
 
 class RowSwapper {
  public:
-  explicit RowSwapper(Workspace& workspace)
-      : pivots_(workspace.on_device(Type::index, Interchange::batch)),
-        moves_(workspace.on_device(Type::index, Interchange::moves_size)) {}
+  /// It takes `most_swaps` in one pass over the rows, and more in several.
+  explicit RowSwapper(Workspace& workspace, Index most_swaps = Interchange::batch)
+      : pivots_(
+            workspace.on_device(Type::index, std::clamp<Index>(most_swaps, 1, Interchange::batch))),
+        moves_(workspace.on_device(Type::index, Interchange::moves_size(pivots_.rows))) {}
 
   /// Pivots on the host must stay unchanged until the lane has run this. `op.moves` is not needed.
   void run(Lane& lane, const Interchange& op) const {
-    std::vector<Range> batches = pieces_of({0, op.pivots.size()}, Interchange::batch);
+    std::vector<Range> batches = pieces_of({0, op.pivots.size()}, pivots_.rows);
     if (op.order == Order::backward) std::ranges::reverse(batches);
     for (const Range batch : batches) {
       const Block given = op.pivots.row_range(batch);

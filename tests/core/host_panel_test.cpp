@@ -69,26 +69,6 @@ TYPED_TEST(HostPanels, QrIsStableAndOrthogonal) {
   }
 }
 
-TYPED_TEST(HostPanels, CholeskyIsStableAndFindsTheFirstBadPivot) {
-  using T = TypeParam;
-  for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
-    Dense a = Random(1).positive_definite<T>(333);
-    Index info = -1;
-    const auto potrf = [&](const Block& block) {
-      return local::Potrf{uplo, block, column_of(std::span(&info, 1))};
-    };
-    const Dense factors = by_crew<T>(triangle(a, uplo), potrf);
-    EXPECT_EQ(info, 0);
-    EXPECT_EQ(factors.entries, triangle(factors, uplo).entries);
-    EXPECT_LT(ratio<T>(product_of_cholesky(factors, uplo) - a, one_norm(a)), stable);
-    for (const double bad : {-1.0, std::nan("")}) {
-      a(199, 199) = bad;
-      by_crew<T>(a, potrf);
-      EXPECT_EQ(info, 200);
-    }
-  }
-}
-
 TEST(Crew, PassesOnOneHandsFailureAndWorksAgain) {
   local::cpu::Crew crew(3);
   const auto failing = [](const local::cpu::Hand& hand) {

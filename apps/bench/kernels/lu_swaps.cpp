@@ -3,7 +3,7 @@
 #include "bench/kernels/lapack.hpp"
 #include "bench/kernels/swap_check.hpp"
 #include "bench/turns.hpp"
-#include "dist/row_permutation.hpp"
+#include "dist/panel_swaps.hpp"
 #include "dist/sweep.hpp"
 
 namespace rubato::bench {
@@ -18,22 +18,20 @@ class LuSwaps {
         a_(a),
         panels_(dist::panels_of(a)),
         pivots_(pivots),
-        right_(site.workspace(), a, 2 * dist::widest_panel(a)),
+        right_(site.workspace(), a),
         left_(team_, site.workspace(), a),
         buffer_(site.workspace().on_device(a.type(), right_.buffer_rows(),
                                            dist::widest_update(team_, a).back())) {}
 
   void run(Lane& lane) {
-    dist::Destinations destinations(a_.rows.size);
     for (const Range panel : panels_) {
-      destinations.prepend(pivots_of(panel), panel.begin);
-      right_.plan(lane, destinations, panel.begin);
-      destinations.reset(panel.begin);
+      right_.plan(lane, pivots_of(panel), panel.begin);
       for (const Range chunk : pieces_of(Range{panel.end, a_.cols.size}, buffer_.cols)) {
         right_.apply(team_, lane, a_.local.col_range(chunk), buffer_);
       }
     }
-    for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
+    dist::Destinations destinations(a_.rows.size);
+ for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
       const Range panel = panels_[k];
       left_.permute(a_.columns(panel), destinations, panel.end);
       destinations.prepend(pivots_of(panel), panel.begin);
@@ -60,7 +58,7 @@ class LuSwaps {
   dist::View a_;
   std::vector<Range> panels_;
   std::span<const Index> pivots_;
-  dist::RowPermutation right_;
+  dist::PanelSwaps right_;
   dist::RowPermuter left_;
   Block buffer_;
 };

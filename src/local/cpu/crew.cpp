@@ -10,6 +10,9 @@ namespace {
 template <class Done>
 void spin_until(Done done) {
   for (Index spins = 0; !done(); ++spins) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();  // Leaves the core to its other hardware thread.
+#endif
     if (spins > 4096) std::this_thread::yield();
   }
 }

@@ -44,12 +44,6 @@ void run(const Interchange& op, Crew& crew) {
   });
 }
 
-void run(const PermuteRows& op, Crew& crew) {
-  by_columns(crew, op.a.cols, op.to_rows.size() * op.a.cols * line_bytes, [&](Range cols) {
-    return PermuteRows{op.a.col_range(cols), op.from_rows, op.to_rows};
-  });
-}
-
 }  // namespace
 
 void execute(const Operation& operation, Crew& crew) {

@@ -26,10 +26,9 @@ void run(const Magnitudes& op);
 // swaps.cpp
 void run(const Swap& op);
 void run(const Interchange& op);
-void run(const PermuteRows& op);
 
 // The panels, each in the file of its factorization.
-void run(const Potrf& op, Crew& crew);
+void run(const Potrf& op);
 void run(const Getrf& op, Crew& crew);
 void run(const Nominate& op);
 void run(const Elect& op);

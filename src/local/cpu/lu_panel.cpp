@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "local/cpu/kernels.hpp"
 #include "local/cpu/lapack.hpp"
+#include "local/cpu/small_blas.hpp"
 
 namespace rubato::local::cpu {
 
@@ -63,11 +63,11 @@ class RecursiveLu {
 
     factor(left);
     const Block share = swap_rows(left, right);
-    run(Trsm{Side::left, Uplo::lower, Diag::unit, l.row_range(left), share.row_range(left)});
+    solve_unit_lower<T>(l.row_range(left), share.row_range(left));
     hand_.meet();
     const Block r = a_.col_range(right);
     const Range mine = rows_from(left.end);
-    run(Gemm{-1, l.row_range(mine), r.row_range(left), 1, r.row_range(mine)});
+    subtract_product<T>(l.row_range(mine), r.row_range(left), r.row_range(mine));
     factor(right);
     swap_rows(right, left);
   }

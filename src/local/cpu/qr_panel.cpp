@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "local/cpu/kernels.hpp"
 #include "local/cpu/lapack.hpp"
+#include "local/cpu/small_blas.hpp"
 
 namespace rubato::local::cpu {
 
@@ -91,9 +91,9 @@ class RecursiveQr {
     // T12 = -T11 V1^H V2 T22
     const Range share = sum_products(mine(right.begin, left), mine(right.begin, right));
     const Block weights = board_.weights.shaped(left.size(), right.size());
-    run(Gemm{1, t(left, left), product(0, weights).col_range(share), 0, weights.col_range(share)});
+    multiply<T>(1, t(left, left), product(0, weights).col_range(share), weights.col_range(share));
     hand_.meet();
-    run(Gemm{-1, weights, t(right, right).col_range(share), 0, t(left, right).col_range(share)});
+    multiply<T>(-1, weights, t(right, right).col_range(share), t(left, right).col_range(share));
     run(Fill{t(right, left).row_range(share), Part::all, 0});
   }
 
@@ -103,10 +103,10 @@ class RecursiveQr {
     const Block c = mine(reflectors.begin, columns);
     const Block weights = board_.weights.shaped(v.cols, c.cols);
     const Range share = sum_products(v, c);
-    run(Gemm{1, t(reflectors, reflectors).adjoint(), product(0, weights).col_range(share), 0,
-             weights.col_range(share)});
+    inner_products<T>(t(reflectors, reflectors), product(0, weights).col_range(share),
+                      weights.col_range(share));
     hand_.meet();
-    run(Gemm{-1, v, weights, 1, c});
+    subtract_product<T>(v, weights, c);
   }
 
   Block product(int hand, const Block& shape) const {
@@ -116,7 +116,7 @@ class RecursiveQr {
   /// Sums V^H C over the hands into the first one's product. Returns the columns that this one did.
   Range sum_products(const Block& v, const Block& c) const {
     const Block shape = shape_only(a_.type, v.cols, c.cols);
-    run(Gemm{1, v.adjoint(), c, 0, product(hand_.index(), shape)});
+    inner_products<T>(v, c, product(hand_.index(), shape));
     hand_.meet();
     const Range share = hand_.share_of({0, c.cols});
     const Block sum = product(0, shape).col_range(share);
@@ -164,6 +164,11 @@ class RecursiveQr {
   }
 
   static R norm_of(const T* x, Index count) {
+    // The plain sum of squares is right unless it has come near to overflow or underflow.
+    const R plain = std::real(small::dot(x, x, count));
+    if (std::isnormal(plain * std::numeric_limits<R>::epsilon() *
+                      std::numeric_limits<R>::epsilon()))
+      return std::sqrt(plain);
     R scale = 0;
     R squares = 1;
     fortran::lassq<T>(narrow(count), x, 1, scale, squares);

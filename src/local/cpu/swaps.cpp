@@ -1,6 +1,4 @@
 // Row interchanges. The inner loop runs along whichever index is contiguous in memory.
-#include <vector>
-
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::local::cpu {
@@ -31,24 +29,6 @@ void interchange(const Interchange& op) {
   }
 }
 
-template <Scalar T, Index strip>
-void permute(const PermuteRows& op) {
-  const Index count = op.to_rows.size();
-  std::vector<T> lifted(count * strip);
-  for (Index first = 0; first < op.a.cols; first += strip) {
-    const Index width = std::min(strip, op.a.cols - first);
-    const auto for_each_entry = [&](const Block& rows, auto visit) {
-      for (Index i = 0; i < count; ++i) {
-        for (Index j = 0; j < width; ++j) {
-          visit(at<T>(op.a, rows.as<Index>()[i], first + j), lifted[i * strip + j]);
-        }
-      }
-    };
-    for_each_entry(op.from_rows, [](const T& entry, T& held) { held = entry; });
-    for_each_entry(op.to_rows, [](T& entry, const T& held) { entry = held; });
-  }
-}
-
 /// Where rows are contiguous, this many columns are taken at once.
 constexpr Index wide_strip = 64;
 
@@ -62,11 +42,6 @@ void run(const Interchange& op) {
   with_scalar(op.a.type, [&]<class T>(T) {
     (op.a.transposed ? interchange<T, wide_strip> : interchange<T, 1>)(op);
   });
-}
-
-void run(const PermuteRows& op) {
-  with_scalar(op.a.type,
-              [&]<class T>(T) { (op.a.transposed ? permute<T, wide_strip> : permute<T, 1>)(op); });
 }
 
 }  // namespace rubato::local::cpu

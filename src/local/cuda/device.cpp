@@ -94,9 +94,9 @@ class CudaPlatform : public Platform {
     return {.block = 1024,
             .lone_blocks = {2048, 1024, 512},
             .smallest_block = 256,
-            .chunk_columns = 8192,
+            .chunk_columns = knob("CH", 8192),
             .message_bytes = 16 << 20,
-            .transfer_bytes = knob("TB", 32) << 20};
+            .transfer_bytes = 32 << 20};
   }
 };
 

@@ -13,7 +13,6 @@ namespace rubato::local::cuda {
 void launch(cudaStream_t stream, const Copy& op);
 void launch(cudaStream_t stream, const Fill& op);
 void launch(cudaStream_t stream, const MoveRows& op);
-void launch(cudaStream_t stream, const PermuteRows& op);
 void launch(cudaStream_t stream, const Swap& op);
 void launch(cudaStream_t stream, const Interchange& op);
 void launch(cudaStream_t stream, const Nominate& op);

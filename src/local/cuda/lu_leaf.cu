@@ -4,7 +4,6 @@
 // swaps so far have given it. At the end the swaps are applied to the whole panel as one
 // permutation.
 #include "local/cuda/bid.cuh"
-#include "local/cuda/permute.cuh"
 
 namespace rubato::local::cuda {
 
@@ -118,21 +117,31 @@ __device__ void fetch_pivot(const Board& board, int column, int words, Pivot<T>&
   pivot.block = block;
 }
 
-/// For the whole grid, once each block has written its rows.
+/// For the whole grid, once each block has written its rows. Each thread follows one row through
+/// all the swaps, and moves it in some columns. A row that is named twice moves twice, alike.
 template <class T, int width>
 __device__ void apply_swaps(const Strided<T>& a, const int* chosen, int count) {
-  __shared__ int from[2 * width];
-  __shared__ int to[2 * width];
-  if (const int move = threadIdx.x; move < 2 * count) {
-    int row = from[move] = move < count ? move : chosen[move - count];
-    for (int j = 0; j < count; ++j) row = after_swap(row, j, chosen[j]);
-    to[move] = row;
-  }
+  const int move = threadIdx.x % (2 * width);
+  const int from = move % width >= count ? -1 : move < width ? move : chosen[move - width];
+  int to = from;
+  for (int j = 0; j < count; ++j) to = after_swap(to, j, chosen[j]);
   cooperative_groups::this_grid().sync();
-  const Strip<16> strip(2 * width, threads);
-  for (Index j = blockIdx.x * strip.width(); j < a.cols; j += gridDim.x * strip.width()) {
-    permute_strip(strip, from, to, 2 * count, j, a.cols, false,
-                  [&](int i, Index col) -> T& { return a.data[i + col * a.col_stride]; });
+
+  constexpr int depth = 16;
+  constexpr int strip = depth * threads / (2 * width);
+  for (Index start = blockIdx.x * strip; start < a.cols; start += gridDim.x * strip) {
+    const Index first = start + threadIdx.x / (2 * width) * depth;
+    const Index columns = from == to ? 0 : a.cols - first;
+    T held[depth];
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (k < columns) held[k] = a.data[from + (first + k) * a.col_stride];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (k < columns) a.data[to + (first + k) * a.col_stride] = held[k];
+    }
   }
 }
 
@@ -239,9 +248,8 @@ std::optional<LuLeaves> plan_lu_leaves(const Block& panel, int multiprocessors) 
   for (int rows = 1; rows <= most_rows_per_thread; rows *= 2) {
     const Index blocks = ceil_div(panel.rows, threads * rows);
     if (blocks > limit) continue;
-    if (rows < 4 && blocks > knob("LUB", 64)) continue;
     return LuLeaves{rows, width_for(size_of(panel.type), rows),
-                    narrow(std::max(blocks, std::min<Index>(knob("LUF", fewest_blocks), limit)))};
+                    narrow(std::max(blocks, std::min<Index>(fewest_blocks, limit)))};
   }
   return {};
 }

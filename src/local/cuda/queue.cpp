@@ -58,9 +58,9 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
-  const int level = priority == Priority::high  ? highest
-                    : priority == Priority::low ? lowest
-                                                : (lowest + highest) / 2;
+  const int level = priority == Priority::middle ? (lowest + highest) / 2
+                    : priority == Priority::low  ? lowest
+                                                 : highest;
   stream_ = create<decltype(stream_)>([&](cudaStream_t* stream) {
     return cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, level);
   });
@@ -141,11 +141,13 @@ void CudaQueue::run(const Herk& op) {
 /// cuBLAS's own solve runs at a sixth of its GEMM's rate. Halving the triangle puts nearly all of
 /// the work into GEMM, and unlike inverting it, is as stable as substitution.
 void CudaQueue::run(const Trsm& op) {
+  // For a few vectors, launching the recursion takes longer than cuBLAS does.
+  constexpr Index fewest_for_recursion = 32;
   const Index n = op.a.rows;
   const bool left = op.side == Side::left;
   const Index leaf = trsm_leaf_order(size_of(op.b.type));
   if (n <= leaf) return launch_leaf(stream(), op);
-  if ((left ? op.b.cols : op.b.rows) < knob("FEW", 32)) {
+  if ((left ? op.b.cols : op.b.rows) < fewest_for_recursion) {
     return with_scalar(op.b.type, [&]<class T>(T) {
       const Cu<T> one = coefficient<T>(1);
       check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(

@@ -51,6 +51,11 @@ __device__ double real_part(T value) {
   return ::cuda::std::real(value);
 }
 
+/// Where a row is after a swap of two.
+__device__ inline int after_swap(int row, int one, int other) {
+  return row == one ? other : row == other ? one : row;
+}
+
 /// Calls `body(T{})` with the device's form of a scalar type, and checks the launch.
 template <class Body>
 void launch_for(Type type, Body body) {

@@ -1,45 +1,104 @@
-// Row interchanges.
-#include "local/cuda/permute.cuh"
+// Row interchanges: one kernel composes them into a permutation, and another applies it.
+//
+// In a column-major matrix the scattered writes take most of the time. They are quickest in the
+// order of their addresses and as whole sectors of memory, so the permutation lists whole sectors
+// in order, with the rows that do not move.
+#include "local/cuda/strided.cuh"
 
 namespace rubato::local::cuda {
 
 namespace {
 
-/// Contiguous rows need a wider strip to fill their cache lines.
-constexpr int threads_for_columns = 512;
-constexpr int threads_for_rows = 1024;
-constexpr int per_thread = 8;
-static_assert(PermuteRows::most_rows <= threads_for_columns * per_thread);
+constexpr int threads = 1024;
+constexpr int sector_bytes = 32;
+constexpr int tile_bytes = 64 << 10;
 
-/// Row i of B has the number ~i.
-template <class T, bool rows_are_contiguous>
-__global__ void __launch_bounds__(threads_for_rows)
-    permute(Strip<per_thread> strip, const Index* from, const Index* to, int moves, Strided<T> a,
-            Strided<T> b) {
-  permute_strip(strip, from, to, moves, Index{blockIdx.x} * strip.width(), a.cols,
-                rows_are_contiguous,
-                [&](Index i, Index j) -> T& { return i >= 0 ? a(i, j) : b(~i, j); });
-}
+/// Rows have one number each, with those of B from `b_begin`, or from 0 if B is A.
+struct Numbering {
+  int grain;  ///< The rows in a sector.
+  int a_rows, b_begin, b_rows;
 
-/// Each thread follows one row through all the swaps. A row that is named twice is moved twice, to
-/// the same place.
-__global__ void compose(const Index* pivots, int count, int first, bool forward, bool in_one_matrix,
-                        Index* from, Index* to) {
+  __device__ int last_beside(int row) const {
+    return row < b_begin ? a_rows - 1 : b_begin + b_rows - 1;
+  }
+};
+
+/// Row `rows[i]` is to get what row `rows[sources[i]]` has. A row may be listed more than once.
+struct Permutation {
+  int* rows;
+  int* sources;
+  int size;
+};
+
+/// Each thread follows one row back through all the swaps, and finds its places by counting.
+__global__ void compose(const Index* pivots, int count, int first, bool forward,
+                        Numbering numbering, Permutation permutation) {
   __shared__ int others[Interchange::batch];
-  for (int i = threadIdx.x; i < count; i += blockDim.x) {
-    others[i] = static_cast<int>(in_one_matrix ? pivots[i] - 1 : ~(pivots[i] - 1));
+  __shared__ int sectors[2 * Interchange::batch + 1];
+  const int grain = numbering.grain;
+  const int sector_count = permutation.size / grain;
+  for (int i = threadIdx.x; i < sector_count; i += blockDim.x) {
+    if (i < count) others[i] = numbering.b_begin + static_cast<int>(pivots[i]) - 1;
+    sectors[i] = i < count ? others[i] / grain : first / grain + i - count;
   }
   __syncthreads();
-  const int move = blockIdx.x * blockDim.x + threadIdx.x;
-  if (move >= 2 * count) return;
-  int row = move < count ? first + move : others[move - count];
-  from[move] = row;
+  const int entry = blockIdx.x * blockDim.x + threadIdx.x;
+  if (entry >= permutation.size) return;
+  const int listed = entry / grain;
+  const int sector = sectors[listed];
+  const int row = min(sector * grain + entry % grain, numbering.last_beside(sector * grain));
+
+  int source = row;
 #pragma unroll 8
   for (int turn = 0; turn < count; ++turn) {
-    const int i = forward ? turn : count - 1 - turn;
-    row = after_swap(row, first + i, others[i]);
+    const int i = forward ? count - 1 - turn : turn;
+    source = after_swap(source, first + i, others[i]);
   }
-  to[move] = row;
+  const int source_sector = source / grain;
+  int before_row = 0;
+  int before_source = 0;
+#pragma unroll 8
+  for (int i = 0; i < sector_count; ++i) {
+    before_row += sectors[i] < sector + (i < listed);
+    before_source += sectors[i] < source_sector;
+  }
+  const int place = before_row * grain + entry % grain;
+  permutation.rows[place] = row;
+  permutation.sources[place] = before_source * grain + source % grain;
+}
+
+/// A thread block lifts the listed rows of 2^width_bits columns into shared memory.
+template <class T>
+__global__ void __launch_bounds__(threads, 2)
+    permute(Permutation permutation, int width_bits, Strided<T> a, Strided<T> b, int b_begin) {
+  extern __shared__ double2 shared[];
+  T* tile = reinterpret_cast<T*>(shared);
+  const int offset = threadIdx.x & ((1 << width_bits) - 1);
+  const Index j = (Index{blockIdx.x} << width_bits) + offset;
+  const int entries = j < a.cols ? permutation.size << width_bits : 0;
+  const auto in_matrix = [&](int entry) -> T& {
+    const int row = __ldg(&permutation.rows[entry >> width_bits]);
+    return row < b_begin ? a(row, j) : b(row - b_begin, j);
+  };
+
+  constexpr int depth = sizeof(T) > 8 ? 3 : 5;  // Loads in flight.
+  for (int start = threadIdx.x; start < entries; start += depth * threads) {
+    T held[depth];
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (start + k * threads < entries) held[k] = in_matrix(start + k * threads);
+    }
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (start + k * threads < entries) tile[start + k * threads] = held[k];
+    }
+  }
+  __syncthreads();
+#pragma unroll 2
+  for (int entry = threadIdx.x; entry < entries; entry += threads) {
+    in_matrix(entry) =
+        tile[(__ldg(&permutation.sources[entry >> width_bits]) << width_bits) + offset];
+  }
 }
 
 template <class T>
@@ -50,43 +109,43 @@ __global__ void swap_entries(Strided<T> x, Strided<T> y) {
   if (j < x.cols) ::cuda::std::swap(x(i, j), y(i, j));
 }
 
-void launch_permute(cudaStream_t stream, const Block& a, const Block& b, const Index* from,
-                    const Index* to, int moves) {
-  launch_for(a.type, [&]<class T>(T) {
-    const auto kernel = a.transposed ? permute<T, true> : permute<T, false>;
-    const int threads = a.transposed ? threads_for_rows : threads_for_columns;
-    const Strip<per_thread> strip(moves, threads);
-    kernel<<<ceil_div(a.cols, strip.width()), threads, 0, stream>>>(strip, from, to, moves,
-                                                                    Strided<T>(a), Strided<T>(b));
-  });
-}
-
 }  // namespace
 
-void launch(cudaStream_t stream, const PermuteRows& op) {
-  launch_permute(stream, op.a, op.a, op.from_rows.as<Index>(), op.to_rows.as<Index>(),
-                 narrow(op.to_rows.size()));
-}
-
 void launch(cudaStream_t stream, const Interchange& op) {
-  constexpr int threads = 128;
   const int count = narrow(op.pivots.size());
-  narrow(std::max(op.a.rows, op.b.rows));
   if (count == 0) return;
-  Index* from = op.moves.as<Index>();
-  Index* to = from + 2 * count;
-  compose<<<ceil_div(2 * count, threads), threads, 0, stream>>>(
-      op.pivots.as<Index>(), count, narrow(op.first), op.order == Order::forward,
-      op.a.data == op.b.data, from, to);
-  launch_permute(stream, op.a, op.b, from, to, 2 * count);
+  const int first = narrow(op.first);
+  const int size = narrow(size_of(op.a.type));
+  const int grain = op.a.transposed ? 1 : sector_bytes / size;
+  const Index b_begin = op.a.data == op.b.data ? 0 : ceil_div(op.a.rows, grain) * grain;
+  narrow(b_begin + op.b.rows + grain);
+  const Numbering numbering{grain, narrow(op.a.rows), narrow(b_begin), narrow(op.b.rows)};
+  const int listed = grain * (count + (first + count - 1) / grain - first / grain + 1);
+  const Permutation permutation{op.moves.as<int>(), op.moves.as<int>() + listed, listed};
+
+  constexpr int composers = 128;
+  compose<<<ceil_div(listed, composers), composers, 0, stream>>>(
+      op.pivots.as<Index>(), count, first, op.order == Order::forward, numbering, permutation);
+
+  // Contiguous rows want a wide strip, and a short list needs one to keep the threads busy.
+  const int room = op.a.transposed ? tile_bytes / size : 4 * threads;
+  int width_bits = 0;
+  while (listed << (width_bits + 1) <= std::min(room, tile_bytes / size) && 1 << width_bits < warp)
+    ++width_bits;
+  launch_for(op.a.type, [&]<class T>(T) {
+    check(
+        cudaFuncSetAttribute(permute<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, tile_bytes));
+    permute<<<ceil_div(op.a.cols, 1 << width_bits), threads, size * listed << width_bits, stream>>>(
+        permutation, width_bits, Strided<T>(op.a), Strided<T>(op.b), numbering.b_begin);
+  });
 }
 
 void launch(cudaStream_t stream, const Swap& op) {
   if (op.x.transposed) return launch(stream, Swap{op.x.t(), op.y.t()});
-  constexpr int threads = 256;
+  constexpr int swappers = 256;
   launch_for(op.x.type, [&]<class T>(T) {
-    swap_entries<<<ceil_div(op.x.size(), threads), threads, 0, stream>>>(Strided<T>(op.x),
-                                                                         Strided<T>(op.y));
+    swap_entries<<<ceil_div(op.x.size(), swappers), swappers, 0, stream>>>(Strided<T>(op.x),
+                                                                           Strided<T>(op.y));
   });
 }
 

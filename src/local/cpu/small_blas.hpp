@@ -1,0 +1,109 @@
+// The BLAS for a crew's hands. OpenBLAS takes one lock in every call, and a panel's thousands of
+// small calls from all hands at once would spend more time there than in arithmetic. So these loop
+// over the small ones themselves.
+#pragma once
+
+#include <array>
+#include <numeric>
+
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::local::cpu {
+
+namespace small {
+
+/// Beyond both of these, the BLAS is quicker for all that.
+inline constexpr Index most_columns = 4;
+inline constexpr Index most_products = 32 * 32 * 32;
+
+template <Scalar T>
+T conjugate(T value) {
+  if constexpr (is_complex<T>) return std::conj(value);
+  return value;
+}
+
+/// With several running sums, so that the additions do not wait for each other.
+template <Scalar T>
+T dot(const T* x, const T* y, Index count) {
+  constexpr Index ways = 8;
+  std::array<T, ways> sums{};
+  Index i = 0;
+  for (; i + ways <= count; i += ways) {
+    for (Index k = 0; k < ways; ++k) sums[k] += conjugate(x[i + k]) * y[i + k];
+  }
+  for (; i < count; ++i) sums[0] += conjugate(x[i]) * y[i];
+  return std::accumulate(sums.begin(), sums.end(), T(0));
+}
+
+/// y -= A x, for `width` columns of A.
+template <Index width, Scalar T>
+void subtract_columns(const T* __restrict a, Index ld, const T* x, T* __restrict y, Index count) {
+  std::array<T, width> weights;
+  std::copy_n(x, width, weights.begin());
+  for (Index i = 0; i < count; ++i) {
+    T sum = y[i];
+    for (Index k = 0; k < width; ++k) sum -= a[i + k * ld] * weights[k];
+    y[i] = sum;
+  }
+}
+
+inline bool suits(Index long_side, Index m, Index n) {
+  return std::max(m, n) <= most_columns || long_side * m * n <= most_products;
+}
+
+}  // namespace small
+
+// All blocks are in storage order.
+
+/// C = A^H B
+template <Scalar T>
+void inner_products(const Block& a, const Block& b, const Block& c) {
+  if (a.rows == 0 || !small::suits(a.rows, c.rows, c.cols))
+    return run(Gemm{1, a.adjoint(), b, 0, c});
+  for (Index j = 0; j < c.cols; ++j) {
+    for (Index i = 0; i < c.rows; ++i)
+      at<T>(c, i, j) = small::dot(&at<T>(a, 0, i), &at<T>(b, 0, j), a.rows);
+  }
+}
+
+/// C -= A B
+template <Scalar T>
+void subtract_product(const Block& a, const Block& b, const Block& c) {
+  if (c.empty() || !small::suits(c.rows, a.cols, c.cols)) return run(Gemm{-1, a, b, 1, c});
+  for (Index j = 0; j < c.cols; ++j) {
+    for (Index k = 0; k < a.cols;) {
+      const bool has_four = k + 4 <= a.cols;
+      (has_four ? small::subtract_columns<4, T>
+                : small::subtract_columns<1, T>)(&at<T>(a, 0, k), a.ld, &at<T>(b, k, j),
+                                                 &at<T>(c, 0, j), c.rows);
+      k += has_four ? 4 : 1;
+    }
+  }
+}
+
+/// C = alpha A B, for blocks that are small in every way.
+template <Scalar T>
+void multiply(Real<T> alpha, const Block& a, const Block& b, const Block& c) {
+  for (Index j = 0; j < c.cols; ++j) {
+    for (Index i = 0; i < c.rows; ++i) {
+      T sum = 0;
+      for (Index k = 0; k < a.cols; ++k) sum += at<T>(a, i, k) * at<T>(b, k, j);
+      at<T>(c, i, j) = alpha * sum;
+    }
+  }
+}
+
+/// B = inv(L) B, for a unit lower triangle.
+template <Scalar T>
+void solve_unit_lower(const Block& l, const Block& b) {
+  if (!small::suits(b.cols, l.rows, l.rows))
+    return run(Trsm{Side::left, Uplo::lower, Diag::unit, l, b});
+  for (Index j = 0; j < b.cols; ++j) {
+    for (Index k = 0; k + 1 < l.rows; ++k) {
+      small::subtract_columns<1>(&at<T>(l, k + 1, k), l.ld, &at<T>(b, k, j), &at<T>(b, k + 1, j),
+                                 l.rows - k - 1);
+    }
+  }
+}
+
+}  // namespace rubato::local::cpu

@@ -18,9 +18,8 @@ class CholeskyStages : public Stages {
       : team_(team),
         a_(a),
         // The host would take longer over a GPU's whole block than the late updates do.
-        piece_(placement == PanelPlacement::host && a.local.on_device()
-                   ? team.tuning().smallest_block
-                   : a.cols.block),
+        piece_(placement == PanelPlacement::host && a.local.on_device() ? team.tuning().block.least
+                                                                        : a.cols.block),
         info_(workspace.on_device(Type::index, local::ceil_div(a.cols.block, piece_))),
         host_info_(workspace.on_host(Type::index, info_.rows, panel_slots)),
         solver_(workspace, placement == PanelPlacement::host, shapes()) {

@@ -21,7 +21,9 @@ Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptio
 
   Factors factors;
   factors.method = method;
-  factors.working = find_working_layout(runtime, a, options.block, method);
+  factors.working =
+      find_working_layout(runtime, a, options.block,
+                          Purpose{method, runtime.has_gpu() && asked == PanelPlacement::host});
   const bool on_device = runtime.has_gpu() && asked != PanelPlacement::host;
   factors.plan = {.grid = factors.view().grid->shape,
                   .block = factors.view().cols.block,

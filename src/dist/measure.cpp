@@ -49,8 +49,10 @@ double largest_total(Runtime& runtime, const std::vector<LocalSums>& parts) {
   for (const Range stretch : pieces_of({0, parts[0].axis.size}, 1 << 18)) {
     std::vector<double> totals(stretch.size());
     for (const auto& [axis, values] : parts) {
-      for (Index i = axis.local(stretch.begin), end = axis.local(stretch.end); i < end; ++i) {
-        totals[axis.global(i) - stretch.begin] += values[i];
+      for (const Range block : blocks_of(axis, stretch)) {
+        const auto held = values.subspan(axis.local(block.begin), local_count(axis, block));
+        const auto first = totals.begin() + (block.begin - stretch.begin);
+        std::transform(held.begin(), held.end(), first, first, std::plus());
       }
     }
     runtime.comm().sum(std::span(totals));

@@ -31,7 +31,7 @@ void keep_c(Runtime& runtime, Number alpha, const View& a, const View& b, Number
   };
   Team& team = runtime.team_for(c);
   Workspace workspace = team.workspace();
-  const Index width = std::min(a.cols.size, 2 * team.tuning().block);
+  const Index width = std::min(a.cols.size, 2 * team.tuning().block.most);
   std::array<Slot, 2> slots;
   agree_on(runtime.comm(), [&] {
     for (Slot& slot : slots) {
@@ -42,7 +42,7 @@ void keep_c(Runtime& runtime, Number alpha, const View& a, const View& b, Number
 
   // A panel within one block has one owner, whose GPU can broadcast it without the hosts' help.
   const bool by_block = c.local.on_device() && a.cols.ranks > 1 &&
-                        a.cols.block >= team.tuning().smallest_block && a.cols.block <= width;
+                        a.cols.block >= team.tuning().block.least && a.cols.block <= width;
   std::vector<Range> panels =
       by_block ? blocks_of(a.cols, a.all_cols()) : pieces_of(a.all_cols(), width);
   if (panels.empty()) panels.emplace_back();  // C is still to be scaled.
@@ -66,7 +66,7 @@ void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number
   }
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
-  const Index width = std::min(c.cols.size, 2 * team.tuning().block);
+  const Index width = std::min(c.cols.size, 2 * team.tuning().block.most);
   const auto buffers = agree_on(runtime.comm(), [&] {
     return std::array{workspace.on_device(a.type(), a.local.cols, width),
                       workspace.on_device(a.type(), a.local.rows, width)};
@@ -87,7 +87,7 @@ void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number
 
 /// A host matrix goes to the GPUs if the product is thick enough to pay for that, and it fits.
 Working on_best_device(Runtime& runtime, const View& kept, Index thinnest) {
-  if (runtime.has_gpu() && !kept.local.on_device() && thinnest >= runtime.tuning().smallest_block) {
+  if (runtime.has_gpu() && !kept.local.on_device() && thinnest >= runtime.tuning().block.least) {
     try {
       return to_working_layout(runtime, kept);
     } catch (const OutOfMemory&) {

@@ -9,7 +9,7 @@ namespace rubato::dist {
 namespace {
 
 Index inner_block(const Team& team, const View& a) {
-  return std::min(team.tuning().block / 4, widest_panel(a));
+  return std::min(team.tuning().block.most / 4, widest_panel(a));
 }
 
 /// This rank's rows below the diagonal block, of each panel that it has a part in.

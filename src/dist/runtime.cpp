@@ -95,15 +95,14 @@ const Grid& Runtime::working_grid(Index m, Index n) {
   return all_work ? grid() : add_grid(suggest_grid(narrow(ranks.size()), m, n), ranks);
 }
 
-Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Method> method) const {
+Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
   if (options_.block) return *options_.block;
-  // Fewer blocks than this on each rank leave too little update to hide a panel behind.
-  const bool alone = method && grid == GridShape{1, 1};
-  const Index blocks_per_rank = alone ? 4 : 12;
   const Index extent = std::min(m / grid.rows, n / grid.cols);
-  Index block = alone ? tuning_.lone_blocks.at(static_cast<std::size_t>(*method)) : tuning_.block;
-  while (block / 2 >= tuning_.smallest_block && extent < blocks_per_rank * block) block /= 2;
-  return block;
+  if (!purpose) return tuning_.block.for_extent(extent);
+  // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
+  if (purpose->is_hybrid && purpose->method != Method::cholesky) return tuning_.block.least;
+  if (grid != GridShape{1, 1}) return tuning_.block.for_extent(extent);
+  return tuning_.lone_blocks.at(static_cast<std::size_t>(purpose->method)).for_extent(extent);
 }
 
 bool Runtime::offers(TransportKind transport) {

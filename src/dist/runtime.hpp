@@ -11,6 +11,12 @@
 
 namespace rubato::dist {
 
+/// The factorization that a layout is chosen for.
+struct Purpose {
+  Method method;
+  bool is_hybrid;  ///< Whether the host factors the panels for a GPU.
+};
+
 class Runtime {
  public:
   /// Collective. Unset options are taken from the process's environment.
@@ -32,7 +38,7 @@ class Runtime {
   const Grid& working_grid(Index m, Index n);
 
   /// The block size that suits an m x n matrix on a grid.
-  Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method = {}) const;
+  Index block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose = {}) const;
 
   /// Whether a transport can be used. Collective the first time that NCCL is asked about.
   bool offers(TransportKind transport);

@@ -8,7 +8,8 @@ namespace rubato::dist {
 
 Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sides)
     : runtime_(&runtime), team_(&runtime.team_for(a)), workspace_(team_->workspace()) {
-  const Index width = std::min(right_hand_sides, std::max(team_->tuning().block, a.cols.block));
+  const Index width =
+      std::min(right_hand_sides, std::max(team_->tuning().block.most, a.cols.block));
   const Index height = std::max(a.local.rows, a.local.cols);
   agree_on(runtime.comm(), [&] {
     sums_ = workspace_.on_device(a.type(), height, width);

@@ -41,10 +41,10 @@ Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> 
 }
 
 Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
-                            std::optional<Method> method) {
+                            std::optional<Purpose> purpose) {
   // A transposed matrix is copied as it is stored, so that its entries need not change ranks.
   if (a.flipped) {
-    Working working = find_working_layout(runtime, a.t(), block, method);
+    Working working = find_working_layout(runtime, a.t(), block, purpose);
     working.view = working.view.t();
     return working;
   }
@@ -53,14 +53,14 @@ Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index
   const bool resident = a.local.on_device() == runtime.has_gpu();
   const Grid& grid = resident ? *a.grid : runtime.working_grid(m, n);
   if (!block) block = runtime.options().block;
-  const Index best = std::min(block.value_or(runtime.block_for(grid.shape, m, n, method)),
+  const Index best = std::min(block.value_or(runtime.block_for(grid.shape, m, n, purpose)),
                               std::max({m, n, Index{1}}));
 
   const View in_place = relabelled(a, best);
   const Index own = in_place.rows.block;
   const bool usable =
       &grid == a.grid && own == in_place.cols.block && in_place.rows.offset == in_place.cols.offset;
-  const bool decent = own >= runtime.tuning().smallest_block && own <= 4 * best;
+  const bool decent = own >= runtime.tuning().block.least && own <= 4 * best;
   if (usable && (own == best || (decent && !block))) {
     return resident ? Working{in_place, nullptr} : allocate(runtime, in_place, Memory::device);
   }

@@ -19,7 +19,7 @@ Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> 
 
 /// The same for a factorization, and with the copy, if there is one, not yet filled.
 Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
-                            std::optional<Method> method);
+                            std::optional<Purpose> purpose);
 
 /// A new matrix with the rows of `model`, beside it in memory. Its entries are undefined.
 Working allocate_beside(Runtime& runtime, const View& model, Index cols);

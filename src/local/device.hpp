@@ -78,14 +78,26 @@ class Listener {
   virtual void on_wait(const Queue* queue, const Marker& marker, const char* reason) = 0;
 };
 
+/// The widest of `most`, half that, and so on down to `least`, of which a rank has `count` each
+/// way. Wide blocks make the update efficient, but too few leave no update to hide a panel behind.
+struct BlockRule {
+  Index least, most, count;
+
+  constexpr Index for_extent(Index extent) const {
+    Index block = most;
+    while (block / 2 >= least && extent < count * block) block /= 2;
+    return block;
+  }
+};
+
 /// The sizes that suit a back end.
 struct Tuning {
-  Index block;                       ///< For a large matrix.
-  std::array<Index, 3> lone_blocks;  ///< For each Method, on one rank, where it is free to choose.
-  Index smallest_block;              ///< Below this, a caller's layout is worth re-blocking.
-  Index chunk_columns;               ///< How many local columns an update exchanges at once.
-  Index message_bytes;               ///< The size of a staging buffer between ranks.
-  Index transfer_bytes;              ///< And between the host and the device.
+  BlockRule block;  ///< Below its least, a caller's layout is worth re-blocking.
+  std::array<BlockRule, 3>
+      lone_blocks;       ///< For each Method, on one rank, where it is free to choose.
+  Index chunk_columns;   ///< How many local columns an update exchanges at once.
+  Index message_bytes;   ///< The size of a staging buffer between ranks.
+  Index transfer_bytes;  ///< And between the host and the device.
 };
 
 class Device {

@@ -29,9 +29,8 @@ class CheckedPlatform : public local::Platform {
 
   std::vector<local::GpuInfo> visible;
   /// Tiny, so that small matrices take every path that cuts work into pieces.
-  local::Tuning sizes{.block = 16,
-                      .lone_blocks = {32, 16, 8},
-                      .smallest_block = 4,
+  local::Tuning sizes{.block = {4, 16, 12},
+                      .lone_blocks = {{{4, 32, 4}, {4, 16, 4}, {4, 8, 4}}},
                       .chunk_columns = 24,
                       .message_bytes = 2048,
                       .transfer_bytes = 4096};

@@ -6,9 +6,8 @@
 
 namespace rubato::local::cpu {
 
-inline constexpr Tuning tuning{.block = 192,
-                               .lone_blocks = {192, 192, 192},
-                               .smallest_block = 48,
+inline constexpr Tuning tuning{.block = {48, 192, 12},
+                               .lone_blocks = {{{48, 192, 4}, {48, 192, 4}, {48, 192, 4}}},
                                .chunk_columns = 2048,
                                .message_bytes = 2 << 20,
                                .transfer_bytes = 2 << 20};

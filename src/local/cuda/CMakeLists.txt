@@ -1,7 +1,8 @@
-add_library(rubato_cuda MODULE allocator.cpp device.cpp election.cu elementwise.cu lu_leaf.cu
-                               nccl.cpp panels.cpp queue.cpp swaps.cu triangular.cu)
+add_library(rubato_cuda MODULE allocator.cpp device.cpp election.cu elementwise.cu
+                               large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp swaps.cu
+                               triangular.cu)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart_static)
+target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cudart_static)
 target_compile_options(rubato_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 target_link_options(rubato_cuda PRIVATE LINKER:--no-undefined)
 

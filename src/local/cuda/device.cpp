@@ -91,10 +91,9 @@ class CudaPlatform : public Platform {
   bool has_nccl() override { return cuda::has_nccl(); }
 
   Tuning tuning() const override {
-    return {.block = 1024,
-            .lone_blocks = {2048, 1024, 512},
-            .smallest_block = 256,
-            .chunk_columns = knob("CH", 8192),
+    return {.block = {256, 1024, 12},
+            .lone_blocks = {{{2048, 2048, 1}, {512, 2048, 16}, {256, 1024, 64}}},
+            .chunk_columns = 8192,
             .message_bytes = 16 << 20,
             .transfer_bytes = 32 << 20};
   }

@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 
-#include <cstdlib>
 #include <optional>
 
 #include "local/operation.hpp"
@@ -18,11 +17,6 @@ void launch(cudaStream_t stream, const Interchange& op);
 void launch(cudaStream_t stream, const Nominate& op);
 void launch(cudaStream_t stream, const Elect& op);
 void launch(cudaStream_t stream, const Magnitudes& op);
-
-inline Index knob(const char* name, Index usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atol(text) : usual;
-}
 
 /// The largest triangle that `launch_leaf` takes, which its shared memory limits.
 constexpr Index trsm_leaf_order(Index scalar_bytes) { return scalar_bytes > 8 ? 64 : 128; }

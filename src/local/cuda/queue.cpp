@@ -6,11 +6,6 @@ namespace rubato::local::cuda {
 
 namespace {
 
-cublasOperation_t op_of(const Block& block) {
-  const Op op = blas_op(block);
-  return op == Op::none ? CUBLAS_OP_N : op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
 /// A scalar as cuBLAS declares it.
 template <class T>
 using Cu =
@@ -67,6 +62,7 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
   if (priority == Priority::transfer) return;
   blas_ = create<decltype(blas_)>(cublasCreate);
   check(cublasSetStream(blas_.get(), stream()));
+  large_gemm_.emplace(multiprocessors_);
   // Only the most urgent queue factors panels, and it should not start cuSOLVER in mid-sweep.
   if (priority == Priority::high) solver();
 }
@@ -74,6 +70,7 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
 CudaQueue::~CudaQueue() {
   const ContextScope scope(context_);
   solver_.reset();
+  large_gemm_.reset();
   blas_.reset();
   stream_.reset();
 }
@@ -118,6 +115,7 @@ void CudaQueue::run(const Copy& op) {
 }
 
 void CudaQueue::run(const Gemm& op) {
+  if (large_gemm_ && large_gemm_->try_to_run(stream(), op)) return;
   with_scalar(op.c.type, [&]<class T>(T) {
     const Cu<T> alpha = coefficient<T>(op.alpha);
     const Cu<T> beta = coefficient<T>(op.beta);

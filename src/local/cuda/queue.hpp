@@ -5,22 +5,11 @@
 #include <vector>
 
 #include "local/cuda/kernels.hpp"
+#include "local/cuda/large_gemm.hpp"
 #include "local/cuda/status.hpp"
 #include "local/device.hpp"
 
 namespace rubato::local::cuda {
-
-/// Owns one of CUDA's opaque handles.
-template <class Handle, auto destroy>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>,
-                              std::integral_constant<decltype(destroy), destroy>>;
-
-template <class Owner, class Create>
-Owner create(Create make) {
-  typename Owner::pointer handle = nullptr;
-  check(make(&handle));
-  return Owner(handle);
-}
 
 inline cublasFillMode_t fill_of(Uplo uplo) {
   return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
@@ -84,6 +73,7 @@ class CudaQueue : public Queue {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  std::optional<LargeGemm> large_gemm_;
   std::vector<std::byte> host_scratch_;
 };
 

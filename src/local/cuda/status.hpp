@@ -1,4 +1,4 @@
-// CUDA's status codes as exceptions, and the context that calls are made in.
+// CUDA's status codes as exceptions, its handles, and the context that calls are made in.
 #pragma once
 
 #include <cublas_v2.h>
@@ -6,6 +6,8 @@
 #include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <dlfcn.h>
+
+#include <memory>
 
 #include "local/text.hpp"
 
@@ -25,6 +27,18 @@ inline void check(cublasStatus_t status) {
 inline void check(cusolverStatus_t status) {
   if (status == CUSOLVER_STATUS_SUCCESS) return;
   throw DeviceError(concat("cuSOLVER failed with status ", static_cast<int>(status)));
+}
+
+/// Owns one of CUDA's opaque handles.
+template <class Handle, auto destroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>,
+                              std::integral_constant<decltype(destroy), destroy>>;
+
+template <class Owner, class Create>
+Owner create(Create make) {
+  typename Owner::pointer handle = nullptr;
+  check(make(&handle));
+  return Owner(handle);
 }
 
 template <class Function>

@@ -42,6 +42,7 @@ class CholeskyStages : public Stages {
     if (!diagonal.empty()) factor_diagonal(lane, step, diagonal);
     const Block l = team_.share(lane, a_.down_column(), a_.rows.owner(panel.begin), diagonal,
                                 panel.size(), panel.size(), diagonal_);
+    lane.wait(below_updated_, "the rows below the diagonal block are up to date");
     lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l.adjoint(),
               a_.part(a_.rows_from(panel.end), panel));
   }
@@ -57,7 +58,16 @@ class CholeskyStages : public Stages {
 
   /// Halves the staircase until its steps are single blocks, so that most of it is in large GEMMs.
   void apply(Lane& lane, const Step& step, Range columns) override {
-    update_rectangle(lane, step, a_.rows_from(columns.end), columns);
+    const Range below = a_.rows_from(columns.end);
+    if (&lane == &team_.panel_lane()) {
+      // The next diagonal block can be factored while the rows below it are still being updated.
+      Lane& beside = team_.near_lane();
+      beside.wait(lane.record(), "the panel lane may update the next panel");
+      update_rectangle(beside, step, below, columns);
+      below_updated_ = beside.record();
+    } else {
+      update_rectangle(lane, step, below, columns);
+    }
     update_triangle(lane, step, columns);
   }
 
@@ -175,6 +185,7 @@ class CholeskyStages : public Stages {
   Block diagonal_;
   Block parcel_;
   PerSlot<Slot> slots_;
+  Event below_updated_;
 };
 
 }  // namespace

@@ -20,10 +20,12 @@ RaceDetector::Clock& RaceDetector::clock_of(const local::Queue* queue) {
 void RaceDetector::on_work(const local::Queue* queue, std::span<const local::Access> accesses,
                            const local::Operation* operation) {
   Clock& clock = clock_of(queue);
-  bool beside_product = false;
+  const bool is_product =
+      operation != nullptr && (std::holds_alternative<local::Gemm>(*operation) ||
+                               std::holds_alternative<local::Herk>(*operation));
   for (const Pending& earlier : pending_) {
     if (clock[earlier.queue] >= earlier.time) continue;
-    beside_product = beside_product || earlier.by_product;
+    if (is_product && earlier.by_panel) overlapped_panels.insert(earlier.time);
     for (const local::Access& access : accesses) {
       if ((access.written || earlier.access.written) &&
           overlap(access.block, earlier.access.block)) {
@@ -36,16 +38,13 @@ void RaceDetector::on_work(const local::Queue* queue, std::span<const local::Acc
   }
   if (queue == nullptr) return;
 
-  if (operation != nullptr && beside_product) {
-    local::Operation copy = *operation;
-    if (scratch_of(copy) != nullptr) ++overlapped_panels;
-  }
   clock[queue] = ++now_;
-  const bool is_product =
-      operation != nullptr && (std::holds_alternative<local::Gemm>(*operation) ||
-                               std::holds_alternative<local::Herk>(*operation));
-  for (const local::Access& access : accesses)
-    pending_.push_back({access, queue, now_, is_product});
+  const bool is_panel = operation != nullptr && std::visit(
+                                                    [](const auto& op) {
+                                                      return requires { op.scratch; };
+                                                    },
+                                                    *operation);
+  for (const local::Access& access : accesses) pending_.push_back({access, queue, now_, is_panel});
 }
 
 void RaceDetector::on_record(const local::Queue* queue, const local::Marker& marker) {

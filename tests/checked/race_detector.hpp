@@ -24,8 +24,8 @@ class RaceDetector : public local::Listener {
   std::string ignored_reason;
   std::set<std::string> reasons_seen;
 
-  /// Panel factorizations that could run beside a matrix product of another queue.
-  Index overlapped_panels = 0;
+  /// When those panel factorizations were enqueued that a later matrix product need not wait for.
+  std::set<Index> overlapped_panels;
 
  private:
   /// For each queue, how much of its work is known to be complete.
@@ -35,7 +35,7 @@ class RaceDetector : public local::Listener {
     local::Access access;
     const local::Queue* queue;
     Index time;
-    bool by_product;
+    bool by_panel;
   };
 
   Clock& clock_of(const local::Queue* queue);

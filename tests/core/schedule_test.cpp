@@ -70,8 +70,9 @@ TEST(Schedule, NoEventHoldsAPanelBehindTheUpdateBeforeIt) {
     const Gpu gpu = checked_gpu();
     const Context context = checked_context(gpu);
     constexpr Index steps = 24;
-    factor_by(method, distribute<double>(context, matrix_for(method, 8 * steps), 8, Memory::device), {.block = 8});
-    double overlapped = static_cast<double>(gpu->detector.overlapped_panels);
+    factor_by(method, distribute<double>(context, matrix_for(method, 8 * steps), 8, Memory::device),
+              {.block = 8});
+    double overlapped = static_cast<double>(gpu->detector.overlapped_panels.size());
     context.runtime().comm().sum({&overlapped, 1});
     // The first panel has no update before it, and the last few have none on their rank.
     EXPECT_GE(overlapped, steps - 1 - world_size()) << to_string(method);

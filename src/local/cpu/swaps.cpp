@@ -1,4 +1,4 @@
-// Row interchanges. The inner loop runs along whichever index is contiguous in memory.
+// Row interchanges.
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::local::cpu {
@@ -14,8 +14,10 @@ void swap_entries(const Swap& op) {
   }
 }
 
-template <Scalar T, Index strip>
+template <Scalar T>
 void interchange(const Interchange& op) {
+  // A few columns keep several cache misses in flight. Contiguous rows go a page at a time.
+  const Index strip = op.a.transposed ? 512 : 4;
   const Index count = op.pivots.size();
   for (Index first = 0; first < op.a.cols; first += strip) {
     const Index width = std::min(strip, op.a.cols - first);
@@ -29,9 +31,6 @@ void interchange(const Interchange& op) {
   }
 }
 
-/// Where rows are contiguous, this many columns are taken at once.
-constexpr Index wide_strip = 64;
-
 }  // namespace
 
 void run(const Swap& op) {
@@ -39,9 +38,7 @@ void run(const Swap& op) {
 }
 
 void run(const Interchange& op) {
-  with_scalar(op.a.type, [&]<class T>(T) {
-    (op.a.transposed ? interchange<T, wide_strip> : interchange<T, 1>)(op);
-  });
+  with_scalar(op.a.type, [&]<class T>(T) { interchange<T>(op); });
 }
 
 }  // namespace rubato::local::cpu

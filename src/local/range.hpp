@@ -23,6 +23,11 @@ inline Range common(Range a, Range b) {
   return {begin, std::clamp(b.end, begin, a.end)};
 }
 
+/// One of `count` parts that differ in size by 1 at most.
+inline Range part_of(Range all, Index part, Index count) {
+  return {all.begin + all.size() * part / count, all.begin + all.size() * (part + 1) / count};
+}
+
 /// Cuts a range into pieces of at most `width`.
 inline std::vector<Range> pieces_of(Range range, Index width) {
   std::vector<Range> pieces;

@@ -16,9 +16,14 @@ Block triangle_of(const Block& t, Range block) {
   return t.col_range(block).row_range(0, block.size());
 }
 
-std::vector<Operation> panel_shapes(const std::vector<Block>& tiles, Index inner_block) {
+std::vector<Operation> panel_shapes(const std::vector<Block>& tiles, Index inner_block,
+                                    bool at_once) {
   std::vector<Operation> shapes;
   for (const Block& tile : tiles) {
+    if (at_once) {
+      shapes.emplace_back(Geqrf{tile, shape_only(tile.type, tile.cols, 1)});
+      continue;
+    }
     for (const Range block : blocks_of(tile, inner_block)) {
       shapes.emplace_back(Geqrf{panel_of(tile, block), shape_only(tile.type, block.size(), 1)});
     }
@@ -40,10 +45,11 @@ Block largest_of(const std::vector<Block>& tiles) {
 TileQr::TileQr(Workspace& workspace, bool panels_on_host, Index inner_block,
                const std::vector<Block>& tiles)
     : inner_block_(inner_block),
-      solver_(workspace, panels_on_host, panel_shapes(tiles, inner_block)),
+      at_once_(!workspace.device().is_gpu()),
+      solver_(workspace, panels_on_host, panel_shapes(tiles, inner_block, at_once_)),
       block_factor_(workspace, largest_of(tiles).type, inner_block) {
   const Block largest = largest_of(tiles);
-  tau_ = workspace.on_device(largest.type, inner_block);
+  tau_ = workspace.on_device(largest.type, largest.cols);
   v_ = workspace.on_device(largest.type, largest.rows, inner_block);
   product_ = workspace.on_device(largest.type, inner_block, largest.cols);
   weights_ = workspace.on_device(largest.type, inner_block, largest.cols);
@@ -54,13 +60,14 @@ Block TileQr::shape_t(const Block& buffer, const Block& tile) const {
 }
 
 void TileQr::factor(Lane& lane, const Block& a, const Block& t) const {
+  if (at_once_) solver_.run(lane, Geqrf{a, tau_.row_range(0, t.cols)});
   for (const Range block : blocks_of(a, inner_block_)) {
-    const Block tau = tau_.row_range(0, block.size());
-    solver_.run(lane, Geqrf{panel_of(a, block), tau});
+    const Block tau = tau_.row_range(block);
+    if (!at_once_) solver_.run(lane, Geqrf{panel_of(a, block), tau});
     const Block v = exposed(lane, panel_of(a, block));
     block_factor_.form(lane, block_factor_.gram(lane, v), tau, triangle_of(t, block));
-    reflect(lane, v, triangle_of(t, block).adjoint(),
-            a.col_range(block.end, a.cols).rows_from(block.begin));
+    const Block rest = a.col_range(block.end, a.cols).rows_from(block.begin);
+    if (!at_once_) reflect(lane, v, triangle_of(t, block).adjoint(), rest);
   }
 }
 

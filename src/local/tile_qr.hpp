@@ -6,8 +6,8 @@
 
 namespace rubato::local {
 
-/// Each inner block of columns is a narrow panel, whose reflectors then update the rest by GEMM.
-/// That makes three forms: all on a CPU, all on a GPU, and a hybrid with the panels on the host.
+/// On a GPU each inner block of columns is a narrow panel, factored there or on the host, whose
+/// reflectors then update the rest by GEMM. A CPU's threads factor the tile at once.
 class TileQr {
  public:
   /// For tiles of these shapes, which need no memory yet. All scratch comes from the workspace.
@@ -28,6 +28,7 @@ class TileQr {
   void reflect(Lane& lane, const Block& v, const Block& t, const Block& c) const;
 
   Index inner_block_;
+  bool at_once_;
   PanelSolver solver_;
   BlockFactor block_factor_;
   Block tau_, v_, product_, weights_;

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from oracle import assert_solves, lapack_solution, minij, positive_definite, random
-from program import saved, solve
+from program import rubato, saved, solve
 
 TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
 
@@ -92,3 +92,23 @@ def test_extreme_scales(shape, scale):
     assert_solves(a, b, x, report)
     assert report["backward_error"] > 0
     assert report["warnings"] == []
+
+
+@pytest.mark.parametrize("pivoting", ["partial", "tournament", "none"])
+def test_each_way_of_pivoting_solves_on_a_tall_grid(pivoting):
+    a = random((100, 100)) + (10 * np.eye(100) if pivoting == "none" else 0)
+    b = random((100, 2), seed=1)
+    flags = ["--pivoting", pivoting, "--grid", "3x1", "--block", 8]
+    x, report = solve(saved("a", a), saved("b", b), *flags, ranks=3)
+    assert (report["method"], report["pivoting"]) == ("lu", pivoting)
+    assert_solves(a, b, x, report)
+
+
+def test_a_matrix_that_needs_pivoting_is_not_solved_in_silence_without_it():
+    a = random((30, 30))
+    a[0, 0] = 1e-13
+    _, report = solve(saved("a", a), "--pivoting", "none", ranks=2)
+    assert any("try --pivoting partial" in warning for warning in report["warnings"])
+    a[0, 0] = 0
+    run = rubato("solve", saved("a", a), "--pivoting", "none", ranks=2)
+    run.assert_fails(3, "needs pivoting", "pivot 1 ")

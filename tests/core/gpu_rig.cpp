@@ -23,7 +23,7 @@ bool is_small() {
 Scale scale() {
   // Ranks that share a GPU take turns on it, at milliseconds a message.
   if (world_size() > 1) return {.rounds = 2, .size = 200, .block = 80, .fast_block = 160};
-  return {.rounds = is_small() ? 2 : 8, .size = 300, .block = 100, .fast_block = 512};
+  return {.rounds = is_small() ? 2 : 8, .size = 300, .block = 100, .fast_block = 320};
 }
 
 std::string obstacle() {

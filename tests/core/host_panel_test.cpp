@@ -28,7 +28,7 @@ Dense by_crew(const Dense& a, Make make) {
 /// With repeated and zero columns, whose remains sink through the subnormal numbers.
 template <Scalar T>
 std::vector<Dense> panels() {
-  const Dense random = Random(1).matrix<T>(801, 139);
+  const Dense random = Random(1).matrix<T>(1601, 139);
   const double tiny = std::numeric_limits<Real<T>>::min();
   return {random, Random(2).matrix<T>(520, 300), tabulate(800, 70, [](Index, Index) { return 1; }),
           rounded<T>(tabulate(801, 70, [&](Index i, Index j) {

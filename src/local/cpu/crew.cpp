@@ -30,6 +30,29 @@ void Hand::meet() const {
   if (crew_->abandoned_) throw std::runtime_error("another thread has failed");
 }
 
+int Hand::pieces_each(Index rows, Index products_per_row) const {
+  constexpr Index least_rows = 128;
+  constexpr Index least_products = 1 << 19;
+  const Index share = rows / count_;
+  const Index pieces = std::min(share / least_rows, share * products_per_row / least_products);
+  return static_cast<int>(std::clamp<Index>(pieces, 1, most_pieces_each));
+}
+
+void Hand::balance(Index rows, int pieces_each,
+                   const std::function<void(int piece, Range rows)>& work) const {
+  crew_->progress_[index_].pieces_taken = 0;
+  meet();
+  for (int turn = 0; turn < count_; ++turn) {
+    const int owner = (index_ + turn) % count_;
+    std::atomic<int>& taken = crew_->progress_[owner].pieces_taken;
+    for (int next = taken++; next < pieces_each; next = taken++) {
+      const int piece = owner * pieces_each + next;
+      work(piece, part_of({0, rows}, piece, pieces_each * count_));
+    }
+  }
+  meet();
+}
+
 Crew::~Crew() {
   {
     const std::scoped_lock lock(mutex_);

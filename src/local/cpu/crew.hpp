@@ -24,13 +24,20 @@ class Hand {
   int count() const { return count_; }
 
   /// This hand's share of some indices.
-  Range share_of(Range all) const {
-    return {all.begin + all.size() * index_ / count_,
-            all.begin + all.size() * (index_ + 1) / count_};
-  }
+  Range share_of(Range all) const { return part_of(all, index_, count_); }
 
   /// Returns once every hand has called it. It spins, since a panel meets several times a column.
   void meet() const;
+
+  /// Into how many pieces to cut each hand's share of some rows, each of which takes this much
+  /// work.
+  int pieces_each(Index rows, Index products_per_row) const;
+  static constexpr int most_pieces_each = 6;
+
+  /// Between two meetings, calls `work` for each piece of some rows. A hand takes those of its own
+  /// share first and then helps the others, since cores that are shared run at unequal speeds.
+  void balance(Index rows, int pieces_each,
+               const std::function<void(int piece, Range rows)>& work) const;
 
  private:
   Crew* crew_;
@@ -43,7 +50,7 @@ class Crew {
  public:
   using Job = std::function<void(const Hand&)>;
 
-  explicit Crew(int size) : size_(size) {}
+  explicit Crew(int size) : size_(size), progress_(size) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew();
@@ -64,7 +71,12 @@ class Crew {
   void serve(int index, Index jobs_seen);
   void take_part(int index) noexcept;
 
+  struct alignas(64) Progress {
+    std::atomic<int> pieces_taken = 0;
+  };
+
   int size_;
+  std::vector<Progress> progress_;
   std::vector<std::thread> threads_;
   std::mutex turn_;
 

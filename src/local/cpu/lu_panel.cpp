@@ -43,7 +43,7 @@ void divide(const Block& a, Range rows, Index column, T pivot) {
   }
 }
 
-/// One hand's part in Toledo's recursion. It keeps the same rows throughout, in its own cache, and
+/// One hand's part in Toledo's recursion. It keeps the same rows, in its own cache, and
 /// takes a share of the columns wherever rows are swapped.
 template <Scalar T>
 class RecursiveLu {
@@ -64,10 +64,8 @@ class RecursiveLu {
     factor(left);
     const Block share = swap_rows(left, right);
     solve_unit_lower<T>(l.row_range(left), share.row_range(left));
-    hand_.meet();
     const Block r = a_.col_range(right);
-    const Range mine = rows_from(left.end);
-    subtract_product<T>(l.row_range(mine), r.row_range(left), r.row_range(mine));
+    subtract_product<T>(hand_, left.end, l, r.row_range(left), r);
     factor(right);
     swap_rows(right, left);
   }

@@ -26,22 +26,23 @@ struct Board {
     r = take(inner_block, inner_block);
     t = take(inner_block, inner_block);
     weights = take(inner_block, cols);
-    products = take(inner_block * cols, hands);
+    products = take(inner_block * cols, hands * Hand::most_pieces_each);
     norms = take(hands + 1, 2);
   }
 
   static Index size(Index cols, int hands) {
-    return inner_block * (2 * inner_block + cols * (hands + 1)) + 2 * Index{hands + 1};
+    return inner_block * (2 * inner_block + cols * (hands * Hand::most_pieces_each + 1)) +
+           2 * Index{hands + 1};
   }
 
   Block r;         ///< Of the current block, whose place in A holds V whole meanwhile.
   Block t;         ///< Of the current block.
   Block weights;   ///< T^H V^H C
-  Block products;  ///< A column for each hand's part of V^H C.
+  Block products;  ///< A column for each piece's part of V^H C.
   Block norms;     ///< Each hand's part of a column's norm, then the diagonal entry. Used in turn.
 };
 
-/// One hand's part in Elmroth and Gustavson's recursion. It keeps the same rows throughout, in its
+/// One hand's part in Elmroth and Gustavson's recursion. It keeps the same rows, in its
 /// own cache.
 template <Scalar T>
 class RecursiveQr {
@@ -76,10 +77,6 @@ class RecursiveQr {
                         cols.size());
   }
 
-  Block mine(Index first_row, Range cols) const {
-    return a_.col_range(cols).row_range(common(rows_, {first_row, a_.rows}));
-  }
-
   void factor(Range columns) {
     if (columns.size() == 1) return factor_column(columns.begin, 1);
     const Range left{columns.begin, columns.begin + columns.size() / 2};
@@ -89,7 +86,7 @@ class RecursiveQr {
     factor(right);
 
     // T12 = -T11 V1^H V2 T22
-    const Range share = sum_products(mine(right.begin, left), mine(right.begin, right));
+    const Range share = sum_products(right.begin, left, right);
     const Block weights = board_.weights.shaped(left.size(), right.size());
     multiply<T>(1, t(left, left), product(0, weights).col_range(share), weights.col_range(share));
     hand_.meet();
@@ -99,29 +96,37 @@ class RecursiveQr {
 
   /// C = (I - V T^H V^H) C
   void reflect(Range reflectors, Range columns) const {
-    const Block v = mine(reflectors.begin, reflectors);
-    const Block c = mine(reflectors.begin, columns);
-    const Block weights = board_.weights.shaped(v.cols, c.cols);
-    const Range share = sum_products(v, c);
+    const Block weights = board_.weights.shaped(reflectors.size(), columns.size());
+    const Range share = sum_products(reflectors.begin, reflectors, columns);
     inner_products<T>(t(reflectors, reflectors), product(0, weights).col_range(share),
                       weights.col_range(share));
-    hand_.meet();
-    subtract_product<T>(v, weights, c);
+    subtract_product<T>(hand_, reflectors.begin, a_.col_range(reflectors), weights,
+                        a_.col_range(columns));
   }
 
-  Block product(int hand, const Block& shape) const {
-    return board_.products.col_range(hand, hand + 1).shaped_like(shape);
+  Block product(int piece, const Block& shape) const {
+    return board_.products.col_range(piece, piece + 1).shaped_like(shape);
   }
 
-  /// Sums V^H C over the hands into the first one's product. Returns the columns that this one did.
-  Range sum_products(const Block& v, const Block& c) const {
-    const Block shape = shape_only(a_.type, v.cols, c.cols);
-    inner_products<T>(v, c, product(hand_.index(), shape));
-    hand_.meet();
-    const Range share = hand_.share_of({0, c.cols});
+  /// Sums V^H C over the rows from `first` into the first product, in an order that does not depend
+  /// on who took which piece. Returns the columns that this hand has summed.
+  Range sum_products(Index first, Range v, Range c) const {
+    const Block shape = shape_only(a_.type, v.size(), c.size());
+    const auto multiply_piece = [&](int piece, Range rows) {
+      const Block part = a_.row_range(common(rows, {first, a_.rows}));
+      inner_products<T>(part.col_range(v), part.col_range(c), product(piece, shape));
+    };
+    const int each = hand_.pieces_each(a_.rows, shape.size());
+    if (each > 1) {
+      hand_.balance(a_.rows, each, multiply_piece);
+    } else {
+      multiply_piece(hand_.index(), rows_);
+      hand_.meet();
+    }
+    const Range share = hand_.share_of({0, shape.cols});
     const Block sum = product(0, shape).col_range(share);
-    for (int hand = 1; hand < hand_.count(); ++hand) {
-      const T* part = product(hand, shape).col_range(share).template as<T>();
+    for (int piece = 1; piece < each * hand_.count(); ++piece) {
+      const T* part = product(piece, shape).col_range(share).template as<T>();
       for (Index i = 0; i < sum.size(); ++i) sum.as<T>()[i] += part[i];
     }
     return share;
@@ -129,7 +134,7 @@ class RecursiveQr {
 
   /// LAPACK's reflector for column j, which has been multiplied by `lift`.
   void factor_column(Index j, R lift) {
-    const Block tail = mine(j + 1, {j, j + 1});
+    const Block tail = a_.col_range(j, j + 1).row_range(common(rows_, {j + 1, a_.rows}));
     const auto scale_tail = [&](T factor) {
       for (Index i = 0; i < tail.rows; ++i) tail.as<T>()[i] *= factor;
     };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/matrix_names.hpp"
 #include "bench/ours.hpp"
 #include "bench/peer.hpp"
 #include "bench/report.hpp"
@@ -21,6 +22,7 @@ namespace {
 struct StepRecorder : Observer {
   void on_start(const SweepInfo& /*sweep*/) override { steps.clear(); }
   void on_step(const StepTimes& times) override { steps.push_back(times); }
+  void on_catch_up(const Interval& update) override { steps.back().update.end = update.end; }
 
   std::vector<StepTimes> steps;
 };
@@ -80,7 +82,7 @@ class Benchmark {
 
   // Rubato once for each block, and then the peer.
   std::vector<Result> compare(const Routine<T>& routine, Index m, Index n) {
-    Operands<T>& operands = generated(routine.matrix(m, n), m, n);
+    Operands<T>& operands = generated(matrix_for(routine, m, n), m, n);
     std::vector<FactorOptions> variants;
     if (routine.sweeps) {
       for (const Index block : request_.blocks) variants.push_back({.block = block});
@@ -118,13 +120,19 @@ class Benchmark {
     return results;
   }
 
-  // A run of its own, so that the cost of being observed is in no other figure.
+  // Runs of their own, so that the cost of being observed is in no other figure.
   Trace watch(const Routine<T>& routine, Operands<T>& operands, FactorOptions options) const {
     StepRecorder recorder;
     options.observers = {&recorder};
-    Ours<T> observed(options);
-    const double seconds = routine.run(observed, operands, request_).seconds;
-    return {seconds, recorder.steps};
+    const auto run_once = [&] {
+      Ours<T> observed(options);
+      return routine.run(observed, operands, request_).seconds;
+    };
+    Trace trace{run_once(), recorder.steps};
+    options.look_ahead = false;
+    run_once();
+    trace.steps_apart = recorder.steps;
+    return trace;
   }
 
   std::vector<Candidate> search(const Routine<T>& routine, Index m, Index n) const {
@@ -136,6 +144,12 @@ class Benchmark {
     });
   }
 
+  std::string matrix_for(const Routine<T>& routine, Index m, Index n) const {
+    const bool is_lu = routine.name == "lu" || routine.follows_lu;
+    return is_lu && request_.options.pivoting == Pivoting::none ? definite_matrix(m, n)
+                                                                : routine.matrix(m, n);
+  }
+
   // A generated matrix is the same in every layout.
   Operands<T> for_host_peer(const Routine<T>& routine, Index m, Index n,
                             const Candidate& candidate) const {
@@ -144,7 +158,8 @@ class Benchmark {
                                            .panel = PanelPlacement::host,
                                            .grid = candidate.grid,
                                            .threads = request_.options.threads});
-    return {context, {m, n, candidate.block, candidate.block}, Memory::host, routine.matrix(m, n)};
+    return {
+        context, {m, n, candidate.block, candidate.block}, Memory::host, matrix_for(routine, m, n)};
   }
 
   // The latest matrix is kept for the next routine, and freed before another is made.

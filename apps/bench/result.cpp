@@ -40,7 +40,7 @@ double residual_limit(Index m, Index n, double epsilon) {
 double Trace::overlapped_seconds() const {
   double sum = 0;
   double update_before = 0;
-  for (const StepTimes& step : steps) {
+  for (const StepTimes& step : steps_apart) {
     sum += std::max(step.panel.seconds(), update_before);
     update_before = step.update.seconds();
   }

@@ -45,7 +45,8 @@ struct WorkspaceUse {
 /// A factorization that was watched step by step.
 struct Trace {
   double seconds = 0;  ///< Of the whole call.
-  std::vector<StepTimes> steps;
+  std::vector<StepTimes> steps{};
+  std::vector<StepTimes> steps_apart{};  ///< Of a run without look-ahead.
 
   /// The time that the steps would take if each panel and the update before it overlapped fully.
   double overlapped_seconds() const;

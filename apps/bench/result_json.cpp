@@ -32,12 +32,6 @@ Json as_json(const StepTimes& step) {
           {"wait", step.wait}};
 }
 
-Json overlap_of(const Trace& trace) {
-  return {{"call", trace.seconds},
-          {"overlapped", trace.overlapped_seconds()},
-          {"ratio", trace.seconds / trace.overlapped_seconds()}};
-}
-
 template <class Item>
 Json as_json(const std::optional<Item>& item) {
   return item ? as_json(*item) : Json();
@@ -48,6 +42,13 @@ Json as_json(const std::vector<Item>& items) {
   Json list;  // Stays null if nothing was measured.
   for (const Item& item : items) list.push_back(as_json(item));
   return list;
+}
+
+Json overlap_of(const Trace& trace) {
+  return {{"call", trace.seconds},
+          {"steps_apart", as_json(trace.steps_apart)},
+          {"overlapped", trace.overlapped_seconds()},
+          {"ratio", trace.seconds / trace.overlapped_seconds()}};
 }
 
 }  // namespace
@@ -62,6 +63,8 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"grid", as_json(result.grid())},
           {"block", as_json(result.block())},
           {"panel", result.plan ? Json(to_string(result.plan->panel)) : Json()},
+          {"pivoting",
+           result.plan && result.plan->pivoting ? Json(to_string(*result.plan->pivoting)) : Json()},
           {"transport", result.plan ? Json(to_string(result.plan->transport)) : Json()},
           {"seconds", as_json(result.seconds())},
           {"samples", as_json(result.samples)},

@@ -76,7 +76,7 @@ std::string step_table(const Result& result, const Trace& trace) {
   text += fmt::format(step_format, "sum", "", 1e3 * panel, 1e3 * update, 1e3 * wait);
   const double overlapped = trace.overlapped_seconds();
   return text + fmt::format(
-                    "  the longer of panel k + 1 and update k sums to {:.3f} ms; "
+                    "  timed apart, the longer of panel k + 1 and update k sums to {:.3f} ms; "
                     "the call took {:.3f} ms, {:.3f} times that\n\n",
                     1e3 * overlapped, 1e3 * trace.seconds, trace.seconds / overlapped);
 }

@@ -37,6 +37,13 @@ std::string hardware(const Report& report) {
   return fmt::format("{} ({})", counted(std::ssize(gpus), "GPU"), fmt::join(models, ", "));
 }
 
+std::string method_of(const Report& report) {
+  const Pivoting pivoting = report.plan.pivoting.value_or(Pivoting::partial);
+  if (report.plan.column_by_column) return "lu (pivoting column by column, for lack of memory)";
+  if (pivoting == Pivoting::partial) return to_string(report.method);
+  return fmt::format("lu (pivoting {})", to_string(pivoting));
+}
+
 std::string times(const Report::Seconds& seconds) {
   std::vector<std::string> parts;
   for (const auto& [stage, time] : {std::pair{"read", seconds.read},
@@ -85,9 +92,8 @@ std::string summary(const Report& report) {
   const auto line = [&text](const char* label, const std::string& value) {
     text += fmt::format("{:<16}{}\n", label, value);
   };
-  line("solved",
-       fmt::format("{} x {} by {}, type {}, {}", report.m, report.n, to_string(report.method),
-                   type_letter(report.type), counted(report.nrhs, "right-hand side")));
+  line("solved", fmt::format("{} x {} by {}, type {}, {}", report.m, report.n, method_of(report),
+                             type_letter(report.type), counted(report.nrhs, "right-hand side")));
   line("on", fmt::format("{}, {}; grid {}, block {}, transport {}",
                          counted(std::ssize(report.ranks), "rank"), hardware(report),
                          to_string(report.plan.grid), report.plan.block,

@@ -20,7 +20,8 @@ struct Plan {
   TransportKind transport = TransportKind::mpi;
   PanelPlacement panel = PanelPlacement::host;
   std::optional<Pivoting> pivoting{};  ///< Of an LU that was computed here.
-  bool copied = false;  ///< Whether the work is done on an uploaded or re-blocked copy.
+  bool column_by_column = false;  ///< Whether partial pivoting had no room to gather its panels.
+  bool copied = false;            ///< Whether the work is done on an uploaded or re-blocked copy.
 };
 
 /// A handle to factors that lie in the caller's matrix, which must stay unchanged while the handle

@@ -42,6 +42,10 @@ class Observer {
   virtual ~Observer() = default;
   virtual void on_start(const SweepInfo& /*sweep*/) {}
   virtual void on_step(const StepTimes& /*times*/) {}
+  /// The steps so far have left out some columns, which were still being uploaded. This is the
+  /// update that has made up for it.
+  virtual void on_catch_up(const Interval& /*update*/) {}
+
   virtual void on_finish() {}
 };
 

@@ -56,6 +56,7 @@ struct FactorOptions {
   std::optional<Index> block{};
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
+  bool look_ahead = true;  ///< Without it, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};
 };
 

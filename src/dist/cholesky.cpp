@@ -191,13 +191,13 @@ class CholeskyStages : public Stages {
 }  // namespace
 
 void factor_cholesky(Runtime& runtime, Factors& factors, Ferry& ferry,
-                     std::span<Observer* const> observers) {
+                     const FactorOptions& options) {
   const View& a = factors.view();
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
   CholeskyStages stages = agree_on(
       runtime.comm(), [&] { return CholeskyStages(team, workspace, a, factors.plan.panel); });
-  factors.info = sweep(team, a, stages, ferry, Method::cholesky, observers);
+  factors.info = sweep(team, a, stages, ferry, Method::cholesky, options);
 }
 
 }  // namespace rubato::dist

@@ -34,6 +34,12 @@ Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptio
   return factors;
 }
 
+Pivoting pivoting_for(Runtime& runtime, const View& a, const FactorOptions& options) {
+  const Pivoting asked =
+      options.pivoting.value_or(runtime.options().pivoting.value_or(Pivoting::partial));
+  return asked == Pivoting::tournament && a.rows.ranks == 1 ? Pivoting::partial : asked;
+}
+
 Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
   const auto bad = std::find_if(diagonal.begin(), diagonal.end(), [&](Number pivot) {
     return method == Method::cholesky ? !(pivot.real() > 0) : pivot == 0.0;
@@ -45,10 +51,7 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 
 Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
   Factors factors = set_up(runtime, method, a, options);
-  if (method == Method::lu) {
-    factors.plan.pivoting =
-        options.pivoting.value_or(runtime.options().pivoting.value_or(Pivoting::partial));
-  }
+  if (method == Method::lu) factors.plan.pivoting = pivoting_for(runtime, factors.view(), options);
   const View& working = factors.view();
   const bool ferried =
       factors.plan.copied && runtime.has_gpu() && !a.local.on_device() && a.is_dealt_like(working);
@@ -60,10 +63,10 @@ Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptio
     return Ferry(team, workspace, working, ferried ? std::optional(a) : std::nullopt, method);
   });
   if (method == Method::cholesky) {
-    factor_cholesky(runtime, factors, ferry, options.observers);
+    factor_cholesky(runtime, factors, ferry, options);
   } else {
     DiagonalReader diagonal(runtime, working);
-    (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, ferry, options.observers);
+    (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, ferry, options);
     factors.info = first_bad_pivot(method, diagonal.read());
   }
   factors.norm_of_a = ferry.norm(runtime);

@@ -37,11 +37,9 @@ double log_abs_det(Runtime& runtime, const Factors& factors);
 
 // Each of these factors `factors.view()` in place, as `factors.plan` says.
 void factor_cholesky(Runtime& runtime, Factors& factors, Ferry& ferry,
-                     std::span<Observer* const> observers);
-void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry,
-               std::span<Observer* const> observers);
-void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry,
-               std::span<Observer* const> observers);
+                     const FactorOptions& options);
+void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options);
+void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options);
 
 /// C = Q C, or Q^H C if `adjoint`. C must have the rows of the factors and lie beside them.
 void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c);

@@ -13,8 +13,7 @@ Ferry::Ferry(Team& team, Workspace& workspace, const View& a, const std::optiona
 std::vector<Range> Ferry::slabs() const {
   // With fewer panels in the first slab, the look-ahead that is lost outweighs the gain.
   constexpr Index fewest_blocks = 4;
-  const Index blocks = std::min(a_.rows.size, a_.cols.size) *
-                       2 / 5 / a_.cols.block;
+  const Index blocks = std::min(a_.rows.size, a_.cols.size) * 2 / 5 / a_.cols.block;
   // Across ranks, sharing the first slab's panels again would move more than the upload does.
   if (!home_ || a_.grid->ranks.size() > 1 || blocks < fewest_blocks) return {a_.all_cols()};
   const Index cut = blocks * a_.cols.block - a_.cols.offset;

@@ -9,11 +9,20 @@ namespace rubato::dist {
 
 namespace {
 
+std::unique_ptr<LuPanel> make_panel(Team& team, Workspace& workspace, const View& a,
+                                    const Plan& plan) {
+  const LuPanelSetup setup{team, workspace, a, plan.panel == PanelPlacement::host};
+  if (plan.pivoting == Pivoting::none) return make_unpivoted_panel(setup);
+  if (plan.pivoting == Pivoting::tournament) return make_tournament_panel(setup);
+  return plan.column_by_column ? make_columnwise_panel(setup) : make_gathered_panel(setup);
+}
+
 class LuStages : public Stages {
  public:
-  LuStages(Team& team, Workspace& workspace, const View& a)
+  LuStages(Team& team, Workspace& workspace, const View& a, const Plan& plan)
       : team_(team),
         a_(a),
+        panel_(make_panel(team, workspace, a, plan)),
         pivots_(std::min(a.rows.size, a.cols.size)),
         destinations_(a.rows.size),
         left_swaps_(team, workspace, a) {
@@ -28,8 +37,6 @@ class LuStages : public Stages {
       buffers_[lane] = workspace.on_device(a.type(), rows, widest_update(team, a)[lane]);
     }
   }
-
-  void use(LuPanel& panel) { panel_ = &panel; }
 
   void factor(Lane& lane, const Step& step) override { panel_->factor(lane, step.panel); }
 
@@ -65,11 +72,12 @@ class LuStages : public Stages {
   /// Gives each block column of L the swaps of all later panels at once. Leaving them until now
   /// keeps a finished panel unchanged while it is in use, and moves each row once.
   void swap_left_of_panels(Ferry& ferry) {
-    const std::vector<Range> panels = panels_of(a_);
-    for (auto panel = panels.rbegin(); panel != panels.rend(); ++panel) {
-      left_swaps_.permute(a_.columns(*panel), destinations_, panel->end);
-      ferry.return_panel(*panel, team_.panel_lane().record());
-      destinations_.prepend(pivots_of(*panel), panel->begin);
+    std::vector<Range> panels = panels_of(a_);
+    std::ranges::reverse(panels);
+    for (const Range panel : panels) {
+      left_swaps_.permute(a_.columns(panel), destinations_, panel.end);
+      ferry.return_panel(panel, team_.panel_lane().record());
+      destinations_.prepend(pivots_of(panel), panel.begin);
     }
   }
 
@@ -88,7 +96,7 @@ class LuStages : public Stages {
 
   Team& team_;
   View a_;
-  LuPanel* panel_ = nullptr;
+  std::unique_ptr<LuPanel> panel_;
   std::vector<Index> pivots_;
   Destinations destinations_;
   RowPermuter left_swaps_;
@@ -96,36 +104,27 @@ class LuStages : public Stages {
   PerLane<Block> buffers_;
 };
 
-/// Collective. The panel is chosen last, because it depends on the memory that is left.
-std::unique_ptr<LuPanel> make_panel(Team& team, Workspace& workspace, const View& a,
-                                    const Plan& plan) {
-  const LuPanelSetup setup{team, workspace, a, plan.panel == PanelPlacement::host};
-  const auto make = [&](auto factory) {
-    return agree_on(team.everyone(), [&] { return factory(setup); });
-  };
-  if (plan.pivoting == Pivoting::none) return make(make_unpivoted_panel);
-  if (a.rows.ranks == 1) return make(make_gathered_panel);
-  if (plan.pivoting == Pivoting::tournament) return make(make_tournament_panel);
-  const std::size_t mark = workspace.mark();
+/// Collective. With no room to gather a panel, it changes the plan to one that needs none.
+LuStages make_stages(Team& team, Workspace& workspace, const View& a, Plan& plan) {
   try {
-    return make(make_gathered_panel);
+    return agree_on(team.everyone(), [&] { return LuStages(team, workspace, a, plan); });
   } catch (const OutOfMemory&) {
-    workspace.release_since(mark);
-    return make(make_columnwise_panel);
+    if (plan.pivoting != Pivoting::partial || a.rows.ranks == 1 || plan.column_by_column) throw;
   }
+  workspace.clear();
+  plan.column_by_column = true;
+  if (plan.backend == Backend::cuda) plan.panel = PanelPlacement::device;
+  return make_stages(team, workspace, a, plan);
 }
 
 }  // namespace
 
-void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry,
-               std::span<Observer* const> observers) {
+void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options) {
   const View& a = factors.view();
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
-  LuStages stages = agree_on(runtime.comm(), [&] { return LuStages(team, workspace, a); });
-  const std::unique_ptr<LuPanel> panel = make_panel(team, workspace, a, factors.plan);
-  stages.use(*panel);
-  sweep(team, a, stages, ferry, Method::lu, observers);
+  LuStages stages = make_stages(team, workspace, a, factors.plan);
+  sweep(team, a, stages, ferry, Method::lu, options);
   if (team.is_member()) stages.swap_left_of_panels(ferry);
   team.settle();
   factors.pivots = stages.take_pivots();

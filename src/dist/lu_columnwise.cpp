@@ -1,6 +1,7 @@
 // For each column, one sum carries every rank's best row and the row that the winner displaces: the
 // search, the swap and the broadcast in one. Each rank thereby gets the whole diagonal block, so
-// the recursion around the columns needs no other message.
+// the recursion around the columns needs no other message. Under NCCL, the update's exchanges wait
+// for all of those sums: the price of not having room for the panel.
 #include "dist/lu_panel.hpp"
 #include "dist/sweep.hpp"
 

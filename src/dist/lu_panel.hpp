@@ -38,13 +38,4 @@ std::unique_ptr<LuPanel> make_tournament_panel(const LuPanelSetup& setup);
 
 std::unique_ptr<LuPanel> make_unpivoted_panel(const LuPanelSetup& setup);
 
-/// From the factors of the diagonal block, which its rank has in `square`, to those of the panel.
-inline void eliminate_below(Team& team, Lane& lane, const View& a, Range panel,
-                            const Block& square) {
-  lane.copy(square.row_range(0, local_count(a.rows, panel)), a.part(panel, panel));
-  team.broadcast(lane, a.down_column(), square, a.rows.owner(panel.begin));
-  lane.trsm(Side::right, Uplo::upper, Diag::non_unit, square,
-            a.part(a.rows_from(panel.end), panel));
-}
-
 }  // namespace rubato::dist

@@ -1,6 +1,8 @@
 // Tournament pivoting (Grigori, Demmel and Xiang). A match is LU with partial pivoting on a copy of
 // some rows, and its pivot rows go on, as they were, to the next. Each row carries its number in
 // two more columns, so the host hears of nothing but the final.
+#include <limits>
+
 #include "dist/lu_panel.hpp"
 #include "dist/panel_swaps.hpp"
 #include "dist/sweep.hpp"
@@ -16,6 +18,13 @@ namespace {
 constexpr Index base = Index{1} << 24;
 constexpr Index digits = 2;
 
+/// Partial pivoting keeps L within 1, and a tournament nearly always within 3. But winners that are
+/// singular, or are so but for rounding, can give any size at all.
+constexpr double largest_multiplier = 8;
+
+/// In place of the first pivot, where it outweighs any other.
+constexpr Index refused = std::numeric_limits<Index>::max();
+
 class TournamentPanel : public LuPanel {
  public:
   explicit TournamentPanel(const LuPanelSetup& setup)
@@ -28,7 +37,8 @@ class TournamentPanel : public LuPanel {
         arena_(setup.workspace.on_device(a_.type(), entrants_.rows, width_)),
         parcel_(setup.workspace.on_device(a_.type(), width_, width_ + digits)),
         pivots_(setup.workspace.on_device(Type::index, width_)),
-        result_(setup.workspace, a_.type(), (digits + 1) * width_),
+        winners_(setup.workspace, a_.type(), digits * width_),
+        largest_(setup.workspace, Type::d, width_),
         solver_(setup.workspace, setup.on_host, shapes()),
         swapper_(setup.workspace, width_),
         swaps_(setup.workspace, a_),
@@ -53,19 +63,24 @@ class TournamentPanel : public LuPanel {
 
   void conclude(Lane& lane, Range panel, std::span<Index> pivots) override {
     const bool takes_part = a_.cols.is_mine(panel.begin);
-    if (takes_part) play_rounds(lane, panel);
-    if (!a_.part(panel, panel).empty()) read_result(panel, pivots);
-    team_.broadcast_now(pivots, a_.diagonal_rank(panel.begin));
+    if (takes_part) {
+      play_rounds(lane, panel);
+      eliminate(lane, panel);
+    }
+    std::ranges::fill(pivots, 0);
+    if (takes_part) judge(panel, pivots);
+    team_.max_now(pivots);
 
-    // The rows below cannot be divided by a singular U, but partial pivoting skips a zero pivot.
-    if (pivots.front() == 0) {
+    if (pivots.front() == refused) {
       fallback_->factor(lane, panel);
       return fallback_->conclude(lane, panel, pivots);
     }
     if (!takes_part) return;
+    const Block top = a_.part(panel, panel);
+    lane.copy(multipliers(panel), a_.part(a_.rows_from(panel.begin), panel));
     swaps_.plan(lane, pivots, panel.begin);
     swaps_.apply(team_, lane, a_.part(a_.rows_from(0), panel), swap_buffer_);
-    eliminate_below(team_, lane, a_, panel, square(panel));
+    lane.copy(square(panel).row_range(0, top.rows), top);
   }
 
  private:
@@ -73,6 +88,10 @@ class TournamentPanel : public LuPanel {
     return entrants_.sub(0, 0, count, panel.size() + digits);
   }
   Block square(Range panel) const { return parcel_.shaped(panel.size(), panel.size()); }
+
+  Block multipliers(Range panel) const {
+    return arena_.shaped(local_count(a_.rows, a_.rows_from(panel.begin)), panel.size());
+  }
 
   /// The ranks are seeded round the column, from the one with the diagonal block.
   int rank_of(Range panel, int seed) const {
@@ -118,34 +137,50 @@ class TournamentPanel : public LuPanel {
     }
   }
 
-  /// The host gets the winners' numbers and the diagonal of U.
   void play_final(Lane& lane, Range panel, Index count) {
     const Index n = panel.size();
-    const Block result = result_.on_device().shaped(n, digits + 1);
     lane.copy(play(lane, panel, count), square(panel));
-    lane.copy(entrants(panel, n).col_range(n, n + digits), result.col_range(0, digits));
-    lane.copy(square(panel).diagonal().t(), result.col_range(digits, digits + 1));
-    result_.download(lane, result.size());
+    lane.copy(entrants(panel, n).col_range(n, n + digits), winners_.on_device().shaped(n, digits));
+    winners_.download(lane, n * digits);
   }
 
-  /// Turns the winners into LAPACK's interchanges. The first is 0 if they will not do.
-  void read_result(Range panel, std::span<Index> pivots) {
-    const Block result = result_.await(team_.scheduler()).shaped(panel.size(), digits + 1);
+  /// Computes and measures L beside A, which stays as it is until the verdict.
+  void eliminate(Lane& lane, Range panel) {
+    const Block l = multipliers(panel);
+    team_.broadcast(lane, a_.down_column(), square(panel), a_.rows.owner(panel.begin));
+    lane.copy(a_.part(a_.rows_from(panel.begin), panel), l);
+    lane.trsm(Side::right, Uplo::upper, Diag::non_unit, square(panel), l);
+    lane.fill(largest_.on_device(), 0);
+    lane.submit(local::Magnitudes{local::Measure::max, local::Part::all, l, largest_.on_device()});
+    largest_.download(lane, panel.size());
+  }
+
+  /// The rank of the final gives the pivots, and any rank may refuse them.
+  void judge(Range panel, std::span<Index> pivots) {
+    const double* largest = largest_.await(team_.scheduler()).as<double>();
+    const bool acceptable = team_.scheduler().is_computing() &&
+                            std::all_of(largest, largest + panel.size(),
+                                        [](double size) { return size <= largest_multiplier; }) &&
+                            (!a_.rows.is_mine(panel.begin) || read_pivots(panel, pivots));
+    if (!acceptable) pivots.front() = refused;
+  }
+
+  /// Turns the winners into LAPACK's interchanges. False if a failed rank has sent nonsense.
+  bool read_pivots(Range panel, std::span<Index> pivots) {
+    const Block winners = winners_.await(team_.scheduler()).shaped(panel.size(), digits);
     for (Index i = 0; i < panel.size(); ++i) {
-      const auto read = [&](Index j) { return local::cpu::entry(result, i, j); };
-      const double number = read(0).real() * base + read(1).real();
+      const double number =
+          local::cpu::entry(winners, i, 0).real() * base + local::cpu::entry(winners, i, 1).real();
       const bool exists =
           number >= static_cast<double>(panel.begin) && number < static_cast<double>(a_.rows.size);
+      if (!exists) return false;
       // A winner from the diagonal block may have been displaced by an earlier one.
-      Index row = exists ? static_cast<Index>(number) - panel.begin : 0;
+      Index row = static_cast<Index>(number) - panel.begin;
       while (row < i && pivots[row] - 1 - panel.begin > row) row = pivots[row] - 1 - panel.begin;
-      if (!team_.scheduler().is_computing() || !exists || row < i ||
-          !(std::abs(read(digits)) > 0)) {
-        pivots.front() = 0;
-        return;
-      }
+      if (row < i) return false;
       pivots[i] = panel.begin + row + 1;
     }
+    return true;
   }
 
   /// Of the first match of each panel, and the largest of the later ones.
@@ -166,10 +201,11 @@ class TournamentPanel : public LuPanel {
   Index width_;
   Block numbers_;   ///< Of this rank's rows.
   Block entrants_;  ///< Rows of the panel as they were, with their numbers.
-  Block arena_;     ///< The copy that a match factors.
+  Block arena_;     ///< The copy that a match factors, and then L.
   Block parcel_;
   Block pivots_;
-  local::Findings result_;
+  local::Findings winners_;  ///< Their numbers.
+  local::Findings largest_;  ///< In each column of L.
   local::PanelSolver solver_;
   local::RowSwapper swapper_;
   PanelSwaps swaps_;

@@ -24,8 +24,13 @@ class UnpivotedPanel : public LuPanel {
   }
 
   void conclude(Lane& lane, Range panel, std::span<Index> pivots) override {
-    if (a_.cols.is_mine(panel.begin)) eliminate_below(team_, lane, a_, panel, square(panel));
     std::iota(pivots.begin(), pivots.end(), panel.begin + 1);
+    if (!a_.cols.is_mine(panel.begin)) return;
+    const Block top = a_.part(panel, panel);
+    lane.copy(square(panel).row_range(0, top.rows), top);
+    team_.broadcast(lane, a_.down_column(), square(panel), a_.rows.owner(panel.begin));
+    lane.trsm(Side::right, Uplo::upper, Diag::non_unit, square(panel),
+              a_.part(a_.rows_from(panel.end), panel));
   }
 
  private:

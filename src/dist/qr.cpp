@@ -125,8 +125,7 @@ void replay_reflectors(Runtime& runtime, const Factors& qr, std::vector<Range> p
 
 }  // namespace
 
-void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry,
-               std::span<Observer* const> observers) {
+void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options) {
   const View& a = factors.view();
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
@@ -134,7 +133,7 @@ void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry,
     factors.tau.resize(std::min(a.rows.size, a.cols.size));
     return QrStages(team, workspace, a, a, true, factors.plan.panel);
   });
-  sweep(team, a, stages, ferry, Method::qr, observers);
+  sweep(team, a, stages, ferry, Method::qr, options);
   stages.download_tau(factors.tau);
 }
 

@@ -70,7 +70,7 @@ void catch_up(Team& team, std::span<const Range> panels, Stages& stages, const A
 
 /// Factors the panels of a slab that is up to date, and ends at column `n`.
 Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, Index n,
-                   Stages& stages, Ferry& ferry, SweepWatch& watch) {
+                   Stages& stages, Ferry& ferry, SweepWatch& watch, bool look_ahead) {
   const Index count = std::ssize(panels);
   const auto step = [&](Index k) { return Step{panels[k], static_cast<int>(k % panel_slots)}; };
   const auto end_of = [&](Index k) { return panels[std::min(k, count - 1)].end; };
@@ -115,7 +115,7 @@ Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, 
     if (k + 1 < count) {
       if (k == 0) ferry.await(panel_lane, panels[1]);
       stages.apply(panel_lane, step(k), panels[k + 1]);
-      begin_panel(k + 1);
+      if (look_ahead) begin_panel(k + 1);
     }
 
     // The near lane must have the panel after next, and enough work to hide the far lane's waits.
@@ -130,25 +130,34 @@ Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, 
     now.near = update_on(team.near_lane(), {trailing.begin, split});
     now.far = update_on(team.far_lane(), {split, n});
 
-    if (k + 1 < count) end_panel(k + 1);
+    if (k + 1 == count) continue;
+    if (!look_ahead) {
+      wait_for_updates(team, now);
+      begin_panel(k + 1);
+    }
+    end_panel(k + 1);
   }
   while (retired < k) retire_oldest();
   return verdict;
 }
 
 void run_sweep(Team& team, const View& a, std::span<const Range> panels, Stages& stages,
-               Ferry& ferry, SweepWatch& watch) {
+               Ferry& ferry, SweepWatch& watch, bool look_ahead) {
   ferry.set_out();
   for (const Range slab : ferry.slabs()) {
     const auto from = [&](Index column) {
       return std::ranges::lower_bound(panels, column, {}, &Range::begin);
     };
     const std::span own(from(slab.begin), from(slab.end));
-    catch_up(
-        team, {panels.begin(), from(slab.begin)}, stages, a.cols, slab,
-        [](Range panel) { return panel.end; }, &ferry);
-    ferry.return_rows({0, slab.begin}, slab, {});
-    if (sweep_slab(team, a.cols, own, slab.end, stages, ferry, watch) == Verdict::stop) return;
+    if (slab.begin > 0) {
+      const Event begin = team.far_lane().record();
+      const auto right_of = [](Range panel) { return panel.end; };
+      catch_up(team, {panels.begin(), from(slab.begin)}, stages, a.cols, slab, right_of, &ferry);
+      watch.caught_up({begin, team.far_lane().record()});
+      ferry.return_rows({0, slab.begin}, slab, {});
+    }
+    if (sweep_slab(team, a.cols, own, slab.end, stages, ferry, watch, look_ahead) == Verdict::stop)
+      return;
   }
 }
 
@@ -174,13 +183,13 @@ PerLane<Index> widest_update(const Team& team, const View& a) {
 }
 
 Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method method,
-            std::span<Observer* const> observers) {
+            const FactorOptions& options) {
   Index info = 0;
   if (team.is_member()) {
     const std::vector<Range> panels = panels_of(a);
     SweepWatch watch(team, {method, a.rows.size, a.cols.size, a.cols.block, std::ssize(panels)},
-                     observers);
-    if (!panels.empty()) run_sweep(team, a, panels, stages, ferry, watch);
+                     options.observers);
+    if (!panels.empty()) run_sweep(team, a, panels, stages, ferry, watch, options.look_ahead);
     info = watch.finish();
   }
   team.settle();

@@ -58,7 +58,7 @@ PerLane<Index> widest_update(const Team& team, const View& a);
 
 /// Factors A. Collective over the context; returns the first breakdown, or 0.
 Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method method,
-            std::span<Observer* const> observers);
+            const FactorOptions& options);
 
 /// Shares panels that are already factored, in the given order, and applies each to the columns of
 /// C that `first_column` says it reaches. Collective over the context.

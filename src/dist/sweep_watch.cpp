@@ -43,6 +43,16 @@ Verdict SweepWatch::step_done(Range panel, const StepEvents& events, Index break
   return verdict;
 }
 
+void SweepWatch::caught_up(const Span& span) {
+  if (observers_.empty()) return;
+  Scheduler& scheduler = team_->scheduler();
+  scheduler.wait(span.end, "the slab has caught up");
+  const Interval update{scheduler.seconds_between(start_, span.begin),
+                        scheduler.seconds_between(start_, span.end)};
+  last_update_end_ = update.end;
+  notify([&](Observer& observer) { observer.on_catch_up(update); });
+}
+
 Index SweepWatch::finish() {
   for (Reduction& reduction : reductions_) complete(reduction);
   notify([](Observer& observer) { observer.on_finish(); });

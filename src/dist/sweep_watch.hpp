@@ -26,6 +26,9 @@ class SweepWatch {
   /// so all ranks get the same verdict at the same step and none waits for another.
   Verdict step_done(Range panel, const StepEvents& events, Index breakdown);
 
+  /// A slab has been given the panels before it.
+  void caught_up(const Span& span);
+
   /// The first breakdown on any rank, or 0.
   Index finish();
 

@@ -60,7 +60,7 @@ Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index
   const Index own = in_place.rows.block;
   const bool usable =
       &grid == a.grid && own == in_place.cols.block && in_place.rows.offset == in_place.cols.offset;
-  const bool decent = own >= runtime.tuning().block.least && own <= 4 * best;
+  const bool decent = own >= std::min(runtime.tuning().decent_block, best) && own <= 4 * best;
   if (usable && (own == best || (decent && !block))) {
     return resident ? Working{in_place, nullptr} : allocate(runtime, in_place, Memory::device);
   }

@@ -92,9 +92,10 @@ struct BlockRule {
 
 /// The sizes that suit a back end.
 struct Tuning {
-  BlockRule block;  ///< Below its least, a caller's layout is worth re-blocking.
+  BlockRule block;
   std::array<BlockRule, 3>
       lone_blocks;       ///< For each Method, on one rank, where it is free to choose.
+  Index decent_block;    ///< Below this, a caller's layout is worth re-blocking.
   Index chunk_columns;   ///< How many local columns an update exchanges at once.
   Index message_bytes;   ///< The size of a staging buffer between ranks.
   Index transfer_bytes;  ///< And between the host and the device.

@@ -72,10 +72,11 @@ void TileQr::factor(Lane& lane, const Block& a, const Block& t) const {
 }
 
 void TileQr::apply_q(Lane& lane, const Block& a, const Block& t, const Block& c) const {
-  const std::vector<Range> blocks = blocks_of(a, inner_block_);
-  for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
-    reflect(lane, exposed(lane, panel_of(a, *block)), triangle_of(t, *block),
-            c.rows_from(block->begin));
+  std::vector<Range> blocks = blocks_of(a, inner_block_);
+  std::ranges::reverse(blocks);
+  for (const Range block : blocks) {
+    reflect(lane, exposed(lane, panel_of(a, block)), triangle_of(t, block),
+            c.rows_from(block.begin));
   }
 }
 

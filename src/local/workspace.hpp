@@ -34,11 +34,8 @@ class Workspace {
     return allocate(type, rows, cols, device_->staging_memory());
   }
 
-  /// For trying one way and then another: frees what came after a mark, which no lane has used.
-  std::size_t mark() const { return buffers_.size(); }
-  void release_since(std::size_t mark) {
-    while (buffers_.size() > mark) buffers_.pop_back();
-  }
+  /// Frees everything, none of which a lane may have been given.
+  void clear() { buffers_.clear(); }
 
  private:
   Block allocate(Type type, Index rows, Index cols, Memory memory) {

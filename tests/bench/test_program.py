@@ -100,12 +100,17 @@ def test_blocks_and_steps():
         done = [step["columns_done"] for step in result["steps"]]
         assert done == list(range(result["block"], result["n"] + 1, result["block"]))
         assert result["speedup"] is None
-        panels = [step["panel"] for step in result["steps"]]
-        updates = [step["update"] for step in result["steps"]]
-        overlapped = sum(map(max, [*panels, 0], [0, *updates]))
         overlap = result["overlap"]
+        panels = [step["panel"] for step in overlap["steps_apart"]]
+        updates = [step["update"] for step in overlap["steps_apart"]]
+        overlapped = sum(map(max, [*panels, 0], [0, *updates]))
         assert overlap["overlapped"] == pytest.approx(overlapped)
         assert overlap["ratio"] == pytest.approx(overlap["call"] / overlapped)
+
+
+def test_lu_without_pivoting_gets_a_matrix_that_needs_none():
+    (result,) = bench(2, "lu -n 500 --pivoting none")["results"]
+    assert (result["pivoting"], result["passed"]) == ("none", True)
 
 
 def test_factorizations_report_their_workspace():
@@ -170,7 +175,7 @@ def test_panel(scalar, threads):
     results = report["results"]
     assert [(each["routine"], each["m"], each["library"]) for each in results] == [
         (kernel, m, form)
-        for kernel, m in (("getrf", 3000), ("geqrf", 3000), ("potrf", 40))
+        for kernel, m in (("getrf", 3000), ("geqrf", 3000))
         for form in ("host", "lapack")
     ]
     for ours, theirs in zip(results[::2], results[1::2], strict=True):

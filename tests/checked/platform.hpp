@@ -31,6 +31,7 @@ class CheckedPlatform : public local::Platform {
   /// Tiny, so that small matrices take every path that cuts work into pieces.
   local::Tuning sizes{.block = {4, 16, 12},
                       .lone_blocks = {{{4, 32, 4}, {4, 16, 4}, {4, 8, 4}}},
+                      .decent_block = 4,
                       .chunk_columns = 24,
                       .message_bytes = 2048,
                       .transfer_bytes = 4096};

@@ -10,7 +10,7 @@ add_library(rubato_shared_tests OBJECT factorizations_test.cpp kernels_test.cpp
                                        pivoting_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
-rubato_test(gpu SOURCES gpu_panel_test.cpp gpu_rig.cpp USES rubato_shared_tests RANKS 1 4
+rubato_test(gpu SOURCES gpu_kernels_test.cpp gpu_rig.cpp USES rubato_shared_tests RANKS 1 4
             LABELS gpu)
 
 rubato_test(host SOURCES host_panel_test.cpp USES rubato_dense RANKS 1 LABELS sanitize)

@@ -126,16 +126,18 @@ TEST(Failure, ToGatherAPanelFallsBackOnAReductionForEachColumn) {
     const Gpu gpu = checked_gpu();
     const Context context =
         checked_context(gpu, {.transport = transport, .grid = GridShape{world_size(), 1}});
-    const auto expect_lapacks_factors = [&] {
+    const auto expect_lapacks_factors = [&](bool column_by_column) {
       const auto a = distribute<Complex>(context, values, 8, Memory::device);
-      const std::vector<Index> pivots = lu(a, {.block = 8}).pivots();
+      const auto factored = lu(a, {.block = 8});
+      const std::vector<Index>& pivots = factored.pivots();
+      EXPECT_EQ(factored.plan().column_by_column, column_by_column);
       EXPECT_EQ(pivots, lapack_lu<Complex>(values).pivots);
       EXPECT_LT(ratio<Complex>(product_of_lu(gather(a), pivots) - values, one_norm(values)),
                 stable);
     };
-    expect_lapacks_factors();
+    expect_lapacks_factors(false);
     if (is_last_rank()) gpu->memory_limit = context.runtime().ledger().device.peak - 900 * 8 * 16;
-    expect_lapacks_factors();
+    expect_lapacks_factors(true);
   }
 }
 

@@ -69,6 +69,31 @@ TYPED_TEST(HostPanels, QrIsStableAndOrthogonal) {
   }
 }
 
+TYPED_TEST(HostPanels, CarryANanToTheDiagonal) {
+  using T = TypeParam;
+  Dense a = Random(1).matrix<T>(800, 20);
+  a(700, 5) = std::nan("");
+  std::vector<Index> pivots(a.cols);
+  std::vector<T> tau(a.cols);
+  const auto lu = [&](const Block& panel) {
+    return local::Getrf{panel, column_of(std::span(pivots))};
+  };
+  const auto qr = [&](const Block& panel) {
+    return local::Geqrf{panel, column_of(std::span(tau))};
+  };
+  EXPECT_TRUE(std::isnan(std::abs(by_crew<T>(a, lu)(5, 5))));
+  EXPECT_TRUE(std::isnan(std::abs(by_crew<T>(a, qr)(5, 5))));
+}
+
+TEST(Crew, SharesTheCopiesAndSwapsOfAWholeLu) {
+  const Context context(MPI_COMM_SELF, {.backend = Backend::cpu, .threads = 3});
+  const Dense a = Random(1).matrix<double>(800, 800);
+  const auto factored = lu(distribute<double>(context, a, 64).clone());
+  EXPECT_EQ(factored.pivots(), lapack_lu<double>(a).pivots);
+  const Dense product = product_of_lu(gather(factored.factors()), factored.pivots());
+  EXPECT_LT(ratio<double>(product - a, one_norm(a)), stable);
+}
+
 TEST(Crew, PassesOnOneHandsFailureAndWorksAgain) {
   local::cpu::Crew crew(3);
   const auto failing = [](const local::cpu::Hand& hand) {

@@ -104,6 +104,8 @@ TEST_F(NumericalFaults, IllConditionedMatricesFactorAsStablyAsInLapack) {
       1e-150 * random,
       tabulate(n, n, [&](Index i, Index j) { return random(i, j) * std::pow(1e-14, real(j) / n); }),
       tabulate(n, n, [&](Index i, Index j) { return j % 7 == 3 ? 0 : random(i, j / 2); }),
+      tabulate(n, n, [&](Index i, Index j) { return random(j < block ? i % 20 : i, j); }),
+      tabulate(n, n, [&](Index i, Index j) { return random(i, j) * (j == 5 ? 1e-310 : 1); }),
       minus_ones,
       minus_ones * with(Op::transpose, minus_ones)};
 

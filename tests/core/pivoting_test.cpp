@@ -15,7 +15,8 @@ LU<T> expect_factors(const Context& context, Random& random, const Dense& a, Piv
   options.pivoting = pivoting;
   const Placed<T> placed(context, random, a, options.block);
   LU<T> factored = lu(*placed, options);
-  EXPECT_EQ(factored.plan().pivoting, pivoting);
+  EXPECT_EQ(factored.plan().pivoting == Pivoting::none, pivoting == Pivoting::none);
+
   EXPECT_LT(ratio<T>(product_of_lu(gather(*placed), factored.pivots()) - a, one_norm(a)), stable);
   return factored;
 }

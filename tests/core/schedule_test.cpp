@@ -58,10 +58,12 @@ TEST(Schedule, TakingOutAnyOneWaitIsARace) {
 struct Recorder : Observer {
   void on_start(const SweepInfo& info) override { sweep = info; }
   void on_step(const StepTimes& times) override { steps.push_back(times); }
+  void on_catch_up(const Interval& update) override { catch_ups.push_back(update); }
   void on_finish() override { finished = true; }
 
   SweepInfo sweep;
   std::vector<StepTimes> steps;
+  std::vector<Interval> catch_ups;
   bool finished = false;
 };
 
@@ -102,6 +104,43 @@ TEST(Schedule, TheNextPanelIsUnderWayBeforeTheUpdateEnds) {
     // A rank that waits for the next panel's rows fills the time with the update, and may finish
     // it.
     EXPECT_GE(overlapped, steps / 2 / context.grid().rows) << to_string(method);
+  }
+}
+
+TEST(Schedule, WithoutLookAheadEachPanelWaitsForTheUpdate) {
+  for (const Method method : methods) {
+    Recorder recorder;
+    const auto a = distribute<double>(checked_context(checked_gpu()), matrix_for(method, 96), 8,
+                                      Memory::device);
+    ASSERT_EQ(factor_by(method, a, {.block = 8, .look_ahead = false, .observers = {&recorder}}), 0);
+    ASSERT_EQ(recorder.steps.size(), 12U);
+    for (std::size_t k = 1; k < recorder.steps.size(); ++k) {
+      EXPECT_GE(recorder.steps[k].panel.begin, recorder.steps[k - 1].update.end);
+    }
+  }
+}
+
+TEST(Schedule, CatchingUpOnAnUploadIsNotWaiting) {
+  if (world_size() > 1) GTEST_SKIP() << "needs one rank";
+  Recorder recorder;
+  const auto a = distribute<double>(checked_context(checked_gpu()), matrix_for(Method::lu, 160), 8);
+  ASSERT_TRUE(lu(a, {.block = 8, .observers = {&recorder}}).ok());
+  ASSERT_EQ(recorder.catch_ups.size(), 1U);
+  const Interval update = recorder.catch_ups.front();
+  const StepTimes& next = recorder.steps.at(8);
+  EXPECT_GE(update.begin, recorder.steps.at(7).update.end);
+  EXPECT_DOUBLE_EQ(next.wait, next.panel.end - update.end);
+}
+
+TEST(Schedule, SmallBlocksOfTheCallersAreReblocked) {
+  if (world_size() != 4) GTEST_SKIP() << "needs 4 ranks";
+  const Context context = cpu_context();
+  for (const Index block : {32, 64}) {
+    const Matrix<float> a(context, {2400, 2400, block, block});
+    a.fill([](Index i, Index j) { return i == j ? 1.0F : 0.0F; });
+    const Plan plan = cholesky(a).plan();
+    EXPECT_TRUE(plan.copied);
+    EXPECT_GT(plan.block, block);
   }
 }
 

@@ -31,7 +31,7 @@ class LuSwaps {
       }
     }
     dist::Destinations destinations(a_.rows.size);
- for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
+    for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
       const Range panel = panels_[k];
       left_.permute(a_.columns(panel), destinations, panel.end);
       destinations.prepend(pivots_of(panel), panel.begin);

@@ -24,7 +24,10 @@ void compare_panels(Rig& rig, const Factoring& panel) {
       solver.run(lane, panel_operation(panel.method, a, extra));
     };
   };
-  compare_forms(rig, panel, {{"host", false, prepare}, {"device", true, prepare}});
+  std::vector<Form> forms{{"device", true, prepare}};
+  // On the host, a Cholesky block is LAPACK's own.
+  if (panel.method != Method::cholesky) forms.insert(forms.begin(), {"host", false, prepare});
+  compare_forms(rig, panel, forms);
 }
 
 }  // namespace
@@ -46,6 +49,7 @@ void run_panel(Rig& rig) {
                          .extra = shape_only(rig.type(), n, 1),
                          .lapack = lapack::geqrf,
                          .check = check_geqrf});
+    if (!rig.has_gpu()) continue;
     compare_panels(rig, {.name = "potrf",
                          .method = Method::cholesky,
                          .a = shape_only(rig.type(), n, n),

@@ -8,6 +8,7 @@ namespace rubato::local::cpu {
 
 inline constexpr Tuning tuning{.block = {48, 192, 12},
                                .lone_blocks = {{{48, 192, 4}, {48, 192, 4}, {48, 192, 4}}},
+                               .decent_block = 96,
                                .chunk_columns = 2048,
                                .message_bytes = 2 << 20,
                                .transfer_bytes = 2 << 20};

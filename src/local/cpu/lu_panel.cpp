@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 
-#include "local/cpu/lapack.hpp"
 #include "local/cpu/small_blas.hpp"
 
 namespace rubato::local::cpu {
@@ -115,26 +114,16 @@ void factor_without_pivoting(const Block& a) {
   factor_without_pivoting(right.rows_from(half));
 }
 
-template <Scalar T>
-void factor_alone(const Getrf& op) {
-  int info = 0;
-  int* pivots = op.scratch.as<int>();
-  fortran::getrf<T>(narrow(op.a.rows), narrow(op.a.cols), op.a.as<T>(), ld(op.a), pivots, info);
-  std::copy_n(pivots, op.pivots.size(), op.pivots.as<Index>());
-}
-
 }  // namespace
 
 Index scratch_bytes(const Getrf& op, const Crew& crew) {
-  return std::max(op.a.cols * Index{sizeof(int)},
-                  (crew.hands_for(op.a.rows, least_rows) + 1) * Index{sizeof(Bid)});
+  return (crew.hands_for(op.a.rows, least_rows) + 1) * Index{sizeof(Bid)};
 }
 
 void run(const Getrf& op, Crew& crew) {
   if (op.pivots.empty()) return factor_without_pivoting(op.a);
   const int hands = crew.hands_for(op.a.rows, least_rows);
   with_scalar(op.a.type, [&]<class T>(T) {
-    if (hands == 1) return factor_alone<T>(op);
     crew.run(hands, [&](const Hand& hand) { RecursiveLu<T>(op, hand).factor({0, op.a.cols}); });
   });
 }

@@ -1,4 +1,4 @@
-add_library(rubato_cuda MODULE allocator.cpp device.cpp election.cu elementwise.cu
+add_library(rubato_cuda MODULE allocator.cpp device.cpp diagonal_block.cu election.cu elementwise.cu
                                large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp swaps.cu
                                triangular.cu)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

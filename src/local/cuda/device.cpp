@@ -93,6 +93,7 @@ class CudaPlatform : public Platform {
   Tuning tuning() const override {
     return {.block = {256, 1024, 12},
             .lone_blocks = {{{2048, 2048, 1}, {512, 2048, 16}, {256, 1024, 64}}},
+            .decent_block = 256,
             .chunk_columns = 8192,
             .message_bytes = 16 << 20,
             .transfer_bytes = 32 << 20};

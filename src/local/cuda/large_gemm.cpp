@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "local/cuda/flags.hpp"
+
 namespace rubato::local::cuda {
 
 namespace {

@@ -8,11 +8,6 @@
 
 namespace rubato::local::cuda {
 
-inline cublasOperation_t op_of(const Block& block) {
-  const Op op = blas_op(block);
-  return op == Op::none ? CUBLAS_OP_N : op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
 /// cuBLAS chooses its kernel as if it had the GPU to itself and no power limit, and often takes
 /// small tiles to even out the last wave. Here other lanes fill that wave, and large tiles draw
 /// less power.

@@ -4,16 +4,13 @@
 #include <memory>
 #include <vector>
 
+#include "local/cuda/flags.hpp"
 #include "local/cuda/kernels.hpp"
 #include "local/cuda/large_gemm.hpp"
 #include "local/cuda/status.hpp"
 #include "local/device.hpp"
 
 namespace rubato::local::cuda {
-
-inline cublasFillMode_t fill_of(Uplo uplo) {
-  return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-}
 
 /// Where to halve a recursion, so that the pieces stay aligned and end as whole leaves.
 inline Index half_of(Index n, Index leaf) { return ceil_div(n / 2, leaf) * leaf; }

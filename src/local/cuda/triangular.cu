@@ -1,11 +1,9 @@
-// The leaves of the recursive triangular algorithms.
+// The leaf of the recursive triangular solve.
 #include "local/cuda/strided.cuh"
 
 namespace rubato::local::cuda {
 
 namespace {
-
-constexpr int order = unpivoted_leaf_order;
 
 /// The rows of a triangular solve that one warp takes.
 constexpr int band = 16;
@@ -105,53 +103,6 @@ __global__ void __launch_bounds__(most_bands<T>* warp)
 }
 
 template <class T>
-__global__ void __launch_bounds__(order* order) unpivoted_lu(Strided<T> a, T* signs) {
-  __shared__ T tile[order][order + 1];
-  const int i = threadIdx.x;
-  const int j = threadIdx.y;
-  const bool inside = i < a.rows && j < a.cols;
-  tile[i][j] = inside ? a(i, j) : T(0);
-  for (int k = 0; k < a.rows; ++k) {
-    if (signs != nullptr && i == k && j == k) {
-      signs[k] = T(real_part(tile[k][k]) < 0 ? 1 : -1);
-      tile[k][k] -= signs[k];
-    }
-    __syncthreads();
-    if (j == k && i > k) tile[i][k] /= tile[k][k];
-    __syncthreads();
-    if (i > k && j > k) tile[i][j] -= tile[i][k] * tile[k][j];
-  }
-  if (inside) a(i, j) = tile[i][j];
-}
-
-/// A thread block for each row.
-template <class T>
-__global__ void exchange_triangles(Strided<T> q, Strided<T> r, T* tau) {
-  const Index i = blockIdx.x;
-  const T sign = tau[i];
-  __syncthreads();
-  for (Index j = i + threadIdx.x; j < q.cols; j += blockDim.x) {
-    const T u = q(i, j);
-    q(i, j) = sign * r(i, j);
-    r(i, j) = u;
-    if (j == i) tau[i] = -sign * u;
-  }
-}
-
-template <class T>
-__global__ void check_pivots(Strided<T> a, const int* solver_info, Index* info) {
-  __shared__ int first_bad;
-  const int n = static_cast<int>(a.rows);
-  if (threadIdx.x == 0) first_bad = *solver_info > 0 ? *solver_info - 1 : n;
-  __syncthreads();
-  for (int j = threadIdx.x; j < n; j += blockDim.x) {
-    if (!(real_part(a(j, j)) > 0)) atomicMin(&first_bad, j);
-  }
-  __syncthreads();
-  if (threadIdx.x == 0) *info = first_bad == n ? 0 : first_bad + 1;
-}
-
-template <class T>
 void reverse_rows(Strided<T>& a) {
   a.data += (a.rows - 1) * a.row_stride;
   a.row_stride = -a.row_stride;
@@ -174,25 +125,6 @@ void launch_leaf(cudaStream_t stream, const Trsm& op) {
     }
     solve_lower<<<ceil_div(b.cols, warp), ceil_div(b.rows, band) * warp, 0, stream>>>(
         a, op.a.conjugated, op.diag == Diag::unit, b);
-  });
-}
-
-void launch_unpivoted_lu_leaf(cudaStream_t stream, const Block& a, const Block& signs) {
-  launch_for(a.type, [&]<class T>(T) {
-    unpivoted_lu<<<1, dim3(order, order), 0, stream>>>(Strided<T>(a), signs.as<T>());
-  });
-}
-
-void launch_after_signed_lu(cudaStream_t stream, const Reconstruct& op) {
-  launch_for(op.q.type, [&]<class T>(T) {
-    exchange_triangles<<<op.q.rows, 256, 0, stream>>>(Strided<T>(op.q), Strided<T>(op.r),
-                                                      op.tau.as<T>());
-  });
-}
-
-void launch_pivot_check(cudaStream_t stream, const Potrf& op, const int* solver_info) {
-  launch_for(op.a.type, [&]<class T>(T) {
-    check_pivots<<<1, 256, 0, stream>>>(Strided<T>(op.a), solver_info, op.info.as<Index>());
   });
 }
 

@@ -1,4 +1,5 @@
-// Panels that spread over many multiprocessors, which the shared tests are too small to reach.
+// The GPU kernels that the shared tests are too small to reach.
+#include "api/arguments.hpp"
 #include "core/lapack.hpp"
 #include "core/rig.hpp"
 
@@ -56,6 +57,41 @@ TYPED_TEST(TallPanels, LuMeetsTiesZerosAndNaN) {
 
   a(20000, 5) = std::nan("");
   EXPECT_TRUE(std::isnan(one_norm(gather(factored<T>(a).factors()))));
+}
+
+using LargeProducts = Solvers;
+
+TEST_F(LargeProducts, AreRightWhateverTheAlignment) {
+  if (world_size() > 1) GTEST_SKIP() << "the shares would be too small";
+  constexpr Index n = 2305;
+  constexpr Index depth = 257;
+  const Context context = typical_contexts().front();
+  Random random(1);
+  const Dense a = random.matrix<double>(n, depth);
+  const Dense b = random.matrix<double>(depth, n);
+  const Dense probe = random.matrix<double>(n, 1);
+  const Dense expected = a * (b * probe);
+  for (const Index offset : {0, 1}) {
+    const auto place = [&](const Dense& values) {
+      // An even leading dimension at no offset, and an odd one at an odd offset.
+      const Matrix<double> frame(context, values.rows + 1 + offset, values.cols, Memory::device);
+      Matrix<double> part = frame.submatrix(offset, 0, values.rows, values.cols);
+      part.fill([&](Index i, Index j) { return values(i, j).real(); });
+      return part;
+    };
+    for (const Op op_a : {Op::none, Op::transpose}) {
+      for (const Op op_b : {Op::none, Op::transpose}) {
+        const Matrix<double> c = place({n, n, std::vector<Complex>(n * n, std::nan(""))});
+        const Matrix<double> left = place(with(op_a, a));
+        const Matrix<double> right = place(with(op_b, b));
+        dist::Team& solo = context.runtime().solo(true);
+        solo.panel_lane().gemm(1, api::view_of(left).with(op_a).local,
+                               api::view_of(right).with(op_b).local, 0, api::view_of(c).local);
+        solo.settle();
+        EXPECT_LT(ratio<double>(gather(c) * probe - expected, one_norm(expected)), stable);
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose
   // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
   if (purpose->is_hybrid && purpose->method != Method::cholesky) return tuning_.block.least;
   if (grid != GridShape{1, 1}) return tuning_.block.for_extent(extent);
-  return tuning_.lone_blocks.at(static_cast<std::size_t>(purpose->method)).for_extent(extent);
+  return tuning_.lone_block(purpose->method, extent);
 }
 
 bool Runtime::offers(TransportKind transport) {

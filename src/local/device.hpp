@@ -1,13 +1,13 @@
 // What a back end provides: memory, in-order queues, and markers to order them by.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "local/operation.hpp"
+#include "rubato/observer.hpp"
 
 namespace rubato::local {
 
@@ -93,8 +93,8 @@ struct BlockRule {
 /// The sizes that suit a back end.
 struct Tuning {
   BlockRule block;
-  std::array<BlockRule, 3>
-      lone_blocks;       ///< For each Method, on one rank, where it is free to choose.
+  /// On one rank, where a factorization is free to choose.
+  Index (*lone_block)(Method method, Index extent);
   Index decent_block;    ///< Below this, a caller's layout is worth re-blocking.
   Index chunk_columns;   ///< How many local columns an update exchanges at once.
   Index message_bytes;   ///< The size of a staging buffer between ranks.

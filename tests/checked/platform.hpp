@@ -30,7 +30,10 @@ class CheckedPlatform : public local::Platform {
   std::vector<local::GpuInfo> visible;
   /// Tiny, so that small matrices take every path that cuts work into pieces.
   local::Tuning sizes{.block = {4, 16, 12},
-                      .lone_blocks = {{{4, 32, 4}, {4, 16, 4}, {4, 8, 4}}},
+                      .lone_block =
+                          [](Method, Index extent) {
+                            return local::BlockRule{4, 16, 4}.for_extent(extent);
+                          },
                       .decent_block = 4,
                       .chunk_columns = 24,
                       .message_bytes = 2048,

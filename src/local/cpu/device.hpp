@@ -6,8 +6,12 @@
 
 namespace rubato::local::cpu {
 
+constexpr Index lone_block(Method /*method*/, Index extent) {
+  return BlockRule{48, 192, 4}.for_extent(extent);
+}
+
 inline constexpr Tuning tuning{.block = {48, 192, 12},
-                               .lone_blocks = {{{48, 192, 4}, {48, 192, 4}, {48, 192, 4}}},
+                               .lone_block = lone_block,
                                .decent_block = 96,
                                .chunk_columns = 2048,
                                .message_bytes = 2 << 20,

@@ -136,7 +136,9 @@ TEST(Failure, ToGatherAPanelFallsBackOnAReductionForEachColumn) {
                 stable);
     };
     expect_lapacks_factors(false);
-    if (is_last_rank()) gpu->memory_limit = context.runtime().ledger().device.peak - 900 * 8 * 16;
+    // The first rank is sure to hold a diagonal block.
+    if (world_rank() == 0)
+      gpu->memory_limit = context.runtime().ledger().device.peak - 900 * 8 * 16;
     expect_lapacks_factors(true);
   }
 }

@@ -19,6 +19,14 @@ namespace rubato::bench {
 
 namespace {
 
+/// The peer that is Rubato itself, without caps and with the matrix in the back end's memory.
+constexpr std::string_view in_core = "in-core";
+
+Options without_caps(Options options) {
+  options.device_memory = options.host_memory = Index{1} << 60;
+  return options;
+}
+
 struct StepRecorder : Observer {
   void on_start(const SweepInfo& /*sweep*/) override { steps.clear(); }
   void on_step(const StepTimes& times) override { steps.push_back(times); }
@@ -34,13 +42,18 @@ class Benchmark {
       : request_(request),
         peer_(peer),
         context_(MPI_COMM_WORLD, request.options),
+        uncapped_(context_),
         working_memory_(context_.backend() == Backend::cuda ? Memory::device : Memory::host),
         resident_(request.resident.value_or(working_memory_)) {
-    const bool wants_gpu = resident_ != Memory::host || (peer && peer->kind() == PeerKind::one_gpu);
+    const bool wants_gpu = resident_ == Memory::device || resident_ == Memory::pinned ||
+                           (peer && peer->kind() == PeerKind::one_gpu);
     if (wants_gpu && context_.backend() != Backend::cuda) {
       throw InvalidArgument("this --peer or --resident needs a GPU, and the back end is cpu");
     }
     if (peer) rival_ = peer->contender<T>(context_);
+    if (request.peer == in_core || request.options.device_memory || request.options.host_memory) {
+      uncapped_ = Context(MPI_COMM_WORLD, without_caps(request.options));
+    }
   }
 
   void run() {
@@ -73,7 +86,7 @@ class Benchmark {
     const double share = context_.backend() == Backend::cuda ? 8192 : 2048;
     const Index n = std::min(request_.rows.value_or(std::ranges::max(request_.sizes)),
                              static_cast<Index>(share * std::sqrt(context_.size())));
-    Operands<T> operands(context_, context_.layout(n, n), working_memory_, gemm.matrix(n, n));
+    Operands<T> operands(uncapped_, context_.layout(n, n), working_memory_, gemm.matrix(n, n));
     Ours<T> ours;
     Result result{gemm.problem(n, n), "rubato"};
     take_turns({enter(result, gemm, ours, operands)}, request_.repeats);
@@ -97,15 +110,19 @@ class Benchmark {
     }
 
     Result theirs{routine.problem(m, n), request_.peer};
-    std::optional<Operands<T>> on_host;
-    const bool has_rival = peer_ != nullptr && !routine.follows_lu;
-    if (has_rival) {
+    std::optional<Operands<T>> apart;
+    Ours<T> unhindered;
+    const bool has_rival = request_.peer == in_core || (peer_ != nullptr && !routine.follows_lu);
+    if (request_.peer == in_core) {
+      apart.emplace(uncapped_, context_.layout(m, n), working_memory_, operands.name());
+      entrants.push_back(enter(theirs, routine, unhindered, *apart));
+    } else if (has_rival) {
       if (peer_->kind() == PeerKind::distributed) theirs.search = search(routine, m, n);
       if (peer_->kind() != PeerKind::one_gpu) {
         const Candidate whole{.grid = {1, 1}, .block = context_.layout(m, n).col_block};
-        on_host = for_host_peer(routine, m, n, theirs.search.empty() ? whole : theirs.search[0]);
+        apart = for_host_peer(routine, m, n, theirs.search.empty() ? whole : theirs.search[0]);
       }
-      entrants.push_back(enter(theirs, routine, *rival_, on_host ? *on_host : operands));
+      entrants.push_back(enter(theirs, routine, *rival_, apart ? *apart : operands));
     }
 
     take_turns(entrants, request_.repeats);
@@ -116,6 +133,7 @@ class Benchmark {
       results[i].workspace = ours[i].workspace();
       if (request_.steps) results[i].trace = watch(routine, operands, variants[i]);
     }
+    theirs.plan = unhindered.plan();
     if (has_rival) results.push_back(theirs);
     return results;
   }
@@ -164,7 +182,7 @@ class Benchmark {
 
   // The latest matrix is kept for the next routine, and freed before another is made.
   Operands<T>& generated(const std::string& name, Index m, Index n) {
-    if (!latest_ || latest_->name() != name) {
+    if (!latest_ || !latest_->become(name, m, n)) {
       latest_.emplace(context_, context_.layout(m, n), resident_, name);
     }
     return *latest_;
@@ -173,6 +191,7 @@ class Benchmark {
   const Request& request_;
   const Peer* peer_;
   Context context_;
+  Context uncapped_;
   Memory working_memory_;
   Memory resident_;
   std::unique_ptr<Contender<T>> rival_;
@@ -189,7 +208,7 @@ void check_flags(const Request& request) {
 }
 
 const Peer* load_peer(const Request& request) {
-  if (request.peer.empty()) return nullptr;
+  if (request.peer.empty() || request.peer == in_core) return nullptr;
   const Peer& peer = Peer::load(request.peer);
   const int ranks = app::world_size();
   if (peer.kind() != PeerKind::distributed && ranks > 1) {

@@ -42,7 +42,7 @@ GridShape parse_grid(const std::string& text) {
 
 void add_peer_flags(CLI::App& cli, Request& request) {
   CLI::Option* peer = cli.add_option("--peer", request.peer, "The library to time beside Rubato")
-                          ->type_name("cusolver|scalapack|lapack");
+                          ->type_name("cusolver|scalapack|lapack|in-core");
   const auto add_grids = [&request](const std::vector<std::string>& grids) {
     for (const std::string& grid : grids) request.peer_grids.push_back(parse_grid(grid));
   };
@@ -68,10 +68,12 @@ void add_flags(CLI::App& cli, Request& request) {
       ->check(positive);
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
                    "Cholesky's triangle (default: lower)");
-  add_choice<Memory>(
-      cli, "--resident", request.resident,
-      {{"device", Memory::device}, {"pinned", Memory::pinned}, {"pageable", Memory::host}},
-      "Where the matrix lies (default: device if there is a GPU)");
+  add_choice<Memory>(cli, "--resident", request.resident,
+                     {{"device", Memory::device},
+                      {"pinned", Memory::pinned},
+                      {"pageable", Memory::host},
+                      {"scratch", Memory::scratch}},
+                     "Where the matrix lies (default: device if there is a GPU)");
   cli.add_option("--repeats", request.repeats, "Timed rounds, after one to warm up")
       ->check(positive)
       ->capture_default_str();

@@ -21,6 +21,13 @@ class Operands {
   const Matrix<T>& master() const { return master_; }
   const Matrix<T>& work() const { return work_; }
 
+  /// Another matrix in the same memory, if it has this shape: pinning takes longer than a run.
+  bool become(const std::string& name, Index m, Index n) {
+    if (m != work_.rows() || n != work_.cols()) return false;
+    if (name != name_) read_matrix(name_ = name, master_);
+    return true;
+  }
+
   void restore() const { copy(master_, work_); }
 
   /// The master as the input of a timed call, which must lie where the output does.

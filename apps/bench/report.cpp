@@ -18,6 +18,7 @@ using app::Json;
 
 std::string resident_name(Memory memory) {
   if (memory == Memory::device) return "device";
+  if (memory == Memory::scratch) return "scratch";
   return memory == Memory::pinned ? "pinned" : "pageable";
 }
 

@@ -66,6 +66,7 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"pivoting",
            result.plan && result.plan->pivoting ? Json(to_string(*result.plan->pivoting)) : Json()},
           {"transport", result.plan ? Json(to_string(result.plan->transport)) : Json()},
+          {"slabs", result.plan ? Json(result.plan->slabs) : Json()},
           {"seconds", as_json(result.seconds())},
           {"samples", as_json(result.samples)},
           {"gflops", as_json(result.gflops())},

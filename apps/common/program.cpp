@@ -76,6 +76,10 @@ ExitCode run(int argc, char** argv, CLI::App& cli, const std::function<void()>& 
     return exit_success;
   } catch (const CommunicationError& error) {
     return abort_job(error);
+  } catch (const Stopped& stop) {
+    if (is_root())
+      std::cerr << stop.what() + std::string("; the same command goes on from there\n");
+    return exit_stopped;
   } catch (const Error& error) {
     if (is_root()) print_error(error.what());
     return exit_code(error);

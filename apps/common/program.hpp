@@ -11,7 +11,13 @@ class App;
 
 namespace rubato::app {
 
-enum ExitCode { exit_success = 0, exit_usage = 2, exit_numerical = 3, exit_resources = 4 };
+enum ExitCode {
+  exit_success = 0,
+  exit_usage = 2,
+  exit_numerical = 3,
+  exit_resources = 4,
+  exit_stopped = 75
+};
 
 /// Parses the command line into `cli`, runs `body` on every rank, and returns main's exit code.
 /// `body` may throw a rubato::Error only on all ranks at once; any other exception aborts the job.

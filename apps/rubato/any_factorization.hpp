@@ -14,6 +14,12 @@ class AnyFactorization {
   AnyFactorization(Method method, const Matrix<T>& a, const FactorOptions& options = {})
       : wide_(a.rows() < a.cols()), factors_(factor(method, wide_ ? a.transposed() : a, options)) {}
 
+  /// Overwrites A with what `save` wrote.
+  AnyFactorization(Method method, const std::string& path, const Matrix<T>& a)
+      : wide_(a.rows() < a.cols()), factors_(load(method, path, wide_ ? a.transposed() : a)) {}
+
+  void save(const std::string& path) const { save_factors(path, *operator->(), wide_); }
+
   const Factorization<T>* operator->() const {
     return std::visit([](const Factorization<T>& factors) { return &factors; }, factors_);
   }
@@ -30,6 +36,12 @@ class AnyFactorization {
     if (method == Method::cholesky) return cholesky(a, Uplo::lower, options);
     if (method == Method::lu) return lu(a, options);
     return qr(a, options);
+  }
+
+  static Variant load(Method method, const std::string& path, const Matrix<T>& a) {
+    if (method == Method::cholesky) return load_factors<Cholesky>(path, a);
+    if (method == Method::lu) return load_factors<LU>(path, a);
+    return load_factors<QR>(path, a);
   }
 
   void solve_with(const QR<T>& factors, const Matrix<T>& b, const Matrix<T>& x) const {

@@ -12,15 +12,21 @@ namespace rubato::app {
 
 namespace {
 
-constexpr Index least_panel_width = 256;
+// Each rank compares a tile of this size at a time.
+constexpr Index tile_rows = 512;
+constexpr Index tile_cols = 256;
 constexpr Index nowhere = std::numeric_limits<Index>::max();
 
 template <Scalar T>
-std::vector<double> roots_of_diagonal(const Matrix<T>& a) {
+std::vector<double> roots_of_diagonal(const Matrix<T>& a, const Matrix<T>& workspace) {
   std::vector<double> roots(a.rows());
-  for (Index k = 0; k < a.rows(); ++k) {
-    if (!a.row_axis().is_mine(k) || !a.col_axis().is_mine(k)) continue;
-    roots[k] = std::sqrt(std::abs(a.local(a.row_axis().local(k), a.col_axis().local(k))));
+  for (Index k = 0; k < a.rows(); k += tile_cols) {
+    const Index count = std::min(tile_cols, a.rows() - k);
+    const Matrix<T> square = workspace.submatrix(0, 0, count, count);
+    copy(a.submatrix(k, k, count, count), square);
+    for (Index j = 0; j < std::min(square.local_rows(), square.local_cols()); ++j) {
+      roots[k + j] = std::sqrt(std::abs(square.local(j, j)));
+    }
   }
   MPI_Allreduce(MPI_IN_PLACE, roots.data(), static_cast<int>(roots.size()), MPI_DOUBLE, MPI_SUM,
                 MPI_COMM_WORLD);
@@ -47,26 +53,28 @@ Index first_local_difference(const Matrix<T>& a, const Matrix<T>& b, Close close
 template <Scalar T>
 std::optional<Position> find_non_hermitian_entry(const Matrix<T>& a, double tolerance) {
   const Index n = a.rows();
-  const Axis& rows = a.row_axis();
-  const Axis& cols = a.col_axis();
-  const std::vector<double> roots = roots_of_diagonal(a);
+  const GridShape grid = a.context().grid();
+  const Layout tiles{std::min(n, tile_rows * grid.rows), std::min(n, tile_cols * grid.cols),
+                     tile_rows, tile_cols};
+  const Matrix<T> below(a.context(), tiles);
+  const Matrix<T> above(a.context(), tiles);
+  const std::vector<double> roots =
+      tolerance > 0 ? roots_of_diagonal(a, below) : std::vector<double>(n);
 
-  // Whole turns of the grid's columns, so that every panel is dealt as the workspace is.
-  const Index turn = std::min(cols.block, n + 1) * cols.ranks;
-  const Index width = std::min(n, (least_panel_width + turn - 1) / turn * turn);
-  const Matrix<T> workspace(a.context(),
-                            Layout{n, width, rows.block, cols.block, rows.source, cols.source});
-
-  for (Index k = 0; k < n; k += width) {
-    const Index count = std::min(width, n - k);
-    const Matrix<T> mirror = workspace.submatrix(k, 0, n - k, count);
-    copy(a.submatrix(k, k, count, n - k), mirror, Op::adjoint);
-    Index first = first_local_difference(
-        a.submatrix(k, k, n - k, count), mirror, [&](Index i, Index j, double difference) {
-          return difference <= tolerance * roots[k + i] * roots[k + j];
-        });
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
-    if (first != nowhere) return Position{k + first % (n - k), k + first / (n - k)};
+  for (Index left = 0; left < n; left += tiles.cols) {
+    for (Index top = left; top < n; top += tiles.rows) {
+      const Index height = std::min(tiles.rows, n - top);
+      const Index width = std::min(tiles.cols, n - left);
+      const Matrix<T> own = below.submatrix(0, 0, height, width);
+      const Matrix<T> mirror = above.submatrix(0, 0, height, width);
+      copy(a.submatrix(top, left, height, width), own);
+      copy(a.submatrix(left, top, width, height), mirror, Op::adjoint);
+      Index first = first_local_difference(own, mirror, [&](Index i, Index j, double difference) {
+        return difference <= tolerance * roots[top + i] * roots[left + j];
+      });
+      MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD);
+      if (first != nowhere) return Position{top + first % height, left + first / height};
+    }
   }
   return std::nullopt;
 }

@@ -12,7 +12,7 @@ struct Position {
   Index col = 0;
 };
 
-/// Collective over MPI_COMM_WORLD, for a square host matrix that owns its array. Finds an entry
+/// Collective over MPI_COMM_WORLD, for a square matrix. Finds an entry
 /// that differs from the conjugate of its mirror image by more than `tolerance` times
 /// sqrt(|a_ii a_jj|), which is the scale of Cholesky's own rounding errors in that entry.
 template <Scalar T>

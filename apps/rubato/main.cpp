@@ -28,26 +28,68 @@ std::string refuse_empty(const std::string& name) {
   return name.empty() ? "the name is empty" : "";
 }
 
-CLI::App& add_solve_command(CLI::App& cli, SolveRequest& request) {
-  CLI::App& command = *cli.add_subcommand("solve", "Solve A X = B, or least squares");
-  const auto add_name = [&](const char* flag, std::string& name, const char* kind,
-                            const char* help) {
-    return command.add_option(flag, name, help)->check(refuse_empty)->type_name(kind);
-  };
-  add_name(
-      "A", request.a, "MATRIX",
-      "A .mtx, .mtx.gz or .npy file; gen:random:N or :MxN, gen:spd:N, gen:kernel:N, gen:minij:N")
-      ->required();
-  add_name("B", request.b, "MATRIX", "The right-hand sides; by default A times a vector of ones");
-  add_name("-o,--output", request.output, "FILE", "Write X to a .npy or .mtx file");
-  add_name("--json", request.json, "FILE", "Write the report; - puts it alone on standard output");
+CLI::Option* add_name(CLI::App& command, const char* flag, std::string& name, const char* kind,
+                      const char* help) {
+  return command.add_option(flag, name, help)->check(refuse_empty)->type_name(kind);
+}
+
+constexpr const char* help_on_a =
+    "A .mtx, .mtx.gz or .npy file; gen:random:N or :MxN, gen:spd:N, gen:kernel:N, gen:minij:N";
+
+void add_shared_flags(CLI::App& command, Request& request) {
+  add_name(command, "--json", request.json, "FILE",
+           "Write the report; - puts it alone on standard output");
   add_method_flag(command, request.method);
   add_type_flag(command, request.type, "Float, double or their complex; by default from the data");
   command.add_flag_callback(
       "--no-check", [&request] { request.check = false; },
       "Skip the backward error and the condition estimate");
+  command.add_flag("--dry-run", request.dry_run,
+                   "Show the plan and the memory needed, and compute nothing");
+  CLI::Option* checkpoint =
+      add_name(command, "--checkpoint", request.checkpoint, "DIR",
+               "Keep checkpoints here, also on SIGUSR1 or SIGTERM, and go on from the last");
+  command
+      .add_option("--checkpoint-every", request.checkpoint_seconds,
+                  "The working time between checkpoints; 1800 by default")
+      ->type_name("SECONDS")
+      ->needs(checkpoint);
   add_setting_flags(command, request.options);
+}
+
+CLI::App& add_solve_command(CLI::App& cli, Request& request) {
+  CLI::App& command = *cli.add_subcommand("solve", "Solve A X = B, or least squares");
+  add_name(command, "A", request.a, "MATRIX", help_on_a);
+  add_name(command, "B", request.b, "MATRIX",
+           "The right-hand sides; by default A times a vector of ones");
+  add_name(command, "-o,--output", request.output, "FILE", "Write X to a .npy or .mtx file");
+  CLI::Option* factors = add_name(command, "--factors", request.factors, "FILE",
+                                  "What `rubato factor` wrote, in place of A");
+  add_shared_flags(command, request);
+  factors->excludes("--checkpoint");
   return command;
+}
+
+CLI::App& add_factor_command(CLI::App& cli, Request& request) {
+  CLI::App& command = *cli.add_subcommand("factor", "Factor A, to solve with later");
+  request.goal = Goal::factors;
+  add_name(command, "A", request.a, "MATRIX", help_on_a)->required();
+  add_name(command, "-o,--output", request.output, "FILE", "Write the factors here")->required();
+  add_shared_flags(command, request);
+  return command;
+}
+
+// With --factors, the first matrix that is named is B.
+Request with_operands_sorted(Request request) {
+  if (request.factors.empty()) {
+    if (request.a.empty()) throw InvalidArgument("A is required (see --help)");
+    return request;
+  }
+  if (request.a.empty() || !request.b.empty()) {
+    throw InvalidArgument("with --factors, name the right-hand sides B and no A (see --help)");
+  }
+  std::swap(request.a, request.b);
+  return request;
 }
 
 }  // namespace
@@ -60,16 +102,19 @@ int main(int argc, char** argv) {
   cli.set_version_flag("--version", [] { return "rubato " + rubato::build_info().version; });
   cli.require_subcommand(0, 1);
 
-  SolveRequest request;
-  const CLI::App& solve = add_solve_command(cli, request);
+  Request to_solve;
+  const CLI::App& solve = add_solve_command(cli, to_solve);
+  Request to_factor;
+  const CLI::App& factor = add_factor_command(cli, to_factor);
 
   rubato::Options info_options;
   CLI::App& info = *cli.add_subcommand("info", "Show the build, ranks, cores, GPUs and transports");
   add_setting_flags(info, info_options);
 
   return run_program(argc, argv, cli, [&] {
-    if (solve.parsed()) return run_solve(request);
+    if (solve.parsed()) return run_solve(with_operands_sorted(to_solve));
+    if (factor.parsed()) return run_solve(to_factor);
     if (info.parsed()) return run_info(info_options);
-    throw rubato::InvalidArgument("expected a command: solve or info (see --help)");
+    throw rubato::InvalidArgument("expected a command: solve, factor or info (see --help)");
   });
 }

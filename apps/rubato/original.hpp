@@ -32,14 +32,6 @@ class Original {
     return a_;
   }
 
-  /// Frees the copy after restoring the matrix from it. False if there was none.
-  bool give_up_copy() {
-    if (!copy_) return false;
-    restore();
-    copy_.reset();
-    return true;
-  }
-
  private:
   static std::optional<Matrix<T>> try_clone(const Matrix<T>& a) {
     try {

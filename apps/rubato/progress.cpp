@@ -28,19 +28,12 @@ void Progress::on_start(const SweepInfo& sweep) {
   next_report_ = least_seconds_apart;
 }
 
-void Progress::on_step(const StepTimes& times) {
-  const double elapsed = std::max(times.panel.end, times.update.end);
-  if (elapsed < next_report_ || times.step + 1 == sweep_.steps) return;
-
-  // What is left is a factorization of the trailing matrix.
-  const auto work_after = [this](Index columns) {
-    return operation_count(sweep_.method, sweep_.rows - columns, sweep_.cols - columns, false);
-  };
-  const double done = 1 - work_after(times.columns_done) / work_after(0);
-  const double expected = elapsed / done;
+void Progress::on_progress(double share, double seconds) {
+  if (seconds < next_report_ || share > 0.999) return;
+  const double expected = seconds / share;
   out_ << fmt::format("{}: {:.0f}% done, about {} left\n", to_string(sweep_.method),
-                      std::floor(100 * done), duration(expected - elapsed));
-  next_report_ = elapsed + std::max(least_seconds_apart, expected / lines_per_run);
+                      std::floor(100 * share), duration(expected - seconds));
+  next_report_ = seconds + std::max(least_seconds_apart, expected / lines_per_run);
 }
 
 }  // namespace rubato::app

@@ -12,7 +12,7 @@ class Progress : public Observer {
   explicit Progress(std::ostream& out) : out_(out) {}
 
   void on_start(const SweepInfo& sweep) override;
-  void on_step(const StepTimes& times) override;
+  void on_progress(double share, double seconds) override;
 
  private:
   std::ostream& out_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "common/scalar_type.hpp"
@@ -10,7 +11,10 @@ namespace rubato::app {
 
 namespace {
 
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
 
 Json to_json(const RankInfo& rank) {
   return {{"host", rank.host},
@@ -44,6 +48,39 @@ std::string method_of(const Report& report) {
   return fmt::format("lu (pivoting {})", to_string(pivoting));
 }
 
+std::string size_text(Index bytes) {
+  const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  return mebibytes < 10240 ? fmt::format("{:.0f} MiB", std::ceil(mebibytes))
+                           : fmt::format("{:.1f} GiB", std::ceil(mebibytes / 102.4) / 10);
+}
+
+std::string headline(const Report& report, const Job& job) {
+  const bool is_open = job.request.dry_run && job.methods.size() > 1;
+  std::string text =
+      fmt::format("{} x {} by {}{}, type {}", report.m, report.n, is_open ? "cholesky or " : "",
+                  method_of(report), type_letter(report.type));
+  return job.request.goal == Goal::factors ? text
+                                           : text + ", " + counted(report.nrhs, "right-hand side");
+}
+
+std::string slabs(const Report& report) {
+  std::string text =
+      fmt::format("{} from {}", counted(report.plan.slabs, "slab"),
+                  report.plan.memory == Memory::scratch ? "a scratch file" : "host memory");
+  return report.bytes_moved ? fmt::format("{}, {} moved", text, size_text(*report.bytes_moved))
+                            : text;
+}
+
+std::string needs(const Footprint& footprint) {
+  std::vector<std::string> parts;
+  for (const auto& [place, bytes] : {std::pair{"host", footprint.host_bytes},
+                                     {"GPU", footprint.device_bytes},
+                                     {"scratch", footprint.scratch_bytes}}) {
+    if (bytes > 0) parts.push_back(fmt::format("{} {}", place, size_text(bytes)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 std::string times(const Report::Seconds& seconds) {
   std::vector<std::string> parts;
   for (const auto& [stage, time] : {std::pair{"read", seconds.read},
@@ -70,7 +107,7 @@ Json to_json(const Report& report) {
             {"backend", to_string(report.plan.backend)},
             {"transport", to_string(report.plan.transport)},
             {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
-            {"info", report.info},
+            {"info", or_null(report.info)},
             {"seconds",
              {{"read", or_null(report.seconds.read)},
               {"factor", or_null(report.seconds.factor)},
@@ -82,22 +119,38 @@ Json to_json(const Report& report) {
   if (report.m > report.n) json["residual_norm"] = or_null(report.residual_norm);
   json["rcond"] = or_null(report.rcond);
   json["log_abs_det"] = or_null(report.log_abs_det);
+  json["out_of_core"] = {{"slabs", report.plan.slabs},
+                         {"bytes_moved", or_null(report.bytes_moved)}};
+  json["memory_needed"] = {{"host_bytes", report.needs.host_bytes},
+                           {"device_bytes", report.needs.device_bytes},
+                           {"scratch_bytes", report.needs.scratch_bytes}};
+  json["resumed_from_column"] = or_null(report.resumed_from_column);
   json["warnings"] = report.warnings;
   for (const RankInfo& rank : report.ranks) json["ranks"].push_back(to_json(rank));
   return json;
 }
 
-std::string summary(const Report& report) {
+std::string summary(const Report& report, const Job& job) {
   std::string text;
   const auto line = [&text](const char* label, const std::string& value) {
     text += fmt::format("{:<16}{}\n", label, value);
   };
-  line("solved", fmt::format("{} x {} by {}, type {}, {}", report.m, report.n, method_of(report),
-                             type_letter(report.type), counted(report.nrhs, "right-hand side")));
+  const Request& request = job.request;
+  line(request.dry_run                 ? "plan"
+       : request.goal == Goal::factors ? "factored"
+                                       : "solved",
+       headline(report, job));
   line("on", fmt::format("{}, {}; grid {}, block {}, transport {}",
                          counted(std::ssize(report.ranks), "rank"), hardware(report),
                          to_string(report.plan.grid), report.plan.block,
                          to_string(report.plan.transport)));
+  if (report.plan.out_of_core) line("out of core", slabs(report));
+  if (request.dry_run) {
+    line("needs per rank", needs(report.needs));
+    return text;
+  }
+  if (report.resumed_from_column)
+    line("resumed", fmt::format("after column {}", *report.resumed_from_column));
   line("seconds", times(report.seconds));
   if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
   if (report.backward_error) line("backward error", fmt::format("{:.1e}", *report.backward_error));

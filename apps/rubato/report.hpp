@@ -1,4 +1,4 @@
-// What a solve found, as JSON and as a few lines for people.
+// What a run found, as JSON and as a few lines for people.
 #pragma once
 
 #include <optional>
@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "common/json_output.hpp"
-#include "rubato/factorization.hpp"
-#include "rubato/io.hpp"
+#include "job.hpp"
 
 namespace rubato::app {
 
@@ -27,7 +26,10 @@ struct Report {
   Index n = 0;
   Index nrhs = 0;
   Plan plan;
-  Index info = 0;
+  Footprint needs;
+  std::optional<Index> info;
+  std::optional<Index> bytes_moved;
+  std::optional<Index> resumed_from_column;
   Seconds seconds;
   std::optional<double> gflops;
   std::optional<double> backward_error;
@@ -40,6 +42,6 @@ struct Report {
 };
 
 Json to_json(const Report& report);
-std::string summary(const Report& report);
+std::string summary(const Report& report, const Job& job);
 
 }  // namespace rubato::app

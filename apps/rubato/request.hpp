@@ -1,4 +1,4 @@
-// What the command line asks of `rubato solve`.
+// What the command line asks of `rubato solve` and `rubato factor`.
 #pragma once
 
 #include <optional>
@@ -9,15 +9,22 @@
 
 namespace rubato::app {
 
+enum class Goal { solution, factors };
+
 /// What is empty or unset was not given.
-struct SolveRequest {
+struct Request {
+  Goal goal = Goal::solution;
   std::string a;
+  std::string factors;  ///< In place of A.
   std::string b;
   std::string output;
   std::string json;
   std::optional<Method> method;
   std::optional<ScalarType> type;
   bool check = true;
+  bool dry_run = false;
+  std::string checkpoint;
+  double checkpoint_seconds = 1800;
   Options options;
 };
 

@@ -1,14 +1,15 @@
-// The stages of a solve: read, factor, solve, check and write.
+// The stages of a run: read, factor, solve, check and write.
 #pragma once
 
+#include "job.hpp"
 #include "report.hpp"
-#include "request.hpp"
+#include "rubato/storage.hpp"
 
 namespace rubato::app {
 
 /// Collective over MPI_COMM_WORLD. After a numerical failure, which the report names, nothing has
 /// been written.
-template <Scalar T>
-Report solve(const Context& context, const SolveRequest& request, Shape shape_of_x);
+void carry_out(const Context& context, const Job& job, const Room& room,
+               const Checkpoint* checkpoint, Report& report);
 
 }  // namespace rubato::app

@@ -22,7 +22,7 @@ class NumericalError : public Error {
   using Error::Error;
 };
 
-/// Not enough host or device memory.
+/// Not enough host or device memory, nor a plan that does with less.
 class OutOfMemory : public Error {
  public:
   using Error::Error;
@@ -36,6 +36,13 @@ class DeviceError : public Error {
 
 /// The system failed to read or write a file.
 class IoError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A factorization has written a checkpoint and stopped, as it was asked to. Its matrix holds
+/// unspecified values.
+class Stopped : public Error {
  public:
   using Error::Error;
 };

@@ -5,24 +5,13 @@
 #include <optional>
 
 #include "rubato/matrix.hpp"
+#include "rubato/plan.hpp"
 
 namespace rubato {
 
 namespace dist {
 struct Factors;
 }
-
-/// How a factorization is laid out and run, which may differ from the caller's layout.
-struct Plan {
-  GridShape grid;  ///< Of the working ranks.
-  Index block = 0;
-  Backend backend = Backend::cpu;
-  TransportKind transport = TransportKind::mpi;
-  PanelPlacement panel = PanelPlacement::host;
-  std::optional<Pivoting> pivoting{};  ///< Of an LU that was computed here.
-  bool column_by_column = false;  ///< Whether partial pivoting had no room to gather its panels.
-  bool copied = false;            ///< Whether the work is done on an uploaded or re-blocked copy.
-};
 
 /// A handle to factors that lie in the caller's matrix, which must stay unchanged while the handle
 /// is in use. Where the plan has a copy, the handle keeps it for later solves.
@@ -36,19 +25,27 @@ class Factorization {
 
   const Plan& plan() const;
   const Matrix<T>& factors() const { return matrix_; }
+  /// How many columns the checkpoint that it went on from had factored.
+  std::optional<Index> resumed_from_column() const;
+  /// By all ranks, between the back end's memory and where the matrix lies, while factoring.
+  Index bytes_moved() const;
 
   /// An estimate of 1 / (|A| |inv(A)|) in the 1-norm, with R for A after QR; 0 unless `ok()`.
   /// Collective. Cholesky and LU factors taken `from_factors` need A's 1-norm passed in.
   double rcond(std::optional<double> norm_of_a = {}) const;
 
+  /// Whether `rcond` needs no norm passed in.
+  bool can_estimate_rcond() const;
+
   /// log |det A| of a square matrix; minus infinity if it is singular. Collective.
   double log_abs_det() const;
+
+  /// The library's own state. Not part of the interface.
+  dist::Factors& state() const { return *state_; }
 
  protected:
   Factorization(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : matrix_(std::move(matrix)), state_(std::move(state)) {}
-
-  const dist::Factors& state() const { return *state_; }
 
  private:
   Matrix<T> matrix_;

@@ -10,8 +10,6 @@
 
 namespace rubato {
 
-enum class ScalarType { float32, float64, complex64, complex128 };
-
 /// Whether a .npy array has two dimensions, or one. A vector is a matrix of one column.
 enum class Shape { matrix, vector };
 

@@ -54,25 +54,30 @@ class Matrix {
   T* data() const { return data_; }
   Index ld() const { return ld_; }
 
-  /// An entry of this rank's share, by local indices. Not for device memory.
+  /// An entry of this rank's share, by local indices. For addressable memory only.
   T& local(Index i, Index j) const { return transposed_ ? data_[j + i * ld_] : data_[i + j * ld_]; }
 
-  /// Sets this rank's entries to `entry(i, j)`, by global indices. Collective for device memory.
+  /// Collective. Calls `visit(strip, j)` with the columns from j on, for one strip after another,
+  /// in addressable memory and within the cap on it. The strip is dealt as that sub-matrix is, and
+  /// lasts as long as the call. What `visit` throws on one rank is thrown on all.
+  void for_each_strip(Use use,
+                      const std::function<void(const Matrix& strip, Index j)>& visit) const;
+
+  /// Sets this rank's entries to `entry(i, j)`, by global indices. Collective unless the memory is
+  /// addressable.
   template <std::invocable<Index, Index> Entry>
   void fill(Entry entry) const {
-    if (memory_ == Memory::device) {
-      fill_through_host([&](const Matrix& host) { host.fill_here(entry); });
-    } else {
-      fill_here(entry);
-    }
+    if (is_addressable(memory_)) return fill_here(entry, 0);
+    for_each_strip(Use::overwrite,
+                   [&](const Matrix& strip, Index j) { strip.fill_here(entry, j); });
   }
 
  private:
   template <class Entry>
-  void fill_here(Entry& entry) const {
+  void fill_here(Entry& entry, Index first_col) const {
     const Index height = local_rows();
     for (Index j = 0; j < local_cols(); ++j) {
-      const Index col = cols_.global(j);
+      const Index col = first_col + cols_.global(j);
       for (Index i = 0; i < height;) {
         const Index first = rows_.global(i);
         const Index last = rows_.block_end(first);
@@ -84,7 +89,6 @@ class Matrix {
   Matrix(Context context, Axis rows, Axis cols, Memory memory)
       : context_(std::move(context)), rows_(rows), cols_(cols), memory_(memory) {}
 
-  void fill_through_host(const std::function<void(const Matrix&)>& fill) const;
   Matrix empty_like(Memory memory) const;
   void allocate();
   void assign(const Matrix& source) const;

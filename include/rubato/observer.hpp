@@ -42,10 +42,13 @@ class Observer {
   virtual ~Observer() = default;
   virtual void on_start(const SweepInfo& /*sweep*/) {}
   virtual void on_step(const StepTimes& /*times*/) {}
-  /// The steps so far have left out some columns, which were still being uploaded. This is the
-  /// update that has made up for it.
+  /// The steps so far have left out some columns, which were not there yet. This is the update that
+  /// has made up for it.
   virtual void on_catch_up(const Interval& /*update*/) {}
 
+  /// After each step, also of catching up: the share of this call's work done, from 0 to 1, by
+  /// when.
+  virtual void on_progress(double /*share*/, double /*seconds*/) {}
   virtual void on_finish() {}
 };
 

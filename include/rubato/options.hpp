@@ -36,7 +36,7 @@ std::string to_string(Pivoting value);
 std::string to_string(Method value);
 std::string to_string(GridShape value);
 
-/// The settings of a Context. All but `threads` and `log` must be the same on every rank.
+/// The settings of a Context. Those before `threads` must be the same on every rank.
 struct Options {
   std::optional<Backend> backend{};
   std::optional<TransportKind> transport{};
@@ -47,9 +47,16 @@ struct Options {
   std::optional<Index> block{};  ///< The block size to work in, whatever the caller's layout.
   std::optional<int> threads{};  ///< Host threads of this rank.
 
+  /// Caps, in bytes, on what the library allocates on this rank. Matrices that it made count, and
+  /// views of the caller's arrays do not.
+  std::optional<Index> device_memory{};
+  std::optional<Index> host_memory{};
+  std::optional<std::string> scratch{};  ///< A folder on a disk; else TMPDIR, or /var/tmp.
   /// Receives each warning, on rank 0 only. The library itself never prints.
   std::function<void(const std::string&)> log{};
 };
+
+class Checkpoint;
 
 /// The settings of one factorization. One left unset comes from the Context.
 struct FactorOptions {
@@ -58,6 +65,7 @@ struct FactorOptions {
   std::optional<Pivoting> pivoting{};
   bool look_ahead = true;  ///< Without it, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};
+  const Checkpoint* checkpoint = nullptr;
 };
 
 /// One row of the table that defines flags, environment variables and help.
@@ -67,6 +75,8 @@ struct Setting {
   std::string_view help;
   void (*parse)(Options&, std::string_view text);  ///< Throws InvalidArgument.
   std::string (*show)(const Options&);             ///< Empty if the setting is unset.
+
+  bool per_rank = false;  ///< Whether it may differ between ranks.
 
   std::string variable() const;
 };

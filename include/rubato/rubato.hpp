@@ -8,4 +8,6 @@
 #include "rubato/lu.hpp"
 #include "rubato/matrix.hpp"
 #include "rubato/operations.hpp"
+#include "rubato/plan.hpp"
 #include "rubato/qr.hpp"
+#include "rubato/storage.hpp"

@@ -21,13 +21,24 @@ template <class T>
 inline constexpr bool is_complex =
     std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
+enum class ScalarType { float32, float64, complex64, complex128 };
+
 enum class Op { none, transpose, adjoint };
 enum class Uplo { lower, upper };
 enum class Side { left, right };
 enum class Diag { non_unit, unit };
 enum class Norm { one, infinity, frobenius, max };
 
-/// Where an array lives. `pinned` is page-locked host memory, which a GPU copies fastest.
-enum class Memory { host, pinned, device };
+/// Where an array lives. `pinned` is page-locked host memory, which a GPU copies fastest. `scratch`
+/// is a private file in the context's scratch folder, for a matrix larger than memory.
+enum class Memory { host, pinned, device, scratch };
+
+/// What is to be done with some entries.
+enum class Use { read, overwrite, update };
+
+/// Whether the host can use the entries of an array in place.
+constexpr bool is_addressable(Memory memory) {
+  return memory == Memory::host || memory == Memory::pinned;
+}
 
 }  // namespace rubato

@@ -1,5 +1,5 @@
 rubato_layer(rubato_api
-  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp
+  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp plan.cpp
   USES rubato_dist)
 target_compile_definitions(rubato_api PRIVATE
   RUBATO_VERSION="${PROJECT_VERSION}"

@@ -46,14 +46,17 @@ inline std::string describe(const Axis& axis) {
 inline std::string describe(const FactorOptions& options) {
   return concat("block ", describe(options.block), ", panel ", describe(options.panel),
                 ", pivoting ", describe(options.pivoting),
-                options.look_ahead ? "" : ", no look-ahead");
+                options.look_ahead ? "" : ", no look-ahead",
+                options.checkpoint != nullptr ? ", a checkpoint" : "");
 }
 
 template <Scalar T>
 std::string describe(const Matrix<T>& a) {
   return concat('[', "sdcz"[static_cast<int>(local::type_of<T>())], ", ", describe(a.row_axis()),
                 " by ", describe(a.col_axis()), a.is_transposed() ? ", transposed" : "",
-                a.memory() == Memory::device ? ", on the device]" : "]");
+                a.memory() == Memory::device    ? ", on the device]"
+                : a.memory() == Memory::scratch ? ", on disk]"
+                                                : "]");
 }
 
 /// Opens a public call: checks that all ranks make it, with the same arguments of one context.

@@ -3,6 +3,7 @@
 #include "rubato/cholesky.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/qr.hpp"
+#include "rubato/storage.hpp"
 
 namespace rubato {
 
@@ -15,6 +16,12 @@ namespace {
 std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors factors) {
   auto both = std::make_shared<std::pair<Context, dist::Factors>>(context, std::move(factors));
   return {both, &both->second};
+}
+
+dist::Factors run(const Context& context, Method method, const dist::View& a,
+                  const FactorOptions& options) {
+  dist::Keeper* keeper = options.checkpoint != nullptr ? &options.checkpoint->keeper() : nullptr;
+  return dist::factor(context.runtime(), method, a, options, keeper);
 }
 
 template <class T>
@@ -79,11 +86,27 @@ const Plan& Factorization<T>::plan() const {
 }
 
 template <Scalar T>
+std::optional<Index> Factorization<T>::resumed_from_column() const {
+  return state_->resumed_from;
+}
+
+template <Scalar T>
+Index Factorization<T>::bytes_moved() const {
+  return state_->bytes_moved;
+}
+
+template <Scalar T>
 double Factorization<T>::rcond(std::optional<double> norm_of_a) const {
   const dist::Call call = api::enter(matrix_.context(), "rcond", matrix_, norm_of_a);
   if (state_->method != Method::qr || matrix_.rows() < matrix_.cols())
     require_square("rcond", matrix_);
   return dist::reciprocal_condition(matrix_.context().runtime(), *state_, norm_of_a);
+}
+
+template <Scalar T>
+bool Factorization<T>::can_estimate_rcond() const {
+  return state_->method == Method::qr ? matrix_.rows() >= matrix_.cols()
+                                      : state_->norm_of_a.has_value();
 }
 
 template <Scalar T>
@@ -96,8 +119,7 @@ double Factorization<T>::log_abs_det() const {
 template <Scalar T>
 Cholesky<T> Cholesky<T>::factor(const Matrix<T>& a, Uplo uplo, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "cholesky", a, uplo, options);
-  auto factors =
-      dist::factor(a.context().runtime(), Method::cholesky, lower_view(a, uplo), options);
+  auto factors = run(a.context(), Method::cholesky, lower_view(a, uplo), options);
   factors.of_transpose = uplo == Uplo::upper;
   return {a, keep(a.context(), std::move(factors))};
 }
@@ -119,8 +141,7 @@ void Cholesky<T>::solve(const Matrix<T>& b, Op op) const {
 template <Scalar T>
 LU<T> LU<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "lu", a, options);
-  return {a,
-          keep(a.context(), dist::factor(a.context().runtime(), Method::lu, view_of(a), options))};
+  return {a, keep(a.context(), run(a.context(), Method::lu, view_of(a), options))};
 }
 
 template <Scalar T>
@@ -151,8 +172,7 @@ void LU<T>::solve(const Matrix<T>& b, Op op) const {
 template <Scalar T>
 QR<T> QR<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "qr", a, options);
-  return {a,
-          keep(a.context(), dist::factor(a.context().runtime(), Method::qr, view_of(a), options))};
+  return {a, keep(a.context(), run(a.context(), Method::qr, view_of(a), options))};
 }
 
 template <Scalar T>

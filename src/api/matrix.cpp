@@ -2,6 +2,7 @@
 
 #include "api/arguments.hpp"
 #include "dist/redistribute.hpp"
+#include "dist/strips.hpp"
 
 namespace rubato {
 
@@ -22,6 +23,7 @@ Matrix<T>::Matrix(const Context& context, const Layout& layout, Memory memory)
   rows_ = context.row_axis(layout);
   cols_ = context.col_axis(layout);
   allocate();
+  if (memory == Memory::scratch) return;
   dist::Team& solo = context.runtime().solo(memory == Memory::device);
   solo.panel_lane().fill(api::view_of(*this).local, 0);
   solo.settle();
@@ -31,6 +33,7 @@ template <Scalar T>
 Matrix<T> Matrix<T>::view(const Context& context, const Layout& layout, T* data, Index ld,
                           Memory memory) {
   const dist::Call call = enter_with(context, "Matrix::view", layout, memory);
+  require(memory != Memory::scratch, "an array of the caller's cannot lie in a scratch file");
   Matrix result(context, context.row_axis(layout), context.col_axis(layout), memory);
   result.data_ = data;
   result.ld_ = std::max<Index>(ld, 1);
@@ -92,10 +95,19 @@ void Matrix<T>::assign(const Matrix& source) const {
 }
 
 template <Scalar T>
-void Matrix<T>::fill_through_host(const std::function<void(const Matrix&)>& fill) const {
-  const Matrix host = empty_like(Memory::host);
-  dist::agree_on(context_.runtime().comm(), [&] { fill(host); });
-  assign(host);
+void Matrix<T>::for_each_strip(Use use,
+                               const std::function<void(const Matrix&, Index)>& visit) const {
+  const dist::Call call = api::enter(context_, "for_each_strip", *this, use);
+  dist::Runtime& runtime = context_.runtime();
+  dist::for_each_strip(runtime, api::view_of(*this), use,
+                       [&](const dist::View& host, local::Range columns) {
+                         const dist::View part = host.columns(columns);
+                         Matrix strip(context_, part.rows, part.cols, part.local.memory);
+                         strip.transposed_ = transposed_;
+                         strip.data_ = part.local.as<T>();
+                         strip.ld_ = part.local.ld;
+                         dist::agree_on(runtime.comm(), [&] { visit(strip, columns.begin); });
+                       });
 }
 
 #define RUBATO_INSTANTIATE(T) template class Matrix<T>;

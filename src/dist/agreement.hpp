@@ -33,6 +33,14 @@ auto agree_on(const Communicator& comm, Work&& work) {
   }
 }
 
+/// Runs `work` on rank 0, and throws on every rank if it threw.
+template <class Work>
+void on_root(const Communicator& comm, Work work) {
+  agree_on(comm, [&] {
+    if (comm.rank() == 0) work();
+  });
+}
+
 /// Collective. Throws InvalidArgument, quoting two that differ, unless all ranks give one text.
 void require_same(const Communicator& comm, const std::string& what, const std::string& text);
 

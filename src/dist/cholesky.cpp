@@ -1,6 +1,4 @@
 // A = L L^H, in the lower triangle.
-#include "dist/agreement.hpp"
-#include "dist/factors.hpp"
 #include "dist/sweep.hpp"
 #include "local/panel_solver.hpp"
 
@@ -14,23 +12,25 @@ local::Potrf potrf_of(const Block& lower, const Block& info) {
 
 class CholeskyStages : public Stages {
  public:
-  CholeskyStages(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
-      : team_(team),
-        a_(a),
+  explicit CholeskyStages(const StageSetup& setup)
+      : team_(setup.team),
+        feed_(setup.ferry.feed()),
+        a_(setup.a),
         // The host would take longer over a GPU's whole block than the late updates do.
-        piece_(placement == PanelPlacement::host && a.local.on_device() ? team.tuning().block.least
-                                                                        : a.cols.block),
-        info_(workspace.on_device(Type::index, local::ceil_div(a.cols.block, piece_))),
-        host_info_(workspace.on_host(Type::index, info_.rows, panel_slots)),
-        solver_(workspace, placement == PanelPlacement::host, shapes()) {
+        piece_(setup.has_host_panels() && a_.local.on_device() ? team_.tuning().block.least
+                                                               : a_.cols.block),
+        info_(setup.workspace.on_device(Type::index, local::ceil_div(a_.cols.block, piece_))),
+        host_info_(setup.workspace.on_host(Type::index, info_.rows, panel_slots)),
+        solver_(setup.workspace, setup.has_host_panels(), shapes(setup.panels)) {
+    const View& a = setup.a;
     const Index width = widest_panel(a);
     const auto buffer = [&](bool needed, Index rows) {
-      return workspace.on_device(a.type(), needed ? rows : 0, width);
+      return setup.workspace.on_device(a.type(), needed ? rows : 0, width);
     };
     diagonal_ = buffer(a.rows.ranks > 1, width);
     parcel_ = buffer(a.rows.ranks > 1, a.local.cols);
     for (Slot& slot : slots_) {
-      slot.row_buffer = buffer(a.cols.ranks > 1, a.local.rows);
+      slot.row_buffer = buffer(a.cols.ranks > 1 || a.is_folded(), a.local.rows);
       slot.col_buffer = buffer(!is_alone(), a.local.cols);
     }
   }
@@ -49,8 +49,8 @@ class CholeskyStages : public Stages {
 
   void share(Lane& lane, const Step& step) override {
     const Range panel = step.panel;
-    const Block below = a_.part(a_.rows_from(panel.end), panel);
     Slot& slot = slots_[step.slot];
+    const Block below = feed_.bring(lane, a_.rows_from(step.reach.begin), panel, slot.row_buffer);
     slot.by_row = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), below, below.rows,
                               panel.size(), slot.row_buffer);
     slot.by_col = is_alone() ? slot.by_row : mirror(lane, step);
@@ -79,7 +79,8 @@ class CholeskyStages : public Stages {
   }
 
  private:
-  /// The panel below its diagonal block: the rows that match this rank's rows, and its columns.
+  /// The panel from the top of its reach down: the rows that match this rank's rows, and its
+  /// columns.
   struct Slot {
     Block by_row, by_col;
     Block row_buffer, col_buffer;
@@ -92,9 +93,9 @@ class CholeskyStages : public Stages {
     return host_info_.sub(0, step.slot, local::ceil_div(step.panel.size(), piece_), 1);
   }
 
-  std::vector<local::Operation> shapes() const {
+  std::vector<local::Operation> shapes(std::span<const Range> panels) const {
     std::vector<local::Operation> shapes;
-    for (const Range panel : panels_of(a_)) {
+    for (const Range panel : panels) {
       for (const Range piece : pieces_of(panel, piece_)) {
         shapes.emplace_back(potrf_of(a_.part(piece, piece), info_));
       }
@@ -116,21 +117,21 @@ class CholeskyStages : public Stages {
   }
 
   static Block rows_of(const Block& shared, const Axis& axis, const Step& step, Range range) {
-    const Index first = axis.local(step.panel.end);
+    const Index first = axis.local(step.reach.begin);
     return shared.row_range(axis.local(range.begin) - first, axis.local(range.end) - first);
   }
 
   /// Each rank of the column broadcasts the blocks of the panel that this column needs from it.
   Block mirror(Lane& lane, const Step& step) {
     const Slot& slot = slots_[step.slot];
-    const Range trailing = a_.rows_from(step.panel.end);
+
     const Index width = step.panel.size();
     const Block by_col =
-        slot.col_buffer.shaped_like(a_.local, local_count(a_.cols, trailing), width);
+        slot.col_buffer.shaped_like(a_.local, local_count(a_.cols, step.reach), width);
 
     std::vector<std::vector<Range>> blocks(a_.rows.ranks);
     std::vector<Index> heights(a_.rows.ranks);
-    for (const Range block : blocks_of(a_.cols, trailing)) {
+    for (const Range block : blocks_of(a_.cols, step.reach)) {
       if (!a_.cols.is_mine(block.begin)) continue;
       blocks[a_.rows.owner(block.begin)].push_back(block);
       heights[a_.rows.owner(block.begin)] += block.size();
@@ -177,6 +178,7 @@ class CholeskyStages : public Stages {
   }
 
   Team& team_;
+  Feed& feed_;
   View a_;
   Index piece_;
   Block info_;
@@ -190,14 +192,8 @@ class CholeskyStages : public Stages {
 
 }  // namespace
 
-void factor_cholesky(Runtime& runtime, Factors& factors, Ferry& ferry,
-                     const FactorOptions& options) {
-  const View& a = factors.view();
-  Team& team = runtime.team_for(a);
-  Workspace workspace = team.workspace();
-  CholeskyStages stages = agree_on(
-      runtime.comm(), [&] { return CholeskyStages(team, workspace, a, factors.plan.panel); });
-  factors.info = sweep(team, a, stages, ferry, Method::cholesky, options);
+std::unique_ptr<Stages> make_cholesky_stages(const StageSetup& setup) {
+  return std::make_unique<CholeskyStages>(setup);
 }
 
 }  // namespace rubato::dist

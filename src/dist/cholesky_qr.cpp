@@ -19,9 +19,10 @@ constexpr double largest_gram_distance = 0.5;
 /// Of a column of inv(U). A random panel has about 1.
 constexpr double largest_inverse_norm = 4;
 
-std::vector<local::Operation> shapes(const View& a, const Block& info) {
+std::vector<local::Operation> shapes(const View& a, std::span<const Range> panels,
+                                     const Block& info) {
   std::vector<local::Operation> shapes;
-  for (const Range panel : panels_of(a)) {
+  for (const Range panel : panels) {
     const Block gram = local::shape_only(a.type(), panel.size(), panel.size());
     shapes.emplace_back(local::Potrf{Uplo::lower, gram, info});
   }
@@ -30,11 +31,12 @@ std::vector<local::Operation> shapes(const View& a, const Block& info) {
 
 }  // namespace
 
-CholeskyQr::CholeskyQr(Team& team, Workspace& workspace, const View& a)
+CholeskyQr::CholeskyQr(Team& team, Workspace& workspace, const View& a,
+                       std::span<const Range> panels)
     : team_(&team),
       a_(a),
       info_(workspace.on_device(Type::index, 1)),
-      solver_(workspace, false, shapes(a, info_)),
+      solver_(workspace, false, shapes(a, panels, info_)),
       squares_(workspace, Type::d, 2 * widest_panel(a)),
       diagonal_(workspace, a.type(), widest_panel(a)) {
   for (Block* square : {&l1_, &l2_, &r_}) {

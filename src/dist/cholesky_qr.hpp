@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dist/team.hpp"
+#include "local/mailboxes.hpp"
 #include "local/panel_solver.hpp"
 
 namespace rubato::dist {
@@ -19,7 +20,7 @@ struct QrTask {
 /// matrix is near the identity and inv(U) is small, which also rules out overflow and NaN.
 class CholeskyQr {
  public:
-  CholeskyQr(Team& team, Workspace& workspace, const View& a);
+  CholeskyQr(Team& team, Workspace& workspace, const View& a, std::span<const Range> panels);
 
   /// Takes the panel as far as the verdict, without changing A.
   void attempt(Lane& lane, const QrTask& task);

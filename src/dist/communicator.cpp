@@ -88,6 +88,16 @@ Index Communicator::min(Index value) const {
   return value;
 }
 
+void Communicator::max(std::span<double> values) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_DOUBLE, MPI_MAX,
+                          comm_));
+}
+
+Index Communicator::sum(Index value) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_SUM, comm_));
+  return value;
+}
+
 void Communicator::sum(std::span<double> values) const {
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_DOUBLE, MPI_SUM,
                           comm_));

@@ -39,6 +39,8 @@ class Communicator {
   Index min(Index value) const;
   Index max(Index value) const { return -min(-value); }
   bool all(bool value) const { return min(value ? 1 : 0) == 1; }
+  void max(std::span<double> values) const;
+  Index sum(Index value) const;
   void sum(std::span<double> values) const;
   void sum(std::span<std::complex<double>> values) const {
     sum({reinterpret_cast<double*>(values.data()), 2 * values.size()});

@@ -5,7 +5,9 @@
 
 #include "dist/agreement.hpp"
 #include "dist/measure.hpp"
+#include "dist/planner.hpp"
 #include "dist/redistribute.hpp"
+#include "dist/slab_driver.hpp"
 #include "dist/solve.hpp"
 
 namespace rubato::dist {
@@ -13,31 +15,9 @@ namespace rubato::dist {
 namespace {
 
 Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
-  const PanelPlacement asked =
-      options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic));
-  require(runtime.has_gpu() || asked != PanelPlacement::device,
-          "device panels were asked for, but the back end is cpu");
-  require(options.block.value_or(1) > 0, "the block size must be positive");
-
-  Factors factors;
-  factors.method = method;
-  factors.working =
-      find_working_layout(runtime, a, options.block,
-                          Purpose{method, runtime.has_gpu() && asked == PanelPlacement::host});
-  const bool on_device = runtime.has_gpu() && asked != PanelPlacement::host;
-  factors.plan = {.grid = factors.view().grid->shape,
-                  .block = factors.view().cols.block,
-                  .backend = runtime.has_gpu() ? Backend::cuda : Backend::cpu,
-                  .transport = runtime.team_for(factors.view()).transport(),
-                  .panel = on_device ? PanelPlacement::device : PanelPlacement::host,
-                  .copied = factors.working.copy != nullptr};
+  Factors factors = plan_factors(runtime, method, a, options);
+  if (factors.plan.copied) factors.working = allocate(runtime, factors.view());
   return factors;
-}
-
-Pivoting pivoting_for(Runtime& runtime, const View& a, const FactorOptions& options) {
-  const Pivoting asked =
-      options.pivoting.value_or(runtime.options().pivoting.value_or(Pivoting::partial));
-  return asked == Pivoting::tournament && a.rows.ranks == 1 ? Pivoting::partial : asked;
 }
 
 Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
@@ -49,33 +29,54 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 
 }  // namespace
 
-Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
-  Factors factors = set_up(runtime, method, a, options);
-  if (method == Method::lu) factors.plan.pivoting = pivoting_for(runtime, factors.view(), options);
-  const View& working = factors.view();
-  const bool ferried =
-      factors.plan.copied && runtime.has_gpu() && !a.local.on_device() && a.is_dealt_like(working);
-  if (factors.plan.copied && !ferried) redistribute(runtime, a, working);
+bool is_ferried(Runtime& runtime, const View& a, const Factors& factors) {
+  return factors.plan.copied && !factors.plan.out_of_core && !factors.resumed_from &&
+         !runtime.backend_team(factors.view()).reaches(a.local) && a.is_dealt_like(factors.view());
+}
 
-  Team& team = runtime.team_for(working);
-  Workspace workspace = team.workspace();
-  Ferry ferry = agree_on(runtime.comm(), [&] {
-    return Ferry(team, workspace, working, ferried ? std::optional(a) : std::nullopt, method);
+Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options,
+               Keeper* keeper) {
+  Factors factors = set_up(runtime, method, a, options);
+  const View& working = factors.view();
+  agree_on(runtime.comm(), [&] {
+    const Index order = std::min(a.rows.size, a.cols.size);
+    factors.pivots.resize(method == Method::lu ? order : 0);
+    factors.tau.resize(method == Method::qr ? order : 0);
   });
-  if (method == Method::cholesky) {
-    factor_cholesky(runtime, factors, ferry, options);
-  } else {
-    DiagonalReader diagonal(runtime, working);
-    (method == Method::lu ? factor_lu : factor_qr)(runtime, factors, ferry, options);
-    factors.info = first_bad_pivot(method, diagonal.read());
+  const bool resumes = keeper != nullptr && keeper->open(runtime, a, factors);
+  if (resumes) factors.resumed_from = factors.state.factored();
+
+  const bool ferried = is_ferried(runtime, a, factors);
+  if (factors.plan.copied && !ferried) redistribute(runtime, a, working);
+  if (resumes && factors.has_rcond_of_a()) {
+    factors.norm_of_a = one_norm(runtime, working,
+                                 method == Method::lu ? Structure::general : Structure::hermitian);
   }
-  factors.norm_of_a = ferry.norm(runtime);
+  {
+    Team& team = runtime.backend_team(working);
+    Workspace workspace = team.workspace();
+    const auto driver = agree_on(runtime.comm(), [&] {
+      return std::make_unique<SlabDriver>(team, workspace, factors, ferried ? a : working);
+    });
+    std::optional<DiagonalReader> diagonal;
+    if (method != Method::cholesky) diagonal.emplace(runtime, working);
+
+    // With all the memory in hand, A may change.
+    if (resumes) keeper->load(runtime, factors);
+    driver->run(runtime, options, keeper);
+    if (diagonal) factors.info = first_bad_pivot(method, diagonal->read());
+  }
+  if (keeper != nullptr && factors.info == 0) keeper->stop_if_asked(runtime, factors, false);
   if (!ferried) write_back(runtime, factors.working, a);
   return factors;
 }
 
 Factors adopt(Runtime& runtime, Method method, const View& a) {
   Factors factors = set_up(runtime, method, a, {});
+  const Index order = std::min(a.rows.size, a.cols.size);
+  factors.state = {order, {{a.all_cols(), order, order}}};
+  factors.plan.pivoting.reset();
+  factors.plan.column_by_column = false;
   if (factors.plan.copied) redistribute(runtime, a, factors.view());
   factors.info = first_bad_pivot(method, DiagonalReader(runtime, factors.view()).read());
   return factors;
@@ -84,7 +85,7 @@ Factors adopt(Runtime& runtime, Method method, const View& a) {
 double reciprocal_condition(Runtime& runtime, const Factors& factors,
                             std::optional<double> norm_of_a) {
   const View square = leading_square(factors.view());
-  if (factors.method == Method::qr) norm_of_a = upper_norm(runtime, square);
+  if (factors.method == Method::qr) norm_of_a = one_norm(runtime, square, Structure::upper);
   if (!norm_of_a) norm_of_a = factors.norm_of_a;
   require(norm_of_a.has_value(), "rcond needs the 1-norm of A, which its factors do not give");
   require(!(*norm_of_a < 0), "a norm cannot be negative");

@@ -5,7 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "dist/ferry.hpp"
+#include "dist/keeper.hpp"
+#include "dist/sweep_state.hpp"
 #include "dist/working.hpp"
 #include "rubato/factorization.hpp"
 
@@ -14,19 +15,31 @@ namespace rubato::dist {
 /// LAPACK's storage in a working layout. Upper Cholesky is held as the lower one of A's transpose.
 struct Factors {
   Method method = Method::lu;
-  Working working;
-  Plan plan;
+  Working working{};  ///< The whole matrix: out of core, not in the back end's memory.
+  Slabs slabs{};
+  SweepState state{};
+  Plan plan{};
   Index info = 0;
-  std::optional<double> norm_of_a;
+  std::optional<double> norm_of_a{};
   bool of_transpose = false;
-  std::vector<Index> pivots;
-  std::vector<Number> tau;
+  std::vector<Index> pivots{};
+  std::vector<Number> tau{};
+  std::optional<Index> resumed_from{};
+  Index bytes_moved = 0;
 
   const View& view() const { return working.view; }
+  /// Whether `rcond` will need the norm of A.
+  bool has_rcond_of_a() const {
+    return method != Method::qr && view().rows.size == view().cols.size;
+  }
 };
 
+/// Whether A moves into its working copy and back beside the sweep, and not before and after it.
+bool is_ferried(Runtime& runtime, const View& a, const Factors& factors);
+
 /// Factors A in place. Cholesky takes its lower triangle.
-Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options);
+Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options,
+               Keeper* keeper);
 
 /// Takes up a matrix that is factored already. The caller adds the pivots or tau.
 Factors adopt(Runtime& runtime, Method method, const View& a);
@@ -35,16 +48,11 @@ double reciprocal_condition(Runtime& runtime, const Factors& factors,
                             std::optional<double> norm_of_a);
 double log_abs_det(Runtime& runtime, const Factors& factors);
 
-// Each of these factors `factors.view()` in place, as `factors.plan` says.
-void factor_cholesky(Runtime& runtime, Factors& factors, Ferry& ferry,
-                     const FactorOptions& options);
-void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options);
-void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options);
-
-/// C = Q C, or Q^H C if `adjoint`. C must have the rows of the factors and lie beside them.
+/// C = Q C, or Q^H C if `adjoint`. C must have the rows of the factors, in the back end's memory.
 void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c);
 
-/// The same for a C that holds the identity, skipping what is known to stay zero.
-void reflect_identity(Runtime& runtime, const Factors& qr, const View& c);
+/// The same for a C that holds the identity's columns from `first_column` on, skipping what is
+/// known to stay zero.
+void reflect_identity(Runtime& runtime, const Factors& qr, const View& c, Index first_column);
 
 }  // namespace rubato::dist

@@ -2,64 +2,136 @@
 
 namespace rubato::dist {
 
-Ferry::Ferry(Team& team, Workspace& workspace, const View& a, const std::optional<View>& home,
-             Method method)
-    : team_(&team), a_(a), home_(home), method_(method) {
-  if (home) stager_.emplace(workspace, home->local, team.tuning().transfer_bytes);
-  if (method == Method::qr || a.rows.size != a.cols.size) return;
+Ferry::Ferry(Team& team, Workspace& workspace, const View& a, const View& home, Method method,
+             bool takes_norm)
+    : team_(&team),
+      a_(a),
+      method_(method),
+      moves_(!team.reaches(home.local)),
+      feed_(team, workspace, home, a.is_folded() && method == Method::qr),
+      arrivals_(block_number(a.cols.size) + 1) {
+  if (a.is_folded()) second_route_.emplace(workspace, home.local, team.tuning().transfer_bytes, 1);
+  if (!a.is_folded()) feed_.prefer(a, a.all_cols());
+  if (!takes_norm) return;
   meter_.emplace(workspace, a, method == Method::lu ? Structure::general : Structure::hermitian);
 }
 
 std::vector<Range> Ferry::slabs() const {
+  if (a_.is_folded()) return a_.slabs.over(a_.all_cols());
   // With fewer panels in the first slab, the look-ahead that is lost outweighs the gain.
   constexpr Index fewest_blocks = 4;
   const Index blocks = std::min(a_.rows.size, a_.cols.size) * 2 / 5 / a_.cols.block;
   // Across ranks, sharing the first slab's panels again would move more than the upload does.
-  if (!home_ || a_.grid->ranks.size() > 1 || blocks < fewest_blocks) return {a_.all_cols()};
+  if (!moves_ || a_.grid->ranks.size() > 1 || blocks < fewest_blocks) return {a_.all_cols()};
   const Index cut = blocks * a_.cols.block - a_.cols.offset;
   return {{0, cut}, {cut, a_.cols.size}};
 }
 
 void Ferry::set_out() {
-  Lane& lane = team_->scheduler().transfer_lane();
-  if (meter_) meter_->reset(lane);
-  for (const Range block : blocks_of(a_.cols, a_.all_cols())) {
-    const Range rows = a_.rows_from(method_ == Method::cholesky ? block.begin : 0);
-    if (stager_ && home_)
-      stager_->copy(team_->scheduler(), home_->part(rows, block), a_.part(rows, block));
-    if (meter_) meter_->add(lane, block);
-    arrivals_.push_back(stager_ || meter_ ? lane.record() : Event{});
+  if (meter_) meter_->reset(team_->scheduler().transfer_lane());
+}
+
+void Ferry::enter(Range columns) {
+  if (columns.end == slab_.end) return;
+  if (a_.is_folded()) {
+    leave();
+    feed_.prefer(a_, columns);
+    loaded_end_ = std::max(loaded_end_, columns.begin);
   }
-  if (meter_) meter_->download(lane);
+  slab_ = columns;
 }
 
-void Ferry::await(Lane& lane, Range columns) const {
-  const Index last_block = (a_.cols.offset + columns.end - 1) / a_.cols.block;
-  lane.wait(arrivals_.at(last_block), "the columns have arrived");
+void Ferry::await(Lane& lane, Range columns) {
+  // Not before now, so that a first panel to catch up on is fetched ahead of them.
+  const Index end = a_.is_folded() ? slab_.end : a_.cols.size;
+  for (const Range block : blocks_of(a_.cols, {loaded_end_, end})) load(block);
+
+  if (columns.end <= awaited_end_[lane.index()]) return;
+  lane.wait(arrivals_[block_number(columns.end - 1)], "the columns have arrived");
+  awaited_end_[lane.index()] = columns.end;
 }
 
-void Ferry::return_step(Range panel, Index slab_end, const Event& after) {
-  if (method_ != Method::lu) return_panel(panel, after);
-  return_rows(panel, {panel.end, slab_end}, after);
+void Ferry::return_step(Range panel, const Event& after) {
+  if (!moves_) return;
+  outward().wait(team_->scheduler(), after, "the part is finished");
+  // In core, L stays until it has had the swaps of later panels.
+  const bool stays = method_ == Method::lu && !a_.is_folded();
+  send_home(stays ? panel : a_.rows_from(panel.begin), panel);
+  return_rows(panel, {panel.end, slab_.end});
+  if (a_.is_folded()) load_next_slab(panel.end);
 }
 
-void Ferry::return_rows(Range rows, Range columns, const Event& after) {
-  if (method_ != Method::cholesky) send_home(rows, columns, after);
+void Ferry::return_rows(Range rows, Range columns) {
+  if (method_ != Method::cholesky) send_home(rows, columns);
 }
 
-void Ferry::return_panel(Range panel, const Event& after) {
-  send_home(a_.rows_from(panel.begin), panel, after);
+void Ferry::flush(Index first) {
+  if (!a_.is_folded()) return;
+  for (const Range block : blocks_of(a_.cols, common(slab_, {first, slab_.end}))) {
+    send_home(rows_that_matter(block), block);
+  }
 }
 
-void Ferry::send_home(Range rows, Range columns, const Event& after) {
-  if (!stager_ || !home_) return;
+void Ferry::finish() {
+  if (meter_) meter_->download(team_->scheduler().transfer_lane());
+  if (a_.is_folded()) leave();
+}
+
+void Ferry::rework(Lane& lane, Range rows, Range columns, const Block& room, Event& room_free,
+                   const std::function<void(const Block&)>& change) {
   Scheduler& scheduler = team_->scheduler();
-  scheduler.transfer_lane().wait(after, "the part is finished");
-  stager_->copy(scheduler, a_.part(rows, columns), home_->part(rows, columns));
+  feed_.stager().wait(scheduler, room_free, "the room has been emptied");
+  const Block part = feed_.bring(lane, rows, columns, room);
+  change(part);
+  if (!moves_) return;
+  outward().wait(scheduler, lane.record(), "the part has been reworked");
+  outward().copy(scheduler, part, feed_.home().part(rows, columns));
+  if (a_.is_folded()) room_free = outward().record(scheduler);
 }
 
 std::optional<double> Ferry::norm(Runtime& runtime) {
   return meter_ ? std::optional(meter_->read(runtime)) : std::nullopt;
+}
+
+Index Ferry::bytes_moved() {
+  return feed_.stager().bytes_moved() + (second_route_ ? second_route_->bytes_moved() : 0);
+}
+
+Range Ferry::rows_that_matter(Range block) const {
+  return a_.rows_from(method_ == Method::cholesky ? block.begin : 0);
+}
+
+void Ferry::load(Range block) {
+  Lane& lane = team_->scheduler().transfer_lane();
+  const Range rows = rows_that_matter(block);
+  if (moves_) {
+    feed_.stager().copy(team_->scheduler(), feed_.home().part(rows, block), a_.part(rows, block));
+  }
+  if (meter_) meter_->add(lane, a_, block);
+  if (moves_ || meter_) arrivals_[block_number(block.begin)] = lane.record();
+  loaded_end_ = block.end;
+}
+
+void Ferry::load_next_slab(Index vacated_end) {
+  Scheduler& scheduler = team_->scheduler();
+  const Index vacant = local_count(a_.cols, {a_.slabs.begin_of(slab_.begin), vacated_end});
+  const Index next_end = std::min(slab_.end + a_.slabs.width, a_.cols.size);
+  feed_.stager().wait(scheduler, outward().record(scheduler), "the columns have left");
+  for (const Range block : blocks_of(a_.cols, {loaded_end_, next_end})) {
+    if (local_count(a_.cols, {slab_.end, block.end}) > vacant) break;
+    load(block);
+  }
+}
+
+void Ferry::send_home(Range rows, Range columns) {
+  if (!moves_) return;
+  outward().copy(team_->scheduler(), a_.part(rows, columns), feed_.home().part(rows, columns));
+}
+
+void Ferry::leave() {
+  Scheduler& scheduler = team_->scheduler();
+  feed_.stager().wait(scheduler, outward().record(scheduler), "the last slab is home");
+  feed_.prefer(a_, {});
 }
 
 }  // namespace rubato::dist

@@ -1,52 +1,74 @@
 // A matrix's way into the sweep and out of it.
 #pragma once
 
+#include <functional>
 #include <optional>
 
+#include "dist/feed.hpp"
 #include "dist/measure.hpp"
-#include "local/stager.hpp"
 
 namespace rubato::dist {
 
-/// On the transfer lane, each block of columns is uploaded and counted into the norm that `rcond`
-/// needs, while the sweep starts on the first. Finished parts go home while it works on the rest.
+/// Each block of columns is loaded, and counted into the norm that `rcond` needs, while the sweep
+/// starts on the first. Finished parts go home while it works on the rest. Out of core, the next
+/// slab moves into the columns that they leave, so one buffer does for two.
 class Ferry {
  public:
-  /// `home` is the host matrix that `a` is to be a copy of, dealt alike. Without it, nothing moves.
-  Ferry(Team& team, Workspace& workspace, const View& a, const std::optional<View>& home,
-        Method method);
+  /// `a` is where the sweep works: all of `home`, a slab of it at a time, or `home` itself, in
+  /// which case nothing moves. The two are dealt alike.
+  Ferry(Team& team, Workspace& workspace, const View& a, const View& home, Method method,
+        bool takes_norm);
 
-  /// The slabs to sweep. One step is too little work for the time of an upload, so the first
-  /// columns of a host matrix are factored while the rest are on their way.
+  Feed& feed() { return feed_; }
+
+  /// The slabs to sweep. There may be two even in core: one step is too little work for the time of
+  /// an upload, so the first columns are factored while the rest are on their way.
   std::vector<Range> slabs() const;
 
   void set_out();
+  /// Makes these the columns that the sweep works on: a slab, or what is left of it.
+  void enter(Range columns);
+  /// Holds a lane back until some of them may be used.
+  void await(Lane& lane, Range columns);
 
-  /// Holds a lane back until some columns may be used.
-  void await(Lane& lane, Range columns) const;
+  /// Sends home what a step has finished. `after` is the last of its work that may be under way.
+  void return_step(Range panel, const Event& after);
+  /// Likewise for a step of catching up, all of which is done.
+  void return_rows(Range rows, Range columns);
+  /// Once the lanes have drained, makes `home` whole out of core: the slab from `first` on goes
+  /// too.
+  void flush(Index first);
+  void finish();
 
-  // These send finished parts home. `after` is the last of their work that may be under way.
+  /// Between slabs: has `change` work on a part of the matrix in a lane, and sends it home. Out of
+  /// core the part passes through `room`, which is taken until `room_free`.
+  void rework(Lane& lane, Range rows, Range columns, const Block& room, Event& room_free,
+              const std::function<void(const Block&)>& change);
 
-  /// What a step has finished in a slab.
-  void return_step(Range panel, Index slab_end, const Event& after);
-  /// A part of U or R to the right of the diagonal blocks.
-  void return_rows(Range rows, Range columns, const Event& after);
-  /// A panel's columns from the diagonal down, which in LU no step finishes.
-  void return_panel(Range panel, const Event& after);
-
-  /// Collective, once the lanes have drained. The 1-norm that A had, for a square Cholesky or LU.
+  /// Collective, once the lanes have drained. The 1-norm that A had, if it was taken.
   std::optional<double> norm(Runtime& runtime);
+  Index bytes_moved();
 
  private:
-  void send_home(Range rows, Range columns, const Event& after);
+  local::Stager& outward() { return second_route_ ? *second_route_ : feed_.stager(); }
+  Range rows_that_matter(Range block) const;
+  Index block_number(Index column) const { return (a_.cols.offset + column) / a_.cols.block; }
+  void load(Range block);
+  void load_next_slab(Index vacated_end);
+  void send_home(Range rows, Range columns);
+  void leave();
 
   Team* team_;
   View a_;
-  std::optional<View> home_;
   Method method_;
-  std::optional<local::Stager> stager_;
+  bool moves_;
+  Feed feed_;
+  std::optional<local::Stager> second_route_;
   std::optional<NormMeter> meter_;
+  Range slab_;
+  Index loaded_end_ = 0;
   std::vector<Event> arrivals_;  ///< For each block of columns.
+  std::array<Index, Scheduler::lane_count> awaited_end_{};
 };
 
 }  // namespace rubato::dist

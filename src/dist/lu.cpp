@@ -1,6 +1,5 @@
 // P A = L U.
-#include "dist/agreement.hpp"
-#include "dist/factors.hpp"
+#include "dist/late_swaps.hpp"
 #include "dist/lu_panel.hpp"
 #include "dist/panel_swaps.hpp"
 #include "dist/sweep.hpp"
@@ -9,9 +8,8 @@ namespace rubato::dist {
 
 namespace {
 
-std::unique_ptr<LuPanel> make_panel(Team& team, Workspace& workspace, const View& a,
-                                    const Plan& plan) {
-  const LuPanelSetup setup{team, workspace, a, plan.panel == PanelPlacement::host};
+std::unique_ptr<LuPanel> make_panel(const StageSetup& setup) {
+  const Plan& plan = setup.factors.plan;
   if (plan.pivoting == Pivoting::none) return make_unpivoted_panel(setup);
   if (plan.pivoting == Pivoting::tournament) return make_tournament_panel(setup);
   return plan.column_by_column ? make_columnwise_panel(setup) : make_gathered_panel(setup);
@@ -19,22 +17,25 @@ std::unique_ptr<LuPanel> make_panel(Team& team, Workspace& workspace, const View
 
 class LuStages : public Stages {
  public:
-  LuStages(Team& team, Workspace& workspace, const View& a, const Plan& plan)
-      : team_(team),
-        a_(a),
-        panel_(make_panel(team, workspace, a, plan)),
-        pivots_(std::min(a.rows.size, a.cols.size)),
-        destinations_(a.rows.size),
-        left_swaps_(team, workspace, a) {
-    const Index width = widest_panel(a);
-    for (int slot = 0; slot < panel_slots; ++slot) {
-      slots_.push_back({PanelSwaps(workspace, a),
-                        workspace.on_device(a.type(), a.cols.ranks > 1 ? a.local.rows : 0, width)});
+  explicit LuStages(const StageSetup& setup)
+      : team_(setup.team),
+        ferry_(setup.ferry),
+        a_(setup.a),
+        factors_(setup.factors),
+        panel_(make_panel(setup)),
+        destinations_(setup.workspace, a_.rows),
+        late_swaps_(setup, destinations_) {
+    Workspace& workspace = setup.workspace;
+    const Index width = widest_panel(a_);
+    const Index height = a_.cols.ranks > 1 || a_.is_folded() ? a_.local.rows : 0;
+    for (Block& room : rooms_) {
+      room = workspace.on_device(a_.type(), height, width);
+      slots_.push_back({PanelSwaps(workspace, a_, destinations_)});
     }
     // A lane's buffer takes the rows being swapped, and then U.
-    const Index rows = a.rows.ranks > 1 ? std::max(slots_[0].swaps.buffer_rows(), width) : 0;
+    const Index rows = a_.rows.ranks > 1 ? std::max(slots_[0].swaps.buffer_rows(), width) : 0;
     for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
-      buffers_[lane] = workspace.on_device(a.type(), rows, widest_update(team, a)[lane]);
+      buffers_[lane] = workspace.on_device(a_.type(), rows, widest_update(team_, a_)[lane]);
     }
   }
 
@@ -46,12 +47,14 @@ class LuStages : public Stages {
 
   void share(Lane& lane, const Step& step) override {
     const Range panel = step.panel;
-    const Block l = a_.part(a_.rows_from(panel.begin), panel);
+    const Block& room = rooms_[step.slot];
+    const Block l = ferry_.feed().bring(lane, a_.rows_from(panel.begin), panel, room);
     Slot& slot = slots_[step.slot];
     slot.l = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), l, l.rows, panel.size(),
-                         slot.buffer);
+                         room);
 
-    slot.swaps.plan(lane, pivots_of(panel), panel.begin);
+    const bool has_swaps = panel.begin >= factors_.resumed_from.value_or(0);
+    slot.swaps.plan(lane, has_swaps ? pivots_of(panel) : std::span<Index>(), panel.begin);
   }
 
   void apply(Lane& lane, const Step& step, Range columns) override {
@@ -69,66 +72,40 @@ class LuStages : public Stages {
     lane.gemm(-1, l21, u12, 1, a_.part(a_.rows_from(panel.end), columns));
   }
 
-  /// Gives each block column of L the swaps of all later panels at once. Leaving them until now
-  /// keeps a finished panel unchanged while it is in use, and moves each row once.
-  void swap_left_of_panels(Ferry& ferry) {
-    std::vector<Range> panels = panels_of(a_);
-    std::ranges::reverse(panels);
-    for (const Range panel : panels) {
-      left_swaps_.permute(a_.columns(panel), destinations_, panel.end);
-      ferry.return_panel(panel, team_.panel_lane().record());
-      destinations_.prepend(pivots_of(panel), panel.begin);
-    }
-  }
+  /// A checkpoint's panels may be other than ours. With their swaps made everywhere, that is moot.
+  void resume() override { late_swaps_.make(rooms_); }
+  void finish() override { late_swaps_.make(rooms_); }
 
-  std::vector<Index> take_pivots() { return std::move(pivots_); }
+  void publish() override {
+    team_.everyone().broadcast(std::span(factors_.pivots), a_.grid->ranks.front());
+  }
 
  private:
   struct Slot {
     PanelSwaps swaps;
-    Block buffer;
     Block l{};  ///< The panel's rows that match this rank's, from the diagonal down.
   };
 
   std::span<Index> pivots_of(Range panel) {
-    return std::span(pivots_).subspan(panel.begin, panel.size());
+    return std::span(factors_.pivots).subspan(panel.begin, panel.size());
   }
 
   Team& team_;
+  Ferry& ferry_;
   View a_;
+  Factors& factors_;
   std::unique_ptr<LuPanel> panel_;
-  std::vector<Index> pivots_;
   Destinations destinations_;
-  RowPermuter left_swaps_;
+  LateSwaps late_swaps_;
+  PerSlot<Block> rooms_;
   std::vector<Slot> slots_;
   PerLane<Block> buffers_;
 };
 
-/// Collective. With no room to gather a panel, it changes the plan to one that needs none.
-LuStages make_stages(Team& team, Workspace& workspace, const View& a, Plan& plan) {
-  try {
-    return agree_on(team.everyone(), [&] { return LuStages(team, workspace, a, plan); });
-  } catch (const OutOfMemory&) {
-    if (plan.pivoting != Pivoting::partial || a.rows.ranks == 1 || plan.column_by_column) throw;
-  }
-  workspace.clear();
-  plan.column_by_column = true;
-  if (plan.backend == Backend::cuda) plan.panel = PanelPlacement::device;
-  return make_stages(team, workspace, a, plan);
-}
-
 }  // namespace
 
-void factor_lu(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options) {
-  const View& a = factors.view();
-  Team& team = runtime.team_for(a);
-  Workspace workspace = team.workspace();
-  LuStages stages = make_stages(team, workspace, a, factors.plan);
-  sweep(team, a, stages, ferry, Method::lu, options);
-  if (team.is_member()) stages.swap_left_of_panels(ferry);
-  team.settle();
-  factors.pivots = stages.take_pivots();
-  runtime.comm().broadcast(std::span(factors.pivots), a.grid->ranks.front());
+std::unique_ptr<Stages> make_lu_stages(const StageSetup& setup) {
+  return std::make_unique<LuStages>(setup);
 }
 
 }  // namespace rubato::dist

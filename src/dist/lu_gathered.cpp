@@ -12,13 +12,13 @@ namespace {
 
 class GatheredPanel : public LuPanel {
  public:
-  explicit GatheredPanel(const LuPanelSetup& setup)
+  explicit GatheredPanel(const StageSetup& setup)
       : team_(setup.team),
         a_(setup.a),
         found_(setup.workspace, Type::index, widest_panel(a_)),
-        solver_(setup.workspace, setup.on_host, shapes()) {
+        solver_(setup.workspace, setup.has_host_panels(), shapes(setup.panels)) {
     if (a_.rows.ranks == 1 && !a_.local.transposed) return;
-    stack_.emplace(team_, setup.workspace, a_, shapes().empty() ? 0 : a_.rows.size,
+    stack_.emplace(team_, setup.workspace, a_, shapes(setup.panels).empty() ? 0 : a_.rows.size,
                    most_held(a_.rows, a_.rows.size), widest_panel(a_));
   }
 
@@ -49,9 +49,9 @@ class GatheredPanel : public LuPanel {
   }
 
  private:
-  std::vector<local::Operation> shapes() const {
+  std::vector<local::Operation> shapes(std::span<const Range> panels) const {
     std::vector<local::Operation> shapes;
-    for (const Range panel : panels_of(a_)) {
+    for (const Range panel : panels) {
       if (a_.part(panel, panel).empty()) continue;
       const Block whole = local::shape_only(a_.type(), a_.rows.size - panel.begin, panel.size());
       shapes.emplace_back(local::Getrf{whole, found_.on_device()});
@@ -78,7 +78,7 @@ class GatheredPanel : public LuPanel {
 
 }  // namespace
 
-std::unique_ptr<LuPanel> make_gathered_panel(const LuPanelSetup& setup) {
+std::unique_ptr<LuPanel> make_gathered_panel(const StageSetup& setup) {
   return std::make_unique<GatheredPanel>(setup);
 }
 

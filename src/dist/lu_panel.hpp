@@ -3,7 +3,8 @@
 
 #include <memory>
 
-#include "dist/team.hpp"
+#include "dist/stages.hpp"
+#include "local/mailboxes.hpp"
 
 namespace rubato::dist {
 
@@ -19,23 +20,16 @@ class LuPanel {
   virtual void conclude(Lane& lane, Range panel, std::span<Index> pivots) = 0;
 };
 
-struct LuPanelSetup {
-  Team& team;
-  Workspace& workspace;
-  const View& a;
-  bool on_host;
-};
-
 /// Partial pivoting on the rank that holds the diagonal block, which needs room for the whole
 /// panel.
-std::unique_ptr<LuPanel> make_gathered_panel(const LuPanelSetup& setup);
+std::unique_ptr<LuPanel> make_gathered_panel(const StageSetup& setup);
 
 /// Partial pivoting where the rows lie, with one reduction for each column.
-std::unique_ptr<LuPanel> make_columnwise_panel(const LuPanelSetup& setup);
+std::unique_ptr<LuPanel> make_columnwise_panel(const StageSetup& setup);
 
 /// The ranks' own pivot rows meet in pairs, until one block of winners is left.
-std::unique_ptr<LuPanel> make_tournament_panel(const LuPanelSetup& setup);
+std::unique_ptr<LuPanel> make_tournament_panel(const StageSetup& setup);
 
-std::unique_ptr<LuPanel> make_unpivoted_panel(const LuPanelSetup& setup);
+std::unique_ptr<LuPanel> make_unpivoted_panel(const StageSetup& setup);
 
 }  // namespace rubato::dist

@@ -27,7 +27,7 @@ constexpr Index refused = std::numeric_limits<Index>::max();
 
 class TournamentPanel : public LuPanel {
  public:
-  explicit TournamentPanel(const LuPanelSetup& setup)
+  explicit TournamentPanel(const StageSetup& setup)
       : team_(setup.team),
         a_(setup.a),
         width_(widest_panel(a_)),
@@ -39,11 +39,13 @@ class TournamentPanel : public LuPanel {
         pivots_(setup.workspace.on_device(Type::index, width_)),
         winners_(setup.workspace, a_.type(), digits * width_),
         largest_(setup.workspace, Type::d, width_),
-        solver_(setup.workspace, setup.on_host, shapes()),
+        solver_(setup.workspace, setup.has_host_panels(), shapes(setup.panels)),
         swapper_(setup.workspace, width_),
-        swaps_(setup.workspace, a_),
+        destinations_(setup.workspace, a_.rows),
+        swaps_(setup.workspace, a_, destinations_),
         swap_buffer_(setup.workspace.on_device(a_.type(), swaps_.buffer_rows(), width_)),
         fallback_(make_columnwise_panel(setup)) {
+    if (numbers_.data == nullptr) return;
     local::with_scalar(a_.type(), [&]<class T>(T) {
       for (Index i = 0; i < numbers_.rows; ++i) {
         local::cpu::at<T>(numbers_, i, 0) = static_cast<Real<T>>(Index{a_.rows.global(i) / base});
@@ -184,9 +186,9 @@ class TournamentPanel : public LuPanel {
   }
 
   /// Of the first match of each panel, and the largest of the later ones.
-  std::vector<local::Operation> shapes() const {
+  std::vector<local::Operation> shapes(std::span<const Range> panels) const {
     std::vector<local::Operation> shapes;
-    for (const Range panel : panels_of(a_)) {
+    for (const Range panel : panels) {
       const Index own = local_count(a_.rows, a_.rows_from(panel.begin));
       for (const Index rows : {std::max(own, panel.size()), 2 * panel.size()}) {
         shapes.emplace_back(
@@ -208,6 +210,7 @@ class TournamentPanel : public LuPanel {
   local::Findings largest_;  ///< In each column of L.
   local::PanelSolver solver_;
   local::RowSwapper swapper_;
+  Destinations destinations_;
   PanelSwaps swaps_;
   Block swap_buffer_;
   std::unique_ptr<LuPanel> fallback_;
@@ -215,7 +218,7 @@ class TournamentPanel : public LuPanel {
 
 }  // namespace
 
-std::unique_ptr<LuPanel> make_tournament_panel(const LuPanelSetup& setup) {
+std::unique_ptr<LuPanel> make_tournament_panel(const StageSetup& setup) {
   return std::make_unique<TournamentPanel>(setup);
 }
 

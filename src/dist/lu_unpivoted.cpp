@@ -11,11 +11,11 @@ namespace {
 
 class UnpivotedPanel : public LuPanel {
  public:
-  explicit UnpivotedPanel(const LuPanelSetup& setup)
+  explicit UnpivotedPanel(const StageSetup& setup)
       : team_(setup.team),
         a_(setup.a),
         square_(setup.workspace.on_device(a_.type(), widest_panel(a_), widest_panel(a_))),
-        solver_(setup.workspace, setup.on_host, {local::Getrf{square_, {}}}) {}
+        solver_(setup.workspace, setup.has_host_panels(), {local::Getrf{square_, {}}}) {}
 
   void factor(Lane& lane, Range panel) override {
     if (a_.part(panel, panel).empty()) return;
@@ -44,7 +44,7 @@ class UnpivotedPanel : public LuPanel {
 
 }  // namespace
 
-std::unique_ptr<LuPanel> make_unpivoted_panel(const LuPanelSetup& setup) {
+std::unique_ptr<LuPanel> make_unpivoted_panel(const StageSetup& setup) {
   return std::make_unique<UnpivotedPanel>(setup);
 }
 

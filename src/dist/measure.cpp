@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "dist/agreement.hpp"
-#include "dist/sweep.hpp"
+#include "dist/strips.hpp"
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::dist {
@@ -14,6 +14,13 @@ namespace {
 using local::Magnitudes;
 using local::Measure;
 using local::Part;
+
+/// The same as `for_each_strip`, but a GPU measures its own matrices where they lie.
+void where_measurable(Runtime& runtime, const View& a,
+                      const std::function<void(const View&, Range)>& visit) {
+  if (!a.local.on_disk()) return visit(a, a.all_cols());
+  for_each_strip(runtime, a, Use::read, visit);
+}
 
 /// A double for each local column.
 std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measure,
@@ -26,7 +33,12 @@ std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measu
     return workspace.on_device(Type::d, a.local.cols);
   });
   solo.panel_lane().fill(totals, 0);
-  solo.panel_lane().submit(Magnitudes{measure, Part::all, a.local, totals, scale});
+  where_measurable(runtime, a, [&](const View& strip, Range columns) {
+    solo.panel_lane().submit(Magnitudes{
+        measure, Part::all, strip.part(a.rows_from(0), columns),
+        totals.row_range(a.cols.local(columns.begin), a.cols.local(columns.end)), scale});
+    if (a.local.on_disk()) solo.settle();
+  });
   solo.panel_lane().copy(totals, local::column_of(std::span(values)));
   solo.settle();
   return values;
@@ -78,50 +90,53 @@ double norm(Runtime& runtime, Norm kind, const View& a) {
   return most * std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
-double upper_norm(Runtime& runtime, const View& a) {
+double one_norm(Runtime& runtime, const View& a, Structure structure) {
   Team& solo = runtime.solo(a.local.on_device());
   Workspace workspace = solo.workspace();
-  NormMeter meter =
-      agree_on(runtime.comm(), [&] { return NormMeter(workspace, a, Structure::upper); });
+  NormMeter meter = agree_on(runtime.comm(), [&] { return NormMeter(workspace, a, structure); });
   meter.reset(solo.panel_lane());
-  for (const Range block : blocks_of(a.cols, a.all_cols())) meter.add(solo.panel_lane(), block);
+  where_measurable(runtime, a, [&](const View& strip, Range columns) {
+    for (const Range block : blocks_of(a.cols, columns)) meter.add(solo.panel_lane(), strip, block);
+    if (a.local.on_disk()) solo.settle();
+  });
   meter.download(solo.panel_lane());
   solo.settle();
   return meter.read(runtime);
 }
 
 NormMeter::NormMeter(Workspace& workspace, const View& a, Structure structure)
-    : a_(a),
+    : rows_(a.rows),
+      cols_(a.cols),
       structure_(structure),
-      sums_(workspace.on_device(Type::d, a.local.cols + a.local.rows)),
+      sums_(workspace.on_device(Type::d, cols_.local_size() + rows_.local_size())),
       host_sums_(workspace.on_host(Type::d, sums_.rows)) {}
 
 void NormMeter::reset(Lane& lane) { lane.fill(sums_, 0); }
 
-void NormMeter::add(Lane& lane, Range block) {
+void NormMeter::add(Lane& lane, const View& a, Range block) {
   const auto add_columns = [&](Part part, Range rows) {
-    lane.submit(Magnitudes{Measure::sum, part, a_.part(rows, block),
-                           sums_.row_range(a_.cols.local(block.begin), a_.cols.local(block.end))});
+    lane.submit(Magnitudes{Measure::sum, part, a.part(rows, block),
+                           sums_.row_range(cols_.local(block.begin), cols_.local(block.end))});
   };
-  if (structure_ == Structure::general) return add_columns(Part::all, a_.rows_from(0));
+  if (structure_ == Structure::general) return add_columns(Part::all, a.rows_from(0));
   if (structure_ == Structure::upper) {
     add_columns(Part::all, {0, block.begin});
     return add_columns(Part::upper, block);
   }
-  const bool has_diagonal = a_.rows.is_mine(block.begin);
-  const Range rows = a_.rows_from(block.begin);
+  const bool has_diagonal = rows_.is_mine(block.begin);
+  const Range rows = a.rows_from(block.begin);
   add_columns(has_diagonal ? Part::lower : Part::all, rows);
   lane.submit(Magnitudes{Measure::sum, has_diagonal ? Part::strictly_upper : Part::all,
-                         a_.part(rows, block).t(),
-                         sums_.rows_from(a_.local.cols + a_.rows.local(block.begin))});
+                         a.part(rows, block).t(),
+                         sums_.rows_from(cols_.local_size() + rows_.local(block.begin))});
 }
 
 void NormMeter::download(Lane& lane) { lane.copy(sums_, host_sums_); }
 
 double NormMeter::read(Runtime& runtime) const {
   const std::span<const double> sums(host_sums_.as<double>(), host_sums_.rows);
-  return largest_total(runtime,
-                       {{a_.cols, sums.first(a_.local.cols)}, {a_.rows, sums.last(a_.local.rows)}});
+  return largest_total(
+      runtime, {{cols_, sums.first(cols_.local_size())}, {rows_, sums.last(rows_.local_size())}});
 }
 
 DiagonalReader::DiagonalReader(Runtime& runtime, const View& a)
@@ -130,16 +145,23 @@ DiagonalReader::DiagonalReader(Runtime& runtime, const View& a)
     values_.resize(std::min(a.rows.size, a.cols.size));
     gathered_ = workspace_.on_device(a.type(), std::ssize(values_));
     on_host_ = workspace_.on_host(a.type(), std::ssize(values_));
+    const Index edge =
+        a.local.on_disk() ? std::min(a.cols.block, local::ScratchFile::tile_edge) : 0;
+    square_ = workspace_.on_host(a.type(), edge, edge);
   });
 }
 
 const std::vector<Number>& DiagonalReader::read() {
   Lane& lane = solo_->panel_lane();
   lane.fill(gathered_, 0);
-  for (const Range block : panels_of(a_)) {
-    const Block square = a_.part(block, block);
-    if (!square.empty())
-      lane.copy(square.diagonal().t(), gathered_.row_range(block.begin, block.end));
+  for (const Range block : blocks_of(a_.cols, {0, gathered_.rows})) {
+    for (const Range piece : pieces_of(block, square_.empty() ? block.size() : square_.rows)) {
+      const Block part = a_.part(piece, piece);
+      if (part.empty()) continue;
+      const Block square = part.on_disk() ? square_.shaped_like(part) : part;
+      lane.copy(part, square);
+      lane.copy(square.diagonal().t(), gathered_.row_range(piece));
+    }
   }
   lane.copy(gathered_, on_host_);
   solo_->settle();

@@ -9,27 +9,28 @@ namespace rubato::dist {
 
 double norm(Runtime& runtime, Norm kind, const View& a);
 
-/// The 1-norm of the upper triangle of a square matrix in square blocks.
-double upper_norm(Runtime& runtime, const View& a);
-
 /// What a stored square stands for. A Hermitian matrix is its lower triangle.
 enum class Structure { general, hermitian, upper };
 
-/// The 1-norm of a square matrix in square blocks, a block of columns at a time.
+/// Of a square matrix in square blocks.
+double one_norm(Runtime& runtime, const View& a, Structure structure);
+
+/// The same, a block of columns at a time.
 class NormMeter {
  public:
   NormMeter(Workspace& workspace, const View& a, Structure structure);
 
   // In this order, on one lane.
   void reset(Lane& lane);
-  void add(Lane& lane, Range block);
+  /// `a` has the columns, which lie within one block.
+  void add(Lane& lane, const View& a, Range block);
   void download(Lane& lane);
 
   /// Once the lane has drained.
   double read(Runtime& runtime) const;
 
  private:
-  View a_;
+  Axis rows_, cols_;
   Structure structure_;
   Block sums_, host_sums_;  ///< Of each local column, and then of each local row.
 };
@@ -47,6 +48,7 @@ class DiagonalReader {
   View a_;
   Workspace workspace_;
   Block gathered_, on_host_;
+  Block square_;  ///< For a matrix in a file.
   std::vector<Number> values_;
 };
 

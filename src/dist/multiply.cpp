@@ -3,6 +3,7 @@
 
 #include "dist/agreement.hpp"
 #include "dist/redistribute.hpp"
+#include "dist/strips.hpp"
 #include "dist/working.hpp"
 
 namespace rubato::dist {
@@ -31,14 +32,17 @@ void keep_c(Runtime& runtime, Number alpha, const View& a, const View& b, Number
   };
   Team& team = runtime.team_for(c);
   Workspace workspace = team.workspace();
-  const Index width = std::min(a.cols.size, 2 * team.tuning().block.most);
   std::array<Slot, 2> slots;
-  agree_on(runtime.comm(), [&] {
-    for (Slot& slot : slots) {
-      slot.left = workspace.on_device(c.type(), c.local.rows, width);
-      slot.right = workspace.on_device(c.type(), c.local.cols, width);
-    }
-  });
+  const Index width =
+      halve_until_it_fits(std::min(a.cols.size, 2 * team.tuning().block.most), [&](Index tried) {
+        workspace.clear();
+        agree_on(runtime.comm(), [&] {
+          for (Slot& slot : slots) {
+            slot.left = workspace.on_device(c.type(), c.local.rows, tried);
+            slot.right = workspace.on_device(c.type(), c.local.cols, tried);
+          }
+        });
+      });
 
   // A panel within one block has one owner, whose GPU can broadcast it without the hosts' help.
   const bool by_block = c.local.on_device() && a.cols.ranks > 1 &&
@@ -66,12 +70,15 @@ void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number
   }
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
-  const Index width = std::min(c.cols.size, 2 * team.tuning().block.most);
-  const auto buffers = agree_on(runtime.comm(), [&] {
-    return std::array{workspace.on_device(a.type(), a.local.cols, width),
-                      workspace.on_device(a.type(), a.local.rows, width)};
-  });
-
+  std::array<Block, 2> buffers;
+  const Index width =
+      halve_until_it_fits(std::min(c.cols.size, 2 * team.tuning().block.most), [&](Index tried) {
+        workspace.clear();
+        agree_on(runtime.comm(), [&] {
+          buffers = {workspace.on_device(a.type(), a.local.cols, tried),
+                     workspace.on_device(a.type(), a.local.rows, tried)};
+        });
+      });
   for (const Range columns : pieces_of(c.all_cols(), width)) {
     const Block x = spread(runtime, team, b.columns(columns), a.t(), buffers[0]);
     const Block sums = buffers[1].shaped(a.local.rows, columns.size());
@@ -99,8 +106,24 @@ Working on_best_device(Runtime& runtime, const View& kept, Index thinnest) {
 
 /// Whether one call of BLAS can take an operand as it is.
 bool is_at_hand(const Block& operand, const Block& c) {
-  return operand.on_device() == c.on_device() &&
+  return !operand.on_disk() && operand.on_device() == c.on_device() &&
          (!operand.conjugated || operand.transposed != c.transposed);
+}
+
+/// The matrix that would stay where it is comes from its file a strip at a time.
+void multiply_in_strips(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
+                        const View& c) {
+  if (c.cols.size >= a.cols.size) {
+    return for_each_strip(runtime, c, beta == 0.0 ? Use::overwrite : Use::update,
+                          [&](const View& host, Range columns) {
+                            multiply(runtime, alpha, a, b.columns(columns), beta,
+                                     host.columns(columns));
+                          });
+  }
+  for_each_strip(runtime, a, Use::read, [&](const View& host, Range columns) {
+    multiply(runtime, alpha, host.columns(columns), b.sub(columns, b.all_cols()),
+             columns.begin == 0 ? beta : 1, c);
+  });
 }
 
 }  // namespace
@@ -112,6 +135,7 @@ void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Numb
   const Index k = a.cols.size;
   if (m == 0 || n == 0) return;
   if (m < std::min(n, k)) return multiply(runtime, alpha, b.t(), a.t(), beta, c.t());
+  if ((n < k ? a : c).local.on_disk()) return multiply_in_strips(runtime, alpha, a, b, beta, c);
   if (n < k) return keep_a(runtime, alpha, on_best_device(runtime, a, n).view, b, beta, c);
 
   const Working kept = on_best_device(runtime, c, k);

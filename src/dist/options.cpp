@@ -5,6 +5,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 
 #include "local/text.hpp"
@@ -70,6 +71,38 @@ constexpr Setting setting(std::string_view name, std::string_view values, std::s
           }};
 }
 
+/// "512M", "8GiB", "1.5gb": as for Slurm, every prefix is a power of 1024.
+Index read_size(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  std::string unit(stop, end);
+  std::erase(unit, ' ');
+  for (char& letter : unit)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::size_t prefix =
+      unit.empty() ? std::string::npos : std::string_view("kmgt").find(unit[0]);
+  if (prefix != std::string::npos) {
+    number = std::ldexp(number, 10 * (static_cast<int>(prefix) + 1));
+    unit.erase(0, unit.ends_with("ib") ? 2 : 1);
+  }
+  require(error == std::errc() && (unit.empty() || unit == "b") && number >= 1 && number < 0x1p62,
+          '"', text, "\" is not a size such as 512M or 1.5G");
+  return static_cast<Index>(number);
+}
+
+template <auto member>
+constexpr Setting size_setting(std::string_view name, std::string_view help) {
+  Setting result = setting<member>(name, "SIZE", help);
+  result.parse = [](Options& options, std::string_view text) { options.*member = read_size(text); };
+  return result;
+}
+
+constexpr Setting per_rank(Setting setting) {
+  setting.per_rank = true;
+  return setting;
+}
+
 constexpr std::array table{
     setting<&Options::backend>("backend", names_of(Backend{}),
                                "Where to compute; auto takes GPUs if every rank has one"),
@@ -82,7 +115,18 @@ constexpr std::array table{
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),
     setting<&Options::block>("block", "NB", "The block size to work in"),
-    setting<&Options::threads>("threads", "N", "Host threads of each rank"),
+    per_rank(setting<&Options::threads>("threads", "N", "Host threads of each rank")),
+    per_rank(size_setting<&Options::device_memory>(
+        "device-memory", "A cap on each rank's GPU memory; by default what is free")),
+    per_rank(size_setting<&Options::host_memory>(
+        "host-memory", "A cap on each rank's host memory; by default what is free")),
+    per_rank({"scratch", "DIR",
+              "Where a matrix larger than host memory goes; by default TMPDIR or /var/tmp",
+              [](Options& options, std::string_view text) {
+                require(!text.empty(), "the name is empty");
+                options.scratch = text;
+              },
+              [](const Options& options) { return options.scratch.value_or(""); }}),
 };
 
 }  // namespace

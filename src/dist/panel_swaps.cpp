@@ -4,10 +4,10 @@
 
 namespace rubato::dist {
 
-PanelSwaps::PanelSwaps(Workspace& workspace, const View& a)
-    : pivots_(workspace, a.rows.ranks == 1 ? widest_panel(a) : 0) {
+PanelSwaps::PanelSwaps(Workspace& workspace, const View& a, Destinations& destinations)
+    : destinations_(&destinations), pivots_(workspace, a.rows.ranks == 1 ? widest_panel(a) : 0) {
   if (a.rows.ranks > 1) {
-    across_ranks_ = {Destinations(a.rows.size), RowPermutation(workspace, a, 2 * widest_panel(a))};
+    across_ranks_.emplace(workspace, a, 2 * widest_panel(a));
     return;
   }
   for (int lane = 0; lane < Scheduler::lane_count; ++lane)
@@ -16,10 +16,9 @@ PanelSwaps::PanelSwaps(Workspace& workspace, const View& a)
 
 void PanelSwaps::plan(Lane& lane, std::span<const Index> pivots, Index first) {
   if (across_ranks_) {
-    auto& [destinations, permutation] = *across_ranks_;
-    destinations.prepend(pivots, first);
-    permutation.plan(lane, destinations, first);
-    return destinations.reset(first);
+    destinations_->prepend(pivots, first);
+    across_ranks_->plan(lane, *destinations_, first);
+    return destinations_->reset(first);
   }
   // Without pivoting, or on a dominant diagonal, there is nothing to do.
   rows_ = {first, first + std::ssize(pivots)};
@@ -31,7 +30,7 @@ void PanelSwaps::plan(Lane& lane, std::span<const Index> pivots, Index first) {
 }
 
 void PanelSwaps::apply(Team& team, Lane& lane, const Block& columns, const Block& buffer) const {
-  if (across_ranks_) return across_ranks_->permutation.apply(team, lane, columns, buffer);
+  if (across_ranks_) return across_ranks_->apply(team, lane, columns, buffer);
   const Block rows = columns.rows_from(rows_.begin);
   swappers_[lane.index()].run(lane, {rows, rows, pivots_.range({0, rows_.size()})});
 }

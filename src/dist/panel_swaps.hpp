@@ -11,10 +11,11 @@ namespace rubato::dist {
 /// A rank that has whole columns leaves it to its device to compose and apply them.
 class PanelSwaps {
  public:
-  PanelSwaps(Workspace& workspace, const View& a);
+  /// It only borrows `destinations` for a moment in `plan`, so one serves many.
+  PanelSwaps(Workspace& workspace, const View& a, Destinations& destinations);
 
   /// The rows of buffer that `apply` needs for each column.
-  Index buffer_rows() const { return across_ranks_ ? across_ranks_->permutation.buffer_rows() : 0; }
+  Index buffer_rows() const { return across_ranks_ ? across_ranks_->buffer_rows() : 0; }
 
   /// Takes the pivots of the rows from `first` on, in the lane's order.
   void plan(Lane& lane, std::span<const Index> pivots, Index first);
@@ -23,12 +24,8 @@ class PanelSwaps {
   void apply(Team& team, Lane& lane, const Block& columns, const Block& buffer) const;
 
  private:
-  struct AcrossRanks {
-    Destinations destinations;
-    RowPermutation permutation;
-  };
-
-  std::optional<AcrossRanks> across_ranks_;
+  Destinations* destinations_;
+  std::optional<RowPermutation> across_ranks_;
   local::IndexList pivots_;  ///< Counted from the first of `rows_`.
   Range rows_;
   std::vector<local::RowSwapper> swappers_;  ///< For each lane.

@@ -1,6 +1,5 @@
 // A = Q R, by Householder reflectors.
 #include "dist/agreement.hpp"
-#include "dist/factors.hpp"
 #include "dist/qr_panel.hpp"
 #include "dist/sweep.hpp"
 #include "local/cpu/kernels.hpp"
@@ -12,9 +11,17 @@ namespace {
 /// Applies the reflectors in A to C, which is A itself while it is being factored.
 class QrStages : public Stages {
  public:
-  QrStages(Team& team, Workspace& workspace, const View& a, const View& c, bool adjoint,
-           std::optional<PanelPlacement> factor_on)
+  explicit QrStages(const StageSetup& setup)
+      : QrStages(setup.team, setup.workspace, setup.ferry.feed(), setup.a, setup.panels.size(),
+                 setup.a, true) {
+    factors_ = &setup.factors;
+    panel_.emplace(setup);
+  }
+
+  QrStages(Team& team, Workspace& workspace, Feed& feed, const View& a, std::size_t steps,
+           const View& c, bool adjoint)
       : team_(team),
+        feed_(feed),
         a_(a),
         c_(c),
         adjoint_(adjoint),
@@ -22,8 +29,8 @@ class QrStages : public Stages {
         host_tau_(workspace.on_host(a.type(), tau_.rows)),
         block_factor_(workspace, a.type(), widest_panel(a)) {
     const Index width = widest_panel(a);
-    if (factor_on) panel_.emplace(team, workspace, a, *factor_on);
-    for (std::size_t slot = 0; slot < std::min(slots_.size(), panels_of(a).size()); ++slot) {
+
+    for (std::size_t slot = 0; slot < std::min(slots_.size(), steps); ++slot) {
       slots_[slot] = {workspace.on_device(a.type(), a.local.rows, width),
                       workspace.on_device(a.type(), width, width)};
     }
@@ -42,7 +49,7 @@ class QrStages : public Stages {
     const Range panel = step.panel;
     const auto [v, t] = reflectors_of(step);
     if (a_.cols.is_mine(panel.begin)) {
-      lane.copy(a_.part(a_.rows_from(panel.begin), panel), v);
+      lane.copy(feed_.bring(lane, a_.rows_from(panel.begin), panel, v), v);
       expose_reflectors(lane, v.row_range(0, local_count(a_.rows, panel)));
       const Block gram = block_factor_.gram(lane, v);
       team_.sum(lane, a_.down_column(), gram);
@@ -65,7 +72,6 @@ class QrStages : public Stages {
   }
 
   void upload_tau(const std::vector<Number>& tau) {
-    if (!team_.is_member()) return;
     local::with_scalar(a_.type(), [&]<class T>(T) {
       std::transform(tau.begin(), tau.end(), team_.scheduler().on_host<T>(host_tau_).begin(),
                      local::number_as<T>);
@@ -73,14 +79,16 @@ class QrStages : public Stages {
     team_.panel_lane().copy(host_tau_, tau_);
   }
 
-  /// Collective over the context.
-  void download_tau(std::vector<Number>& tau) {
+  void resume() override { upload_tau(factors_->tau); }
+
+  void publish() override {
     if (team_.is_member()) team_.panel_lane().copy(tau_, host_tau_);
     team_.settle();
-
-    for (const Range panel : panels_of(a_)) {
-      if (a_.part(panel, panel).empty()) continue;
-      for (Index j = panel.begin; j < panel.end; ++j) tau[j] = local::cpu::entry(host_tau_, j, 0);
+    std::vector<Number>& tau = factors_->tau;
+    for (Index j = 0; j < std::ssize(tau); ++j) {
+      const bool is_mine =
+          j < factors_->state.factored() && a_.diagonal_rank(j) == team_.everyone().rank();
+      tau[j] = is_mine ? local::cpu::entry(host_tau_, j, 0) : 0;
     }
     team_.everyone().sum(std::span(tau));
   }
@@ -100,51 +108,54 @@ class QrStages : public Stages {
   }
 
   Team& team_;
+  Feed& feed_;
   View a_;
   View c_;
   bool adjoint_;
   Block tau_;
   Block host_tau_;
   local::BlockFactor block_factor_;
+  Factors* factors_ = nullptr;  ///< This and the next only while factoring.
   std::optional<QrPanel> panel_;
   PerSlot<Reflectors> slots_;
   PerLane<Block> buffers_;
 };
 
-void replay_reflectors(Runtime& runtime, const Factors& qr, std::vector<Range> panels, bool adjoint,
-                       const View& c, Index (*first_column)(Range)) {
-  Team& team = runtime.team_for(qr.view());
+void replay(Runtime& runtime, const Factors& qr, std::vector<Step> steps, bool adjoint,
+            const View& c) {
+  Team& team = runtime.backend_team(qr.view());
   Workspace workspace = team.workspace();
+  Feed feed = agree_on(runtime.comm(), [&] { return Feed(team, workspace, qr.view(), true); });
   QrStages stages = agree_on(runtime.comm(), [&] {
-    return QrStages(team, workspace, qr.view(), c, adjoint, std::nullopt);
+    return QrStages(team, workspace, feed, qr.view(), steps.size(), c, adjoint);
   });
-  stages.upload_tau(qr.tau);
-  if (!adjoint) std::reverse(panels.begin(), panels.end());
-  replay(team, panels, stages, c, first_column);
+  if (team.is_member()) {
+    stages.upload_tau(qr.tau);
+    if (!adjoint) std::ranges::reverse(steps);
+    catch_up({team, c.cols, stages}, steps);
+  }
+  team.settle();
 }
 
 }  // namespace
 
-void factor_qr(Runtime& runtime, Factors& factors, Ferry& ferry, const FactorOptions& options) {
-  const View& a = factors.view();
-  Team& team = runtime.team_for(a);
-  Workspace workspace = team.workspace();
-  QrStages stages = agree_on(runtime.comm(), [&] {
-    factors.tau.resize(std::min(a.rows.size, a.cols.size));
-    return QrStages(team, workspace, a, a, true, factors.plan.panel);
-  });
-  sweep(team, a, stages, ferry, Method::qr, options);
-  stages.download_tau(factors.tau);
+std::unique_ptr<Stages> make_qr_stages(const StageSetup& setup) {
+  return std::make_unique<QrStages>(setup);
 }
 
 void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c) {
-  replay_reflectors(runtime, qr, panels_of(qr.view()), adjoint, c, [](Range) { return Index{0}; });
+  std::vector<Step> steps;
+  for (const Range panel : panels_of(qr.view())) steps.push_back({panel, c.all_cols()});
+  replay(runtime, qr, std::move(steps), adjoint, c);
 }
 
-void reflect_identity(Runtime& runtime, const Factors& qr, const View& c) {
-  std::vector<Range> panels = panels_of(qr.view());
-  std::erase_if(panels, [&](Range panel) { return panel.begin >= c.cols.size; });
-  replay_reflectors(runtime, qr, panels, false, c, [](Range panel) { return panel.begin; });
+void reflect_identity(Runtime& runtime, const Factors& qr, const View& c, Index first_column) {
+  std::vector<Step> steps;
+  for (const Range panel : panels_of(qr.view())) {
+    const Range reach = common(c.all_cols(), {panel.begin - first_column, c.cols.size});
+    if (reach.size() > 0) steps.push_back({panel, reach});
+  }
+  replay(runtime, qr, std::move(steps), false, c);
 }
 
 }  // namespace rubato::dist

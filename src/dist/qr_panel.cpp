@@ -8,14 +8,14 @@ namespace rubato::dist {
 
 namespace {
 
-Index inner_block(const Team& team, const View& a) {
-  return std::min(team.tuning().block.most / 4, widest_panel(a));
+Index inner_block(const StageSetup& setup) {
+  return std::min(setup.team.tuning().block.most / 4, widest_panel(setup.a));
 }
 
 /// This rank's rows below the diagonal block, of each panel that it has a part in.
-std::vector<Block> leaf_shapes(const View& a) {
+std::vector<Block> leaf_shapes(const View& a, std::span<const Range> panels) {
   std::vector<Block> shapes;
-  for (const Range panel : panels_of(a)) {
+  for (const Range panel : panels) {
     const Block below = a.part(a.rows_from(panel.end), panel);
     shapes.push_back(local::shape_only(a.type(), below.rows, below.cols));
   }
@@ -24,17 +24,22 @@ std::vector<Block> leaf_shapes(const View& a) {
 
 }  // namespace
 
-QrPanel::Tree::Tree(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
-    : stack(team, workspace, a, std::min((a.rows.ranks + 1) * widest_panel(a), a.rows.size),
-            widest_panel(a), widest_panel(a)),
-      leaves(workspace, placement == PanelPlacement::host, inner_block(team, a), leaf_shapes(a)),
-      piece(workspace.on_device(a.type(), 2 * widest_panel(a), widest_panel(a))),
-      t(workspace.on_device(a.type(), inner_block(team, a), widest_panel(a))) {}
+QrPanel::Tree::Tree(const StageSetup& setup)
+    : stack(setup.team, setup.workspace, setup.a,
+            std::min((setup.a.rows.ranks + 1) * widest_panel(setup.a), setup.a.rows.size),
+            widest_panel(setup.a), widest_panel(setup.a)),
+      leaves(setup.workspace, setup.has_host_panels(), inner_block(setup),
+             leaf_shapes(setup.a, setup.panels)),
+      piece(setup.workspace.on_device(setup.a.type(), 2 * widest_panel(setup.a),
+                                      widest_panel(setup.a))),
+      t(setup.workspace.on_device(setup.a.type(), inner_block(setup), widest_panel(setup.a))) {}
 
-QrPanel::QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement)
-    : team_(&team), a_(a), solver_(workspace, placement == PanelPlacement::host, shapes()) {
-  if (a.rows.ranks > 1) tree_.emplace(team, workspace, a, placement);
-  if (placement == PanelPlacement::device) fast_.emplace(team, workspace, a);
+QrPanel::QrPanel(const StageSetup& setup)
+    : team_(&setup.team),
+      a_(setup.a),
+      solver_(setup.workspace, setup.has_host_panels(), shapes(setup.panels)) {
+  if (a_.rows.ranks > 1) tree_.emplace(setup);
+  if (!setup.has_host_panels()) fast_.emplace(setup.team, setup.workspace, a_, setup.panels);
 }
 
 void QrPanel::factor(Lane& lane, const QrTask& task) {
@@ -107,9 +112,9 @@ std::vector<Index> QrPanel::piece_heights(Range panel) const {
   return heights;
 }
 
-std::vector<local::Operation> QrPanel::shapes() const {
+std::vector<local::Operation> QrPanel::shapes(std::span<const Range> panels) const {
   std::vector<local::Operation> shapes;
-  for (const Range panel : panels_of(a_)) {
+  for (const Range panel : panels) {
     if (!a_.cols.is_mine(panel.begin)) continue;
     const std::vector<Index> heights = piece_heights(panel);
     const Index rows = a_.rows.ranks == 1

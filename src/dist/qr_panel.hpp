@@ -5,6 +5,7 @@
 
 #include "dist/cholesky_qr.hpp"
 #include "dist/row_stack.hpp"
+#include "dist/stages.hpp"
 #include "local/tile_qr.hpp"
 
 namespace rubato::dist {
@@ -17,7 +18,7 @@ namespace rubato::dist {
 /// tails back gives those of the whole panel, as stably as LAPACK would.
 class QrPanel {
  public:
-  QrPanel(Team& team, Workspace& workspace, const View& a, PanelPlacement placement);
+  explicit QrPanel(const StageSetup& setup);
 
   // As in Stages.
   void factor(Lane& lane, const QrTask& task);
@@ -26,14 +27,14 @@ class QrPanel {
  private:
   /// What only TSQR needs.
   struct Tree {
-    Tree(Team& team, Workspace& workspace, const View& a, PanelPlacement placement);
+    explicit Tree(const StageSetup& setup);
 
     RowStack stack;
     local::TileQr leaves;
     Block piece, t;
   };
 
-  std::vector<local::Operation> shapes() const;
+  std::vector<local::Operation> shapes(std::span<const Range> panels) const;
   std::vector<Index> piece_heights(Range panel) const;
   bool suits_fast_path() const;
   Block leaf() const;

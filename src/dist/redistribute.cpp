@@ -98,7 +98,7 @@ std::pair<Index, Index> tile_shape(const View& a, const View& b, Index capacity)
   }
 }
 
-/// A stand-in on the host for a device block, laid out and conjugated as it is.
+/// A stand-in on the host for a block that is not there, laid out and conjugated as it is.
 Block stand_in(const Block& block, const Block& buffer) {
   const Block staged = buffer.retyped(block.type).shaped_like(block);
   return block.conjugated ? staged.conj() : staged;
@@ -124,8 +124,8 @@ void through_hosts(Runtime& runtime, Team& solo, const View& from, const View& t
       const Parcels out(source, target, outbox, comm.size());
       const Parcels in(target, source, inbox, comm.size());
 
-      const Block leaving = from.local.on_device() ? stand_in(source.local, staging) : source.local;
-      if (from.local.on_device()) copy_now(source.local, leaving);
+      const Block leaving = from.local.on_host() ? source.local : stand_in(source.local, staging);
+      if (!from.local.on_host()) copy_now(source.local, leaving);
       out.for_each_part(leaving, [](const Block& part, const Block& packed) {
         local::cpu::run(local::Copy{part, packed});
       });
@@ -136,11 +136,11 @@ void through_hosts(Runtime& runtime, Team& solo, const View& from, const View& t
 
       // A rank that has failed may have sent anything, which must not reach a caller's matrix.
       if (!comm.all(solo.scheduler().is_computing())) return;
-      const Block arriving = to.local.on_device() ? stand_in(target.local, staging) : target.local;
+      const Block arriving = to.local.on_host() ? target.local : stand_in(target.local, staging);
       in.for_each_part(arriving, [](const Block& part, const Block& packed) {
         local::cpu::run(local::Copy{packed, part});
       });
-      if (to.local.on_device()) copy_now(arriving, target.local);
+      if (!to.local.on_host()) copy_now(arriving, target.local);
     }
   }
 }
@@ -154,14 +154,17 @@ void redistribute(Runtime& runtime, const View& from, const View& to) {
       from.local.transposed == to.local.transposed && from.local.conjugated == to.local.conjugated;
   const bool same_side = from.local.on_device() == to.local.on_device();
   Workspace workspace = solo.workspace();
-  if (!from.is_dealt_like(to) || !(same_form || same_side)) {
+  const bool both_filed = from.local.on_disk() && to.local.on_disk();
+  if (!from.is_dealt_like(to) || !(same_form || same_side) || both_filed) {
     through_hosts(runtime, solo, from, to);
   } else if (same_side) {
     solo.panel_lane().copy(from.local, to.local);
   } else {
-    const Block& on_host = from.local.on_device() ? to.local : from.local;
+    const Block& outside = from.local.on_device() ? to.local : from.local;
+    const Index piece_bytes = std::clamp<Index>(runtime.ledger().host.room() / 4, size_of(Type::z),
+                                                solo.tuning().transfer_bytes);
     agree_on(runtime.comm(), [&] {
-      return local::Stager(workspace, on_host, solo.tuning().transfer_bytes);
+      return local::Stager(workspace, outside, piece_bytes);
     }).copy(solo.scheduler(), from.local, to.local);
   }
   solo.settle();

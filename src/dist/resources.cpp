@@ -8,6 +8,7 @@
 
 #include "dist/agreement.hpp"
 #include "dist/placement.hpp"
+#include "local/cpu/limits.hpp"
 #include "local/cpu/machine.hpp"
 
 namespace rubato::dist {

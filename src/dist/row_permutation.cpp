@@ -14,7 +14,17 @@ Index cached_columns(const Team& team, const View& a) {
 
 }  // namespace
 
-Destinations::Destinations(Index rows) : destination_(rows) { reset(0); }
+Destinations::Destinations(Workspace& workspace, const Axis& rows)
+    : destination_(workspace.list<Index>(rows.size)),
+      source_(workspace.list<Index>(rows.size)),
+      places_(workspace.list<Place>(rows.size)) {
+  reset(0);
+  std::vector<Index> held(rows.ranks);
+  for (const Range block : blocks_of(rows, {0, std::ssize(places_)})) {
+    const int owner = rows.owner(block.begin);
+    for (Index row = block.begin; row < block.end; ++row) places_[row] = {owner, held[owner]++};
+  }
+}
 
 void Destinations::prepend(std::span<const Index> pivots, Index first) {
   for (Index i = std::ssize(pivots) - 1; i >= 0; --i) {
@@ -23,9 +33,12 @@ void Destinations::prepend(std::span<const Index> pivots, Index first) {
 }
 
 void Destinations::invert() {
-  std::vector<Index> source(destination_.size());
-  for (Index row = 0; row < std::ssize(source); ++row) source[destination_[row]] = row;
-  destination_ = std::move(source);
+  find_sources(0);
+  destination_.swap(source_);
+}
+
+void Destinations::find_sources(Index first) {
+  for (Index row = first; row < std::ssize(source_); ++row) source_[destination_[row]] = row;
 }
 
 void Destinations::reset(Index first) {
@@ -35,32 +48,21 @@ void Destinations::reset(Index first) {
 RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
     : line_(a.down_column()),
       axis_(a.rows),
-      sources_(a.rows.size),
+
       buffer_rows_(std::min(moves, a.rows.local_size()) * (a.rows.ranks == 1 ? 1 : 2)),
       rows_(workspace, 2 * std::min(moves, a.rows.local_size())),
       leaving_(a.rows.ranks),
-      arriving_(a.rows.ranks) {
-  std::vector<Index> held(a.rows.ranks);
-  places_.reserve(a.rows.size);
-  for (const Range block : blocks_of(a.rows, a.rows_from(0))) {
-    const int owner = a.rows.owner(block.begin);
-    for (Index i = 0; i < block.size(); ++i) places_.push_back({owner, held[owner]++});
-  }
-}
+      arriving_(a.rows.ranks) {}
 
-void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index first) {
+void RowPermutation::plan(Lane& lane, Destinations& destinations, Index first) {
   first_local_ = axis_.local(first);
-  // In the order of the destinations, because scattered writes cost more than scattered reads.
-  for (Index row = first; row < std::ssize(sources_); ++row) sources_[destinations[row]] = row;
   const auto for_each_move = [&](auto visit) {
-    for (Index row = first; row < std::ssize(places_); ++row) {
-      if (sources_[row] == row) continue;
-      const Place from = places_[sources_[row]];
-      const Place to = places_[row];
+    destinations.for_each_move(first, [&](Destinations::Place from, Destinations::Place to) {
       if (from.owner == axis_.me) visit(leaving_[to.owner], from.local);
       if (to.owner == axis_.me) visit(arriving_[from.owner], to.local);
-    }
+    });
   };
+
   // A counting sort, straight into the list.
   for (auto* parts : {&leaving_, &arriving_}) std::fill(parts->begin(), parts->end(), Range{});
   for_each_move([](Range& part, Index /*row*/) { ++part.end; });
@@ -73,9 +75,8 @@ void RowPermutation::plan(Lane& lane, const Destinations& destinations, Index fi
   rows_.upload(lane);
 }
 
-void RowPermutation::apply(Team& team, Lane& lane, const Block& all_rows,
-                           const Block& buffer) const {
-  const Block columns = all_rows.rows_from(first_local_);
+void RowPermutation::apply(Team& team, Lane& lane, const Block& part, const Block& buffer) const {
+  const Block columns = part.rows_from(part.rows - (axis_.local_size() - first_local_));
   if (columns.cols == 0) return;
   Index used = 0;
   const auto reserve = [&](Range rows) {
@@ -101,18 +102,19 @@ void RowPermutation::apply(Team& team, Lane& lane, const Block& all_rows,
   }
 }
 
-RowPermuter::RowPermuter(Team& team, Workspace& workspace, const View& a)
+RowPermuter::RowPermuter(Team& team, Workspace& workspace, const View& a, Index most_columns)
     : team_(&team),
       permutation_(workspace, a, a.rows.size),
-      buffer_(workspace.on_device(a.type(), permutation_.buffer_rows(),
-                                  std::min(a.local.cols, cached_columns(team, a)))) {}
+      buffer_(
+          workspace.on_device(a.type(), permutation_.buffer_rows(),
+                              std::min({a.local.cols, most_columns, cached_columns(team, a)}))) {}
 
-void RowPermuter::permute(const View& columns, const Destinations& destinations, Index first) {
-  if (columns.local.cols == 0) return;
+void RowPermuter::permute(const Block& part, Destinations& destinations, Index first) {
+  if (part.cols == 0) return;
   Lane& lane = team_->panel_lane();
   permutation_.plan(lane, destinations, first);
-  for (const Range cols : pieces_of({0, columns.local.cols}, buffer_.cols)) {
-    permutation_.apply(*team_, lane, columns.local.col_range(cols.begin, cols.end), buffer_);
+  for (const Range cols : pieces_of({0, part.cols}, buffer_.cols)) {
+    permutation_.apply(*team_, lane, part.col_range(cols.begin, cols.end), buffer_);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dist/team.hpp"
+#include "local/mailboxes.hpp"
 
 namespace rubato::dist {
 
@@ -12,19 +13,35 @@ namespace rubato::dist {
 /// yields the permutation that every block column of L has yet to undergo.
 class Destinations {
  public:
-  explicit Destinations(Index rows);
+  struct Place {
+    int owner;
+    Index local;
+  };
+
+  Destinations(Workspace& workspace, const Axis& rows);
 
   /// Puts the interchanges of the rows from `first` on before those it has. Pivots count from 1.
   void prepend(std::span<const Index> pivots, Index first);
   void invert();
-
   /// Forgets all interchanges, none of which may involve a row before `first`.
   void reset(Index first);
 
-  Index operator[](Index row) const { return destination_[row]; }
+  /// Calls `visit(from, to)` for the rows from `first` on that move. That is in the order of their
+  /// destinations, because scattered writes cost more than scattered reads.
+  template <class Visit>
+  void for_each_move(Index first, Visit visit) {
+    find_sources(first);
+    for (Index row = first; row < std::ssize(source_); ++row) {
+      if (source_[row] != row) visit(places_[source_[row]], places_[row]);
+    }
+  }
 
  private:
+  void find_sources(Index first);
+
   std::vector<Index> destination_;
+  std::vector<Index> source_;
+  std::vector<Place> places_;  ///< Of every row: looking it up beats dividing.
 };
 
 class RowPermutation {
@@ -36,22 +53,16 @@ class RowPermutation {
   Index buffer_rows() const { return buffer_rows_; }
 
   /// Makes this the permutation of the rows from `first` on, in the lane's order.
-  void plan(Lane& lane, const Destinations& destinations, Index first);
+  void plan(Lane& lane, Destinations& destinations, Index first);
 
-  /// Collective down the column. `all_rows` is this rank's part of some whole columns.
-  void apply(Team& team, Lane& lane, const Block& all_rows, const Block& buffer) const;
+  /// Collective down the column. `part` is this rank's of some columns, from that row or above.
+  void apply(Team& team, Lane& lane, const Block& part, const Block& buffer) const;
 
  private:
-  struct Place {
-    int owner;
-    Index local;
-  };
-
   Line line_;
   Axis axis_;
   Index first_local_ = 0;  ///< The lists count from this row, and those above it are not touched.
-  std::vector<Index> sources_;
-  std::vector<Place> places_;  ///< Of every row: looking it up beats dividing.
+
   Index buffer_rows_;
   local::IndexList rows_;
   std::vector<Range> leaving_;  ///< For each peer and for this rank, a part of `rows_`.
@@ -61,10 +72,11 @@ class RowPermutation {
 /// Permutes whole matrices, a few columns at a time.
 class RowPermuter {
  public:
-  RowPermuter(Team& team, Workspace& workspace, const View& a);
+  RowPermuter(Team& team, Workspace& workspace, const View& a, Index most_columns);
 
-  /// Moves the rows from `first` on of some columns. Collective down the column.
-  void permute(const View& columns, const Destinations& destinations, Index first);
+  /// Moves the rows from `first` on, in a part as RowPermutation takes it. Collective down the
+  /// column.
+  void permute(const Block& part, Destinations& destinations, Index first);
 
  private:
   Team* team_;

@@ -1,10 +1,12 @@
 #include "dist/runtime.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 #include "dist/agreement.hpp"
 #include "local/cpu/device.hpp"
+#include "local/cpu/limits.hpp"
 
 namespace rubato::dist {
 
@@ -23,11 +25,18 @@ Options agreed_options(const Communicator& comm, const Options& given) {
   std::string text;
   for (const Setting& setting : settings()) {
     const std::string value = setting.show(options);
-    if (setting.name == "threads" || value.empty() || value == "auto") continue;
+    if (setting.per_rank || value.empty() || value == "auto") continue;
     text += concat(text.empty() ? "" : " ", setting.name, '=', value);
   }
   require_same(comm, "the settings", text);
   return options;
+}
+
+/// /tmp is often in RAM, and /var/tmp seldom.
+std::string scratch_folder(const Options& options) {
+  const char* temporary = std::getenv("TMPDIR");
+  return options.scratch.value_or(temporary != nullptr && *temporary != '\0' ? temporary
+                                                                             : "/var/tmp");
 }
 
 }  // namespace
@@ -38,11 +47,15 @@ Runtime::Runtime(Communicator comm, const Options& options, const Environment& e
       options_(agreed_options(comm_, options)),
       resources_(find_resources(comm_, node_, options_, environment)),
       tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu::tuning),
+      ledger_{.host = {.cap = options_.host_memory.value_or(local::Usage::uncapped)},
+              .device = {.cap = options_.device_memory.value_or(local::Usage::uncapped)}},
+      disk_(scratch_folder(options_), std::min<Index>(tuning_.transfer_bytes, 8 << 20)),
       // Beside a GPU, the calling thread keeps a core for driving it.
       crew_(std::max(resources_.threads - (has_gpu() ? 1 : 0), 1)),
       cpu_(local::cpu::make_device(crew_)),
       alone_{{1, 1}, {comm_.rank()}, 0, 0} {
   check_options();
+  if (options_.host_memory) cpu_->keep_no_spares(Memory::host);
   std::vector<int> ranks(comm_.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   add_grid(options_.grid.value_or(suggest_grid(comm_.size())), std::move(ranks));
@@ -63,6 +76,14 @@ void Runtime::check_options() {
   }
   require(has_gpu() || options_.panel != PanelPlacement::device,
           "device panels were asked for, but the back end is cpu");
+  agree_on(comm_, [&] {
+    try {
+      if (options_.scratch) disk_.free_bytes();
+    } catch (const IoError& error) {
+      throw InvalidArgument(error.what());
+    }
+  });
+
   const TransportKind transport = options_.transport.value_or(TransportKind::automatic);
   require(offers(transport), "the ", to_string(transport), " transport was asked for, but ",
           !has_gpu()                         ? "the back end is cpu"
@@ -125,6 +146,7 @@ std::unique_ptr<Team> Runtime::make_team(const Grid& grid, bool on_device) {
   const bool idle = on_device && &grid == &alone_ && !gpu_;
   const bool uses_gpu = on_device && grid.is_member() && !idle;
   Equipment equipment{agree_on(comm_, [&] { return uses_gpu ? &gpu() : cpu_.get(); }),
+                      &disk_,
                       &crew_,
                       on_device && !idle ? Memory::device : Memory::host,
                       on_device ? tuning_ : local::cpu::tuning,
@@ -156,7 +178,10 @@ Team& Runtime::team(const Grid& grid, bool on_device) {
 }
 
 local::Device& Runtime::gpu() {
-  if (!gpu_) gpu_ = resources_.platform->open(resources_.gpu_index);
+  if (gpu_) return *gpu_;
+  gpu_ = resources_.platform->open(resources_.gpu_index);
+  if (options_.device_memory) gpu_->keep_no_spares(Memory::device);
+  if (options_.host_memory) gpu_->keep_no_spares(Memory::pinned);
   return *gpu_;
 }
 
@@ -173,11 +198,17 @@ local::Device& Runtime::start_all_gpus() {
 }
 
 std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index cols, Memory memory) {
+  if (memory == Memory::scratch) {
+    check_scratch();
+    return agree_on(
+        comm_, [&] { return std::make_shared<local::Buffer>(disk_, ledger_, type, rows, cols); });
+  }
   // The ranks of a node allocate at once, so each would find room that is there only once.
-  const double bytes = static_cast<double>(rows) * static_cast<double>(cols) * size_of(type);
+  const double bytes = local::bytes_of(type, rows, cols);
   double node_bytes = memory == Memory::device ? 0 : bytes;
   node_.sum({&node_bytes, 1});
   agree_on(comm_, [&] {
+    ledger_.admit(memory, bytes);
     if (node_bytes < local::cpu::worth_checking) return;
     if (node_bytes > local::cpu::available_bytes().value_or(node_bytes)) {
       throw OutOfMemory(local::cpu::host_shortage(node_bytes));
@@ -204,6 +235,21 @@ std::span<const local::Buffer> Runtime::bounce_buffers() {
     });
   }
   return bounce_buffers_;
+}
+
+Index Runtime::bytes_yet_to_keep(bool for_scratch) const {
+  return (bounce_buffers_.empty() ? 3 * tuning_.message_bytes : 0) +
+         (for_scratch && !disk_.has_buffer() ? disk_.buffer_bytes() : 0);
+}
+
+void Runtime::check_scratch() {
+  if (std::exchange(scratch_checked_, true)) return;
+  const int first = narrow(comm_.min(disk_.is_in_memory() ? comm_.rank() : comm_.size()));
+  if (first == comm_.size()) return;
+  std::string folder = disk_.folder();
+  comm_.broadcast(folder, first);
+  warn(concat("the scratch folder ", folder,
+              " is in RAM (tmpfs), so it saves no memory; name one on a disk"));
 }
 
 Call::Call(Runtime& runtime, const std::string& description)

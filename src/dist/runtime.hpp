@@ -23,12 +23,16 @@ class Runtime {
   Runtime(Communicator comm, const Options& options, const Environment& environment);
 
   const Communicator& comm() const { return comm_; }
+  /// The ranks that share memory with this one.
+  const Communicator& node() const { return node_; }
   const Options& options() const { return options_; }
   const Resources& resources() const { return resources_; }
   local::Ledger& ledger() { return ledger_; }
+  local::Disk& disk() { return disk_; }
   local::cpu::Crew& crew() { return crew_; }
   Index& bytes_sent() { return bytes_sent_; }
   bool has_gpu() const { return resources_.platform != nullptr; }
+  Memory backend_memory() const { return has_gpu() ? Memory::device : Memory::host; }
   const local::Tuning& tuning() const { return tuning_; }
 
   /// The grid of all ranks, on which the caller's matrices lie.
@@ -47,6 +51,8 @@ class Runtime {
   Team& team(const Grid& grid, bool on_device);
   Team& team_for(const View& view) { return team(*view.grid, view.local.on_device()); }
 
+  /// Collective: the back end on a view's grid, wherever the view lies.
+  Team& backend_team(const View& view) { return team(*view.grid, has_gpu()); }
   /// Collective: a team of this rank alone, for work on local data that needs no other rank.
   Team& solo(bool on_device) { return team(alone_, on_device); }
 
@@ -58,12 +64,17 @@ class Runtime {
 
   /// Collective: for the caller's device matrices, of which ranks that share a GPU all have parts.
   local::Device& start_all_gpus();
+  /// Starts this rank's GPU if need be. Throws on this rank.
+  local::Device& gpu();
+
+  /// The host memory that the context has yet to take for good. No cap refuses it, so plans count
+  /// it.
+  Index bytes_yet_to_keep(bool for_scratch) const;
+  /// Collective: warns, once, if scratch files would be of no use.
+  void check_scratch();
 
  private:
   friend class Call;
-
-  /// Starts this rank's GPU if need be. Throws on this rank.
-  local::Device& gpu();
 
   void check_options();
   void warn(const std::string& warning);
@@ -79,7 +90,9 @@ class Runtime {
   std::optional<bool> has_nccl_;
   bool all_gpus_started_ = false;
   Index bytes_sent_ = 0;
+  bool scratch_checked_ = false;
   local::Ledger ledger_;
+  local::Disk disk_;
   local::cpu::Crew crew_;
   std::unique_ptr<local::Device> cpu_;
   std::unique_ptr<local::Device> gpu_;

@@ -3,6 +3,7 @@
 #include "dist/agreement.hpp"
 #include "dist/redistribute.hpp"
 #include "dist/row_permutation.hpp"
+#include "dist/strips.hpp"
 #include "dist/substitution.hpp"
 #include "local/cpu/norm_estimator.hpp"
 
@@ -21,25 +22,33 @@ void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const V
 
 void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
   const View a = lu.view().with(op);
-  Substitution substitution(runtime, a, b.cols.size);
   Team& team = runtime.team_for(b);
   Workspace workspace = team.workspace();
-  RowPermuter permuter = agree_on(runtime.comm(), [&] { return RowPermuter(team, workspace, b); });
-  Destinations destinations = agree_on(runtime.comm(), [&] { return Destinations(b.rows.size); });
-  destinations.prepend(lu.pivots, 0);
-  if (op != Op::none) agree_on(runtime.comm(), [&] { destinations.invert(); });
+  std::unique_ptr<RowPermuter> permuter;
+  std::unique_ptr<Destinations> destinations;
+  std::unique_ptr<Substitution> substitution;
+  halve_until_it_fits(b.cols.size, [&](Index width) {
+    workspace.clear();
+    agree_on(runtime.comm(), [&] {
+      permuter = std::make_unique<RowPermuter>(team, workspace, b, width);
+      destinations = std::make_unique<Destinations>(workspace, b.rows);
+      destinations->prepend(lu.pivots, 0);
+      if (op != Op::none) destinations->invert();
+    });
+    substitution = std::make_unique<Substitution>(runtime, a, b.cols.size);
+  });
   const auto permute = [&] {
-    permuter.permute(b, destinations, 0);
+    permuter->permute(b.local, *destinations, 0);
     team.settle();
   };
 
   if (op == Op::none) {
     permute();
-    substitution.solve(a, Uplo::lower, Diag::unit, b);
-    substitution.solve(a, Uplo::upper, Diag::non_unit, b);
+    substitution->solve(a, Uplo::lower, Diag::unit, b);
+    substitution->solve(a, Uplo::upper, Diag::non_unit, b);
   } else {
-    substitution.solve(a, Uplo::lower, Diag::non_unit, b);
-    substitution.solve(a, Uplo::upper, Diag::unit, b);
+    substitution->solve(a, Uplo::lower, Diag::non_unit, b);
+    substitution->solve(a, Uplo::upper, Diag::unit, b);
     permute();
   }
 }
@@ -62,16 +71,7 @@ void set_to(Runtime& runtime, const View& a, double diagonal) {
   solo.settle();
 }
 
-}  // namespace
-
-void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b) {
-  if (factors.method == Method::cholesky) return solve_by_cholesky(runtime, factors, op, b);
-  if (factors.method == Method::lu) return solve_by_lu(runtime, factors, op, b);
-  solve_by_r(runtime, factors, op, b);
-}
-
-void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
-  if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
+void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
   const Working tall = allocate_beside(runtime, qr.view(), b.cols.size);
   const View top = tall.view.sub({0, qr.view().cols.size}, b.all_cols());
   if (op == Op::none) {
@@ -88,21 +88,51 @@ void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, cons
   }
 }
 
+}  // namespace
+
+void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b) {
+  if (b.local.on_disk()) {
+    return for_each_strip(runtime, b, Use::update, [&](const View& host, Range columns) {
+      apply_inverse(runtime, factors, op, host.columns(columns));
+    });
+  }
+  if (factors.method == Method::cholesky) return solve_by_cholesky(runtime, factors, op, b);
+  if (factors.method == Method::lu) return solve_by_lu(runtime, factors, op, b);
+  solve_by_r(runtime, factors, op, b);
+}
+
+void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
+  if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
+  const auto solve = [&](Range columns) {
+    solve_beside(runtime, qr, op, b.columns(columns), x.columns(columns));
+  };
+  // Unless X starts where B does, one piece of it could overwrite B's next.
+  const bool in_step = b.cols.source == x.cols.source && dealt_alike(b.cols, x.cols) &&
+                       b.flipped == x.flipped && b.local.data == x.local.data;
+  if (!runtime.comm().all(in_step || !overlap(b.local, x.local))) return solve(b.all_cols());
+  in_pieces_that_fit(b.all_cols(), solve);
+}
+
 void apply_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c) {
   // Each case is Q or Q^H from the left, on a view of C.
   const bool left = side == Side::left;
   const View turned = left ? c : c.adjoint();
   const View target = op == Op::transpose ? turned.conj() : turned;
-  const Working working = to_rows_of(runtime, qr.view(), target);
-  reflect(runtime, qr, left != (op == Op::none), working.view);
-  write_back(runtime, working, target);
+  in_pieces_that_fit(target.all_cols(), [&](Range columns) {
+    const Working working = to_rows_of(runtime, qr.view(), target.columns(columns));
+    reflect(runtime, qr, left != (op == Op::none), working.view);
+    write_back(runtime, working, target.columns(columns));
+  });
 }
 
 void form_q(Runtime& runtime, const Factors& qr, const View& q) {
-  const Working working = to_rows_of(runtime, qr.view(), q);
-  set_to(runtime, working.view, 1);
-  reflect_identity(runtime, qr, working.view);
-  write_back(runtime, working, q);
+  in_pieces_that_fit(q.all_cols(), [&](Range columns) {
+    const Working working = to_rows_of(runtime, qr.view(), q.columns(columns));
+    set_to(runtime, working.view, 0);
+    set_to(runtime, working.view.sub(columns, working.view.all_cols()), 1);
+    reflect_identity(runtime, qr, working.view, columns.begin);
+    write_back(runtime, working, q.columns(columns));
+  });
 }
 
 double estimate_inverse_norm(Runtime& runtime, const Factors& factors) {

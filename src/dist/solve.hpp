@@ -19,10 +19,4 @@ void form_q(Runtime& runtime, const Factors& qr, const View& q);
 /// An estimate from below of the 1-norm of the inverse that `apply_inverse` applies.
 double estimate_inverse_norm(Runtime& runtime, const Factors& factors);
 
-/// The leading square, which holds R after QR.
-inline View leading_square(const View& a) {
-  const Range range{0, std::min(a.rows.size, a.cols.size)};
-  return a.sub(range, range);
-}
-
 }  // namespace rubato::dist

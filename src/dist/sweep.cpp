@@ -6,12 +6,7 @@
 //
 // Two update lanes let one compute while the other exchanges rows. Each keeps its columns from step
 // to step, so neither waits for the other until the split has to move.
-//
-// The sweep takes the matrix in slabs of columns, each of which first catches up on the panels
-// before it. A matrix that is all there from the start is one slab.
 #include "dist/sweep.hpp"
-
-#include "dist/sweep_watch.hpp"
 
 namespace rubato::dist {
 
@@ -22,15 +17,13 @@ Index chunk_width(const Team& team, const Axis& cols) {
   return local::ceil_div(team.tuning().chunk_columns, cols.block) * cols.block * cols.ranks;
 }
 
-/// Applies a panel on one of the update lanes, and returns when that began and ended. `ferry` is
-/// given if the columns may not have arrived yet.
-Span update(Team& team, Lane& lane, Stages& stages, const Step& step, const Event& shared,
-            const Axis& cols, Range columns, const Ferry* ferry = nullptr) {
+/// Applies a panel on one of the update lanes, and returns when that began and ended.
+Span update(const Sweep& sweep, Lane& lane, const Step& step, const Event& shared, Range columns) {
   lane.wait(shared, "the panel is here");
   const Event begin = lane.record();
-  for (const Range chunk : pieces_of(columns, chunk_width(team, cols))) {
-    if (ferry != nullptr) ferry->await(lane, chunk);
-    stages.apply(lane, step, chunk);
+  for (const Range chunk : pieces_of(columns, chunk_width(sweep.team, sweep.cols))) {
+    if (sweep.ferry != nullptr) sweep.ferry->await(lane, chunk);
+    sweep.stages.apply(lane, step, chunk);
   }
   return {begin, lane.record()};
 }
@@ -46,37 +39,54 @@ void wait_for_updates(Team& team, const StepEvents& step) {
   team.scheduler().wait(step.far.end, "the far lane is done with the slot");
 }
 
-/// Shares panels that are already factored and applies them to some columns. Returns once that is
-/// done.
-void catch_up(Team& team, std::span<const Range> panels, Stages& stages, const Axis& cols,
-              Range columns, Index (*first_column)(Range panel), const Ferry* ferry) {
-  PerSlot<StepEvents> events;
-  const Index split = middle_of(cols, columns);
-  for (Index k = 0; k < std::ssize(panels); ++k) {
-    const Step step{panels[k], static_cast<int>(k % panel_slots)};
-    StepEvents& now = events[step.slot];
-    wait_for_updates(team, now);
-    stages.share(team.panel_lane(), step);
-    const Event shared = team.panel_lane().record();
-    const auto update_on = [&](Lane& lane, Range part) {
-      const Range reached = common(part, {first_column(step.panel), cols.size});
-      return update(team, lane, stages, step, shared, cols, reached, k == 0 ? ferry : nullptr);
-    };
-    now.near = update_on(team.near_lane(), {columns.begin, split});
-    now.far = update_on(team.far_lane(), {split, columns.end});
+}  // namespace
+
+Index catch_up(const Sweep& sweep, std::span<const Step> steps) {
+  Team& team = sweep.team;
+  Range columns{sweep.cols.size, 0};
+  for (const Step& step : steps) {
+    columns = {std::min(columns.begin, step.reach.begin), std::max(columns.end, step.reach.end)};
   }
-  for (const StepEvents& step : events) wait_for_updates(team, step);
+  const Index split = middle_of(sweep.cols, columns);
+
+  PerSlot<StepEvents> events;
+  Index retired = 0;
+  const auto retire_oldest = [&] {
+    const Step& oldest = steps[retired];
+    const StepEvents& its = events[retired++ % panel_slots];
+    wait_for_updates(team, its);
+    if (sweep.ferry != nullptr) sweep.ferry->return_rows(oldest.panel, oldest.reach);
+    if (sweep.watch != nullptr) sweep.watch->catch_up_step_done(oldest.panel, oldest.reach, its);
+  };
+
+  Index k = 0;
+  for (; k < std::ssize(steps); ++k) {
+    if (k - retired == panel_slots) retire_oldest();
+    if (sweep.watch != nullptr && sweep.watch->verdict() != Verdict::go_on) break;
+    const Step step{steps[k].panel, steps[k].reach, static_cast<int>(k % panel_slots)};
+    sweep.stages.share(team.panel_lane(), step);
+    const Event shared = team.panel_lane().record();
+    StepEvents& now = events[step.slot];
+    now.near = update(sweep, team.near_lane(), step, shared, common(step.reach, {0, split}));
+    now.far =
+        update(sweep, team.far_lane(), step, shared, common(step.reach, {split, columns.end}));
+  }
+  while (retired < k) retire_oldest();
+  return k;
 }
 
-/// Factors the panels of a slab that is up to date, and ends at column `n`.
-Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, Index n,
-                   Stages& stages, Ferry& ferry, SweepWatch& watch, bool look_ahead) {
-  const Index count = std::ssize(panels);
-  const auto step = [&](Index k) { return Step{panels[k], static_cast<int>(k % panel_slots)}; };
+Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, bool look_ahead) {
+  Team& team = sweep.team;
+  Stages& stages = sweep.stages;
+  Ferry& ferry = *sweep.ferry;
+  Index count = std::ssize(panels);
+  const auto step = [&](Index k) {
+    return Step{panels[k], {panels[k].end, n}, static_cast<int>(k % panel_slots)};
+  };
   const auto end_of = [&](Index k) { return panels[std::min(k, count - 1)].end; };
-
   Lane& panel_lane = team.panel_lane();
   PerSlot<StepEvents> events;
+
   const auto begin_panel = [&](Index k) {
     events[step(k).slot] = {{panel_lane.record(), {}}, {}, {}};
     stages.factor(panel_lane, step(k));
@@ -87,48 +97,41 @@ Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, 
     events[step(k).slot].panel.end = panel_lane.record();
   };
   Index retired = 0;
-  Verdict verdict = Verdict::go_on;
   const auto retire_oldest = [&] {
     const Step oldest = step(retired++);
     wait_for_updates(team, events[oldest.slot]);
     // The panel lane has done its part of a step when it begins the next panel.
     const Event looked_ahead = retired < count ? events[step(retired).slot].panel.begin : Event{};
-    ferry.return_step(oldest.panel, n, looked_ahead);
-    if (watch.step_done(oldest.panel, events[oldest.slot], stages.breakdown(oldest)) ==
-        Verdict::stop)
-      verdict = Verdict::stop;
+    ferry.return_step(oldest.panel, looked_ahead);
+    sweep.watch->step_done(oldest.panel, n, events[oldest.slot], stages.breakdown(oldest));
   };
 
   ferry.await(panel_lane, panels[0]);
   begin_panel(0);
   end_panel(0);
   Index split = 0;
-  Index k = 0;
-  for (; k < count; ++k) {
+  for (Index k = 0; k < count; ++k) {
     if (k - retired == panel_slots - 1) retire_oldest();
-    if (verdict == Verdict::stop) break;
+    // Panel k is factored already, so the look-ahead drains by making it the last.
+    if (sweep.watch->verdict() != Verdict::go_on) count = k + 1;
     const StepEvents& before = events[(k + panel_slots - 1) % panel_slots];
     StepEvents& now = events[step(k).slot];
     const Range trailing{end_of(k + 1), n};
 
     panel_lane.wait(before.near.end, "the next panel's columns are up to date");
     if (k + 1 < count) {
-      if (k == 0) ferry.await(panel_lane, panels[1]);
+      ferry.await(panel_lane, panels[k + 1]);
       stages.apply(panel_lane, step(k), panels[k + 1]);
       if (look_ahead) begin_panel(k + 1);
     }
 
     // The near lane must have the panel after next, and enough work to hide the far lane's waits.
     if (split < end_of(k + 2) || split - trailing.begin < trailing.size() / 4) {
-      split = std::max(end_of(k + 2), middle_of(cols, trailing));
+      split = std::max(end_of(k + 2), middle_of(sweep.cols, trailing));
       team.near_lane().wait(before.far.end, "the far lane has handed over its columns");
     }
-    const auto update_on = [&](Lane& lane, Range columns) {
-      return update(team, lane, stages, step(k), now.panel.end, cols, columns,
-                    k == 0 ? &ferry : nullptr);
-    };
-    now.near = update_on(team.near_lane(), {trailing.begin, split});
-    now.far = update_on(team.far_lane(), {split, n});
+    now.near = update(sweep, team.near_lane(), step(k), now.panel.end, {trailing.begin, split});
+    now.far = update(sweep, team.far_lane(), step(k), now.panel.end, {split, n});
 
     if (k + 1 == count) continue;
     if (!look_ahead) {
@@ -137,31 +140,9 @@ Verdict sweep_slab(Team& team, const Axis& cols, std::span<const Range> panels, 
     }
     end_panel(k + 1);
   }
-  while (retired < k) retire_oldest();
-  return verdict;
+  while (retired < count) retire_oldest();
+  return count;
 }
-
-void run_sweep(Team& team, const View& a, std::span<const Range> panels, Stages& stages,
-               Ferry& ferry, SweepWatch& watch, bool look_ahead) {
-  ferry.set_out();
-  for (const Range slab : ferry.slabs()) {
-    const auto from = [&](Index column) {
-      return std::ranges::lower_bound(panels, column, {}, &Range::begin);
-    };
-    const std::span own(from(slab.begin), from(slab.end));
-    if (slab.begin > 0) {
-      const Event begin = team.far_lane().record();
-      const auto right_of = [](Range panel) { return panel.end; };
-      catch_up(team, {panels.begin(), from(slab.begin)}, stages, a.cols, slab, right_of, &ferry);
-      watch.caught_up({begin, team.far_lane().record()});
-      ferry.return_rows({0, slab.begin}, slab, {});
-    }
-    if (sweep_slab(team, a.cols, own, slab.end, stages, ferry, watch, look_ahead) == Verdict::stop)
-      return;
-  }
-}
-
-}  // namespace
 
 Index widest_panel(const View& a) {
   const Index width = std::min({a.cols.block, a.rows.size, a.cols.size});
@@ -180,26 +161,6 @@ std::vector<Range> panels_of(const View& a) {
 PerLane<Index> widest_update(const Team& team, const View& a) {
   const Index chunk = std::min(a.local.cols, most_held(a.cols, chunk_width(team, a.cols)));
   return {std::min(a.local.cols, a.cols.block), chunk, chunk};
-}
-
-Index sweep(Team& team, const View& a, Stages& stages, Ferry& ferry, Method method,
-            const FactorOptions& options) {
-  Index info = 0;
-  if (team.is_member()) {
-    const std::vector<Range> panels = panels_of(a);
-    SweepWatch watch(team, {method, a.rows.size, a.cols.size, a.cols.block, std::ssize(panels)},
-                     options.observers);
-    if (!panels.empty()) run_sweep(team, a, panels, stages, ferry, watch, options.look_ahead);
-    info = watch.finish();
-  }
-  team.settle();
-  return team.everyone().max(info);
-}
-
-void replay(Team& team, std::span<const Range> panels, Stages& stages, const View& c,
-            Index (*first_column)(Range panel)) {
-  if (team.is_member()) catch_up(team, panels, stages, c.cols, c.all_cols(), first_column, nullptr);
-  team.settle();
 }
 
 }  // namespace rubato::dist

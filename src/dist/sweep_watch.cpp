@@ -18,63 +18,101 @@ void SweepWatch::notify(Tell tell) {
   }
 }
 
-SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers)
+SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers,
+                       const Keeper* keeper)
     : team_(&team),
+      sweep_(sweep),
       observers_(observers),
+      keeper_(keeper),
       start_(team.panel_lane().record()),
       first_breakdown_(never),
-      reductions_{Reduction{never}, Reduction{never}} {
+      reductions_{Reduction{{never, 1}}, Reduction{{never, 1}}} {
   notify([&](Observer& observer) { observer.on_start(sweep); });
 }
 
-Verdict SweepWatch::step_done(Range panel, const StepEvents& events, Index breakdown) {
+void SweepWatch::step_done(Range panel, Index slab_end, const StepEvents& events, Index breakdown) {
   if (!observers_.empty()) {
     const StepTimes times = times_of(panel, events);
     notify([&](Observer& observer) { observer.on_step(times); });
   }
+  ++step_;
+  report_progress(work_of(panel, {panel.begin, slab_end}), events);
   if (breakdown != 0) first_breakdown_ = std::min(first_breakdown_, breakdown);
+  exchange_news();
+}
 
-  Reduction& reduction = reductions_[step_++ % reductions_.size()];
-  complete(reduction);
-  const Verdict verdict = reduction.stop_at == never ? Verdict::go_on : Verdict::stop;
-  reduction.stop_at = team_->scheduler().is_computing() ? first_breakdown_ : 0;
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &reduction.stop_at, 1, MPI_INT64_T, MPI_MIN,
-                           team_->members().get(), &reduction.request));
-  return verdict;
+void SweepWatch::catch_up_step_done(Range panel, Range reach, const StepEvents& events) {
+  report_progress(work_of(panel, reach), events);
+  exchange_news();
 }
 
 void SweepWatch::caught_up(const Span& span) {
   if (observers_.empty()) return;
-  Scheduler& scheduler = team_->scheduler();
-  scheduler.wait(span.end, "the slab has caught up");
-  const Interval update{scheduler.seconds_between(start_, span.begin),
-                        scheduler.seconds_between(start_, span.end)};
+  team_->scheduler().wait(span.end, "the slab has caught up");
+  const Interval update{seconds_to(span.begin), seconds_to(span.end)};
   last_update_end_ = update.end;
   notify([&](Observer& observer) { observer.on_catch_up(update); });
 }
 
+Verdict SweepWatch::drain() {
+  for (Reduction& reduction : reductions_) {
+    hear(reduction);
+    reduction.news.goes_on = 1;
+  }
+  return std::exchange(verdict_, Verdict::go_on);
+}
+
 Index SweepWatch::finish() {
-  for (Reduction& reduction : reductions_) complete(reduction);
+  drain();
   notify([](Observer& observer) { observer.on_finish(); });
-  const Index first = std::min(reductions_[0].stop_at, reductions_[1].stop_at);
+  const Index first = std::min(reductions_[0].news.stop_at, reductions_[1].news.stop_at);
   return first == never ? 0 : first;
 }
 
+double SweepWatch::work_of(Range panel, Range columns) const {
+  const double top = sweep_.method == Method::cholesky
+                         ? static_cast<double>(columns.begin + columns.end) / 2
+                         : static_cast<double>(panel.begin);
+  return static_cast<double>(panel.size() * columns.size()) *
+         (static_cast<double>(sweep_.rows) - top);
+}
+
+double SweepWatch::seconds_to(const Event& event) {
+  return team_->scheduler().seconds_between(start_, event);
+}
+
 StepTimes SweepWatch::times_of(Range panel, const StepEvents& events) {
-  const auto at = [&](const Event& event) {
-    return team_->scheduler().seconds_between(start_, event);
-  };
   StepTimes times{.step = step_,
                   .columns_done = panel.end,
-                  .panel = {at(events.panel.begin), at(events.panel.end)},
-                  .update = {std::min(at(events.near.begin), at(events.far.begin)),
-                             std::max(at(events.near.end), at(events.far.end))}};
+                  .panel = {seconds_to(events.panel.begin), seconds_to(events.panel.end)},
+                  .update = {std::min(seconds_to(events.near.begin), seconds_to(events.far.begin)),
+                             std::max(seconds_to(events.near.end), seconds_to(events.far.end))}};
   times.wait = std::max(times.panel.end - std::exchange(last_update_end_, times.update.end), 0.0);
   return times;
 }
 
-void SweepWatch::complete(Reduction& reduction) {
+void SweepWatch::report_progress(double work, const StepEvents& events) {
+  if (observers_.empty()) return;
+  work_done_ += work;
+  const double seconds = std::max(seconds_to(events.near.end), seconds_to(events.far.end));
+  notify([&](Observer& observer) {
+    observer.on_progress(std::min(work_done_ / work_, 1.0), seconds);
+  });
+}
+
+void SweepWatch::exchange_news() {
+  Reduction& reduction = reductions_[turn_++ % reductions_.size()];
+  hear(reduction);
+  reduction.news = {.stop_at = team_->scheduler().is_computing() ? first_breakdown_ : 0,
+                    .goes_on = keeper_ != nullptr && keeper_->is_due() ? 0 : 1};
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &reduction.news, 2, MPI_INT64_T, MPI_MIN,
+                           team_->members().get(), &reduction.request));
+}
+
+void SweepWatch::hear(Reduction& reduction) {
   team_->scheduler().wait_until([&] { return test_all({&reduction.request, 1}); });
+  if (reduction.news.goes_on == 0) verdict_ = std::max(verdict_, Verdict::pause);
+  if (reduction.news.stop_at != never) verdict_ = Verdict::stop;
 }
 
 }  // namespace rubato::dist

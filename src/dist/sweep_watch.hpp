@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "dist/keeper.hpp"
 #include "dist/team.hpp"
 
 namespace rubato::dist {
@@ -16,39 +17,65 @@ struct StepEvents {
   Span panel, near, far;
 };
 
-enum class Verdict { go_on, stop };
+/// In order of precedence.
+enum class Verdict { go_on, pause, stop };
 
 class SweepWatch {
  public:
-  SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers);
+  SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers,
+             const Keeper* keeper);
 
-  /// Each call starts a reduction of this rank's news and reads the one started two calls before,
-  /// so all ranks get the same verdict at the same step and none waits for another.
-  Verdict step_done(Range panel, const StepEvents& events, Index breakdown);
+  /// Counts applying a panel to some columns into the work that is to be done.
+  void expect(Range panel, Range columns) { work_ += work_of(panel, columns); }
+
+  // Each of these two starts a reduction of this rank's news and reads the one started two calls
+  // before, so all ranks get the same verdict at the same step and none waits for another.
+  void step_done(Range panel, Index slab_end, const StepEvents& events, Index breakdown);
+  void catch_up_step_done(Range panel, Range reach, const StepEvents& events);
 
   /// A slab has been given the panels before it.
   void caught_up(const Span& span);
+
+  Verdict verdict() const { return verdict_; }
+  /// The verdict with all the news so far. If that is to pause, the watch is ready to go on.
+  Verdict drain();
 
   /// The first breakdown on any rank, or 0.
   Index finish();
 
  private:
+  /// The least of each over the ranks.
+  struct News {
+    Index stop_at;
+    Index goes_on;
+  };
+
   struct Reduction {
-    Index stop_at = 0;
+    News news;
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
   template <class Tell>
   void notify(Tell tell);
+  double work_of(Range panel, Range columns) const;
+  double seconds_to(const Event& event);
   StepTimes times_of(Range panel, const StepEvents& events);
-  void complete(Reduction& reduction);
+  void report_progress(double work, const StepEvents& events);
+  void exchange_news();
+  void hear(Reduction& reduction);
 
   Team* team_;
+  SweepInfo sweep_;
   std::span<Observer* const> observers_;
+  const Keeper* keeper_;
   Event start_;
   Index step_ = 0;
+  double work_ = 0;
+  double work_done_ = 0;
   double last_update_end_ = 0;
   Index first_breakdown_;
+  Verdict verdict_ = Verdict::go_on;
+  std::size_t turn_ = 0;
   std::array<Reduction, 2> reductions_;
 };
 

@@ -15,7 +15,7 @@ Team::Team(const Communicator& everyone, const Grid& grid, const Equipment& equi
   const TransportKind transport = equipment.transport;
   const bool has_peers = members_.size() > 1;
   agree_on(everyone, [&] {
-    if (is_member()) scheduler_ = std::make_unique<Scheduler>(device, has_peers);
+    if (is_member()) scheduler_ = std::make_unique<Scheduler>(device, *equipment.disk, has_peers);
   });
   agree_on(everyone, [&] {
     if (!has_peers) return;

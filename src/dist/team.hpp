@@ -14,6 +14,7 @@ using local::Workspace;
 
 struct Equipment {
   local::Device* device;
+  local::Disk* disk;
   local::cpu::Crew* crew;
   Memory memory;  ///< Where the team's matrices lie.
   local::Tuning tuning;
@@ -34,6 +35,10 @@ class Team {
   const local::Tuning& tuning() const { return equipment_.tuning; }
   TransportKind transport() const { return equipment_.transport; }
 
+  /// Whether it can compute on a block where that lies.
+  bool reaches(const Block& block) const {
+    return equipment_.memory == Memory::device ? block.on_device() : block.on_host();
+  }
   Workspace workspace() {
     return {*equipment_.device, *equipment_.crew, *equipment_.ledger, scheduler_.get(),
             equipment_.memory};

@@ -51,19 +51,46 @@ inline bool dealt_alike(const Axis& a, const Axis& b) {
   return a.ranks == 1 || in_one_block || (a.block == b.block && a.offset == b.offset);
 }
 
+/// Columns that are cut at `cut`, and at every `width` to either side of it. 0 is no cut at all.
+struct Slabs {
+  Index cut = 0;
+  Index width = 0;
+
+  Index begin_of(Index column) const { return std::max<Index>(column - into_slab(column), 0); }
+
+  std::vector<Range> over(Range columns) const {
+    std::vector<Range> slabs;
+    for (Index begin = columns.begin; begin < columns.end; begin = slabs.back().end) {
+      const Index end = width == 0 ? columns.end : begin - into_slab(begin) + width;
+      slabs.push_back({begin, std::min(end, columns.end)});
+    }
+    return slabs;
+  }
+
+ private:
+  Index into_slab(Index column) const {
+    return width == 0 ? column : ((column - cut) % width + width) % width;
+  }
+};
+
 struct View {
   Block local;
   Axis rows, cols;
   const Grid* grid = nullptr;
   bool flipped = false;  ///< Whether the rows are dealt to the grid's columns.
 
+  /// A folded view has room for one of these at a time, so a `part` must lie within one.
+  Slabs slabs{};
+
+  bool is_folded() const { return slabs.width > 0; }
   Type type() const { return local.type; }
   Range rows_from(Index begin) const { return {begin, rows.size}; }
   Range all_cols() const { return {0, cols.size}; }
 
   /// This rank's part of some rows and columns.
   Block part(Range row_range, Range col_range) const {
-    return local.sub(rows.local(row_range.begin), cols.local(col_range.begin),
+    const Index passed = is_folded() ? cols.local(slabs.begin_of(col_range.begin)) : 0;
+    return local.sub(rows.local(row_range.begin), cols.local(col_range.begin) - passed,
                      local_count(rows, row_range), local_count(cols, col_range));
   }
 
@@ -110,6 +137,18 @@ struct View {
     return {block.col_range(0, axis.local_size()), rows, axis, grid, flipped};
   }
 };
+
+inline View leading_square(const View& a) {
+  const Range range{0, std::min(a.rows.size, a.cols.size)};
+  return a.sub(range, range);
+}
+
+/// A matrix in square blocks that has no memory yet.
+inline View shape_on(const Grid& grid, Type type, Index m, Index n, Index block, Memory memory) {
+  const Axis rows{m, block, 0, 0, grid.shape.rows, grid.row};
+  const Axis cols{n, block, 0, 0, grid.shape.cols, grid.col};
+  return {local::shape_only(type, rows.local_size(), cols.local_size(), memory), rows, cols, &grid};
+}
 
 /// Cuts a range into the pieces that lie in one block each.
 inline std::vector<Range> blocks_of(const Axis& axis, Range range) {

@@ -6,13 +6,6 @@ namespace rubato::dist {
 
 namespace {
 
-Working allocate(Runtime& runtime, View shape, Memory memory) {
-  const auto buffer =
-      runtime.allocate(shape.type(), shape.rows.local_size(), shape.cols.local_size(), memory);
-  shape.local = buffer->block();
-  return {shape, buffer};
-}
-
 /// An axis that has one rank can be given any blocks without moving anything.
 View relabelled(View a, Index block) {
   const auto relabel = [](Axis& axis, Index size, Index offset) {
@@ -24,62 +17,78 @@ View relabelled(View a, Index block) {
   return a;
 }
 
-Working reblocked(Runtime& runtime, const View& a, const Grid& grid, Index block) {
-  const View shape{a.local,
-                   {a.rows.size, block, 0, 0, grid.shape.rows, grid.row},
-                   {a.cols.size, block, 0, 0, grid.shape.cols, grid.col},
-                   &grid};
-  return allocate(runtime, shape, runtime.has_gpu() ? Memory::device : Memory::host);
-}
-
 }  // namespace
 
-Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block) {
-  Working working = find_working_layout(runtime, a, block, {});
-  if (working.copy) redistribute(runtime, a, working.view);
-  return working;
+View reshaped(const View& a, const Grid& grid, Index block, Memory memory) {
+  if (a.flipped) return reshaped(a.t(), grid, block, memory).t();
+  return shape_on(grid, a.type(), a.rows.size, a.cols.size, block, memory);
 }
 
-Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
-                            std::optional<Purpose> purpose) {
-  // A transposed matrix is copied as it is stored, so that its entries need not change ranks.
-  if (a.flipped) {
-    Working working = find_working_layout(runtime, a.t(), block, purpose);
-    working.view = working.view.t();
-    return working;
-  }
-  const Index m = a.rows.size;
-  const Index n = a.cols.size;
-  const bool resident = a.local.on_device() == runtime.has_gpu();
-  const Grid& grid = resident ? *a.grid : runtime.working_grid(m, n);
-  if (!block) block = runtime.options().block;
-  const Index best = std::min(block.value_or(runtime.block_for(grid.shape, m, n, purpose)),
-                              std::max({m, n, Index{1}}));
+WorkingLayouts::WorkingLayouts(Runtime& runtime, const View& a, std::optional<Index> block,
+                               std::optional<Purpose> purpose)
+    : backend_memory_(runtime.backend_memory()),
+      is_resident_(runtime.has_gpu() ? a.local.on_device() : a.local.on_host()),
+      is_block_asked_(block || runtime.options().block) {
+  const Index m = a.flipped ? a.cols.size : a.rows.size;
+  const Index n = a.flipped ? a.rows.size : a.cols.size;
+  grid_ = is_resident_ ? a.grid : &runtime.working_grid(m, n);
+  best_ = std::min(block.value_or(runtime.block_for(grid_->shape, m, n, purpose)),
+                   std::max({m, n, Index{1}}));
+  decent_ = std::min(runtime.tuning().decent_block, best_);
+}
 
-  const View in_place = relabelled(a, best);
-  const Index own = in_place.rows.block;
-  const bool usable =
-      &grid == a.grid && own == in_place.cols.block && in_place.rows.offset == in_place.cols.offset;
-  const bool decent = own >= std::min(runtime.tuning().decent_block, best) && own <= 4 * best;
-  if (usable && (own == best || (decent && !block))) {
-    return resident ? Working{in_place, nullptr} : allocate(runtime, in_place, Memory::device);
+bool WorkingLayouts::is_good(Index block) const {
+  return block == best_ || (!is_block_asked_ && block >= decent_ && block <= 4 * best_);
+}
+
+std::optional<View> WorkingLayouts::in_place(const View& a, Index block) const {
+  const View view = relabelled(a, block);
+  const bool is_square = view.rows.block == view.cols.block && view.rows.offset == view.cols.offset;
+  return grid_ == a.grid && is_square ? std::optional(view) : std::nullopt;
+}
+
+std::vector<WorkingLayouts::Option> WorkingLayouts::in_core(const View& a) const {
+  std::optional<View> own = in_place(a, best_);
+  if (own && is_good(own->cols.block)) {
+    if (is_resident_) return {{*own, false}};
+    const Block shape = local::shape_only(a.type(), a.local.rows, a.local.cols, backend_memory_);
+    own->local = shape.shaped_like(a.local);
+    return {{*own, true}};
   }
+  std::vector<Option> options{{reshaped(a, *grid_, best_, backend_memory_), true}};
+  if (own && is_resident_) options.push_back({*own, false});
+  return options;
+}
+
+Working allocate(Runtime& runtime, View shape) {
+  const Block stored = shape.local.stored();
+  const auto buffer = runtime.allocate(stored.type, stored.rows, stored.cols, stored.memory);
+  shape.local = shape.local.transposed ? buffer->block().t() : buffer->block();
+  return {shape, buffer};
+}
+
+Working to_working_layout(Runtime& runtime, const View& a) {
+  const auto options = WorkingLayouts(runtime, a, {}, {}).in_core(a);
+  Working working{options.back().view, nullptr};
   try {
-    return reblocked(runtime, a, grid, best);
+    if (options.front().copied) working = allocate(runtime, options.front().view);
   } catch (const OutOfMemory&) {
-    if (!usable || !resident) throw;
-    return {in_place, nullptr};
+    if (options.back().copied) throw;
   }
+  if (working.copy) redistribute(runtime, a, working.view);
+  return working;
 }
 
 Working allocate_beside(Runtime& runtime, const View& model, Index cols) {
   View shape = model;
   shape.cols = {cols, model.cols.block, 0, 0, model.cols.ranks, model.cols.me};
-  return allocate(runtime, shape, model.local.on_device() ? Memory::device : Memory::host);
+  shape.local = local::shape_only(model.type(), model.local.rows, shape.cols.local_size(),
+                                  runtime.backend_memory());
+  return allocate(runtime, shape);
 }
 
 Working to_rows_of(Runtime& runtime, const View& model, const View& c) {
-  if (c.shares_rows_with(model) && c.local.on_device() == model.local.on_device() &&
+  if (c.shares_rows_with(model) && runtime.backend_team(model).reaches(c.local) &&
       !c.local.conjugated) {
     return {c, nullptr};
   }

@@ -5,26 +5,61 @@
 
 namespace rubato::dist {
 
-/// A matrix where the back end can compute on it: the caller's own array, or a copy.
+/// A matrix in square blocks: the caller's own array, or a copy.
 struct Working {
   View view;
   std::shared_ptr<local::Buffer> copy;  ///< Null if `view` is the caller's array.
 };
 
-// All of these are collective over the context.
+/// The shape of a copy of A. A transposed matrix is copied as it is stored, so that its entries
+/// need not change ranks.
+View reshaped(const View& a, const Grid& grid, Index block, Memory memory);
 
-/// A in square blocks, in the back end's memory. It is copied if it must be, or if its blocks are
-/// not the ones asked for (with none asked for, poor ones) and a copy fits on every rank.
-Working to_working_layout(Runtime& runtime, const View& a, std::optional<Index> block = {});
+/// The working layouts that suit a matrix of A's size, memory and grid.
+class WorkingLayouts {
+ public:
+  struct Option {
+    View view;
+    bool copied;
+  };
 
-/// The same for a factorization, and with the copy, if there is one, not yet filled.
-Working find_working_layout(Runtime& runtime, const View& a, std::optional<Index> block,
-                            std::optional<Purpose> purpose);
+  WorkingLayouts(Runtime& runtime, const View& a, std::optional<Index> block,
+                 std::optional<Purpose> purpose);
 
-/// A new matrix with the rows of `model`, beside it in memory. Its entries are undefined.
+  /// Whether the back end can compute on A where it lies.
+  bool is_resident() const { return is_resident_; }
+  const Grid& grid() const { return *grid_; }
+  Index best_block() const { return best_; }
+  bool is_block_asked() const { return is_block_asked_; }
+  /// Whether a block is the one asked for or, with none asked for, too good to be worth a copy.
+  bool is_good(Index block) const;
+
+  /// A without a copy, if it has square blocks on the grid: of `block`, if it can be seen so.
+  std::optional<View> in_place(const View& a, Index block) const;
+  /// In the back end's memory, the best first.
+  std::vector<Option> in_core(const View& a) const;
+
+ private:
+  Memory backend_memory_;
+  bool is_resident_;
+  const Grid* grid_;
+  bool is_block_asked_;
+  Index best_;
+  Index decent_;
+};
+
+// The rest are collective over the context.
+
+/// A new matrix of a shape. Its entries are undefined.
+Working allocate(Runtime& runtime, View shape);
+
+/// A in the best layout in the back end's memory that there is room for.
+Working to_working_layout(Runtime& runtime, const View& a);
+
+/// A new matrix with the rows of `model`, in the back end's memory. Its entries are undefined.
 Working allocate_beside(Runtime& runtime, const View& model, Index cols);
 
-/// C with the rows of `model`, beside it in memory.
+/// C with the rows of `model`, in the back end's memory.
 Working to_rows_of(Runtime& runtime, const View& model, const View& c);
 
 /// Brings the results in a copy back to the caller's matrix.

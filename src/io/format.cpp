@@ -22,6 +22,7 @@ constexpr std::array foreign_formats{
     Foreign{0, "PK\x03\x04", "a zip or .npz archive; unzip it and name the matrix inside"},
     Foreign{0, "MATLAB ", "a MATLAB .mat file; save the matrix as .npy or Matrix Market"},
     Foreign{0, "\x89HDF", "an HDF5 file; save the matrix as .npy or Matrix Market"},
+    Foreign{0, "\x89RUBATO", "a file of factors, not a matrix; name it with --factors"},
     Foreign{0, "BZh", "compressed with bzip2; run bunzip2"},
     Foreign{1, "7zXZ", "compressed with xz; run unxz"},
     Foreign{0, "\x28\xb5\x2f\xfd", "compressed with zstd; run unzstd"},

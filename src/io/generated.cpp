@@ -5,22 +5,18 @@
 #include <vector>
 
 #include "api/arguments.hpp"
+#include "io/checksum.hpp"
 #include "io/entry.hpp"
 #include "io/limits.hpp"
 #include "io/words.hpp"
-#include "local/cpu/kernels.hpp"
 
 namespace rubato::io {
 
 namespace {
 
-// Uniform in [-0.5, 0.5): output number `position` of the SplitMix64 generator.
+// In [-0.5, 0.5).
 double uniform(std::uint64_t position) {
-  std::uint64_t bits = (position + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
-  bits ^= bits >> 31U;
-  return static_cast<double>(static_cast<Index>(bits >> 11U)) * 0x1p-53 - 0.5;
+  return static_cast<double>(static_cast<Index>(split_mix(position) >> 11U)) * 0x1p-53 - 0.5;
 }
 
 template <Scalar T>
@@ -29,54 +25,20 @@ Value random_entry(Index i, Index j) {
   return {uniform(2 * position), is_complex<T> ? uniform(2 * position + 1) : 0};
 }
 
-// Writes some of this rank's columns of A to a host block, on all of its threads.
-template <Scalar T, class Entry>
-void generate_columns(const Matrix<T>& a, local::Range cols, const local::Block& host,
-                      Entry entry) {
-  constexpr Index least_entries_per_hand = 1 << 16;
-  const Axis& rows = a.row_axis();
-  local::cpu::Crew& crew = a.context().runtime().crew();
-  crew.run(crew.hands_for(host.size(), least_entries_per_hand), [&](const local::cpu::Hand& hand) {
-    const local::Range mine = hand.share_of({0, host.cols});
-    for (Index j = mine.begin; j < mine.end; ++j) {
-      const Index col = a.col_axis().global(cols.begin + j);
-      for (Index i = 0; i < host.rows;) {
-        const Index first = rows.global(i);
-        const Index last = rows.block_end(first);
-        for (Index row = first; row < last; ++row) {
-          local::cpu::at<T>(host, i++, j) = T(entry(row, col));
-        }
-      }
-    }
-  });
-}
-
-// A strip at a time, since touching a whole host copy would take longer than generating it.
-template <Scalar T, class Entry>
-void generate_on_device(const Matrix<T>& a, Entry entry) {
-  constexpr Index strip_bytes = 128 << 20;
-  const local::Block local = api::view_of(a).local;
-  const Index column_bytes = std::max<Index>(local.rows, 1) * size_of(local.type);
-  const Index width = local::ceil_div(strip_bytes, column_bytes);
-
-  dist::Team& solo = a.context().runtime().solo(true);
-  local::Workspace workspace = solo.workspace();
-  const local::Block staging = dist::agree_on(solo.everyone(), [&] {
-    return workspace.on_host(local.type, local.rows, std::min(width, local.cols));
-  });
-  for (const local::Range cols : local::pieces_of({0, local.cols}, width)) {
-    const local::Block strip = staging.shaped_like(local.col_range(cols));
-    generate_columns(a, cols, strip, entry);
-    solo.panel_lane().copy(strip, local.col_range(cols));
-    solo.scheduler().finish();
-  }
-  solo.settle();
-}
-
 template <Scalar T, class Entry>
 void generate(const Matrix<T>& a, Entry entry) {
-  if (a.memory() == Memory::device) return generate_on_device(a, entry);
-  generate_columns(a, {0, a.local_cols()}, api::view_of(a).local, entry);
+  constexpr Index least_entries_per_hand = 1 << 16;
+  local::cpu::Crew& crew = a.context().runtime().crew();
+  a.for_each_strip(Use::overwrite, [&](const Matrix<T>& strip, Index first_col) {
+    const int hands =
+        crew.hands_for(strip.local_rows() * strip.local_cols(), least_entries_per_hand);
+    crew.run(hands, [&](const local::cpu::Hand& hand) {
+      const local::Range cols = hand.share_of({0, strip.cols()});
+      strip.submatrix(0, cols.begin, strip.rows(), cols.size()).fill([&](Index i, Index j) {
+        return entry(i, first_col + cols.begin + j);
+      });
+    });
+  });
 }
 
 template <Scalar T>
@@ -91,7 +53,8 @@ void fill_positive_definite(const Matrix<T>& a) {
 
 template <Scalar T>
 void fill_kernel(const Matrix<T>& a) {
-  std::vector<Real<T>> by_distance(a.rows());
+  auto by_distance =
+      dist::agree_on(a.context().runtime().comm(), [&] { return std::vector<Real<T>>(a.rows()); });
   for (Index distance = 0; distance < a.rows(); ++distance) {
     by_distance[distance] = static_cast<Real<T>>(std::exp(-static_cast<double>(distance) / 500));
   }

@@ -16,7 +16,7 @@ class Generator {
 
   const MatrixInfo& info() const { return info_; }
 
-  /// Sets this rank's entries, on all of its threads. Collective for device memory.
+  /// Collective. Each rank sets its entries, on all of its threads.
   template <Scalar T>
   void fill(const Matrix<T>& into) const;
 

@@ -11,7 +11,13 @@ namespace rubato::io {
 namespace {
 
 // One rank may own a whole round, so that is bounded too, well within MPI's 32-bit byte counts.
-Index piece_capacity(int ranks) { return std::clamp((1 << 25) / ranks, 1, 1 << 18); }
+Index piece_capacity(dist::Runtime& runtime) {
+  const Index ranks = runtime.comm().size();
+  // Its bytes or text, its values twice over, and both sides of the exchange.
+  const Index bytes_per_entry = 96 + 16 * ranks;
+  const Index room = runtime.comm().min(runtime.ledger().host.room());
+  return std::clamp<Index>(std::min((1 << 25) / ranks, room / bytes_per_entry), 1, 1 << 18);
+}
 
 Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 
@@ -49,8 +55,9 @@ template <Scalar T>
 Pieces<T>::Pieces(const Matrix<T>& matrix)
     : matrix_(matrix),
       comm_(matrix.context().runtime().comm()),
-      height_(std::clamp<Index>(matrix.rows(), 1, piece_capacity(comm_.size()))),
-      width_(piece_capacity(comm_.size()) / height_),
+      capacity_(piece_capacity(matrix.context().runtime())),
+      height_(std::clamp<Index>(matrix.rows(), 1, capacity_)),
+      width_(capacity_ / height_),
       pieces_per_column_(divide_up(matrix.rows(), height_)),
       rounds_(divide_up(pieces_per_column_ * divide_up(matrix.cols(), width_), comm_.size())) {}
 

@@ -27,7 +27,7 @@ struct Piece {
 template <Scalar T>
 class Pieces {
  public:
-  /// The matrix is in host memory.
+  /// Collective. The matrix is in host memory.
   explicit Pieces(const Matrix<T>& matrix);
 
   Index rounds() const { return rounds_; }
@@ -59,6 +59,7 @@ class Pieces {
 
   Matrix<T> matrix_;
   const dist::Communicator& comm_;
+  Index capacity_;
   Index height_;  ///< Of a full piece.
   Index width_;
   Index pieces_per_column_;

@@ -13,7 +13,6 @@
 #include "io/scatter.hpp"
 #include "io/shared_file.hpp"
 #include "rubato/io.hpp"
-#include "rubato/operations.hpp"
 
 namespace rubato {
 
@@ -131,27 +130,16 @@ void read_npy(const dist::Communicator& comm, const std::string& path, const Mat
   require_fit(path, header.info, into);
 
   NpyReader<T> reader(path, header);
-  Pieces<T> pieces(header.row_major ? into.transposed() : into);
-  for (Index round = 0; round < pieces.rounds(); ++round) {
-    pieces.store(round, dist::agree_on(comm, [&] { return reader.read(pieces.mine(round)); }));
-  }
+  const Matrix<T> as_stored = header.row_major ? into.transposed() : into;
+  as_stored.for_each_strip(Use::overwrite, [&](const Matrix<T>& strip, Index first_col) {
+    Pieces<T> pieces(strip);
+    for (Index round = 0; round < pieces.rounds(); ++round) {
+      Piece piece = pieces.mine(round);
+      piece.col += first_col;
+      pieces.store(round, dist::agree_on(comm, [&] { return reader.read(piece); }));
+    }
+  });
   require_no_underflow<T>(comm, path, reader.largest());
-}
-
-template <Scalar T>
-void read_directly(const std::string& name, const Matrix<T>& into) {
-  const dist::Communicator& comm = into.context().runtime().comm();
-  if (Generator::is_named_by(name)) {
-    dist::agree_on(comm, [&] {
-      const Generator generator(name);
-      require_fit(name, generator.info(), into);
-      generator.fill(into);
-    });
-  } else if (from_root(comm, [&] { return detect_format(name); }) == Format::npy) {
-    read_npy(comm, name, into);
-  } else {
-    read_market(comm, name, into);
-  }
 }
 
 }  // namespace
@@ -164,12 +152,16 @@ MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
 template <Scalar T>
 void read_matrix(const std::string& name, const Matrix<T>& into) {
   const dist::Call call = api::enter(into.context(), "read_matrix", name, into);
-  if (into.memory() != Memory::device || io::Generator::is_named_by(name)) {
-    return io::read_directly(name, into);
+  const dist::Communicator& comm = into.context().runtime().comm();
+  if (io::Generator::is_named_by(name)) {
+    const io::Generator generator(name);
+    io::require_fit(name, generator.info(), into);
+    generator.fill(into);
+  } else if (io::from_root(comm, [&] { return io::detect_format(name); }) == io::Format::npy) {
+    io::read_npy(comm, name, into);
+  } else {
+    io::read_market(comm, name, into);
   }
-  const Matrix<T> host = into.clone(Memory::host);
-  io::read_directly(name, host);
-  copy(host, into);
 }
 
 template <Scalar T>

@@ -5,6 +5,7 @@
 
 #include "api/arguments.hpp"
 #include "dist/agreement.hpp"
+#include "io/accumulator.hpp"
 
 namespace rubato::io {
 
@@ -56,18 +57,6 @@ class Batch {
   std::vector<int> offsets_;
 };
 
-template <Scalar T>
-void add(const std::string& name, std::span<const Entry<T>> entries, const Matrix<T>& matrix) {
-  for (const auto& [row, col, value] : entries) {
-    T& sum = matrix.local(matrix.row_axis().local(row), matrix.col_axis().local(col));
-    sum += value;
-    if (!is_finite(sum)) {
-      throw InvalidArgument(
-          concat(name, ": the values given for ", entry_name(row, col), " overflow when summed"));
-    }
-  }
-}
-
 }  // namespace
 
 template <Scalar T>
@@ -75,11 +64,12 @@ void scatter_entries(const std::string& name, const EntryStream<T>& next, const 
   const dist::Communicator& comm = into.context().runtime().comm();
   into.fill([](Index, Index) { return T{}; });
   Batch<T> batch = dist::agree_on(comm, [&] { return Batch<T>(comm.size()); });
+  Accumulator<T> sums(name, into);
   for (bool more = true; more;) {
     more = dist::agree_on(comm, [&] { return comm.rank() == 0 && batch.collect(next, into); });
     comm.broadcast(std::span(&more, 1), 0);
     const std::span<const Entry<T>> mine = batch.scatter(comm);
-    dist::agree_on(comm, [&] { add(name, mine, into); });
+    sums.add(mine, !more);
   }
 }
 

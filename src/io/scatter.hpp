@@ -12,7 +12,7 @@ namespace rubato::io {
 template <Scalar T>
 using EntryStream = std::function<std::optional<Entry<T>>()>;
 
-/// Collective. Sets a host matrix to the sum of the entries that `next` gives on rank 0, a bounded
+/// Collective. Sets a matrix to the sum of the entries that `next` gives on rank 0, a bounded
 /// batch at a time. What `next` throws is thrown on every rank. `name` is for messages.
 template <Scalar T>
 void scatter_entries(const std::string& name, const EntryStream<T>& next, const Matrix<T>& into);

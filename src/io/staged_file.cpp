@@ -48,6 +48,15 @@ StagedFile::~StagedFile() {
   if (!committed_) ::unlink(staged_.c_str());
 }
 
+void StagedFile::remove_abandoned(const fs::path& folder) {
+  std::error_code ignored;
+  for (fs::directory_iterator file(folder, ignored); file != fs::directory_iterator();
+       file.increment(ignored)) {
+    const std::string name = file->path().filename();
+    if (name.starts_with(".rubato-") && name.ends_with(".part")) fs::remove(file->path(), ignored);
+  }
+}
+
 void StagedFile::require_space(Index bytes) const {
   struct statvfs disk {};
   if (::fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return;
@@ -70,6 +79,12 @@ void StagedFile::commit() {
     throw_system_error(name_, "write", errno);
   }
   committed_ = true;
+  // The new name too must outlast a loss of power. Some file systems cannot do this.
+  const int folder =
+      ::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  ::fsync(folder);
+  ::close(folder);
 }
 
 }  // namespace rubato::io

@@ -20,6 +20,9 @@ class StagedFile {
   /// Removes the file unless it was committed.
   ~StagedFile();
 
+  /// Removes what killed runs have left in a folder, in which no other may be writing.
+  static void remove_abandoned(const std::filesystem::path& folder);
+
   /// Where the file lies until it is committed.
   std::string path() const { return staged_; }
 

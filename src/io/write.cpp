@@ -24,13 +24,6 @@ Format output_format(const std::string& path) {
   return path.ends_with(".npy") ? Format::npy : Format::matrix_market;
 }
 
-template <class Work>
-void on_root(const dist::Communicator& comm, Work work) {
-  dist::agree_on(comm, [&] {
-    if (comm.rank() == 0) work();
-  });
-}
-
 template <Scalar T>
 std::string header(Format format, const Matrix<T>& matrix, Shape shape) {
   if (format == Format::matrix_market) {
@@ -60,9 +53,10 @@ std::span<const std::byte> encode(Format format, const std::vector<T>& values, s
   return std::as_bytes(std::span(text));
 }
 
+/// Returns the offset after them.
 template <Scalar T>
-void write_entries(const dist::Communicator& comm, Format format, const Matrix<T>& matrix,
-                   SharedFile& file, Index offset) {
+Index write_entries(const dist::Communicator& comm, Format format, const Matrix<T>& matrix,
+                    SharedFile& file, Index offset) {
   Pieces<T> pieces(matrix);
   std::vector<T> values;
   std::string text;
@@ -74,7 +68,7 @@ void write_entries(const dist::Communicator& comm, Format format, const Matrix<T
     dist::agree_on(comm, [&] { file.write(mine, bytes); });
     offset = std::reduce(sizes.begin(), sizes.end(), offset);
   }
-  dist::agree_on(comm, [&] { file.finish_writing(); });
+  return offset;
 }
 
 }  // namespace
@@ -91,7 +85,7 @@ void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape)
   std::optional<io::StagedFile> staged;
   std::string staged_path;
   const std::string header = io::header(format, matrix, shape);
-  io::on_root(comm, [&] {
+  dist::on_root(comm, [&] {
     staged_path = staged.emplace(path).path();
     const Index least_entry_bytes = format == io::Format::npy ? sizeof(T) : 2;
     staged->require_space(matrix.rows() * matrix.cols() * least_entry_bytes);
@@ -100,13 +94,16 @@ void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape)
   comm.broadcast(staged_path, 0);
 
   io::SharedFile file(staged_path, path);
-  const Matrix<T> host = matrix.memory() == Memory::device ? matrix.clone(Memory::host) : matrix;
-  io::write_entries(comm, format, host, file, std::ssize(header));
-  io::on_root(comm, [&] { staged->commit(); });
+  Index offset = std::ssize(header);
+  matrix.for_each_strip(Use::read, [&](const Matrix<T>& strip, Index /*j*/) {
+    offset = io::write_entries(comm, format, strip, file, offset);
+  });
+  dist::agree_on(comm, [&] { file.finish_writing(); });
+  dist::on_root(comm, [&] { staged->commit(); });
 }
 
 void write_text(MPI_Comm comm, const std::string& path, const std::string& text) {
-  io::on_root(dist::Communicator::duplicate(comm), [&] {
+  dist::on_root(dist::Communicator::duplicate(comm), [&] {
     io::StagedFile file(path);
     file.append(text);
     file.commit();
@@ -114,14 +111,14 @@ void write_text(MPI_Comm comm, const std::string& path, const std::string& text)
 }
 
 void check_matrix_path(MPI_Comm comm, const std::string& path) {
-  io::on_root(dist::Communicator::duplicate(comm), [&] {
+  dist::on_root(dist::Communicator::duplicate(comm), [&] {
     io::output_format(path);
     const io::StagedFile trial(path);
   });
 }
 
 void check_text_path(MPI_Comm comm, const std::string& path) {
-  io::on_root(dist::Communicator::duplicate(comm), [&] { const io::StagedFile trial(path); });
+  dist::on_root(dist::Communicator::duplicate(comm), [&] { const io::StagedFile trial(path); });
 }
 
 #define RUBATO_INSTANTIATE(T) \

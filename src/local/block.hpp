@@ -39,6 +39,11 @@ constexpr Index size_of(Type type) {
   return type == Type::z ? 16 : 8;
 }
 
+/// As a double, which no absurd size overflows.
+constexpr double bytes_of(Type type, Index rows, Index cols) {
+  return static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(size_of(type));
+}
+
 /// Calls `body(T{})` for the scalar type that `type` stands for.
 template <class Body>
 decltype(auto) with_scalar(Type type, Body&& body) {
@@ -93,6 +98,8 @@ struct Block {
   Index bytes() const { return size() * size_of(type); }
   bool empty() const { return rows == 0 || cols == 0; }
   bool on_device() const { return memory == Memory::device; }
+  bool on_disk() const { return memory == Memory::scratch; }
+  bool on_host() const { return is_addressable(memory); }
   Index row_stride() const { return transposed ? ld : 1; }
   Index col_stride() const { return transposed ? 1 : ld; }
 

@@ -1,27 +1,37 @@
 #include "local/buffer.hpp"
 
-#include "local/text.hpp"
-
 namespace rubato::local {
 
 Buffer::Buffer(Device& device, Ledger& ledger, Type type, Index rows, Index cols, Memory memory)
-    : device_(&device),
-      usage_(memory == Memory::device ? &ledger.device : &ledger.host),
-      block_(shape_only(type, rows, cols, memory)) {
+    : usage_(&ledger.of(memory)),
+      block_(shape_only(type, rows, cols, memory)),
+      release_([&device, memory](void* data) { device.release(data, memory); }) {
   if (block_.empty()) return;
-  const double bytes = static_cast<double>(rows) * static_cast<double>(cols) * size_of(type);
+  const double bytes = bytes_of(type, rows, cols);
   if (bytes > 0x1p62) throw OutOfMemory(concat("no machine has the ", byte_text(bytes), " needed"));
   block_.data = device.allocate(block_.bytes(), memory);
-  usage_->now += block_.bytes();
-  usage_->peak = std::max(usage_->peak, usage_->now);
+  usage_->add(block_.bytes());
+}
+
+Buffer::Buffer(Disk& disk, Ledger& ledger, Type type, Index rows, Index cols)
+    : usage_(&ledger.scratch),
+      block_(shape_only(type, rows, cols, Memory::scratch)),
+      release_([&disk](void* data) { disk.release(data); }) {
+  if (block_.empty()) return;
+  const bool had_buffer = disk.has_buffer();
+  block_.data = disk.allocate(type, rows, cols);
+  usage_->add(block_.bytes());
+  if (!had_buffer) ledger.host.add(disk.buffer_bytes());
 }
 
 Buffer::Buffer(Buffer&& other) noexcept
-    : device_(other.device_), usage_(other.usage_), block_(std::exchange(other.block_, {})) {}
+    : usage_(other.usage_),
+      block_(std::exchange(other.block_, {})),
+      release_(std::move(other.release_)) {}
 
 Buffer::~Buffer() {
   if (block_.data == nullptr) return;
-  device_->release(block_.data, block_.memory);
+  release_(block_.data);
   usage_->now -= block_.bytes();
 }
 

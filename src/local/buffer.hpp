@@ -1,25 +1,22 @@
-// Owned memory, and the count of it.
+// Owned memory.
 #pragma once
 
+#include <functional>
+
 #include "local/device.hpp"
+#include "local/disk.hpp"
+#include "local/ledger.hpp"
 
 namespace rubato::local {
 
-struct Usage {
-  Index now = 0;
-  Index peak = 0;
-};
-
-struct Ledger {
-  Usage host;
-  Usage device;
-};
-
-/// A column-major array without gaps. The device and the ledger must outlive it.
+/// A column-major array without gaps. What it comes from and the ledger must outlive it. It is
+/// counted, but asking whether the ledger admits it is up to the caller.
 class Buffer {
  public:
   /// Throws OutOfMemory, on this rank. The contents are undefined.
   Buffer(Device& device, Ledger& ledger, Type type, Index rows, Index cols, Memory memory);
+  /// Zeros in a scratch file. Throws IoError, on this rank.
+  Buffer(Disk& disk, Ledger& ledger, Type type, Index rows, Index cols);
   Buffer(Buffer&& other) noexcept;
   Buffer& operator=(Buffer&&) = delete;
   ~Buffer();
@@ -27,9 +24,9 @@ class Buffer {
   const Block& block() const { return block_; }
 
  private:
-  Device* device_;
   Usage* usage_;
   Block block_;
+  std::function<void(void*)> release_;
 };
 
 }  // namespace rubato::local

@@ -11,6 +11,9 @@ namespace rubato::local {
 
 std::shared_ptr<Platform> load_cuda_platform() {
 #ifdef RUBATO_CUDA_MODULE
+  if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) {
+    throw DeviceError("the NVIDIA driver is missing");
+  }
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&load_cuda_platform), &library);
   const auto path = std::filesystem::path(library.dli_fname).parent_path() / RUBATO_CUDA_MODULE;

@@ -111,6 +111,10 @@ class Device {
   /// Throws OutOfMemory.
   virtual void* allocate(Index bytes, Memory memory) = 0;
   virtual void release(void* data, Memory memory) noexcept = 0;
+  /// What could still be allocated in its own memory, by any process.
+  virtual double free_bytes() { return 0; }
+  /// Under a cap, memory that is released must really be given back.
+  virtual void keep_no_spares(Memory /*memory*/) {}
 
   virtual std::unique_ptr<Queue> make_queue(Priority priority) = 0;
   virtual std::unique_ptr<Marker> make_marker() = 0;

@@ -25,7 +25,10 @@ void Lane::copy(const Block& from, const Block& to) {
   if (to.transposed) return copy(from.t(), to.t());
   if (to.conjugated) return copy(from.conj(), to.conj());
   const bool already_there = from.data == to.data && !from.transposed && !from.conjugated;
-  if (!already_there) submit(Copy{from, to});
+  if (already_there || to.empty()) return;
+  if (!from.on_disk() && !to.on_disk()) return submit(Copy{from, to});
+  run_aside(std::array{Access{from, false}, Access{to, true}},
+            [disk = scheduler_->disk_, from, to] { disk->copy(from, to); });
 }
 
 void Lane::fill(const Block& a, double value, Part part) {
@@ -82,11 +85,15 @@ void Lane::run_on_host(std::span<const Access> accesses, std::function<bool()> s
 }
 
 void Lane::run_on_crew(cpu::Crew& crew, Operation operation) {
-  run_on_host(accesses_of(operation),
-              [this, &crew, operation, result = std::shared_future<void>()]() mutable {
+  run_aside(accesses_of(operation), [&crew, operation] { cpu::execute(operation, crew); });
+}
+
+void Lane::run_aside(std::span<const Access> accesses, std::function<void()> work) {
+  run_on_host(accesses,
+              [this, work = std::move(work), result = std::shared_future<void>()]() mutable {
                 if (!result.valid()) {
                   if (!scheduler_->is_computing()) return true;
-                  result = std::async(std::launch::async, cpu::execute, operation, std::ref(crew));
+                  result = std::async(std::launch::async, work);
                 }
                 if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
                   return false;

@@ -41,7 +41,8 @@ class Lane {
   int index() const { return index_; }
   Scheduler& scheduler() const { return *scheduler_; }
 
-  // See operation.hpp. Any of the blocks may be a transposed view.
+  // See operation.hpp. Any of the blocks may be a transposed view. A copy can also go between host
+  // memory and a scratch file.
   void copy(const Block& from, const Block& to);
   void fill(const Block& a, double value, Part part = Part::all);
   void gather_rows(const Block& from, const Block& rows, const Block& to);
@@ -84,6 +85,7 @@ class Lane {
   };
   using Task = std::variant<Operation, Place, Wait, OnHost, InTurn>;
 
+  void run_aside(std::span<const Access> accesses, std::function<void()> work);
   void push(Task task);
   void announce(std::span<const Access> accesses, const Operation* operation = nullptr);
 

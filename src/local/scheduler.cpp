@@ -4,10 +4,11 @@
 
 namespace rubato::local {
 
-Scheduler::Scheduler(Device& device, bool has_peers)
-    : device_(&device), listener_(device.listener()), has_peers_(has_peers) {
+Scheduler::Scheduler(Device& device, Disk& disk, bool has_peers)
+    : device_(&device), disk_(&disk), listener_(device.listener()), has_peers_(has_peers) {
   for (const Priority priority :
-       {Priority::high, Priority::middle, Priority::low, Priority::transfer, Priority::transfer}) {
+       {Priority::high, Priority::middle, Priority::low, Priority::transfer, Priority::transfer,
+        Priority::transfer, Priority::transfer}) {
     lanes_.emplace_back(*this, static_cast<int>(lanes_.size()), device.make_queue(priority));
   }
 }
@@ -47,6 +48,8 @@ bool Scheduler::advance() {
   }
   // Arithmetic comes last: whatever just moved may have freed a more urgent lane, or the host.
   if (moved) return true;
+  // What little a transfer lane has must not hold up the transfers behind it.
+  if (transfer_lane().is_at_operation()) return transfer_lane().advance();
   for (Lane& lane : lanes_) {
     if (lane.is_at_operation()) return lane.advance();
   }

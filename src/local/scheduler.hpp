@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "local/disk.hpp"
 #include "local/lane.hpp"
 
 namespace rubato::local {
@@ -21,16 +22,17 @@ class Scheduler {
   static constexpr int lane_count = 3;
 
   /// With peers, a CPU cuts long products into pieces so that messages keep moving.
-  Scheduler(Device& device, bool has_peers);
+  Scheduler(Device& device, Disk& disk, bool has_peers);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
 
   /// In order of urgency.
   Lane& lane(int index) { return lanes_[index]; }
 
-  /// For a matrix's way to the device and back, and for the host's own part in that.
-  Lane& transfer_lane() { return lanes_[lane_count]; }
-  Lane& host_lane() { return lanes_[lane_count + 1]; }
+  /// For a matrix's way to the back end and back, and for the host's own part in that. There are
+  /// two routes, so that both ways can be busy at once.
+  Lane& transfer_lane(int route = 0) { return lanes_[lane_count + 2 * route]; }
+  Lane& host_lane(int route = 0) { return lanes_[lane_count + 2 * route + 1]; }
 
   // The host's waits, during which all lanes advance.
   void wait(const Event& event, const char* reason);
@@ -87,6 +89,7 @@ class Scheduler {
   void announce_wait(const Queue* queue, const Event& event, const char* reason);
 
   Device* device_;
+  Disk* disk_;
   Listener* listener_;
   bool has_peers_;
   std::vector<Event> event_pool_;

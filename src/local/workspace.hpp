@@ -17,29 +17,54 @@ class Workspace {
       : device_(&device), crew_(&crew), ledger_(&ledger), scheduler_(scheduler), memory_(memory) {}
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-
   ~Workspace() {
-    if (scheduler_ != nullptr) scheduler_->guard([&] { scheduler_->finish(); });
+    if (scheduler_ != nullptr && !is_tally_) scheduler_->guard([&] { scheduler_->finish(); });
+    clear();
   }
 
   Device& device() const { return *device_; }
   cpu::Crew& crew() const { return *crew_; }
 
+  /// From now on it allocates nothing, and only enters in `tally` what it is asked for. Setting up
+  /// an algorithm in it tells what that needs, with no formula that could drift from the code.
+  void only_count(Ledger& tally) {
+    ledger_ = &tally;
+    is_tally_ = true;
+  }
+
   /// Where the arithmetic is done. Throws OutOfMemory, on this rank.
   Block on_device(Type type, Index rows, Index cols = 1) {
     return allocate(type, rows, cols, memory_);
   }
-
   Block on_host(Type type, Index rows, Index cols = 1) {
     return allocate(type, rows, cols, device_->staging_memory());
   }
 
+  /// For the host's own books, such as an entry for every row. It is counted as a buffer is.
+  template <class T>
+  std::vector<T> list(Index count) {
+    const Index bytes = count * Index{sizeof(T)};
+    ledger_->admit(Memory::host, static_cast<double>(bytes));
+    ledger_->host.add(bytes);
+    counted_ += bytes;
+    return std::vector<T>(is_tally_ ? 0 : count);
+  }
+
   /// Frees everything, none of which a lane may have been given.
-  void clear() { buffers_.clear(); }
+  void clear() {
+    buffers_.clear();
+    ledger_->host.now -= std::exchange(counted_, 0);
+  }
 
  private:
   Block allocate(Type type, Index rows, Index cols, Memory memory) {
-    if (scheduler_ == nullptr) return shape_only(type, rows, cols, memory);
+    const Block shape = shape_only(type, rows, cols, memory);
+    if (scheduler_ == nullptr) return shape;
+    if (is_tally_) {
+      ledger_->of(memory).add(shape.bytes());
+      return shape;
+    }
+    ledger_->admit(memory, bytes_of(type, rows, cols));
     return buffers_.emplace_back(*device_, *ledger_, type, rows, cols, memory).block();
   }
 
@@ -48,62 +73,9 @@ class Workspace {
   Ledger* ledger_;
   Scheduler* scheduler_;
   Memory memory_;
+  bool is_tally_ = false;
+  Index counted_ = 0;
   std::vector<Buffer> buffers_;
-};
-
-/// A list of indices that the host writes and a device reads.
-class IndexList {
- public:
-  IndexList(Workspace& workspace, Index capacity)
-      : host_(workspace.on_host(Type::index, capacity)),
-        device_(workspace.on_device(Type::index, capacity)) {}
-
-  /// Waits until the host may write the next list, and returns its place.
-  std::span<Index> rewrite(Scheduler& scheduler, Index count) {
-    scheduler.wait(uploaded_, "the last list has been uploaded");
-    count_ = count;
-    return scheduler.on_host<Index>(host_.row_range(0, count));
-  }
-
-  /// Makes that the list, in the lane's order.
-  void upload(Lane& lane) {
-    lane.copy(host_.row_range(0, count_), range({0, count_}));
-    uploaded_ = lane.record();
-  }
-
-  Block range(Range part) const { return device_.row_range(part); }
-
- private:
-  Block host_;
-  Block device_;
-  Index count_ = 0;
-  Event uploaded_;
-};
-
-/// A column of results that a device writes and the host reads.
-class Findings {
- public:
-  Findings(Workspace& workspace, Type type, Index capacity)
-      : device_(workspace.on_device(type, capacity)), host_(workspace.on_host(type, capacity)) {}
-
-  const Block& on_device() const { return device_; }
-
-  void download(Lane& lane, Index count) {
-    lane.copy(device_.row_range(0, count), host_.row_range(0, count));
-    downloaded_ = lane.record();
-  }
-
-  /// Waits for the last download.
-  Block await(Scheduler& scheduler) const {
-    scheduler.wait(downloaded_, "the findings are on the host");
-    scheduler.on_host<const std::byte>(host_);
-    return host_;
-  }
-
- private:
-  Block device_;
-  Block host_;
-  Event downloaded_;
 };
 
 }  // namespace rubato::local

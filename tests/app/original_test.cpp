@@ -22,12 +22,8 @@ TEST_F(OriginalMatrix, ACopySparesBothTheFileAndTheFactors) {
   EXPECT_EQ(norm(Norm::one, a_), 0);
 }
 
-TEST_F(OriginalMatrix, IsReadAgainOnceTheCopyIsGivenUp) {
-  Original<double> original("gen:minij:4", a_, true);
-  overwrite();
-  EXPECT_TRUE(original.give_up_copy());
-  EXPECT_EQ(norm(Norm::one, a_), 10);
-  EXPECT_FALSE(original.give_up_copy());
+TEST_F(OriginalMatrix, IsReadAgainWithoutACopy) {
+  const Original<double> original("gen:minij:4", a_, false);
   overwrite();
   EXPECT_EQ(norm(Norm::one, original.get()), 10);
 }

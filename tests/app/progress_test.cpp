@@ -17,14 +17,14 @@ std::string printed_by_run_of(double seconds) {
   progress.on_start({Method::lu, 100 * steps, 100 * steps, 100, steps});
   for (Index step = 0; step < steps; ++step) {
     const double left = std::pow(1 - static_cast<double>(step + 1) / steps, 3);
-    progress.on_step({step, 100 * (step + 1), {}, {0, seconds * (1 - left)}, 0});
+    progress.on_progress(1 - left, seconds * (1 - left));
   }
   return text.str();
 }
 
 TEST(Progress, AShortRunIsSilent) { EXPECT_EQ(printed_by_run_of(4), ""); }
 
-TEST(Progress, TimeLeftFollowsTheWorkAndNotTheSteps) {
+TEST(Progress, TimeLeftFollowsTheShareDone) {
   EXPECT_EQ(printed_by_run_of(9.5), "lu: 52% done, about 5 s left\n");
 }
 

@@ -166,6 +166,10 @@ class CheckedDevice : public local::Device {
     return machine_.memory.allocate(bytes, memory, on_device && !platform.host_may_touch);
   }
 
+  double free_bytes() override {
+    return static_cast<double>(machine_.platform.memory_limit - machine_.memory.device_bytes());
+  }
+
   void release(void* data, Memory /*memory*/) noexcept override {
     const local::Access freed{machine_.memory.release(data), true};
     machine_.platform.detector.on_work(nullptr, {&freed, 1}, nullptr);

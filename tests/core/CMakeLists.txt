@@ -7,13 +7,14 @@ target_link_libraries(rubato_checked PUBLIC rubato_dense)
 # The same tests run on the CPU and the checked back end, and on a real GPU.
 add_library(rubato_shared_tests OBJECT factorizations_test.cpp kernels_test.cpp
                                        numerical_faults_test.cpp operations_test.cpp
-                                       pivoting_test.cpp)
+                                       out_of_core_test.cpp pivoting_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
 rubato_test(gpu SOURCES gpu_kernels_test.cpp gpu_rig.cpp USES rubato_shared_tests RANKS 1 4
             LABELS gpu)
 
 rubato_test(host SOURCES host_panel_test.cpp USES rubato_dense RANKS 1 LABELS sanitize)
+rubato_test(storage SOURCES storage_test.cpp USES rubato_checked RANKS 1 LABELS sanitize)
 rubato_test(schedule SOURCES schedule_test.cpp traffic.cpp USES rubato_checked RANKS 1 4 6)
 rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
 rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)
@@ -25,6 +26,7 @@ if(SCALAPACK_LIBRARY)
 endif()
 
 # Optimising the tests would take longer than running them: the work is in the library.
-foreach(target rubato_shared_tests test_gpu test_host test_schedule test_failure test_context)
+foreach(target rubato_shared_tests test_gpu test_host test_schedule test_failure test_context
+               test_storage)
   target_compile_options(${target} PRIVATE -O0)
 endforeach()

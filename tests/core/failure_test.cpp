@@ -1,8 +1,13 @@
 // Whatever goes wrong on one rank, all of them throw the same error and can go on.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cstdlib>
 
+#include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "core/lapack.hpp"
+#include "support/shared_folder.hpp"
 
 namespace rubato::test {
 namespace {
@@ -96,6 +101,72 @@ TEST(Failure, OfMemoryOnOneRankLeavesTheMatrixIntact) {
       }
       EXPECT_GT(failures, 3);
     }
+  }
+}
+
+TEST(Failure, ToFindMemoryOnOneRankTakesAllOutOfCore) {
+  const Gpu gpu = checked_gpu();
+  const Context context = checked_context(gpu);
+  const Dense values = tabulate(240, 240, min_ij);
+  const auto a = distribute<double>(context, values, 4);
+  if (is_last_rank()) gpu->memory_limit = 1000;
+  EXPECT_TRUE(mentions(error_of<OutOfMemory>([&] { cholesky(a); }), "the GPU has 1000 bytes free"));
+  EXPECT_EQ(gather(a).entries, values.entries);
+
+  if (is_last_rank()) gpu->memory_limit = a.local_rows() * a.local_cols() * 6;
+  EXPECT_GT(cholesky(a).plan().slabs, 1);
+  EXPECT_EQ(triangle(gather(a), Uplo::lower).entries,
+            triangle(tabulate(240, 240, [](Index, Index) { return 1; }), Uplo::lower).entries);
+}
+
+/// After some steps, the last rank's scratch files can be neither read nor written.
+struct DiskBreaker : Observer {
+  explicit DiskBreaker(Index steps) : steps_left(steps) {}
+  void on_progress(double /*share*/, double /*seconds*/) override {
+    if (steps_left-- != 0 || !is_last_rank()) return;
+    for (const auto& link : std::filesystem::directory_iterator("/proc/self/fd")) {
+      std::error_code closed;
+      if (!std::filesystem::read_symlink(link, closed).string().starts_with(folder.path()))
+        continue;
+      const int unusable = ::open("/", O_RDONLY | O_CLOEXEC);
+      ::dup2(unusable, std::stoi(link.path().filename()));
+      ::close(unusable);
+    }
+  }
+
+  Index steps_left;
+  SharedFolder folder;
+};
+
+TEST(Failure, OfADiskOnOneRankEndsAll) {
+  for (const Method method : methods) {
+    for (const Index steps : {0, 17, 40}) {
+      DiskBreaker breaker(steps);
+      const Context context = checked_context(checked_gpu(), {.scratch = breaker.folder.path()});
+      const auto a = distribute<double>(context, matrix_for(method, 160), 4, Memory::scratch);
+      const FactorOptions options{.block = 4, .observers = {&breaker}};
+      const Cap cap(context, plan(method, a, options).needs.device_bytes * 3 / 4);
+      EXPECT_TRUE(
+          mentions(error_of<IoError>([&] { factor_by(method, a, options); }), "a scratch file"));
+    }
+  }
+}
+
+TEST(Failure, OfCholeskyOutOfCoreIsLapacksInfoAndIsNeverSaved) {
+  const SharedFolder folder;
+  const Context context = checked_context(checked_gpu());
+  const Checkpoint checkpoint(context, folder.path(), 0);
+  Dense values = tabulate(137, 137, min_ij);
+  values(99, 99) -= 1;
+  for (const bool resumes : {false, true}) {
+    const auto a = distribute<double>(context, values, 4);
+    const FactorOptions options{.block = 4, .checkpoint = &checkpoint};
+    const Cap cap(context, plan(Method::cholesky, a, options).needs.device_bytes * 3 / 4);
+    const auto factored = cholesky(a, Uplo::lower, options);
+    EXPECT_GT(factored.plan().slabs, 1);
+    EXPECT_EQ(factored.info(), 100);
+    EXPECT_EQ(factored.resumed_from_column().has_value(), resumes);
+    EXPECT_LT(factored.resumed_from_column().value_or(0), 100);
   }
 }
 

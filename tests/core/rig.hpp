@@ -104,14 +104,22 @@ inline bool is_sentinel(Complex value, double sentinel) {
   return std::isnan(sentinel) ? std::isnan(value.real()) : value == sentinel;
 }
 
+inline Memory random_memory(const Context& context, Random& random) {
+  if (random.chance(8)) return Memory::scratch;
+  if (context.backend() == Backend::cpu) return Memory::host;
+  return random.one_of({Memory::host, Memory::pinned, Memory::device, Memory::device});
+}
+
 /// A matrix inside a larger one of sentinels, with random blocks, source, memory and storage order.
 /// It fails the test if anything around it has changed by the time it is destroyed.
 template <Scalar T>
 class Placed {
  public:
   /// Half of the time it is in square blocks of `block`, if that is given, so as to need no copy.
-  Placed(const Context& context, Random& random, const Dense& a, std::optional<Index> block = {})
-      : Placed(context, random, a, random.chance(2) ? block.value_or(0) : 0, random.chance(4)) {}
+  Placed(const Context& context, Random& random, const Dense& a, std::optional<Index> block = {},
+         std::optional<Memory> memory = {})
+      : Placed(context, random, a, random.chance(2) ? block.value_or(0) : 0,
+               memory.value_or(random_memory(context, random)), random.chance(4)) {}
   Placed(const Placed&) = delete;
 
   ~Placed() {
@@ -128,12 +136,13 @@ class Placed {
   const Matrix<T>& operator*() const { return matrix_; }
 
  private:
-  Placed(const Context& context, Random& random, const Dense& a, Index block, bool transposed)
+  Placed(const Context& context, Random& random, const Dense& a, Index block, Memory memory,
+         bool transposed)
       : sentinel_(random_sentinel(random)),
         top_(random.chance(2) ? 0 : random.between(1, scale().block)),
         left_(block > 0 ? top_ : random.between(0, 3)),
-        frame_(
-            make_frame(context, random, a.rows + top_ + 1, a.cols + left_ + 1, block, transposed)),
+        frame_(make_frame(context, random, a.rows + top_ + 1, a.cols + left_ + 1, block, memory,
+                          transposed)),
         matrix_(frame_.submatrix(top_, left_, a.rows, a.cols)) {
     frame_.fill([&](Index i, Index j) {
       return narrowed<T>(is_inside(i, j) ? a(i - top_, j - left_) : sentinel_);
@@ -141,15 +150,11 @@ class Placed {
   }
 
   static Matrix<T> make_frame(const Context& context, Random& random, Index m, Index n, Index block,
-                              bool transposed) {
+                              Memory memory, bool transposed) {
     const auto size = [&] { return block > 0 ? block : random.between(1, scale().block); };
     const auto source = [&](int ranks) { return narrow(random.between(0, ranks - 1)); };
     const Layout layout{transposed ? n : m,          transposed ? m : n,         size(), size(),
                         source(context.grid().rows), source(context.grid().cols)};
-    const Memory memory =
-        context.backend() == Backend::cpu
-            ? Memory::host
-            : random.one_of({Memory::host, Memory::pinned, Memory::device, Memory::device});
     const Matrix<T> frame(context, layout, memory);
     return transposed ? frame.transposed() : frame;
   }

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <thread>
 
+#include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "core/traffic.hpp"
 
@@ -25,6 +26,14 @@ void run_everything(const Context& context) {
        {.block = 4, .pivoting = pivoting});
   }
   gemm(Op::none, Op::none, 1, b, b, 0, Matrix<double>(context, n, n, Memory::device));
+
+  const auto far = distribute<double>(context, matrix_for(Method::lu, n), 4, Memory::pinned);
+  const Cap cap(context, plan(Method::lu, far, {.block = 4}).needs.device_bytes * 3 / 4);
+  const auto in_slabs = lu(far, {.block = 4});
+  EXPECT_GT(in_slabs.plan().slabs, 1);
+  in_slabs.solve(b.submatrix(0, 0, n, 1));
+  lu(distribute<double>(context, Random(1).matrix<double>(n / 2, 4 * n), 4, Memory::pinned),
+     {.block = 4});
 }
 
 TEST(Schedule, TakingOutAnyOneWaitIsARace) {

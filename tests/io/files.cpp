@@ -1,24 +1,12 @@
 #include "files.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
 namespace rubato::testing_io {
 
 namespace fs = std::filesystem;
-
-Files::Files() {
-  std::string name = fs::temp_directory_path() / "rubato-test-XXXXXX";
-  on_root([&] { ASSERT_NE(::mkdtemp(name.data()), nullptr); });
-  MPI_Bcast(name.data(), static_cast<int>(name.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
-  folder_ = name;
-}
-
-Files::~Files() {
-  on_root([&] { fs::remove_all(folder_); });
-}
 
 std::string Files::create(const std::string& name, const std::string& content) const {
   on_root([&] { std::ofstream(path(name), std::ios::binary) << content; });
@@ -35,17 +23,11 @@ std::string Files::content(const std::string& name) const {
 std::vector<std::string> Files::listing() const {
   MPI_Barrier(MPI_COMM_WORLD);
   std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder_))
+  for (const auto& entry : fs::directory_iterator(folder_.path()))
     names.push_back(entry.path().filename());
   std::ranges::sort(names);
   MPI_Barrier(MPI_COMM_WORLD);
   return names;
-}
-
-void Files::on_root(const std::function<void()>& work) const {
-  MPI_Barrier(MPI_COMM_WORLD);
-  if (context_.rank() == 0) work();
-  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 void Files::expect_matrix(const std::string& name, const Rows& rows) const {

@@ -10,9 +10,11 @@
 
 #include "rubato/io.hpp"
 #include "rubato/rubato.hpp"
+#include "support/shared_folder.hpp"
 
 namespace rubato::testing_io {
 
+using test::on_root;
 using Complex = std::complex<double>;
 using Rows = std::vector<std::vector<Complex>>;
 
@@ -44,16 +46,12 @@ std::string message_of(const std::function<void()>& work) {
 /// Every member function is collective.
 class Files : public testing::Test {
  protected:
-  Files();
-  ~Files() override;
-
-  std::string path(const std::string& name) const { return folder_ / name; }
+  std::string path(const std::string& name) const { return folder_.path(name); }
 
   /// Returns the file's path.
   std::string create(const std::string& name, const std::string& content) const;
   std::string content(const std::string& name) const;
   std::vector<std::string> listing() const;
-  void on_root(const std::function<void()>& work) const;
 
   /// Blocks of one entry, so that even the smallest matrix is spread over the ranks.
   template <Scalar T>
@@ -62,6 +60,12 @@ class Files : public testing::Test {
     Matrix<T> matrix(context_, Layout{info.rows, info.cols, 1, 1});
     matrix.fill([](Index, Index) { return T(99); });
     read_matrix(name, matrix);
+    // A matrix in a file is read in other ways, which must come to the same.
+    const Matrix<T> filed(context_, Layout{info.rows, info.cols, 1, 1}, Memory::scratch);
+    read_matrix(name, filed);
+    expect_entries(filed.clone(Memory::host), [&](Index i, Index j) {
+      return matrix.local(matrix.row_axis().local(i), matrix.col_axis().local(j));
+    });
     return matrix;
   }
 
@@ -78,7 +82,7 @@ class Files : public testing::Test {
   Context context_{MPI_COMM_WORLD, {.backend = Backend::cpu}};
 
  private:
-  std::filesystem::path folder_;
+  test::SharedFolder folder_;
 };
 
 }  // namespace rubato::testing_io

@@ -18,8 +18,10 @@ class LuSwaps {
         a_(a),
         panels_(dist::panels_of(a)),
         pivots_(pivots),
-        right_(site.workspace(), a),
-        left_(team_, site.workspace(), a),
+        destinations_(site.workspace(), a.rows),
+        right_(site.workspace(), a, destinations_),
+        left_(team_, site.workspace(), a, a.local.cols),
+
         buffer_(site.workspace().on_device(a.type(), right_.buffer_rows(),
                                            dist::widest_update(team_, a).back())) {}
 
@@ -30,12 +32,12 @@ class LuSwaps {
         right_.apply(team_, lane, a_.local.col_range(chunk), buffer_);
       }
     }
-    dist::Destinations destinations(a_.rows.size);
     for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
       const Range panel = panels_[k];
-      left_.permute(a_.columns(panel), destinations, panel.end);
-      destinations.prepend(pivots_of(panel), panel.begin);
+      left_.permute(a_.columns(panel).local, destinations_, panel.end);
+      destinations_.prepend(pivots_of(panel), panel.begin);
     }
+    destinations_.reset(0);
   }
 
   /// As LAPACK's LU has it: at each step, on all columns but the panel's own.
@@ -58,6 +60,7 @@ class LuSwaps {
   dist::View a_;
   std::vector<Range> panels_;
   std::span<const Index> pivots_;
+  dist::Destinations destinations_;
   dist::PanelSwaps right_;
   dist::RowPermuter left_;
   Block buffer_;

@@ -1,5 +1,6 @@
 #include "local/cpu/device.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -7,7 +8,7 @@
 #include <cstdlib>
 
 #include "local/cpu/kernels.hpp"
-#include "local/cpu/machine.hpp"
+#include "local/cpu/limits.hpp"
 #include "local/text.hpp"
 
 namespace rubato::local::cpu {
@@ -59,7 +60,13 @@ struct CpuDevice : Device {
     return data;
   }
 
-  void release(void* data, Memory /*memory*/) noexcept override { std::free(data); }
+  void release(void* data, Memory /*memory*/) noexcept override {
+    const bool is_worth_trimming = !keeps_spares && malloc_usable_size(data) >= 1U << 20U;
+    std::free(data);
+    if (is_worth_trimming) malloc_trim(0);
+  }
+
+  void keep_no_spares(Memory /*memory*/) override { keeps_spares = false; }
 
   std::unique_ptr<Queue> make_queue(Priority /*priority*/) override {
     return std::make_unique<CpuQueue>(crew);
@@ -79,6 +86,7 @@ struct CpuDevice : Device {
   }
 
   Crew& crew;
+  bool keeps_spares = true;
 };
 
 }  // namespace

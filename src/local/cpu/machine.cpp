@@ -9,8 +9,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <set>
 
@@ -38,33 +36,6 @@ std::map<int, int> read_core_of_thread() {
   hwloc_topology_destroy(topology);
 #endif
   return core_of;
-}
-
-/// This process's control group (version 2) and those above it.
-std::vector<std::filesystem::path> control_groups() {
-  const std::filesystem::path root = "/sys/fs/cgroup";
-  std::vector groups{root};
-  std::ifstream file("/proc/self/cgroup");
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with("0::/")) continue;
-    for (const auto& part : std::filesystem::path(line.substr(4))) {
-      groups.push_back(groups.back() / part);
-    }
-  }
-  return groups;
-}
-
-/// The number after `key` in a file of such lines, or at its start if the key is empty.
-std::optional<double> read_number(const std::filesystem::path& path, const std::string& key = "") {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
-  double value = 0;
-  return file >> value ? std::optional(value) : std::nullopt;
-}
-
-void lower_to(std::optional<double>& limit, double value) {
-  limit = std::min(limit.value_or(value), value);
 }
 
 struct ThreadControl {
@@ -104,35 +75,6 @@ std::vector<int> allowed_cores() {
       cores.insert(core_of.contains(thread) ? core_of.at(thread) : thread);
   }
   return {cores.begin(), cores.end()};
-}
-
-std::optional<double> core_quota() {
-  std::optional<double> quota;
-  for (const auto& group : control_groups()) {
-    std::ifstream file(group / "cpu.max");
-    double granted = 0;
-    double period = 0;
-    if (file >> granted >> period) lower_to(quota, granted / period);
-  }
-  return quota;
-}
-
-std::optional<double> available_bytes() {
-  std::optional<double> available;
-  if (const auto kib = read_number("/proc/meminfo", "MemAvailable:")) available = *kib * 1024;
-  for (const auto& group : control_groups()) {
-    if (const auto limit = read_number(group / "memory.max")) {
-      // The page cache counts as used, but gives way.
-      lower_to(available, *limit - read_number(group / "memory.stat", "anon").value_or(0));
-    }
-  }
-  return available;
-}
-
-std::string host_shortage(double bytes) {
-  const auto available = available_bytes();
-  return concat("not enough host memory: ", byte_text(bytes), " more is needed",
-                available ? concat(", and the node has ", byte_text(*available), " free") : "");
 }
 
 std::optional<int> requested_threads() {

@@ -14,18 +14,6 @@ std::string host_name();
 /// The cores that this process may run on, each named by its first hardware thread.
 std::vector<int> allowed_cores();
 
-/// How many cores' worth of time the control group grants, if it sets a limit.
-std::optional<double> core_quota();
-
-/// What can still be allocated and touched, by the kernel's and the control group's account.
-std::optional<double> available_bytes();
-
-/// Below this many bytes, asking the system costs more than the allocation.
-inline constexpr double worth_checking = 64 << 20;
-
-/// The message for an allocation that cannot be met.
-std::string host_shortage(double bytes);
-
 /// The thread count that the user gave to the BLAS or to OpenMP through the environment.
 std::optional<int> requested_threads();
 

@@ -28,17 +28,21 @@ void* Allocator::allocate(Index bytes) {
   const std::string needed = byte_text(static_cast<double>(bytes));
   if (memory_ == Memory::pinned)
     throw OutOfMemory(concat("cannot pin ", needed, " more of host memory"));
+  throw OutOfMemory(concat("not enough GPU memory: ", needed, " more is needed, and the GPU has ",
+                           byte_text(free_bytes()), " free"));
+}
+
+double Allocator::free_bytes() const {
   const ContextScope scope(context_);
   std::size_t left = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&left, &total));
-  throw OutOfMemory(concat("not enough GPU memory: ", needed, " more is needed, and the GPU has ",
-                           byte_text(static_cast<double>(left)), " free"));
+  return static_cast<double>(left + spare_bytes_);
 }
 
 void Allocator::release(void* data) noexcept {
   const Index bytes = sizes_.extract(data).mapped();
-  if (bytes > largest_spare) return free(data);
+  if (!keeps_spares_ || bytes > largest_spare) return free(data);
   // Those that are kept may be of sizes that will never be asked for again.
   if (spare_bytes_ + bytes > most_spare_bytes) free_spares();
   spares_.emplace(bytes, data);

@@ -22,6 +22,10 @@ class Allocator {
 
   /// No queue may still be using the memory.
   void release(void* data) noexcept;
+  void keep_no_spares() { keeps_spares_ = false; }
+
+  /// Of device memory, spares included.
+  double free_bytes() const;
 
  private:
   void* try_to_allocate(Index bytes) const;
@@ -33,6 +37,7 @@ class Allocator {
   std::unordered_map<void*, Index> sizes_;
   std::multimap<Index, void*> spares_;
   Index spare_bytes_ = 0;
+  bool keeps_spares_ = true;
 };
 
 }  // namespace rubato::local::cuda

@@ -25,6 +25,14 @@ class CudaDevice : public Device {
   void* allocate(Index bytes, Memory memory) override { return allocator(memory).allocate(bytes); }
   void release(void* data, Memory memory) noexcept override { allocator(memory).release(data); }
 
+  void keep_no_spares(Memory memory) override { allocator(memory).keep_no_spares(); }
+
+  double free_bytes() override {
+    // Kernels are loaded, and cuBLAS takes its workspace, on first use.
+    constexpr double yet_to_load = 256 << 20;
+    return std::max(device_.free_bytes() - yet_to_load, 0.0);
+  }
+
   std::unique_ptr<Queue> make_queue(Priority priority) override {
     return std::make_unique<CudaQueue>(context_, priority);
   }

@@ -1,0 +1,104 @@
+#include "factoring.hpp"
+
+#include <fmt/core.h>
+
+#include <iostream>
+#include <limits>
+
+#include "common/program.hpp"
+#include "hermitian.hpp"
+#include "progress.hpp"
+#include "stopwatch.hpp"
+
+namespace rubato::app {
+
+namespace {
+
+// Cholesky reads one triangle, and would solve another problem if the other one differed.
+template <Scalar T>
+void require_hermitian(const std::string& name, const Matrix<T>& a) {
+  const double rounding =
+      16 * std::numeric_limits<Real<T>>::epsilon();  // As in a product such as G D G^H.
+  if (const auto entry = find_non_hermitian_entry(a, rounding)) {
+    throw InvalidArgument(
+        fmt::format("{0}: --method cholesky needs a {1} matrix, and entry ({2}, {3}) is not {4} "
+                    "entry ({3}, {2})",
+                    name, is_complex<T> ? "Hermitian" : "symmetric", entry->row + 1, entry->col + 1,
+                    is_complex<T> ? "the conjugate of" : "equal to"));
+  }
+}
+
+template <Scalar T>
+Method first_method(const Request& request, const Matrix<T>& a) {
+  if (request.method == Method::cholesky) require_hermitian(request.a, a);
+  if (request.method) return *request.method;
+  if (a.rows() != a.cols()) return Method::qr;
+  return find_non_hermitian_entry(a, 0) ? Method::lu : Method::cholesky;
+}
+
+// CUDA loads each kernel on its first use, which is no part of the time to factor.
+template <Scalar T>
+void load_kernels(Method method, const Matrix<T>& a) {
+  const Index n = std::min({a.rows(), a.cols(), Index{2048}});
+  const std::string name =
+      fmt::format("gen:{}:{}", method == Method::cholesky ? "spd" : "random", n);
+  try {
+    const AnyFactorization<T> discarded(method, read_matrix<T>(a.context(), name));
+  } catch (const OutOfMemory&) {
+    return;  // Under a tight cap, the time includes the loading.
+  }
+}
+
+template <Scalar T>
+AnyFactorization<T> factor_as_reported(const Matrix<T>& a, const Checkpoint* checkpoint,
+                                       Report& report) {
+  Progress progress(std::cerr);
+  FactorOptions options{.checkpoint = checkpoint};
+  if (is_root()) options.observers.push_back(&progress);
+  if (a.context().backend() == Backend::cuda) load_kernels(report.method, a);
+  const Stopwatch stopwatch;
+  AnyFactorization<T> factors(report.method, a, options);
+  report.seconds.factor = stopwatch.seconds();
+  report.plan = factors->plan();
+  report.info = factors->info();
+  report.bytes_moved = report.plan.out_of_core ? factors->bytes_moved() : 0;
+  report.resumed_from_column = factors->resumed_from_column();
+  // A run that resumes does only a part of the operations.
+  if (factors->ok() && !report.resumed_from_column) {
+    const double operations = operation_count(report.method, std::max(report.m, report.n),
+                                              std::min(report.m, report.n), is_complex<T>);
+    report.gflops = operations / *report.seconds.factor / 1e9;
+  }
+  return factors;
+}
+
+}  // namespace
+
+template <Scalar T>
+AnyFactorization<T> factor(const Request& request, const Matrix<T>& a, const Original<T>& original,
+                           const Checkpoint* checkpoint, Report& report) {
+  report.method = first_method(request, a);
+  if (request.method || report.method != Method::cholesky)
+    return factor_as_reported(a, checkpoint, report);
+
+  // The run that left a checkpoint of LU has tried Cholesky already.
+  const std::optional<FactorsInfo> kept =
+      checkpoint != nullptr ? checkpoint->contents() : std::nullopt;
+  if (!kept || kept->method != Method::lu) {
+    if (auto factors = factor_as_reported(a, checkpoint, report); factors->ok()) return factors;
+    if (checkpoint != nullptr) checkpoint->discard();
+    original.restore();
+  }
+  report.method = Method::lu;
+  return factor_as_reported(a, checkpoint, report);
+}
+
+#define RUBATO_INSTANTIATE(T)                                                               \
+  template AnyFactorization<T> factor(const Request&, const Matrix<T>&, const Original<T>&, \
+                                      const Checkpoint*, Report&);
+RUBATO_INSTANTIATE(float)
+RUBATO_INSTANTIATE(double)
+RUBATO_INSTANTIATE(std::complex<float>)
+RUBATO_INSTANTIATE(std::complex<double>)
+
+}  // namespace rubato::app

@@ -1,0 +1,118 @@
+#include "job.hpp"
+
+#include <fmt/core.h>
+
+#include "common/scalar_type.hpp"
+#include "rubato/error.hpp"
+#include "rubato/storage.hpp"
+
+namespace rubato::app {
+
+namespace {
+
+bool is_complex_type(ScalarType type) {
+  return type == ScalarType::complex64 || type == ScalarType::complex128;
+}
+
+bool is_single_type(ScalarType type) {
+  return type == ScalarType::float32 || type == ScalarType::complex64;
+}
+
+// The smallest type that holds both.
+ScalarType common_type(ScalarType a, ScalarType b) {
+  const bool single = is_single_type(a) && is_single_type(b);
+  if (is_complex_type(a) || is_complex_type(b)) {
+    return single ? ScalarType::complex64 : ScalarType::complex128;
+  }
+  return single ? ScalarType::float32 : ScalarType::float64;
+}
+
+void describe_a(Job& job) {
+  const Request& request = job.request;
+  const MatrixInfo a = job.a = describe_matrix(MPI_COMM_WORLD, request.a);
+  if (a.rows != a.cols && request.method && request.method != Method::qr) {
+    throw InvalidArgument(fmt::format("{} is {} x {}, and --method {} needs a square matrix",
+                                      request.a, a.rows, a.cols, to_string(*request.method)));
+  }
+  job.methods = {request.method.value_or(a.rows == a.cols ? Method::lu : Method::qr)};
+  if (!request.method && a.rows == a.cols) job.methods.push_back(Method::cholesky);
+}
+
+void describe_saved_factors(Job& job) {
+  Request& request = job.request;
+  const FactorsInfo saved = describe_factors(MPI_COMM_WORLD, request.factors);
+  job.a = {saved.rows, saved.cols, saved.type};
+  if (saved.of_transpose) std::swap(job.a.rows, job.a.cols);
+  job.methods = {saved.method};
+  const bool can_solve =
+      saved.method == Method::qr ? saved.rows >= saved.cols : saved.rows == saved.cols;
+  if (!can_solve || saved.of_transpose != job.is_transposed()) {
+    throw InvalidArgument(
+        fmt::format("{}: holds {} factors of a shape that `rubato factor` does not write",
+                    request.factors, to_string(saved.method)));
+  }
+  if (request.method.value_or(saved.method) != saved.method ||
+      request.type.value_or(saved.type) != saved.type) {
+    throw InvalidArgument(
+        fmt::format("{}: holds {} factors of type {}, which --method and --type cannot change",
+                    request.factors, to_string(saved.method), type_letter(saved.type)));
+  }
+  request.type = saved.type;
+}
+
+Index share_bytes(const Context& context, ScalarType type, const Layout& layout) {
+  const Index entry_bytes = with_scalar_type(type, []<Scalar T>() { return Index{sizeof(T)}; });
+  return context.row_axis(layout).local_size() * context.col_axis(layout).local_size() *
+         entry_bytes;
+}
+
+bool runs_alike(const Forecast& a, const Forecast& b) {
+  const auto traits = [](const Forecast& each) {
+    const Plan& plan = each.plan;
+    return std::tuple(each.memory, plan.memory, plan.block, plan.slabs, plan.copied,
+                      plan.column_by_column);
+  };
+  return traits(a) == traits(b);
+}
+
+}  // namespace
+
+Job describe_job(const Request& request) {
+  Job job;
+  job.request = request;
+  (request.factors.empty() ? describe_a : describe_saved_factors)(job);
+  const MatrixInfo& a = job.a;
+  job.b = request.b.empty()
+              ? MatrixInfo{a.rows, request.goal == Goal::solution ? 1 : 0, a.type, Shape::vector}
+              : describe_matrix(MPI_COMM_WORLD, request.b);
+  if (job.b.rows != a.rows) {
+    throw InvalidArgument(fmt::format("{} is {} x {}, so {} must have {} rows, and it is {} x {}",
+                                      request.a + request.factors, a.rows, a.cols, request.b,
+                                      a.rows, job.b.rows, job.b.cols));
+  }
+  job.type = job.request.type.value_or(common_type(a.type, job.b.type));
+  return job;
+}
+
+Room find_room(const Context& context, const Job& job) {
+  const bool checks =
+      job.request.check && job.request.goal == Goal::solution && job.request.factors.empty();
+  Problem problem{job.type, job.a.rows, job.a.cols, job.methods, job.is_transposed()};
+  // B and X, and then the residual and its product with A.
+  for (const Index rows : {job.a.rows, job.a.cols}) {
+    problem.other_host_bytes +=
+        (checks ? 2 : 1) * share_bytes(context, job.type, context.layout(rows, job.b.cols));
+  }
+  Room room{forecast(context, problem)};
+  if (!checks || room.forecast.memory == Memory::scratch) return room;
+
+  problem.other_host_bytes += share_bytes(context, job.type, room.forecast.layout);
+  try {
+    room.has_spare_for_copy = runs_alike(room.forecast, forecast(context, problem));
+  } catch (const OutOfMemory&) {
+    room.has_spare_for_copy = false;
+  }
+  return room;
+}
+
+}  // namespace rubato::app

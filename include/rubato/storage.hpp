@@ -1,0 +1,73 @@
+// Factorizations on disk: finished ones to solve with later, and checkpoints to go on from. Both
+// have one format, which any grid, block size and memory can read. All ranks must see the file.
+// A file that is damaged, too new or of another problem throws InvalidArgument, and nothing
+// changes.
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "rubato/cholesky.hpp"
+#include "rubato/lu.hpp"
+#include "rubato/qr.hpp"
+
+namespace rubato {
+
+struct FactorsInfo {
+  Method method = Method::lu;
+  ScalarType type = ScalarType::float64;
+  Index rows = 0;  ///< Of the matrix that holds the factors.
+  Index cols = 0;
+  bool of_transpose = false;  ///< As it was given to `save_factors`.
+};
+
+/// Collective. The file appears whole or not at all. `of_transpose` is a note to the reader that
+/// the matrix that was factored is the transpose of the problem's, as in `least_squares`.
+template <Scalar T>
+void save_factors(const std::string& path, const Factorization<T>& factors,
+                  bool of_transpose = false);
+
+/// Collective. What the file's header says.
+FactorsInfo describe_factors(MPI_Comm comm, const std::string& path);
+
+/// Collective. Reads the factors into a matrix of their size and type, in any layout and memory, as
+/// in `load_factors<LU>(path, a)`.
+template <template <Scalar> class Kind, Scalar T>
+Kind<T> load_factors(const std::string& path, const Matrix<T>& into);
+
+namespace dist {
+class Keeper;
+}
+namespace io {
+class CheckpointFolder;
+}
+
+/// A folder in which a factorization keeps its progress. One that is given this in its
+/// FactorOptions goes on from what it finds there, so it must be given the same matrix again.
+class Checkpoint {
+ public:
+  /// Collective. Makes the folder if need be. `seconds` is the working time between checkpoints.
+  Checkpoint(const Context& context, const std::string& folder, double seconds = 1800);
+
+  /// Collective. What the folder holds, if anything.
+  std::optional<FactorsInfo> contents() const;
+
+  /// Has the factorization write a checkpoint soon and throw Stopped. One rank's call is enough,
+  /// from any thread or from a signal handler.
+  void request_stop() const noexcept;
+
+  /// Collective. Removes the checkpoint, which is for the caller to do once the results are safe.
+  void discard() const;
+
+  /// The library's own state. Not part of the interface.
+  dist::Keeper& keeper() const { return *keeper_; }
+
+ private:
+  std::shared_ptr<io::CheckpointFolder> folder_;
+  dist::Keeper* keeper_;
+};
+
+}  // namespace rubato

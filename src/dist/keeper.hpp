@@ -1,0 +1,29 @@
+// Where checkpoints go. src/io implements it.
+#pragma once
+
+#include "dist/runtime.hpp"
+
+namespace rubato::dist {
+
+struct Factors;
+
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+
+  // These are collective over the context.
+
+  /// Takes note of A, before any of it changes. If a sound checkpoint of it is there, gives
+  /// `factors` its state, pivots and tau.
+  virtual bool open(Runtime& runtime, const View& a, Factors& factors) = 0;
+  /// Overwrites the working matrix, which holds A, with that checkpoint's entries.
+  virtual void load(Runtime& runtime, const Factors& factors) = 0;
+  virtual void save(Runtime& runtime, const Factors& factors) = 0;
+  /// Throws Stopped if any rank was asked to, after a `save` unless there `has_been_one`.
+  virtual void stop_if_asked(Runtime& runtime, const Factors& factors, bool has_been_one) = 0;
+
+  /// Whether this rank wants a checkpoint now.
+  virtual bool is_due() const = 0;
+};
+
+}  // namespace rubato::dist

@@ -1,0 +1,181 @@
+#include "dist/planner.hpp"
+
+#include "dist/agreement.hpp"
+#include "dist/arrangements.hpp"
+#include "dist/budget.hpp"
+#include "dist/slab_driver.hpp"
+#include "dist/substitution.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+class Planner {
+ public:
+  /// With `is_new`, A is only a shape, whose blocks and memory are free to choose.
+  Planner(Runtime& runtime, const View& a, bool is_new, std::vector<Method> methods,
+          const FactorOptions& options, Index other_host_bytes)
+      : runtime_(runtime),
+        budget_(runtime),
+        is_new_(is_new),
+        methods_(std::move(methods)),
+        panel_(options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic))),
+        pivoting_(
+            options.pivoting.value_or(runtime.options().pivoting.value_or(Pivoting::partial))),
+        other_host_bytes_(other_host_bytes) {
+    require(runtime.has_gpu() || panel_ != PanelPlacement::device,
+            "device panels were asked for, but the back end is cpu");
+    require(options.block.value_or(1) > 0, "the block size must be positive");
+    const Purpose purpose{methods_.front(), runtime.has_gpu() && panel_ == PanelPlacement::host};
+    const bool gathers =
+        pivoting_ == Pivoting::partial && std::ranges::count(methods_, Method::lu) > 0;
+    arrangements_ = arrangements(runtime, {a, is_new, options.block, purpose, gathers});
+  }
+
+  /// The first arrangement that fits, with slabs as wide as they can be.
+  std::pair<Arrangement, Factors> choose() {
+    std::optional<std::pair<Assessment, Need>> nearest;
+    for (Arrangement arrangement : arrangements_) {
+      const Need need = need_of(arrangement);
+      Assessment assessment = budget_.assess(need);
+      if (assessment.fits()) {
+        if (arrangement.cycles > 0) widen(arrangement, assessment);
+        Factors factors = factors_for(arrangement, methods_.front());
+        factors.plan.needs = assessment.footprint();
+        if (assessment.total.scratch > 0) runtime_.check_scratch();
+        return {arrangement, std::move(factors)};
+      }
+      if (!nearest || assessment.distance() < nearest->first.distance())
+        nearest = {assessment, need};
+    }
+    budget_.refuse(nearest.value().second);
+  }
+
+ private:
+  void widen(Arrangement& arrangement, Assessment& assessment) {
+    for (Index too_many = all_cycles(arrangement.working.cols) + 1;
+         arrangement.cycles + 1 < too_many;) {
+      Arrangement wider = arrangement;
+      wider.cycles = (arrangement.cycles + too_many) / 2;
+      if (const Assessment tried = budget_.assess(need_of(wider)); tried.fits()) {
+        arrangement = wider;
+        assessment = tried;
+      } else {
+        too_many = wider.cycles;
+      }
+    }
+  }
+
+  Factors factors_for(const Arrangement& arrangement, Method method) const {
+    const View& a = arrangement.working;
+    const bool on_device = runtime_.has_gpu() && panel_ != PanelPlacement::host;
+    const bool column_by_column = arrangement.column_by_column && method == Method::lu;
+    Factors factors{.method = method,
+                    .working = {a, nullptr},
+                    .slabs = arrangement.slabs(),
+                    .state = SweepState(a.cols.size)};
+    factors.plan = {.grid = a.grid->shape,
+                    .block = a.cols.block,
+                    .backend = runtime_.has_gpu() ? Backend::cuda : Backend::cpu,
+                    .transport = runtime_.backend_team(a).transport(),
+                    .panel = on_device || (runtime_.has_gpu() && column_by_column)
+                                 ? PanelPlacement::device
+                                 : PanelPlacement::host,
+                    .column_by_column = column_by_column,
+                    .copied = arrangement.copied,
+                    .memory = a.local.memory,
+                    .out_of_core = arrangement.cycles > 0,
+                    .slabs = std::max<Index>(std::ssize(factors.slabs.over(a.all_cols())), 1)};
+    if (method == Method::lu) {
+      const bool is_moot = pivoting_ == Pivoting::tournament && a.rows.ranks == 1;
+      factors.plan.pivoting = is_moot ? Pivoting::partial : pivoting_;
+    }
+    return factors;
+  }
+
+  Need need_of(const Arrangement& arrangement) {
+    const View& a = arrangement.working;
+    Need need{.host = static_cast<double>(other_host_bytes_)};
+    if (is_new_) add_array(need, arrangement.given.local);
+    if (arrangement.copied) add_array(need, a.local);
+    // Setting up takes time in proportion to the size, which may be absurd.
+    const bool is_large = local::bytes_of(a.type(), a.rows.size, a.cols.size) > 0x1p36;
+    if (is_large && budget_.assess(need).is_beyond_machine) return need;
+
+    const local::Ledger workspace = workspace_of(arrangement);
+    // Beside the workspace: pivots, tau, diagonals and norms, and pieces on their way to a file or
+    // to another layout.
+    const auto vectors = static_cast<double>(
+        (std::min(a.rows.size, a.cols.size) + a.local.rows + a.local.cols) * size_of(Type::z));
+    need.host += static_cast<double>(workspace.host.peak + 2 * runtime_.tuning().message_bytes +
+                                     runtime_.bytes_yet_to_keep(need.scratch > 0)) +
+                 4 * vectors;
+    if (runtime_.has_gpu() && a.grid->is_member()) {
+      need.device += static_cast<double>(workspace.device.peak) + vectors;
+      // CUDA rounds allocations up.
+      need.device += std::min(need.device / 32, 0x1p28);
+    }
+    return need;
+  }
+
+  static void add_array(Need& need, const Block& array) {
+    const Block stored = array.stored();
+    need.of(array.memory) +=
+        array.on_disk() ? local::ScratchFile::bytes_for(array.type, stored.rows, stored.cols)
+                        : local::bytes_of(array.type, array.rows, array.cols);
+  }
+
+  /// Its peaks are the most that factoring or solving for one right-hand side allocates.
+  local::Ledger workspace_of(const Arrangement& arrangement) {
+    const View& a = arrangement.working;
+    Team& team = runtime_.backend_team(a);
+    std::vector<Factors> trials;
+    for (const Method method : methods_) trials.push_back(factors_for(arrangement, method));
+    local::Ledger tally;
+    const auto count = [&](const auto& set_up) {
+      Workspace workspace = team.workspace();
+      workspace.only_count(tally);
+      tally.host.now = tally.device.now = 0;
+      set_up(workspace);
+    };
+    agree_on(runtime_.comm(), [&] {
+      for (Factors& trial : trials) {
+        const View& home = is_ferried(runtime_, arrangement.given, trial) ? arrangement.given : a;
+        count([&](Workspace& workspace) { SlabDriver(team, workspace, trial, home); });
+      }
+      count([&](Workspace& workspace) {
+        Substitution::Buffers(team, workspace, leading_square(a), 1);
+      });
+    });
+    return tally;
+  }
+
+  Runtime& runtime_;
+  Budget budget_;
+  bool is_new_;
+  std::vector<Method> methods_;
+  PanelPlacement panel_;
+  Pivoting pivoting_;
+  Index other_host_bytes_;
+  std::vector<Arrangement> arrangements_;
+};
+
+}  // namespace
+
+Factors plan_factors(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
+  return Planner(runtime, a, false, {method}, options, 0).choose().second;
+}
+
+Forecast forecast(Runtime& runtime, const Problem& problem, const FactorOptions& options) {
+  const Index block = runtime.block_for(runtime.grid().shape, problem.rows, problem.cols);
+  const View shape = shape_on(runtime.grid(), static_cast<Type>(problem.type), problem.rows,
+                              problem.cols, block, Memory::host);
+  const auto [arrangement, factors] = Planner(runtime, problem.transposed ? shape.t() : shape, true,
+                                              problem.methods, options, problem.other_host_bytes)
+                                          .choose();
+  const Index chosen = arrangement.given.cols.block;
+  return {
+      {problem.rows, problem.cols, chosen, chosen}, arrangement.given.local.memory, factors.plan};
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,138 @@
+// A folder with one factor file, which each checkpoint replaces.
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+
+#include "api/arguments.hpp"
+#include "io/factor_file.hpp"
+#include "io/staged_file.hpp"
+#include "io/system_error.hpp"
+
+namespace rubato {
+
+namespace fs = std::filesystem;
+
+class io::CheckpointFolder : public dist::Keeper {
+ public:
+  CheckpointFolder(Context context, const std::string& folder, double seconds)
+      : context_(std::move(context)),
+        path_(fs::path(folder) / "checkpoint.rubato"),
+        interval_(seconds) {
+    require(!folder.empty(), "the name of the checkpoint folder is empty");
+    require(seconds >= 0, "the time between checkpoints cannot be ", seconds, " seconds");
+    dist::on_root(comm(), [&] {
+      std::error_code error;
+      fs::create_directories(folder, error);
+      if (error) throw_system_error(folder, "make the checkpoint folder", error.value());
+      const StagedFile trial(path_);
+    });
+    dist::agree_on(comm(), [&] {
+      std::error_code unseen;
+      require(fs::is_directory(folder, unseen), folder,
+              ": every rank must see the checkpoint folder");
+    });
+  }
+
+  const Context& context() const { return context_; }
+  void request_stop() noexcept { is_asked_to_stop_ = true; }
+
+  std::optional<FactorHeader> header() const {
+    std::error_code unseen;
+    const bool is_there = comm().rank() != 0 || fs::exists(path_, unseen) || unseen;
+    return comm().all(is_there) ? std::optional(read_factor_header(comm(), path_)) : std::nullopt;
+  }
+
+  void discard() const {
+    dist::on_root(comm(), [&] {
+      std::error_code error;
+      fs::remove(path_, error);
+      if (error) throw_system_error(path_, "remove", error.value());
+    });
+  }
+
+  bool open(dist::Runtime& runtime, const dist::View& a, dist::Factors& factors) override {
+    require(&runtime == &context_.runtime(), "the checkpoint belongs to another context");
+    found_ = header();
+    if (found_) require_same_problem(*found_, header_of(factors));
+    of_a_ = checksum(runtime, a, factors.method == Method::cholesky);
+    if (found_) {
+      require(found_->of_a == of_a_, path_,
+              ": is the checkpoint of another matrix of the same size", advice);
+      verify_factor_file(runtime, path_, *found_);
+      factors.state = found_->state;
+      std::ranges::copy(found_->pivots, factors.pivots.begin());
+      std::ranges::copy(found_->tau, factors.tau.begin());
+    }
+    if (comm().rank() == 0) StagedFile::remove_abandoned(fs::path(path_).parent_path());
+    last_ = Clock::now();
+    return found_.has_value();
+  }
+
+  void load(dist::Runtime& runtime, const dist::Factors& factors) override {
+    read_factor_file(runtime, path_, std::exchange(found_, {}).value(), factors.view());
+    last_ = Clock::now();
+  }
+
+  void save(dist::Runtime& runtime, const dist::Factors& factors) override {
+    FactorHeader header = header_of(factors);
+    header.of_a = of_a_;
+    write_factor_file(runtime, path_, std::move(header), factors.view());
+    last_ = Clock::now();
+  }
+
+  void stop_if_asked(dist::Runtime& runtime, const dist::Factors& factors,
+                     bool has_been_one) override {
+    if (comm().all(!is_asked_to_stop_.exchange(false))) return;
+    if (!has_been_one) save(runtime, factors);
+    const dist::View& a = factors.view();
+    throw Stopped(concat("stopped after column ", factors.state.factored(), " of ",
+                         std::min(a.rows.size, a.cols.size), ", with a checkpoint in ", path_));
+  }
+
+  bool is_due() const override { return is_asked_to_stop_ || Clock::now() - last_ >= interval_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static constexpr const char* advice = "; remove it or name another folder";
+
+  const dist::Communicator& comm() const { return context_.runtime().comm(); }
+
+  void require_same_problem(const FactorHeader& found, const FactorHeader& wanted) const {
+    const auto text = [](const FactorHeader& header) {
+      return description(header.info) + (header.is_unpivoted ? " without pivoting" : "");
+    };
+    require(text(found) == text(wanted), path_,
+            ": is the checkpoint of another problem: ", text(found), ", not ", text(wanted),
+            advice);
+  }
+
+  Context context_;
+  std::string path_;
+  std::chrono::duration<double> interval_;
+  Clock::time_point last_ = Clock::now();
+  std::atomic<bool> is_asked_to_stop_ = false;
+  Checksum of_a_ = 0;
+  std::optional<FactorHeader> found_;
+};
+
+Checkpoint::Checkpoint(const Context& context, const std::string& folder, double seconds) {
+  const dist::Call call = api::enter(context, "Checkpoint", folder, seconds);
+  folder_ = std::make_shared<io::CheckpointFolder>(context, folder, seconds);
+  keeper_ = folder_.get();
+}
+
+std::optional<FactorsInfo> Checkpoint::contents() const {
+  const dist::Call call = api::enter(folder_->context(), "Checkpoint::contents");
+  const std::optional<io::FactorHeader> header = folder_->header();
+  return header ? std::optional(header->info) : std::nullopt;
+}
+
+void Checkpoint::request_stop() const noexcept { folder_->request_stop(); }
+
+void Checkpoint::discard() const {
+  const dist::Call call = api::enter(folder_->context(), "Checkpoint::discard");
+  folder_->discard();
+}
+
+}  // namespace rubato

@@ -1,0 +1,88 @@
+// Scratch files, and what the system says of free memory.
+#include <fstream>
+
+#include "core/checked_rig.hpp"
+#include "local/cpu/limits.hpp"
+#include "support/shared_folder.hpp"
+
+namespace rubato::test {
+namespace {
+
+TEST(ScratchFile, HoldsWhatWasWrittenToAnyRectangle) {
+  Random random(1);
+  const SharedFolder folder;
+  local::Disk disk(folder.path(), 1 << 17);
+  for (const auto& [m, n] : {std::pair<Index, Index>{300, 200}, {9000, 3}, {5, 3000}, {1, 1}}) {
+    Dense expected{m, n};
+    const local::Block filed{
+        disk.allocate(local::Type::z, m, n), m, n, m, local::Type::z, Memory::scratch};
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+    for (int round = 0; round < 60; ++round) {
+      const auto [top, left] = std::array{random.between(0, m - 1), random.between(0, n - 1)};
+      const local::Block part =
+          filed.sub(top, left, random.between(1, m - top), random.between(1, n - left));
+      const Op op = random.op();
+      Dense values = with(op, random.matrix<Complex>(part.rows, part.cols));
+      const local::Block stored{values.entries.data(), values.rows, values.cols, values.rows,
+                                local::Type::z};
+      const local::Block seen = op == Op::none      ? stored
+                                : op == Op::adjoint ? stored.adjoint()
+                                                    : stored.t();
+      const bool writes = random.chance(2);
+      disk.copy(writes ? seen : part, writes ? part : seen);
+      const Dense moved = with(op, values);
+      for (Index j = 0; j < part.cols; ++j) {
+        for (Index i = 0; i < part.rows; ++i) {
+          if (writes) expected(top + i, left + j) = moved(i, j);
+          ASSERT_EQ(moved(i, j), expected(top + i, left + j))
+              << m << " x " << n << ", round " << round;
+        }
+      }
+    }
+    disk.release(filed.data);
+  }
+}
+
+TEST(FreeMemory, IsTheLeastThatTheKernelAndAnyControlGroupAllow) {
+  const SharedFolder root;
+  const auto put = [&](const std::string& name, const std::string& text) {
+    std::filesystem::create_directories(std::filesystem::path(root.path(name)).parent_path());
+    std::ofstream(root.path(name)) << text;
+  };
+  const auto available = [&] { return local::cpu::available_bytes(root.path()); };
+  EXPECT_EQ(available(), std::nullopt);
+  put("proc/meminfo", "MemTotal: 9 kB\nMemAvailable: 8 kB\n");
+  EXPECT_EQ(available(), 8192);
+
+  put("proc/self/cgroup", "4:memory:/slurm/job\n0::/job/step\n");
+  put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  put("sys/fs/cgroup/job/memory.max", "7000\n");
+  put("sys/fs/cgroup/job/memory.stat", "anon 1000\nfile 5000\nshmem 200\n");
+  EXPECT_EQ(available(), 5800);
+
+  put("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "4000\n");
+  put("sys/fs/cgroup/memory/slurm/job/memory.stat", "rss 1\ntotal_rss 500\ntotal_shmem 30\n");
+  EXPECT_EQ(available(), 3470);
+}
+
+TEST(Plan, ForecastsAMatrixInTheFastestMemoryThatHasRoom) {
+  const auto forecast_within = [](Index host, Index device) {
+    const Context context =
+        checked_context(checked_gpu(), {.device_memory = device, .host_memory = host});
+    const Forecast foreseen = forecast(context, {ScalarType::float64, 400, 400, {Method::lu}});
+    EXPECT_LE(foreseen.plan.needs.host_bytes, host);
+    EXPECT_LE(foreseen.plan.needs.device_bytes, device);
+    EXPECT_EQ(context.ranks()[0].peak_device_bytes, 0);
+    const Matrix<double> a(context, foreseen.layout, foreseen.memory);
+    EXPECT_EQ(plan(Method::lu, a).slabs, foreseen.plan.slabs);
+    return std::pair(foreseen.memory, foreseen.plan.out_of_core);
+  };
+  constexpr Index half = 400 * 400 * 4;
+  EXPECT_EQ(forecast_within(4 * half, 4 * half), std::pair(Memory::host, false));
+  EXPECT_EQ(forecast_within(4 * half, half), std::pair(Memory::host, true));
+  EXPECT_EQ(forecast_within(half, 4 * half), std::pair(Memory::scratch, false));
+  EXPECT_EQ(forecast_within(half, half), std::pair(Memory::scratch, true));
+}
+
+}  // namespace
+}  // namespace rubato::test

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 TIME_LIMIT = 120
+CAP = 16 << 20
 PROGRAM = str(Path(os.environ["RUBATO_PROGRAM"]).resolve())
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
 MPI_SETTINGS = dict(
@@ -70,3 +71,9 @@ def solve(*arguments, ranks=None, env=None):
 def saved(name, array):
     np.save(name, array)
     return f"{name}.npy"
+
+
+def under_cap():
+    """Flags that send a share of 6 MB or more out of core, with a scratch folder of its own."""
+    Path("scratch").mkdir(exist_ok=True)
+    return ["--backend", "cpu", "--host-memory", CAP, "--scratch", "scratch"]

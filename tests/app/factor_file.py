@@ -1,0 +1,128 @@
+"""A reader of factor files that shares nothing with the program but docs/factor-files.md."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(__file__).parent / "data"
+METHODS = ["cholesky", "lu", "qr"]
+TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
+FIXED = struct.Struct("<8s9qd2Q")
+OF_TRANSPOSE, UNPIVOTED, HAS_NORM = 1, 4, 8
+
+
+def mix(x):
+    x = (x + 1) * 0x9E3779B97F4A7C15
+    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9
+    x = (x ^ (x >> 27)) * 0x94D049BB133111EB
+    return x ^ (x >> 31)
+
+
+def checksum(entries, rows, cols):
+    hashes = mix(mix(cols.astype(np.uint64)) + rows.astype(np.uint64))
+    for part in [entries.real, entries.imag] if np.iscomplexobj(entries) else [entries]:
+        hashes = mix(hashes ^ part.view(f"u{part.itemsize}"))
+    return int(hashes.sum())
+
+
+class FactorFile:
+    """Reading one checks its length and its two checksums."""
+
+    def __init__(self, path):
+        data = Path(path).read_bytes()
+        fields = FIXED.unpack_from(data)
+        assert fields[:2] == (b"\x89RUBATO\n", 1)
+        self.method, self.dtype = METHODS[fields[2]], list(TYPES.values())[fields[3]]
+        self.shape = fields[4:6]
+        self.flags, self.factored, stretches, self.stored = fields[6:10]
+        self.norm, self.checksum_of_a, checksum_of_entries = fields[10:]
+        offset = FIXED.size
+
+        def take(dtype, count):
+            nonlocal offset
+            values = np.frombuffer(data, dtype, count, offset)
+            offset += values.nbytes
+            return values
+
+        ends, applied, swapped = take("<i8", 3 * stretches).reshape(-1, 3).T
+        self.stretches = list(zip(map(slice, [0, *ends], ends), applied, swapped, strict=True))
+        self.pivots = take("<i8", self.factored * (self.method == "lu"))
+        self.tau = take("<c16", self.factored * (self.method == "qr"))
+        words = np.frombuffer(data, "<u8", offset // 8)
+        assert int(take("<u8", 1)[0]) == checksum(words, np.arange(len(words)), np.zeros(1))
+
+        places = self._places(self.stored)
+        self.entries = np.zeros(self.shape, self.dtype)
+        self.entries[places] = take(self.dtype, len(places[0]))
+        assert offset == len(data)
+        assert checksum(self.entries[places], *places) == checksum_of_entries
+        assert ends[-1] == self.shape[1]
+
+    def _places(self, cols):
+        is_kept = np.ones((cols, self.shape[0]), bool)
+        return np.nonzero(np.triu(is_kept) if self.method == "cholesky" else is_kept)[::-1]
+
+    def is_checkpoint_of(self, a):
+        places = self._places(self.shape[1])
+        return checksum(a[places], *places) == self.checksum_of_a
+
+    def assert_comes_from(self, a):
+        """Undoes the steps that each column has had, which must give A back."""
+        assert (self.shape, self.dtype) == (a.shape, a.dtype)
+        work = self.entries.astype(np.result_type(a, np.float64))
+        expected = np.tril(a) if self.method == "cholesky" else a.copy()
+        work[:, self.stored :] = expected[:, self.stored :]
+        for k, pivot in enumerate(self.pivots - 1):
+            owed = [cols for cols, _, swapped in self.stretches if swapped <= k]
+            for part in [expected, *(work[:, cols] for cols in owed)]:
+                part[[k, pivot]] = part[[pivot, k]]
+
+        lower = np.tril(work[:, : self.factored], 0 if self.method == "cholesky" else -1)
+        work[:, : self.factored] -= lower
+        if self.method == "qr":
+            lower += np.eye(*lower.shape)
+        for cols, applied, _ in self.stretches:
+            first, part = lower[:, :applied], work[:, cols]
+            if self.method == "cholesky":
+                part += np.tril(first @ first[cols].conj().T, -cols.start)
+            elif self.method == "lu":
+                part += first @ part[:applied]
+            else:
+                # The product of the reflectors is I - V T V^H, and this is the inverse of T.
+                tau = (self.tau if np.iscomplexobj(a) else self.tau.real)[:applied]
+                first, tau = first[:, tau != 0], tau[tau != 0]
+                inverse = np.triu(first.conj().T @ first, 1) + np.diag(1 / tau)
+                part -= first @ np.linalg.solve(inverse, first.conj().T @ part)
+        error = abs(work - expected).max() / abs(a).max()
+        assert error <= 10 * len(a) * np.finfo(a.dtype).eps, error
+
+
+def kept_matrix(rows, cols, dtype):
+    """The A of the files in DATA. It is exact, and owes nothing to a random generator."""
+    i, j = np.indices((rows, cols))
+    a = (7 * i * i + 3 * j * j * j + 5 * i * j + i) % 29 - 14
+    if np.dtype(dtype).kind == "c":
+        a = a + 1j * ((i + 2 * j * j) % 7 - 3)
+    return a.astype(dtype)
+
+
+def flipped(data, place):
+    copy = bytearray(data)
+    copy[place] ^= 1
+    return bytes(copy)
+
+
+# What may befall a file, and the cause that its refusal must name.
+DAMAGE = {
+    "header": (lambda data: flipped(data, 80), "the checksum of its header is wrong"),
+    "size": (lambda data: flipped(data, 39), "its header makes no sense"),
+    "entries": (lambda data: flipped(data, -8), "the checksum of its entries is wrong"),
+    "order": (lambda data: data[:-16] + data[-8:] + data[-16:-8], "checksum of its entries"),
+    "short header": (lambda data: data[:110], "cut short"),
+    "short entries": (lambda data: data[:-1], "cut short"),
+    "long": (lambda data: data + b"\0", "too long"),
+    "empty": (lambda data: b"", "is empty"),
+    "newer": (lambda data: data[:8] + b"\2" + data[9:], "version 2, which is newer"),
+    "other kind": (lambda data: b"%%MatrixMarket" + data, "not a file of Rubato's factors"),
+}

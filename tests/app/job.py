@@ -1,0 +1,100 @@
+"""Runs under way, whose ranks a test can watch, limit and signal one by one."""
+
+import contextlib
+import os
+import resource
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from program import MPI_SETTINGS, MPIEXEC, PROGRAM, TIME_LIMIT, Run
+
+# A shell stays above each rank to note its exit code, as a launcher reports only one. It outlives a
+# SIGUSR1 to the whole group. With SIGXFSZ ignored, a limit on file size acts like a full disk.
+WRAPPER = """
+trap '' XFSZ
+trap : USR1
+sh -c 'echo $$ > "$0.new"; mv "$0.new" "$0.pid"
+       until [ -e "$0.go" ]; do sleep 0.01; done
+       exec "$@"' "$0" "$@"
+echo $? > "$0.code"
+"""
+
+
+class Job:
+    """`before` maps a rank to the words that go before the program there, such as `env A=B`."""
+
+    def __init__(self, *arguments, ranks, before=None):
+        self._folder = tempfile.TemporaryDirectory()
+        self._notes = [Path(self._folder.name, str(rank)) for rank in range(ranks)]
+        self._handles = []
+        command = []
+        for rank, note in enumerate(self._notes):
+            prefix = (before or {}).get(rank, [])
+            command += [":", "-n", 1, "sh", "-c", WRAPPER, note, *prefix, PROGRAM, *arguments]
+        self.launcher = subprocess.Popen(
+            [MPIEXEC, *map(str, command[1:])],
+            # Open MPI would idle for a second or two after a rank is killed.
+            env=os.environ | MPI_SETTINGS | {"OMPI_MCA_odls_base_sigkill_timeout": "0"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def __enter__(self):
+        files = [note.with_suffix(".pid") for note in self._notes]
+        self.wait_until(lambda: all(file.exists() for file in files))
+        self.pids = [int(file.read_text()) for file in files]
+        # Unlike its number, a handle can never come to mean another process.
+        self._handles = [os.pidfd_open(pid) for pid in self.pids]
+        for note in self._notes:
+            note.with_suffix(".go").touch()
+        return self
+
+    def __exit__(self, *_):
+        with self._folder, self.launcher:
+            self.kill()
+            for handle in self._handles:
+                os.close(handle)
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + TIME_LIMIT
+        while not (result := condition()):
+            assert self.launcher.poll() is None, f"ended early: {self.launcher.communicate()}"
+            assert time.monotonic() < deadline, "waited in vain"
+            time.sleep(0.001)
+        return result
+
+    def send(self, number, rank=None):
+        for handle in self._handles if rank is None else [self._handles[rank]]:
+            with contextlib.suppress(ProcessLookupError):
+                signal.pidfd_send_signal(handle, number)
+
+    def fill_disk(self, rank):
+        resource.prlimit(self.pids[rank], resource.RLIMIT_FSIZE, (0, 0))
+
+    def kill(self):
+        """Returns once every rank is dead."""
+        self.send(signal.SIGKILL)
+        for handle in self._handles:
+            assert select.select([handle], [], [], TIME_LIMIT)[0]
+
+    def finish(self):
+        """All ranks must exit with the same code."""
+        stdout, stderr = self.launcher.communicate(timeout=TIME_LIMIT)
+        codes = [int(note.with_suffix(".code").read_text()) for note in self._notes]
+        assert len(set(codes)) == 1, (codes, stderr)
+        return Run(codes[0], stdout, stderr)
+
+    def open_files(self, rank, folder):
+        """Paths that reach what a rank has open in a folder, even if it has no name there."""
+        found = []
+        for link in Path(f"/proc/{self.pids[rank]}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if link.readlink().parent == Path(folder).resolve():
+                    found.append(link)
+        return found

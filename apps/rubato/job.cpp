@@ -91,6 +91,11 @@ Job describe_job(const Request& request) {
                                       a.rows, job.b.rows, job.b.cols));
   }
   job.type = job.request.type.value_or(common_type(a.type, job.b.type));
+  if (!request.factors.empty() && is_complex_type(job.b.type) && !is_complex_type(job.type)) {
+    throw InvalidArgument(fmt::format(
+        "{}: holds complex numbers, and the factors in {} are real; factor with --type z",
+        request.b, request.factors));
+  }
   return job;
 }
 
@@ -103,7 +108,14 @@ Room find_room(const Context& context, const Job& job) {
     problem.other_host_bytes +=
         (checks ? 2 : 1) * share_bytes(context, job.type, context.layout(rows, job.b.cols));
   }
-  Room room{forecast(context, problem)};
+  Room room;
+  try {
+    room.forecast = forecast(context, problem);
+  } catch (const OutOfMemory& error) {
+    if (job.b.cols <= 1) throw;
+    throw OutOfMemory(fmt::format("{} (all {} columns of B and X are kept in host memory)",
+                                  error.what(), job.b.cols));
+  }
   if (!checks || room.forecast.memory == Memory::scratch) return room;
 
   problem.other_host_bytes += share_bytes(context, job.type, room.forecast.layout);

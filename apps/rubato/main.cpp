@@ -74,13 +74,16 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
   CLI::App& command = *cli.add_subcommand("factor", "Factor A, to solve with later");
   request.goal = Goal::factors;
   add_name(command, "A", request.a, "MATRIX", help_on_a)->required();
-  add_name(command, "-o,--output", request.output, "FILE", "Write the factors here")->required();
+  add_name(command, "-o,--output", request.output, "FILE", "Write the factors here");
   add_shared_flags(command, request);
   return command;
 }
 
 // With --factors, the first matrix that is named is B.
 Request with_operands_sorted(Request request) {
+  if (request.goal == Goal::factors && request.output.empty() && !request.dry_run) {
+    throw InvalidArgument("--output is required (see --help)");
+  }
   if (request.factors.empty()) {
     if (request.a.empty()) throw InvalidArgument("A is required (see --help)");
     return request;
@@ -113,7 +116,7 @@ int main(int argc, char** argv) {
 
   return run_program(argc, argv, cli, [&] {
     if (solve.parsed()) return run_solve(with_operands_sorted(to_solve));
-    if (factor.parsed()) return run_solve(to_factor);
+    if (factor.parsed()) return run_solve(with_operands_sorted(to_factor));
     if (info.parsed()) return run_info(info_options);
     throw rubato::InvalidArgument("expected a command: solve, factor or info (see --help)");
   });

@@ -16,11 +16,18 @@ namespace rubato::app {
 
 namespace {
 
+namespace fs = std::filesystem;
+
 // Collective: the root writes the files, so its view of them counts.
 bool is_same_file(const std::string& first, const std::string& second) {
   if (first.empty() || second.empty()) return false;
   std::error_code missing;
-  bool same = is_root() && (first == second || std::filesystem::equivalent(first, second, missing));
+  // Neither need be there yet.
+  const auto place = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, missing), missing);
+  };
+  bool same = is_root() && (fs::equivalent(first, second, missing) ||
+                            (place(first) == place(second) && !place(first).empty()));
   MPI_Bcast(&same, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
   return same;
 }
@@ -30,13 +37,18 @@ void check_outputs(const Request& request) {
     if (is_same_file(output, request.a + request.factors) || is_same_file(output, request.b)) {
       throw InvalidArgument(output + ": is an input, and would be overwritten");
     }
+    if (!request.checkpoint.empty() &&
+        is_same_file(output, fs::path(request.checkpoint) / Checkpoint::file_name)) {
+      throw InvalidArgument(output + ": is the checkpoint's own file, which is removed in the end");
+    }
   }
   if (is_same_file(request.output, request.json)) {
     throw InvalidArgument(request.output + ": is named for both the output and the report");
   }
-  if (request.goal == Goal::factors) check_text_path(MPI_COMM_WORLD, request.output);
-  if (request.goal == Goal::solution && !request.output.empty())
-    check_matrix_path(MPI_COMM_WORLD, request.output);
+  if (!request.output.empty()) {
+    (request.goal == Goal::factors ? check_text_path : check_matrix_path)(MPI_COMM_WORLD,
+                                                                          request.output);
+  }
   check_json_target(request.json);
 }
 

@@ -49,6 +49,8 @@ class CheckpointFolder;
 /// FactorOptions goes on from what it finds there, so it must be given the same matrix again.
 class Checkpoint {
  public:
+  static constexpr const char* file_name = "checkpoint.rubato";
+
   /// Collective. Makes the folder if need be. `seconds` is the working time between checkpoints.
   Checkpoint(const Context& context, const std::string& folder, double seconds = 1800);
 

@@ -11,6 +11,8 @@ constexpr Index narrowest_block = 8;
 /// With fewer, the panels that stream past take too much of the memory, and smaller blocks do
 /// better.
 constexpr Index ample_cycles = 8;
+/// Blocks that are small already give way only to a slab as large as those panels.
+constexpr Index fair_cycles = 3;
 
 class Lister {
  public:
@@ -75,7 +77,7 @@ class Lister {
     for (Arrangement& arrangement : by_block) {
       const Axis& cols = arrangement.working.cols;
       arrangement.cycles =
-          cols.block > tuning_.block.least ? std::min(ample_cycles, all_cycles(cols)) : 1;
+          std::min(cols.block > tuning_.block.least ? ample_cycles : fair_cycles, all_cycles(cols));
       add(arrangement, false);
     }
     for (Arrangement& arrangement : by_block) {

@@ -71,7 +71,7 @@ void Budget::refuse(const Need& need) {
   check_cap("GPU memory", "device-memory", runtime_->ledger().device, need.device, least.device);
   check_cap("host memory", "host-memory", runtime_->ledger().host, need.host, least.host);
   check_free("GPU memory", "the GPU", shared.device, free.device);
-  check_free("host memory", "the node", shared.host, free.host);
+  check_free("host memory", "the job's node", shared.host, free.host);
   check_free("memory, nor scratch space in " + runtime_->disk().folder(), "the disk",
              shared.scratch, free.scratch);
   agree(runtime_->comm(), text.empty() ? nullptr : std::make_exception_ptr(OutOfMemory(text)));

@@ -39,6 +39,7 @@ void Ferry::enter(Range columns) {
     loaded_end_ = std::max(loaded_end_, columns.begin);
   }
   slab_ = columns;
+  rows_home_ = 0;
 }
 
 void Ferry::await(Lane& lane, Range columns) {
@@ -56,13 +57,19 @@ void Ferry::return_step(Range panel, const Event& after) {
   outward().wait(team_->scheduler(), after, "the part is finished");
   // In core, L stays until it has had the swaps of later panels.
   const bool stays = method_ == Method::lu && !a_.is_folded();
-  send_home(stays ? panel : a_.rows_from(panel.begin), panel);
-  return_rows(panel, {panel.end, slab_.end});
+  const Index top = method_ == Method::cholesky ? panel.begin : rows_home_;
+  send_home({top, stays ? panel.end : a_.rows.size}, panel);
+  return_rows(panel.end, panel.end);
   if (a_.is_folded()) load_next_slab(panel.end);
 }
 
-void Ferry::return_rows(Range rows, Range columns) {
-  if (method_ != Method::cholesky) send_home(rows, columns);
+void Ferry::return_rows(Index end, Index first_column) {
+  if (method_ == Method::cholesky) return;
+  // A disk takes as long over a thin strip as over a thick one.
+  const Index fewest =
+      feed_.home().local.on_disk() ? 4 * team_->tuning().block.most * a_.rows.ranks : 0;
+  if (end - rows_home_ < fewest && end < a_.rows.size) return;
+  send_home({std::exchange(rows_home_, end), end}, common(slab_, {first_column, slab_.end}));
 }
 
 void Ferry::flush(Index first) {

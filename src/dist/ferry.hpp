@@ -33,8 +33,8 @@ class Ferry {
 
   /// Sends home what a step has finished. `after` is the last of its work that may be under way.
   void return_step(Range panel, const Event& after);
-  /// Likewise for a step of catching up, all of which is done.
-  void return_rows(Range rows, Range columns);
+  /// The rows of U or R before `end` are finished in the slab, and no work on them is under way.
+  void return_rows(Index end, Index first_column = 0);
   /// Once the lanes have drained, makes `home` whole out of core: the slab from `first` on goes
   /// too.
   void flush(Index first);
@@ -67,6 +67,7 @@ class Ferry {
   std::optional<NormMeter> meter_;
   Range slab_;
   Index loaded_end_ = 0;
+  Index rows_home_ = 0;          ///< How many of the slab's first rows have been sent back.
   std::vector<Event> arrivals_;  ///< For each block of columns.
   std::array<Index, Scheduler::lane_count> awaited_end_{};
 };

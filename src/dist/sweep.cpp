@@ -55,7 +55,7 @@ Index catch_up(const Sweep& sweep, std::span<const Step> steps) {
     const Step& oldest = steps[retired];
     const StepEvents& its = events[retired++ % panel_slots];
     wait_for_updates(team, its);
-    if (sweep.ferry != nullptr) sweep.ferry->return_rows(oldest.panel, oldest.reach);
+    if (sweep.ferry != nullptr) sweep.ferry->return_rows(oldest.panel.end);
     if (sweep.watch != nullptr) sweep.watch->catch_up_step_done(oldest.panel, oldest.reach, its);
   };
 

@@ -16,7 +16,7 @@ class io::CheckpointFolder : public dist::Keeper {
  public:
   CheckpointFolder(Context context, const std::string& folder, double seconds)
       : context_(std::move(context)),
-        path_(fs::path(folder) / "checkpoint.rubato"),
+        path_(fs::path(folder) / Checkpoint::file_name),
         interval_(seconds) {
     require(!folder.empty(), "the name of the checkpoint folder is empty");
     require(seconds >= 0, "the time between checkpoints cannot be ", seconds, " seconds");
@@ -63,7 +63,7 @@ class io::CheckpointFolder : public dist::Keeper {
       std::ranges::copy(found_->pivots, factors.pivots.begin());
       std::ranges::copy(found_->tau, factors.tau.begin());
     }
-    if (comm().rank() == 0) StagedFile::remove_abandoned(fs::path(path_).parent_path());
+    if (comm().rank() == 0) StagedFile::remove_abandoned(path_);
     last_ = Clock::now();
     return found_.has_value();
   }

@@ -25,6 +25,11 @@ fs::path follow_links(fs::path path) {
   }
 }
 
+/// The same for every attempt at one target, and short however long its name is.
+std::string prefix_for(const fs::path& target) {
+  return concat(".rubato-", std::hex, std::hash<std::string>{}(target.filename()) >> 32U, '-');
+}
+
 }  // namespace
 
 StagedFile::StagedFile(std::string target) : name_(std::move(target)) {
@@ -36,7 +41,8 @@ StagedFile::StagedFile(std::string target) : name_(std::move(target)) {
   if (exists && ::access(name_.c_str(), W_OK) != 0) throw_system_error(name_, "write", errno);
 
   target_ = follow_links(name_);
-  staged_ = target_.parent_path() / concat(".rubato-", std::hex, std::random_device{}(), ".part");
+  staged_ = target_.parent_path() /
+            concat(prefix_for(target_), std::hex, std::random_device{}(), ".part");
   descriptor_ = ::open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) throw_system_error(name_, "write", errno);
   // A private file stays private. Some file systems have no modes, so this may fail.
@@ -48,12 +54,14 @@ StagedFile::~StagedFile() {
   if (!committed_) ::unlink(staged_.c_str());
 }
 
-void StagedFile::remove_abandoned(const fs::path& folder) {
+void StagedFile::remove_abandoned(const std::string& target) {
+  const fs::path path = follow_links(target);
   std::error_code ignored;
-  for (fs::directory_iterator file(folder, ignored); file != fs::directory_iterator();
-       file.increment(ignored)) {
+  for (fs::directory_iterator file(path.parent_path() / ".", ignored);
+       file != fs::directory_iterator(); file.increment(ignored)) {
     const std::string name = file->path().filename();
-    if (name.starts_with(".rubato-") && name.ends_with(".part")) fs::remove(file->path(), ignored);
+    // Open MPI keeps files of its own beside one that it writes, under longer names.
+    if (name.starts_with(prefix_for(path))) fs::remove(file->path(), ignored);
   }
 }
 

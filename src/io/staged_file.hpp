@@ -20,8 +20,8 @@ class StagedFile {
   /// Removes the file unless it was committed.
   ~StagedFile();
 
-  /// Removes what killed runs have left in a folder, in which no other may be writing.
-  static void remove_abandoned(const std::filesystem::path& folder);
+  /// Removes what killed runs have left of a target, which no other may be writing.
+  static void remove_abandoned(const std::string& target);
 
   /// Where the file lies until it is committed.
   std::string path() const { return staged_; }

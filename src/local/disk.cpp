@@ -1,10 +1,13 @@
 #include "local/disk.hpp"
 
 #include <linux/magic.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
 #include <system_error>
 
 #include "local/text.hpp"
@@ -16,6 +19,16 @@ namespace {
 /// Beyond what any processor maps, with 64 TiB for each file.
 constexpr std::uintptr_t first_address = std::uintptr_t{1} << 62U;
 constexpr std::uintptr_t file_span = std::uintptr_t{1} << 46U;
+
+/// A disk moves one huge page several times as fast as the scattered small ones that it replaces.
+std::byte* allocate_buffer(Index bytes) {
+  constexpr Index huge_page = 2 << 20;
+  const Index alignment = bytes >= huge_page ? huge_page : ScratchFile::alignment;
+  void* data = std::aligned_alloc(alignment, ceil_div(bytes, alignment) * alignment);
+  if (data == nullptr) throw std::bad_alloc();
+  ::madvise(data, bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(std::memset(data, 0, bytes));
+}
 
 }  // namespace
 
@@ -48,8 +61,10 @@ void* Disk::allocate(Type type, Index rows, Index cols) {
   const std::scoped_lock lock(mutex_);
   std::uintptr_t address = first_address;
   while (files_.contains(address)) address += file_span;
+  std::unique_ptr<std::byte, void (*)(void*)> buffer(
+      buffer_ ? nullptr : allocate_buffer(request_bytes_), std::free);
   files_.try_emplace(address, folder_, type, rows, cols);
-  buffer_.resize(buffer_bytes());
+  if (buffer) buffer_ = std::move(buffer);
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -68,10 +83,7 @@ void Disk::copy(const Block& from, const Block& to) {
   const auto address = reinterpret_cast<std::uintptr_t>(filed.data);
   const ScratchFile& file = files_.at(address - address % file_span);
   const Index place = static_cast<Index>(address % file_span) / size_of(filed.type);
-  const auto misalignment =
-      reinterpret_cast<std::uintptr_t>(buffer_.data()) % ScratchFile::alignment;
-  const auto buffer =
-      std::span(buffer_).subspan(ScratchFile::alignment - misalignment, request_bytes_);
+  const std::span<std::byte> buffer(buffer_.get(), request_bytes_);
   if (writing) return file.write(place % filed.ld, place / filed.ld, from, buffer);
   file.read(place % filed.ld, place / filed.ld, to, buffer);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "local/scratch_file.hpp"
@@ -20,8 +21,10 @@ class Disk {
   /// Whether the folder's files take up RAM.
   bool is_in_memory() const;
   /// The host memory that it takes from the first file on, and that it has taken.
-  Index buffer_bytes() const { return request_bytes_ + ScratchFile::alignment; }
-  bool has_buffer() const { return !buffer_.empty(); }
+  Index buffer_bytes() const { return request_bytes_; }
+  bool has_buffer() const { return buffer_ != nullptr; }
+
+  bool has_files() const { return !files_.empty(); }
 
   /// Zeros. Throws IoError.
   void* allocate(Type type, Index rows, Index cols);
@@ -33,7 +36,7 @@ class Disk {
  private:
   std::string folder_;
   Index request_bytes_;
-  std::vector<std::byte> buffer_;
+  std::unique_ptr<std::byte, void (*)(void*)> buffer_{nullptr, nullptr};
   std::map<std::uintptr_t, ScratchFile> files_;  ///< By the address of the first entry.
   std::mutex mutex_;
 };

@@ -24,9 +24,16 @@ void Scheduler::wait_until(const std::function<bool()>& done) {
     const bool finished = done();
     if (watch_) watch_();
     if (finished) break;
-    if (!advance()) std::this_thread::yield();
+    if (!advance()) idle();
   }
   feed_gpu();
+}
+
+void Scheduler::idle() const {
+  // A thread that only yields keeps its core from one that wakes from the disk, for a whole time
+  // slice.
+  if (disk_->has_files()) return std::this_thread::sleep_for(std::chrono::microseconds(20));
+  std::this_thread::yield();
 }
 
 void Scheduler::finish() {

@@ -82,6 +82,7 @@ class Scheduler {
   }
 
   bool advance();
+  void idle() const;
   void feed_gpu();
   bool reached(const Event& event);
   bool is_too_long(Index m, Index n, Index k) const;

@@ -13,7 +13,7 @@ namespace rubato::local {
 class ScratchFile {
  public:
   static constexpr Index alignment = 4096;
-  static constexpr Index tile_edge = 64;
+  static constexpr Index tile_edge = 32;
   static constexpr Index largest_tile_bytes = tile_edge * tile_edge * size_of(Type::z);
 
   /// An array of zeros, whose room on the disk is claimed at once. All calls throw IoError.

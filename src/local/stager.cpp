@@ -24,7 +24,7 @@ void Stager::copy(Scheduler& scheduler, const Block& from, const Block& to) {
 
   // Enough columns for every thread, and for a file's tiles. Pinned memory is cut up too, to let
   // other lanes' copies by.
-  constexpr Index least_width = ScratchFile::tile_edge;
+  constexpr Index least_width = 2 * ScratchFile::tile_edge;
   const Index capacity = piece_bytes_ / size_of(to.type);
   const Index height = std::clamp<Index>(capacity / std::min(to.cols, least_width), 1, to.rows);
   const Index most = capacity / height;

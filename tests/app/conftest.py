@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("oracle", "program")
+pytest.register_assert_rewrite("factor_file", "job", "oracle", "program")
 
 
 @pytest.fixture(autouse=True)

@@ -218,12 +218,13 @@ def test_a_kill_while_writing_leaves_nothing_for_good():
 
 def test_success_clears_the_folder_of_its_own_files_alone():
     FOLDER.mkdir()
-    for name in [".rubato-1a2b.part", "notes.part"]:
+    others = [".rubato-1a2b-3c4d.part", "notes.part"]  # The first may be a live run's output.
+    for name in others:
         (FOLDER / name).write_text("half written")
     x, report = solve("gen:spd:60", *OFTEN, "--block", 4, ranks=2)
     assert report["resumed_from_column"] is None
     assert abs(x - 1).max() < 1e-13
-    assert os.listdir(FOLDER) == ["notes.part"]
+    assert sorted(os.listdir(FOLDER)) == others
 
 
 @pytest.mark.parametrize(

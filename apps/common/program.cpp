@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <optional>
@@ -94,6 +95,8 @@ int run_program(int argc, char** argv, CLI::App& cli, const std::function<void()
   // Shared file pointers go unused, and for them Open MPI would put lock files beside the input and
   // take a named semaphore, which a killed run can leave taken.
   ::setenv("OMPI_MCA_sharedfp", "^lockedfile,sm", 0);
+  // A limit on the size of files is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   const ExitCode code = run(argc, argv, cli, body);

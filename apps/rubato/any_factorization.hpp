@@ -18,8 +18,9 @@ class AnyFactorization {
   AnyFactorization(Method method, const std::string& path, const Matrix<T>& a)
       : wide_(a.rows() < a.cols()), factors_(load(method, path, wide_ ? a.transposed() : a)) {}
 
-  void save(const std::string& path) const { save_factors(path, *operator->(), wide_); }
+  void save(const std::string& path) const { save_factors(path, **this, wide_); }
 
+  const Factorization<T>& operator*() const { return *operator->(); }
   const Factorization<T>* operator->() const {
     return std::visit([](const Factorization<T>& factors) { return &factors; }, factors_);
   }

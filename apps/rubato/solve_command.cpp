@@ -96,7 +96,8 @@ void run_solve(const Request& request) {
   report.seconds.total = total.seconds();
 
   write_json(request.json, to_json(report));
-  if (checkpoint) checkpoint->discard();
+  // Sound factors that met a bad B are worth keeping.
+  if (checkpoint && (!report.failure || report.info != 0)) checkpoint->discard();
   if (report.failure) throw NumericalError(*report.failure);
   if (is_root() && request.json != "-") fmt::print("{}", summary(report, job));
 }

@@ -140,10 +140,17 @@ class Solver {
     examine(factors);
   }
 
+  // Out of core, what follows the factorization takes long enough for a job to run out of time.
+  void heed_signals(const AnyFactorization<T>& factors) const {
+    if (checkpoint_ != nullptr) checkpoint_->stop_if_asked(*factors);
+  }
+
   // The comparisons here and in `check` are written so that NaN draws the warning.
   void examine(const AnyFactorization<T>& factors) {
     if (report_.m == report_.n) report_.log_abs_det = factors->log_abs_det();
+    heed_signals(factors);
     if (request_.check && factors->can_estimate_rcond()) report_.rcond = factors->rcond();
+    heed_signals(factors);
     if (report_.failure) return;
     if (!std::isfinite(report_.log_abs_det.value_or(0)))
       return fail("the factors overflow; scale the matrix down");

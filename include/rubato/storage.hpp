@@ -57,9 +57,16 @@ class Checkpoint {
   /// Collective. What the folder holds, if anything.
   std::optional<FactorsInfo> contents() const;
 
-  /// Has the factorization write a checkpoint soon and throw Stopped. One rank's call is enough,
-  /// from any thread or from a signal handler.
+  /// Has the factorization write a checkpoint soon and throw Stopped. One working rank's call is
+  /// enough, from any thread or from a signal handler.
   void request_stop() const noexcept;
+
+  /// Collective. If such a request has come since the factorization, writes the finished factors as
+  /// the checkpoint and throws Stopped.
+  template <Scalar T>
+  void stop_if_asked(const Factorization<T>& factors) const {
+    stop_if_asked(factors.factors().context(), factors.state());
+  }
 
   /// Collective. Removes the checkpoint, which is for the caller to do once the results are safe.
   void discard() const;
@@ -68,6 +75,8 @@ class Checkpoint {
   dist::Keeper& keeper() const { return *keeper_; }
 
  private:
+  void stop_if_asked(const Context& context, const dist::Factors& factors) const;
+
   std::shared_ptr<io::CheckpointFolder> folder_;
   dist::Keeper* keeper_;
 };

@@ -19,9 +19,9 @@ std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors factor
 }
 
 dist::Factors run(const Context& context, Method method, const dist::View& a,
-                  const FactorOptions& options) {
+                  const FactorOptions& options, Uplo uplo = Uplo::lower) {
   dist::Keeper* keeper = options.checkpoint != nullptr ? &options.checkpoint->keeper() : nullptr;
-  return dist::factor(context.runtime(), method, a, options, keeper);
+  return dist::factor(context.runtime(), method, a, uplo, options, keeper);
 }
 
 template <class T>
@@ -65,12 +65,6 @@ void check_least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>
           "least squares: op(A) is ", shape_of(a), ", B is ", shape_of(b), " and X is ",
           shape_of(x));
   for (const Matrix<T>* other : {&b, &x}) api::require_apart("least squares", *other, a);
-}
-
-template <Scalar T>
-dist::View lower_view(const Matrix<T>& a, Uplo uplo) {
-  require_square("Cholesky", a);
-  return uplo == Uplo::lower ? view_of(a) : view_of(a).t();
 }
 
 }  // namespace
@@ -119,17 +113,15 @@ double Factorization<T>::log_abs_det() const {
 template <Scalar T>
 Cholesky<T> Cholesky<T>::factor(const Matrix<T>& a, Uplo uplo, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "cholesky", a, uplo, options);
-  auto factors = run(a.context(), Method::cholesky, lower_view(a, uplo), options);
-  factors.of_transpose = uplo == Uplo::upper;
-  return {a, keep(a.context(), std::move(factors))};
+  require_square("Cholesky", a);
+  return {a, keep(a.context(), run(a.context(), Method::cholesky, view_of(a), options, uplo))};
 }
 
 template <Scalar T>
 Cholesky<T> Cholesky<T>::from_factors(const Matrix<T>& factor, Uplo uplo) {
   const dist::Call call = api::enter(factor.context(), "Cholesky::from_factors", factor, uplo);
-  auto factors =
-      dist::adopt(factor.context().runtime(), Method::cholesky, lower_view(factor, uplo));
-  factors.of_transpose = uplo == Uplo::upper;
+  require_square("Cholesky", factor);
+  auto factors = dist::adopt(factor.context().runtime(), Method::cholesky, view_of(factor), uplo);
   return {factor, keep(factor.context(), std::move(factors))};
 }
 

@@ -36,11 +36,20 @@ class Lister {
   }
 
   void list_out_of_core(bool has_gpu) {
-    if (!layouts_.is_resident()) add_slabs(in_place(true));
-    if (has_gpu) add_slabs(copies(Memory::host));
+    const bool is_away = !layouts_.is_resident();
+    if (is_away) add_slabs(in_place(true));
+    const std::vector<Arrangement> poor = is_away ? in_place(false) : std::vector<Arrangement>();
+    const std::vector<Arrangement> on_host =
+        has_gpu ? copies(Memory::host) : std::vector<Arrangement>();
+    // A copy is worth its memory only if it has room for wider blocks.
+    for (const Arrangement& copy : on_host) {
+      if (!poor.empty() && copy.working.cols.block > poor.front().working.cols.block)
+        add_roomy(copy);
+    }
+    add_slabs(poor);
+    add_slabs(on_host);
     // A new matrix had better go to the disk itself.
     if (subject_.is_new && memory_ != Memory::scratch) return;
-    if (!layouts_.is_resident()) add_slabs(in_place(false));
     add_slabs(copies(Memory::scratch));
   }
 
@@ -73,13 +82,15 @@ class Lister {
     return found;
   }
 
+  void add_roomy(Arrangement arrangement) {
+    const Axis& cols = arrangement.working.cols;
+    arrangement.cycles =
+        std::min(cols.block > tuning_.block.least ? ample_cycles : fair_cycles, all_cycles(cols));
+    add(arrangement, false);
+  }
+
   void add_slabs(std::vector<Arrangement> by_block) {
-    for (Arrangement& arrangement : by_block) {
-      const Axis& cols = arrangement.working.cols;
-      arrangement.cycles =
-          std::min(cols.block > tuning_.block.least ? ample_cycles : fair_cycles, all_cycles(cols));
-      add(arrangement, false);
-    }
+    for (const Arrangement& arrangement : by_block) add_roomy(arrangement);
     for (Arrangement& arrangement : by_block) {
       arrangement.cycles = 1;
       add(arrangement, true);

@@ -24,6 +24,27 @@ double over_cap(const local::Usage& usage, double need) {
   return need + static_cast<double>(usage.now - usage.cap);
 }
 
+/// Collective over the node.
+double free_on_node(Runtime& runtime) {
+  double resident = local::cpu::resident_bytes();
+  runtime.node().sum({&resident, 1});
+  const double free = std::min(local::cpu::available_bytes().value_or(boundless),
+                               local::cpu::slurm_bytes().value_or(boundless) - resident);
+  // The BLAS, MPI and the kernel's page tables grow too, and going over gets the job killed.
+  constexpr double growth_of_a_rank = 32 << 20;
+  return std::max(free * 15 / 16 - growth_of_a_rank * runtime.node().size(), 0.0);
+}
+
+double mappable(Runtime& runtime, double new_scratch) {
+  // Threads map much that they never touch, and OpenBLAS retries for ever if it cannot.
+  const double for_blas = 136.0 * (1 << 20) * runtime.resources().threads;
+  const double for_disk = new_scratch > 0 || runtime.disk().has_files() ? 224 << 20 : 0;
+  const double left = local::cpu::mappable_bytes().value_or(boundless);
+  // What is small may as well be tried.
+  return std::max(left - for_blas - for_disk,
+                  for_disk > 0 ? 0 : std::min(left, local::cpu::worth_checking / 4));
+}
+
 }  // namespace
 
 Footprint Assessment::footprint() const {
@@ -31,11 +52,15 @@ Footprint Assessment::footprint() const {
           static_cast<Index>(total.scratch)};
 }
 
+Budget::Budget(Runtime& runtime)
+    : runtime_(&runtime), is_under_slurm_(!runtime.node().all(!local::cpu::slurm_bytes())) {}
+
 Assessment Budget::assess(const Need& need) {
   const local::Ledger& ledger = runtime_->ledger();
   const Need shared = together(need);
   const Need free = free_for(shared, need);
-  const Need over{shared.device - free.device, shared.host - free.host,
+  const Need over{shared.device - free.device,
+                  std::max(shared.host - free.host, need.host - mappable(*runtime_, need.scratch)),
                   shared.scratch - free.scratch};
   std::array most{std::max({over.device, over.host, over.scratch}),
                   std::max({0.0, over.device, over_cap(ledger.device, need.device)}),
@@ -72,6 +97,8 @@ void Budget::refuse(const Need& need) {
   check_cap("host memory", "host-memory", runtime_->ledger().host, need.host, least.host);
   check_free("GPU memory", "the GPU", shared.device, free.device);
   check_free("host memory", "the job's node", shared.host, free.host);
+  check_free("address space", "this rank, under ulimit -v,", need.host,
+             mappable(*runtime_, need.scratch));
   check_free("memory, nor scratch space in " + runtime_->disk().folder(), "the disk",
              shared.scratch, free.scratch);
   agree(runtime_->comm(), text.empty() ? nullptr : std::make_exception_ptr(OutOfMemory(text)));
@@ -94,27 +121,24 @@ Need Budget::together(const Need& need) const {
 }
 
 Need Budget::free_for(const Need& shared, const Need& own) {
-  if (!node_free_ && shared.host >= local::cpu::worth_checking) node_free_ = free_on_node();
+  if (!node_free_ && (is_under_slurm_ || shared.host >= local::cpu::worth_checking))
+    node_free_ = free_on_node(*runtime_);
   agree_on(runtime_->comm(), [&] {
     if (!gpu_free_ && own.device > 0) gpu_free_ = runtime_->gpu().free_bytes();
     if (!disk_free_ && own.scratch > 0) disk_free_ = runtime_->disk().free_bytes();
   });
-  Need free{gpu_free_.value_or(boundless), node_free_.value_or(boundless),
-            disk_free_.value_or(boundless)};
-  if (const auto mappable = local::cpu::mappable_bytes()) {
-    free.host = std::min(free.host, shared.host - own.host + *mappable);
-  }
-  return free;
+  return {gpu_free_.value_or(boundless), node_free_.value_or(boundless),
+          disk_free_.value_or(boundless)};
 }
 
-double Budget::free_on_node() const {
-  double resident = local::cpu::resident_bytes();
-  runtime_->node().sum({&resident, 1});
-  const double free = std::min(local::cpu::available_bytes().value_or(boundless),
-                               local::cpu::slurm_bytes().value_or(boundless) - resident);
-  // The BLAS, MPI and the kernel's page tables grow too, and going over gets the job killed.
-  constexpr double growth_of_a_rank = 32 << 20;
-  return std::max(free * 15 / 16 - growth_of_a_rank * runtime_->node().size(), 0.0);
+Index spare_host_bytes(Runtime& runtime) {
+  const Index promised = runtime.bytes_yet_to_keep(false);
+  const double free = std::min(free_on_node(runtime) / runtime.node().size(), mappable(runtime, 0));
+  // Every plan leaves this much.
+  const double by_machine = std::clamp(free - static_cast<double>(promised),
+                                       static_cast<double>(runtime.tuning().message_bytes), 0x1p62);
+  const Index by_cap = std::max<Index>(runtime.ledger().host.room() - promised, 0);
+  return runtime.comm().min(std::min(by_cap, static_cast<Index>(by_machine)));
 }
 
 }  // namespace rubato::dist

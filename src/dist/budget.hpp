@@ -36,7 +36,7 @@ struct Assessment {
 /// All calls are collective over the context, with each rank's own need. The machine is asked once.
 class Budget {
  public:
-  explicit Budget(Runtime& runtime) : runtime_(&runtime) {}
+  explicit Budget(Runtime& runtime);
 
   Assessment assess(const Need& need);
 
@@ -47,10 +47,13 @@ class Budget {
   /// The ranks of a node share its memory and disk, and may share a GPU.
   Need together(const Need& need) const;
   Need free_for(const Need& shared, const Need& own);
-  double free_on_node() const;
 
   Runtime* runtime_;
+  bool is_under_slurm_;
   std::optional<double> gpu_free_, node_free_, disk_free_;
 };
+
+/// Collective. The host memory that every rank has left, for buffers that may be of any size.
+Index spare_host_bytes(Runtime& runtime);
 
 }  // namespace rubato::dist

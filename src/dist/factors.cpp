@@ -14,8 +14,12 @@ namespace rubato::dist {
 
 namespace {
 
-Factors set_up(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
+View lower_view(const View& a, Uplo uplo) { return uplo == Uplo::upper ? a.t() : a; }
+
+Factors set_up(Runtime& runtime, Method method, const View& a, Uplo uplo,
+               const FactorOptions& options) {
   Factors factors = plan_factors(runtime, method, a, options);
+  factors.is_upper = uplo == Uplo::upper;
   if (factors.plan.copied) factors.working = allocate(runtime, factors.view());
   return factors;
 }
@@ -34,9 +38,10 @@ bool is_ferried(Runtime& runtime, const View& a, const Factors& factors) {
          !runtime.backend_team(factors.view()).reaches(a.local) && a.is_dealt_like(factors.view());
 }
 
-Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options,
-               Keeper* keeper) {
-  Factors factors = set_up(runtime, method, a, options);
+Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
+               const FactorOptions& options, Keeper* keeper) {
+  const View a = lower_view(given, uplo);
+  Factors factors = set_up(runtime, method, a, uplo, options);
   const View& working = factors.view();
   agree_on(runtime.comm(), [&] {
     const Index order = std::min(a.rows.size, a.cols.size);
@@ -66,13 +71,14 @@ Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptio
     driver->run(runtime, options, keeper);
     if (diagonal) factors.info = first_bad_pivot(method, diagonal->read());
   }
-  if (keeper != nullptr && factors.info == 0) keeper->stop_if_asked(runtime, factors, false);
+  if (keeper != nullptr && factors.info == 0) keeper->stop_if_asked(runtime, factors);
   if (!ferried) write_back(runtime, factors.working, a);
   return factors;
 }
 
-Factors adopt(Runtime& runtime, Method method, const View& a) {
-  Factors factors = set_up(runtime, method, a, {});
+Factors adopt(Runtime& runtime, Method method, const View& given, Uplo uplo) {
+  const View a = lower_view(given, uplo);
+  Factors factors = set_up(runtime, method, a, uplo, {});
   const Index order = std::min(a.rows.size, a.cols.size);
   factors.state = {order, {{a.all_cols(), order, order}}};
   factors.plan.pivoting.reset();

@@ -21,10 +21,11 @@ struct Factors {
   Plan plan{};
   Index info = 0;
   std::optional<double> norm_of_a{};
-  bool of_transpose = false;
+  bool is_upper = false;
   std::vector<Index> pivots{};
   std::vector<Number> tau{};
   std::optional<Index> resumed_from{};
+  std::optional<std::uint64_t> checksum_of_a{};  ///< By which a checkpoint knows its matrix.
   Index bytes_moved = 0;
 
   const View& view() const { return working.view; }
@@ -37,12 +38,12 @@ struct Factors {
 /// Whether A moves into its working copy and back beside the sweep, and not before and after it.
 bool is_ferried(Runtime& runtime, const View& a, const Factors& factors);
 
-/// Factors A in place. Cholesky takes its lower triangle.
-Factors factor(Runtime& runtime, Method method, const View& a, const FactorOptions& options,
-               Keeper* keeper);
+/// Factors A in place. Only Cholesky may take the upper triangle.
+Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
+               const FactorOptions& options, Keeper* keeper);
 
 /// Takes up a matrix that is factored already. The caller adds the pivots or tau.
-Factors adopt(Runtime& runtime, Method method, const View& a);
+Factors adopt(Runtime& runtime, Method method, const View& given, Uplo uplo = Uplo::lower);
 
 double reciprocal_condition(Runtime& runtime, const Factors& factors,
                             std::optional<double> norm_of_a);

@@ -18,9 +18,10 @@ class Keeper {
   virtual bool open(Runtime& runtime, const View& a, Factors& factors) = 0;
   /// Overwrites the working matrix, which holds A, with that checkpoint's entries.
   virtual void load(Runtime& runtime, const Factors& factors) = 0;
+  /// Writes a checkpoint, and then throws Stopped if any rank was asked to stop.
   virtual void save(Runtime& runtime, const Factors& factors) = 0;
-  /// Throws Stopped if any rank was asked to, after a `save` unless there `has_been_one`.
-  virtual void stop_if_asked(Runtime& runtime, const Factors& factors, bool has_been_one) = 0;
+  /// The same, but only if one was.
+  virtual void stop_if_asked(Runtime& runtime, const Factors& factors) = 0;
 
   /// Whether this rank wants a checkpoint now.
   virtual bool is_due() const = 0;

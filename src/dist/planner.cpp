@@ -105,15 +105,15 @@ class Planner {
     const local::Ledger workspace = workspace_of(arrangement);
     // Beside the workspace: pivots, tau, diagonals and norms, and pieces on their way to a file or
     // to another layout.
-    const auto vectors = static_cast<double>(
-        (std::min(a.rows.size, a.cols.size) + a.local.rows + a.local.cols) * size_of(Type::z));
+    const auto vectors =
+        static_cast<double>((std::min(a.rows.size, a.cols.size) + a.local.rows + a.local.cols) *
+                            std::max(size_of(a.type()), size_of(Type::d)));
     need.host += static_cast<double>(workspace.host.peak + 2 * runtime_.tuning().message_bytes +
                                      runtime_.bytes_yet_to_keep(need.scratch > 0)) +
-                 4 * vectors;
+                 6 * vectors;
     if (runtime_.has_gpu() && a.grid->is_member()) {
       need.device += static_cast<double>(workspace.device.peak) + vectors;
-      // CUDA rounds allocations up.
-      need.device += std::min(need.device / 32, 0x1p28);
+      need.device += runtime_.gpu().margin_for(need.device);
     }
     return need;
   }

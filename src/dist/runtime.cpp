@@ -224,6 +224,7 @@ std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index co
 std::span<const local::Buffer> Runtime::bounce_buffers() {
   if (bounce_buffers_.empty()) {
     bounce_buffers_ = agree_on(comm_, [&] {
+      ledger_.admit(Memory::host, static_cast<double>(bytes_yet_to_keep(false)));
       local::Device& device = gpu_ ? *gpu_ : *cpu_;
       std::vector<local::Buffer> buffers;
       buffers.reserve(3);

@@ -67,8 +67,7 @@ class Runtime {
   /// Starts this rank's GPU if need be. Throws on this rank.
   local::Device& gpu();
 
-  /// The host memory that the context has yet to take for good. No cap refuses it, so plans count
-  /// it.
+  /// The host memory that the context has yet to take for good. Plans count it.
   Index bytes_yet_to_keep(bool for_scratch) const;
   /// Collective: warns, once, if scratch files would be of no use.
   void check_scratch();

@@ -72,7 +72,6 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
     if (watch) ferry_.flush(state_.factored());
     publish();
     keeper->save(runtime, factors_);
-    keeper->stop_if_asked(runtime, factors_, true);
   }
 
   factors_.info = everyone.max(factors_.info);

@@ -13,7 +13,7 @@ namespace {
 
 void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const View& b) {
   // The transpose of a Hermitian matrix is its conjugate.
-  const View x = (op == Op::transpose) != cholesky.of_transpose ? b.conj() : b;
+  const View x = (op == Op::transpose) != cholesky.is_upper ? b.conj() : b;
   const View& l = cholesky.view();
   Substitution substitution(runtime, l, b.cols.size);
   substitution.solve(l, Uplo::lower, Diag::non_unit, x);
@@ -92,9 +92,8 @@ void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, con
 
 void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b) {
   if (b.local.on_disk()) {
-    return for_each_strip(runtime, b, Use::update, [&](const View& host, Range columns) {
-      apply_inverse(runtime, factors, op, host.columns(columns));
-    });
+    return update_in_pieces(runtime, b,
+                            [&](const View& host) { apply_inverse(runtime, factors, op, host); });
   }
   if (factors.method == Method::cholesky) return solve_by_cholesky(runtime, factors, op, b);
   if (factors.method == Method::lu) return solve_by_lu(runtime, factors, op, b);

@@ -12,6 +12,11 @@ namespace rubato::dist {
 void for_each_strip(Runtime& runtime, const View& a, Use use,
                     const std::function<void(const View& host, Range columns)>& visit);
 
+/// Collective. Has `work` change a copy in host memory of some columns after others. If it throws
+/// OutOfMemory, it gets fewer.
+void update_in_pieces(Runtime& runtime, const View& a,
+                      const std::function<void(const View& host)>& work);
+
 /// Calls `attempt(width)` with half the width each time that it throws OutOfMemory, which it must
 /// do on all ranks and before it has changed anything. Returns the width that worked.
 template <class Attempt>

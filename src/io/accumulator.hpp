@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/arguments.hpp"
+#include "dist/budget.hpp"
 #include "io/entry.hpp"
 #include "local/cpu/kernels.hpp"
 
@@ -26,7 +27,7 @@ class Accumulator {
                                  std::min(edge, a_.local.cols));
     });
     // Sorting takes as much again.
-    const Index room = matrix.context().runtime().ledger().host.room() / 4;
+    const Index room = dist::spare_host_bytes(matrix.context().runtime()) / 4;
     capacity_ = std::clamp<Index>(room / Index{sizeof(Entry<T>)}, 1, 1 << 22);
   }
 

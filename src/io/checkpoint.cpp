@@ -54,9 +54,9 @@ class io::CheckpointFolder : public dist::Keeper {
     require(&runtime == &context_.runtime(), "the checkpoint belongs to another context");
     found_ = header();
     if (found_) require_same_problem(*found_, header_of(factors));
-    of_a_ = checksum(runtime, a, factors.method == Method::cholesky);
+    factors.checksum_of_a = checksum(runtime, a, factors.method == Method::cholesky);
     if (found_) {
-      require(found_->of_a == of_a_, path_,
+      require(found_->of_a == factors.checksum_of_a, path_,
               ": is the checkpoint of another matrix of the same size", advice);
       verify_factor_file(runtime, path_, *found_);
       factors.state = found_->state;
@@ -75,18 +75,17 @@ class io::CheckpointFolder : public dist::Keeper {
 
   void save(dist::Runtime& runtime, const dist::Factors& factors) override {
     FactorHeader header = header_of(factors);
-    header.of_a = of_a_;
+    header.of_a = factors.checksum_of_a.value_or(0);
     write_factor_file(runtime, path_, std::move(header), factors.view());
     last_ = Clock::now();
-  }
-
-  void stop_if_asked(dist::Runtime& runtime, const dist::Factors& factors,
-                     bool has_been_one) override {
     if (comm().all(!is_asked_to_stop_.exchange(false))) return;
-    if (!has_been_one) save(runtime, factors);
     const dist::View& a = factors.view();
     throw Stopped(concat("stopped after column ", factors.state.factored(), " of ",
                          std::min(a.rows.size, a.cols.size), ", with a checkpoint in ", path_));
+  }
+
+  void stop_if_asked(dist::Runtime& runtime, const dist::Factors& factors) override {
+    if (!comm().all(!is_asked_to_stop_)) save(runtime, factors);
   }
 
   bool is_due() const override { return is_asked_to_stop_ || Clock::now() - last_ >= interval_; }
@@ -100,7 +99,8 @@ class io::CheckpointFolder : public dist::Keeper {
 
   void require_same_problem(const FactorHeader& found, const FactorHeader& wanted) const {
     const auto text = [](const FactorHeader& header) {
-      return description(header.info) + (header.is_unpivoted ? " without pivoting" : "");
+      return description(header.info) + (header.is_upper ? " in the upper triangle" : "") +
+             (header.is_unpivoted ? " without pivoting" : "");
     };
     require(text(found) == text(wanted), path_,
             ": is the checkpoint of another problem: ", text(found), ", not ", text(wanted),
@@ -112,7 +112,7 @@ class io::CheckpointFolder : public dist::Keeper {
   std::chrono::duration<double> interval_;
   Clock::time_point last_ = Clock::now();
   std::atomic<bool> is_asked_to_stop_ = false;
-  Checksum of_a_ = 0;
+
   std::optional<FactorHeader> found_;
 };
 
@@ -129,6 +129,13 @@ std::optional<FactorsInfo> Checkpoint::contents() const {
 }
 
 void Checkpoint::request_stop() const noexcept { folder_->request_stop(); }
+
+void Checkpoint::stop_if_asked(const Context& context, const dist::Factors& factors) const {
+  const dist::Call call = api::enter(context, "Checkpoint::stop_if_asked");
+  require(&context.runtime() == &folder_->context().runtime() && factors.checksum_of_a,
+          "these factors were not computed with this checkpoint");
+  if (factors.info == 0) folder_->stop_if_asked(context.runtime(), factors);
+}
 
 void Checkpoint::discard() const {
   const dist::Call call = api::enter(folder_->context(), "Checkpoint::discard");

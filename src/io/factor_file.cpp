@@ -112,7 +112,7 @@ FactorHeader header_of(const dist::Factors& factors) {
   const Index factored = factors.state.factored();
   FactorHeader header;
   header.info = {factors.method, static_cast<ScalarType>(a.type()), a.rows.size, a.cols.size};
-  header.is_upper = factors.of_transpose;
+  header.is_upper = factors.is_upper;
   header.is_unpivoted = factors.plan.pivoting == Pivoting::none;
   header.norm_of_a = factors.norm_of_a;
   header.state = factors.state;

@@ -66,8 +66,11 @@ bool is_consistent(const FactorHeader& header) {
     if (columns.end > factored && std::exchange(most_applied, applied) < applied) return false;
     end = columns.end;
   }
+  // Factors from elsewhere may swap with an earlier row, which the sweep never does.
+  const bool is_finished = header.is_finished();
   for (Index j = 0; j < std::ssize(header.pivots); ++j) {
-    if (header.pivots[j] <= j || header.pivots[j] > header.info.rows) return false;
+    if (header.pivots[j] <= (is_finished ? 0 : j) || header.pivots[j] > header.info.rows)
+      return false;
   }
   return end == header.info.cols &&
          header.stored_cols >= std::min(header.state.first_untouched(), end);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dist/agreement.hpp"
-#include "dist/runtime.hpp"
+#include "dist/budget.hpp"
 #include "io/entry.hpp"
 
 namespace rubato::io {
@@ -15,7 +15,7 @@ Index piece_capacity(dist::Runtime& runtime) {
   const Index ranks = runtime.comm().size();
   // Its bytes or text, its values twice over, and both sides of the exchange.
   const Index bytes_per_entry = 96 + 16 * ranks;
-  const Index room = runtime.comm().min(runtime.ledger().host.room());
+  const Index room = dist::spare_host_bytes(runtime);
   return std::clamp<Index>(std::min((1 << 25) / ranks, room / bytes_per_entry), 1, 1 << 18);
 }
 

@@ -1,6 +1,7 @@
 // Finished factorizations, to and from a file.
 #include "api/arguments.hpp"
 #include "io/factor_file.hpp"
+#include "io/staged_file.hpp"
 
 namespace rubato {
 
@@ -42,6 +43,7 @@ void save_factors(const std::string& path, const Factorization<T>& factors, bool
   }
   io::FactorHeader header = io::header_of(state);
   header.info.of_transpose = of_transpose;
+  if (a.context().rank() == 0) io::StagedFile::remove_abandoned(path);
   io::write_factor_file(a.context().runtime(), path, std::move(header), state.view());
 }
 

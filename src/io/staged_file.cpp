@@ -55,8 +55,10 @@ StagedFile::~StagedFile() {
 }
 
 void StagedFile::remove_abandoned(const std::string& target) {
-  const fs::path path = follow_links(target);
   std::error_code ignored;
+  // Links that go in a circle have no end to follow.
+  if (fs::status(target, ignored).type() == fs::file_type::none) return;
+  const fs::path path = follow_links(target);
   for (fs::directory_iterator file(path.parent_path() / ".", ignored);
        file != fs::directory_iterator(); file.increment(ignored)) {
     const std::string name = file->path().filename();

@@ -19,6 +19,7 @@ Buffer::Buffer(Disk& disk, Ledger& ledger, Type type, Index rows, Index cols)
       release_([&disk](void* data) { disk.release(data); }) {
   if (block_.empty()) return;
   const bool had_buffer = disk.has_buffer();
+  if (!had_buffer) ledger.admit(Memory::host, static_cast<double>(disk.buffer_bytes()));
   block_.data = disk.allocate(type, rows, cols);
   usage_->add(block_.bytes());
   if (!had_buffer) ledger.host.add(disk.buffer_bytes());

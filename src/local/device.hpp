@@ -113,6 +113,9 @@ class Device {
   virtual void release(void* data, Memory memory) noexcept = 0;
   /// What could still be allocated in its own memory, by any process.
   virtual double free_bytes() { return 0; }
+  /// What to leave, beside so many bytes of its memory, for the rounding and the libraries' own
+  /// use.
+  virtual double margin_for(double /*bytes*/) const { return 0; }
   /// Under a cap, memory that is released must really be given back.
   virtual void keep_no_spares(Memory /*memory*/) {}
 

@@ -37,6 +37,10 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     assert 0.99 < report.pop("rcond") * np.linalg.cond(a, 1) < 3
     assert report.pop("log_abs_det") == pytest.approx(np.linalg.slogdet(a)[1], rel=1e-12)
 
+    assert report.pop("out_of_core") == {"slabs": 1, "bytes_moved": 0}
+    assert report.pop("resumed_from_column") is None
+    assert report.pop("memory_needed")["scratch_bytes"] == 0
+
     ranks = report.pop("ranks")
     assert len(ranks) == 4
     for rank in ranks:

@@ -1,4 +1,4 @@
-// Scratch files, and what the system says of free memory.
+// Scratch files, checkpoints, caps, and what the system says of free memory.
 #include <fstream>
 
 #include "core/checked_rig.hpp"
@@ -63,6 +63,43 @@ TEST(FreeMemory, IsTheLeastThatTheKernelAndAnyControlGroupAllow) {
   put("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "4000\n");
   put("sys/fs/cgroup/memory/slurm/job/memory.stat", "rss 1\ntotal_rss 500\ntotal_shmem 30\n");
   EXPECT_EQ(available(), 3470);
+}
+
+TEST(Checkpoint, OfFinishedFactorsLoadsAsThose) {
+  const SharedFolder folder;
+  const Context context = cpu_context();
+  const Dense a = Random(1).positive_definite<Complex>(9);
+  const Checkpoint checkpoint(context, folder.path());
+  const auto factored =
+      cholesky(distribute<Complex>(context, a, 2), Uplo::upper, {.checkpoint = &checkpoint});
+  checkpoint.stop_if_asked(factored);
+  EXPECT_FALSE(checkpoint.contents());
+  checkpoint.request_stop();
+  EXPECT_TRUE(
+      mentions(error_of<Stopped>([&] { checkpoint.stop_if_asked(factored); }), "column 9 of 9"));
+
+  const auto x = distribute<Complex>(context, a, 3);
+  load_factors<Cholesky>(folder.path(Checkpoint::file_name), Matrix<Complex>(context, 9, 9))
+      .solve(x);
+  EXPECT_LT(one_norm(gather(x) - identity(9, 9)), 1e-13);
+}
+
+TEST(Cap, AlsoHoldsForWhatAContextKeeps) {
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu, .host_memory = 3 << 20});
+  const Matrix<double> a(context, 9, 9, Memory::scratch);
+  EXPECT_TRUE(mentions(error_of<OutOfMemory>([&] { a.clone(); }), "the cap of 3.0 MiB"));
+  EXPECT_LE(context.ranks()[0].peak_host_bytes, 3 << 20);
+}
+
+TEST(Cap, LeavesRoomToSolveForAFileOfRightHandSides) {
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu, .host_memory = 14 << 20});
+  const auto generated = [&] {
+    return read_matrix<double>(context, "gen:spd:1500", Memory::scratch);
+  };
+  const Matrix<double> x = generated().submatrix(0, 0, 1500, 324);
+  cholesky(generated()).solve(x);  // Gives the first columns of the identity.
+  EXPECT_NEAR(norm(Norm::one, x), 1, 1e-11);
+  EXPECT_NEAR(norm(Norm::frobenius, x), 18, 1e-11);
 }
 
 TEST(Plan, ForecastsAMatrixInTheFastestMemoryThatHasRoom) {

@@ -27,6 +27,8 @@ class CudaDevice : public Device {
 
   void keep_no_spares(Memory memory) override { allocator(memory).keep_no_spares(); }
 
+  double margin_for(double bytes) const override { return std::min(bytes / 10, 768.0 * (1 << 20)); }
+
   double free_bytes() override {
     // Kernels are loaded, and cuBLAS takes its workspace, on first use.
     constexpr double yet_to_load = 256 << 20;

@@ -9,6 +9,9 @@ template <class T>
 using OutOfCore = Solvers;
 TYPED_TEST_SUITE(OutOfCore, Scalars, );
 
+/// Fewer than usual, since each factors several times.
+int rounds() { return std::max(scale().rounds / 2, 2); }
+
 /// Solves under the cap, with more right-hand sides than fit at once, and checks without it.
 template <Scalar T, class Factored>
 void expect_solves_within(Index cap, const Factored& factored, const Dense& a, Random& random) {
@@ -40,27 +43,29 @@ void expect_solves_within(Index cap, const Factored& factored, const Dense& a, R
 TYPED_TEST(OutOfCore, GivesTheFactorsAndSolutionsOfInCore) {
   using T = TypeParam;
   Index rounds_in_slabs = 0;
-  this->repeat([&](const Context& context, Random& random) {
-    const Case<T> problem(random);
-    FactorOptions options = random_options(context, random);
-    if (options.block) options.block = local::ceil_div(*options.block, 2);
-    const Placed<T> placed(context, random, problem.given, options.block,
-                           random_far_memory(context, random));
-    const Index cap = problem.random_cap(*placed, options, random);
-    std::optional<Cap> capped(std::in_place, context, cap);
-    const Plan foreseen = problem.plan_for(*placed, options);
-    problem.factor(*placed, options, [&](const auto& factored) {
-      capped.reset();
-      EXPECT_EQ(factored.plan().slabs, foreseen.slabs);
-      rounds_in_slabs += foreseen.slabs > 1 ? 1 : 0;
-      problem.expect_usual(problem.outcome_of(factored), context);
-      const Dense& a = problem.a;
-      if (a.rows == a.cols || (a.rows > a.cols && problem.method == Method::qr)) {
-        expect_solves_within<T>(cap, factored, a, random);
-      }
-    });
-  });
-  EXPECT_GE(rounds_in_slabs, scale().rounds / 4);
+  this->repeat(
+      [&](const Context& context, Random& random) {
+        const Case<T> problem(random);
+        FactorOptions options = random_options(context, random);
+        if (options.block) options.block = local::ceil_div(*options.block, 2);
+        const Placed<T> placed(context, random, problem.given, options.block,
+                               random_far_memory(context, random));
+        const Index cap = problem.random_cap(*placed, options, random);
+        std::optional<Cap> capped(std::in_place, context, cap);
+        const Plan foreseen = problem.plan_for(*placed, options);
+        problem.factor(*placed, options, [&](const auto& factored) {
+          capped.reset();
+          EXPECT_EQ(factored.plan().slabs, foreseen.slabs);
+          rounds_in_slabs += foreseen.slabs > 1 ? 1 : 0;
+          problem.expect_usual(problem.outcome_of(factored), context);
+          const Dense& a = problem.a;
+          if (a.rows == a.cols || (a.rows > a.cols && problem.method == Method::qr)) {
+            expect_solves_within<T>(cap, factored, a, random);
+          }
+        });
+      },
+      rounds());
+  EXPECT_GE(rounds_in_slabs, rounds() / 4);
 }
 
 /// Has one rank ask for a stop after some steps.
@@ -77,56 +82,66 @@ struct Interrupter : Observer {
 TYPED_TEST(OutOfCore, ResumesOnAnyGridBlockAndCap) {
   using T = TypeParam;
   Index stops = 0;
-  this->repeat([&](const Context& /*first*/, Random& random) {
-    const SharedFolder folder;
-    const Case<T> problem(random);
-    for (int run = 0;; ++run) {
-      SCOPED_TRACE(concat("run ", run, " of ", to_string(problem.method)));
-      const Context context = random_context(random);
-      const Checkpoint checkpoint(context, folder.path(), random.chance(8) ? 0 : 1000);
-      Interrupter interrupter(checkpoint, run < 4 ? random.between(0, 6) : -1);
-      FactorOptions options = random_options(context, random);
-      options.block = random.between(scale().block / 6, scale().block / 2);
-      options.observers = {&interrupter};
-      options.checkpoint = &checkpoint;
+  this->repeat(
+      [&](const Context& /*first*/, Random& random) {
+        const SharedFolder folder;
+        const Case<T> problem(random);
+        for (int run = 0;; ++run) {
+          SCOPED_TRACE(concat("run ", run, " of ", to_string(problem.method)));
+          const Context context = random_context(random);
+          const Checkpoint checkpoint(context, folder.path(), random.chance(8) ? 0 : 1000);
+          Interrupter interrupter(checkpoint, run < 4 ? random.between(0, 6) : -1);
+          FactorOptions options = random_options(context, random);
+          options.block = random.between(scale().block / 6, scale().block / 2);
+          options.observers = {&interrupter};
+          options.checkpoint = &checkpoint;
 
-      const bool in_core = random.chance(3);
-      const Placed<T> placed(
-          context, random, problem.given, options.block,
-          in_core ? std::nullopt : std::optional(random_far_memory(context, random)));
-      std::optional<Cap> cap;
-      if (!in_core) cap.emplace(context, problem.random_cap(*placed, options, random));
-      try {
-        return problem.factor(*placed, options, [&](const auto& factored) {
-          cap.reset();
-          EXPECT_EQ(factored.resumed_from_column().value_or(0) > 0, run > 0);
-          problem.expect_usual(problem.outcome_of(factored), context);
-        });
-      } catch (const Stopped&) {
-        ++stops;
-      }
-    }
-  });
-  EXPECT_GE(stops, scale().rounds);
+          const bool in_core = random.chance(3);
+          const Placed<T> placed(
+              context, random, problem.given, options.block,
+              in_core ? std::nullopt : std::optional(random_far_memory(context, random)));
+          std::optional<Cap> cap;
+          if (!in_core) cap.emplace(context, problem.random_cap(*placed, options, random));
+          try {
+            return problem.factor(*placed, options, [&](const auto& factored) {
+              cap.reset();
+              EXPECT_EQ(factored.resumed_from_column().value_or(0) > 0, run > 0);
+              problem.expect_usual(problem.outcome_of(factored), context);
+            });
+          } catch (const Stopped&) {
+            ++stops;
+          }
+        }
+      },
+      rounds());
+  EXPECT_GE(stops, rounds());
+}
+
+template <template <Scalar> class Kind, Scalar T>
+Kind<T> load_like(const Kind<T>& /*model*/, const std::string& path, const Matrix<T>& into) {
+  return load_factors<Kind>(path, into);
 }
 
 TYPED_TEST(OutOfCore, SavedFactorsLoadInAnyLayout) {
   using T = TypeParam;
-  this->repeat([&](const Context& context, Random& random) {
-    const SharedFolder folder;
-    const Case<T> problem(random);
-    const Placed<T> placed(context, random, problem.given);
-    problem.factor(*placed, {}, [&]<template <Scalar> class Kind>(const Kind<T>& factored) {
-      save_factors(folder.path("factors"), factored);
-      const Placed<T> into(random_context(random), random, problem.given);
-      const auto saved = problem.outcome_of(factored);
-      const auto loaded = problem.outcome_of(load_factors<Kind>(folder.path("factors"), *into));
-      EXPECT_EQ(loaded.stored.entries, saved.stored.entries);
-      EXPECT_EQ(loaded.pivots, saved.pivots);
-      EXPECT_EQ(loaded.tau.entries, saved.tau.entries);
-      EXPECT_NEAR(loaded.rcond / saved.rcond, 1, 0.1);
-    });
-  });
+  this->repeat(
+      [&](const Context& context, Random& random) {
+        const SharedFolder folder;
+        const Case<T> problem(random);
+        const Placed<T> placed(context, random, problem.given);
+        problem.factor(*placed, {}, [&](const auto& factored) {
+          save_factors(folder.path("factors"), factored);
+          const Placed<T> into(random_context(random), random, problem.given);
+          const auto saved = problem.outcome_of(factored);
+          const auto loaded =
+              problem.outcome_of(load_like(factored, folder.path("factors"), *into));
+          EXPECT_EQ(loaded.stored.entries, saved.stored.entries);
+          EXPECT_EQ(loaded.pivots, saved.pivots);
+          EXPECT_EQ(loaded.tau.entries, saved.tau.entries);
+          EXPECT_NEAR(loaded.rcond / saved.rcond, 1, 0.1);
+        });
+      },
+      rounds());
 }
 
 }  // namespace

@@ -38,10 +38,10 @@ class Solvers : public testing::Test {
 
   /// Calls `round(context, random)` with a new seed each time.
   template <class Round>
-  static void repeat(Round round) {
+  static void repeat(Round round, int rounds = scale().rounds) {
     const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
     const auto first = std::hash<std::string>{}(concat(test.test_suite_name(), test.name())) % 1000;
-    for (int number = 0; number < scale().rounds; ++number) {
+    for (int number = 0; number < rounds; ++number) {
       const auto seed = static_cast<unsigned>(1000 * first + number);
       Random random(seed);
       const Context context = random_context(random);

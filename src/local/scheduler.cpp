@@ -55,8 +55,8 @@ bool Scheduler::advance() {
   }
   // Arithmetic comes last: whatever just moved may have freed a more urgent lane, or the host.
   if (moved) return true;
-  // What little a transfer lane has must not hold up the transfers behind it.
-  if (transfer_lane().is_at_operation()) return transfer_lane().advance();
+  // What little a transfer lane has must not hold up the reads behind it.
+  if (disk_->has_files() && transfer_lane().is_at_operation()) return transfer_lane().advance();
   for (Lane& lane : lanes_) {
     if (lane.is_at_operation()) return lane.advance();
   }

@@ -13,9 +13,8 @@ from pathlib import Path
 from program import MPI_SETTINGS, MPIEXEC, PROGRAM, TIME_LIMIT, Run
 
 # A shell stays above each rank to note its exit code, as a launcher reports only one. It outlives a
-# SIGUSR1 to the whole group. With SIGXFSZ ignored, a limit on file size acts like a full disk.
+# SIGUSR1 to the whole group. A limit on file size acts like a full disk.
 WRAPPER = """
-trap '' XFSZ
 trap : USR1
 sh -c 'echo $$ > "$0.new"; mv "$0.new" "$0.pid"
        until [ -e "$0.go" ]; do sleep 0.01; done
@@ -73,6 +72,15 @@ class Job:
         for handle in self._handles if rank is None else [self._handles[rank]]:
             with contextlib.suppress(ProcessLookupError):
                 signal.pidfd_send_signal(handle, number)
+
+    def freeze_if(self, condition):
+        """Leaves all ranks stopped if the condition holds while they are."""
+        self.send(signal.SIGSTOP)
+        states = [Path(f"/proc/{pid}/status") for pid in self.pids]
+        self.wait_until(lambda: all("State:\tT" in state.read_text() for state in states))
+        if not (holds := condition()):
+            self.send(signal.SIGCONT)
+        return holds
 
     def fill_disk(self, rank):
         resource.prlimit(self.pids[rank], resource.RLIMIT_FSIZE, (0, 0))

@@ -206,13 +206,14 @@ def test_the_checkpoint_of_another_problem_is_refused_and_left(n, flags, cause):
 
 def test_a_kill_while_writing_leaves_nothing_for_good():
     a, b, files = problem("lu", (500, 500))
-    # The first write to the full disk kills this rank.
-    fragile = {0: ["prlimit", "--core=0", "env", "--default-signal=XFSZ"]}
-    with Job("solve", *files, *OFTEN, "--block", 2, ranks=1, before=fragile) as job:
+
+    def is_writing():
+        return list(FOLDER.glob(".rubato-*.part"))
+
+    with Job("solve", *files, *OFTEN, "--block", 2, ranks=1) as job:
         job.wait_until(CHECKPOINT.exists)
-        job.fill_disk(0)
-        assert job.finish().code == 128 + signal.SIGXFSZ
-    assert list(FOLDER.glob(".rubato-*.part"))
+        job.wait_until(lambda: job.freeze_if(is_writing))
+    assert is_writing()
     assert_resumes(a, b, "lu", *files, *KEEP)
 
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "common/program.hpp"
-#include "rubato/context.hpp"
 
 namespace rubato::app {
 
@@ -38,22 +38,46 @@ void print_context(const Context& context, const std::vector<RankInfo>& ranks) {
 }
 
 void print_ranks(const std::vector<RankInfo>& ranks) {
-  std::size_t width = std::string_view("host").size();
-  for (const RankInfo& rank : ranks) width = std::max(width, rank.host.size());
-  fmt::print("\nrank  {:<{}}  cores  threads  device\n", "host", width);
+  const auto width = [&](std::string RankInfo::*column) {
+    std::size_t widest = 4;
+    for (const RankInfo& rank : ranks) widest = std::max(widest, (rank.*column).size());
+    return widest;
+  };
+  const auto print = [hosts = width(&RankInfo::host), cpus = width(&RankInfo::cpus)](
+                         auto number, auto host, auto cores, auto threads, auto list, auto device) {
+    fmt::print("{:>4}  {:<{}}  {:>5}  {:>7}  {:<{}}  {}\n", number, host, hosts, cores, threads,
+               list, cpus, device);
+  };
+  fmt::print("\n");
+  print("rank", "host", "cores", "threads", "cpus", "device");
   for (std::size_t number = 0; number < ranks.size(); ++number) {
     const RankInfo& rank = ranks[number];
-    fmt::print("{:>4}  {:<{}}  {:>5}  {:>7}  {}{}\n", number, rank.host, width, rank.cores,
-               rank.threads, rank.device, rank.device_uuid.empty() ? "" : ", " + rank.device_uuid);
+    print(number, rank.host, rank.cores, rank.threads, rank.cpus,
+          rank.device + (rank.device_uuid.empty() ? "" : ", " + rank.device_uuid));
   }
 }
 
 }  // namespace
 
+std::vector<std::string> shared_gpus(const std::vector<RankInfo>& ranks) {
+  std::map<std::string, std::vector<std::size_t>> users;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    if (!ranks[rank].device_uuid.empty()) users[ranks[rank].device_uuid].push_back(rank);
+  }
+  std::vector<std::string> warnings;
+  for (const auto& [uuid, sharers] : users) {
+    if (sharers.size() == 1) continue;
+    warnings.push_back(fmt::format("ranks {} share {} on {}; one rank for each GPU is fastest",
+                                   fmt::join(sharers, ", "), uuid, ranks[sharers.front()].host));
+  }
+  return warnings;
+}
+
 void run_info(const Options& options) {
   const Context context(MPI_COMM_WORLD, options);
   const std::vector<RankInfo> ranks = context.ranks();
   if (!is_root()) return;
+  for (const std::string& warning : shared_gpus(ranks)) print_warning(warning);
   print_build(build_info());
   print_context(context, ranks);
   print_ranks(ranks);

@@ -35,6 +35,7 @@ struct RankInfo {
   Index peak_host_bytes = 0;  ///< Of matrices and workspace that the library allocated.
   Index peak_device_bytes = 0;
   Index bytes_sent = 0;  ///< Matrix data, counted once for each rank that it was sent to.
+  std::string cpus{};    ///< Its cores, each by its first hardware thread, as in "0-3,8".
 };
 
 /// A handle: copies share one context, and matrices keep theirs alive. Calls are collective over

@@ -20,6 +20,17 @@ Axis make_axis(const char* name, const Layout& layout, Index size, Index block, 
           me};
 }
 
+std::string as_ranges(const std::vector<int>& ascending) {
+  std::string text;
+  for (auto first = ascending.begin(); first != ascending.end();) {
+    auto last = first;
+    while (last + 1 != ascending.end() && last[1] == *last + 1) ++last;
+    text += concat(text.empty() ? "" : ",", *first, last == first ? "" : concat('-', *last));
+    first = last + 1;
+  }
+  return text;
+}
+
 }  // namespace
 
 BuildInfo build_info() {
@@ -75,7 +86,8 @@ std::vector<RankInfo> Context::ranks() const {
   const auto hosts = comm.gather(local::cpu::host_name());
   const auto devices = comm.gather(runtime_->has_gpu() ? resources.gpu.name : std::string("cpu"));
   const auto uuids = comm.gather(resources.gpu.uuid);
-  const auto cores = comm.gather(std::array{resources.cores, resources.threads});
+  const auto cores = comm.gather(std::array{narrow(resources.cores.size()), resources.threads});
+  const auto cpus = comm.gather(as_ranges(resources.cores));
   const auto ledgers = comm.gather(runtime_->ledger());
   const auto sent = comm.gather(runtime_->bytes_sent());
   std::vector<RankInfo> ranks(size());
@@ -87,7 +99,8 @@ std::vector<RankInfo> Context::ranks() const {
                 cores[r][1],
                 ledgers[r].host.peak,
                 ledgers[r].device.peak,
-                sent[r]};
+                sent[r],
+                cpus[r]};
   }
   return ranks;
 }

@@ -55,6 +55,12 @@ void agree(const Communicator& comm, const std::exception_ptr& failure) {
   error_types[type].raise(culprit == 0 ? message : concat("rank ", culprit, ": ", message));
 }
 
+std::string first_text(const Communicator& comm, std::string text) {
+  const int first = narrow(comm.min(text.empty() ? comm.size() : comm.rank()));
+  if (first < comm.size()) comm.broadcast(text, first);
+  return text;
+}
+
 void require_same(const Communicator& comm, const std::string& what, const std::string& text) {
   const auto hash = static_cast<Index>(std::hash<std::string>{}(text) >> 1U);
   std::array extremes{hash, -hash};

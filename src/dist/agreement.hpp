@@ -41,6 +41,9 @@ void on_root(const Communicator& comm, Work work) {
   });
 }
 
+/// Collective: the text of the lowest rank that has one, and else an empty one.
+std::string first_text(const Communicator& comm, std::string text);
+
 /// Collective. Throws InvalidArgument, quoting two that differ, unless all ranks give one text.
 void require_same(const Communicator& comm, const std::string& what, const std::string& text);
 

@@ -30,22 +30,34 @@ std::vector<Words> gather_words(const Communicator& comm, const Words& mine) {
 }
 
 /// Collective: keeps the warning of the lowest rank that has one.
-void warn_once(const Communicator& comm, Resources& resources, std::string warning) {
-  const int first = narrow(comm.min(warning.empty() ? comm.size() : comm.rank()));
-  if (first == comm.size()) return;
-  comm.broadcast(warning, first);
-  resources.warnings.push_back(std::move(warning));
+void warn_once(const Communicator& comm, Resources& resources, const std::string& warning) {
+  if (std::string first = first_text(comm, warning); !first.empty()) {
+    resources.warnings.push_back(std::move(first));
+  }
+}
+
+/// An MPI that finds no launcher that it knows starts each process as a world of its own.
+void check_launch(const Communicator& comm, Resources& resources) {
+  int world = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &world);
+  const int tasks = local::cpu::tasks_of_srun().value_or(1);
+  warn_once(comm, resources,
+            world > 1 || tasks == 1
+                ? ""
+                : concat("srun's ", tasks,
+                         " tasks have started as separate one-rank jobs; "
+                         "give it --mpi=pmix, or what `srun --mpi=list` has for this MPI"));
 }
 
 void find_threads(const Communicator& comm, const Communicator& node, const Options& options,
                   Resources& resources) {
   Words cores;
-  for (const int core : local::cpu::allowed_cores()) cores.push_back(std::to_string(core));
+  resources.cores = local::cpu::allowed_cores();
+  for (const int core : resources.cores) cores.push_back(std::to_string(core));
   int share = share_of_cores(gather_words(node, cores), node.rank());
   if (const auto quota = local::cpu::core_quota()) {
     share = std::clamp(static_cast<int>(*quota) / node.size(), 1, share);
   }
-  resources.cores = narrow(cores.size());
   resources.threads = options.threads.value_or(local::cpu::requested_threads().value_or(share));
   warn_once(comm, resources,
             resources.threads <= share
@@ -107,6 +119,7 @@ Environment Environment::real() {
 Resources find_resources(const Communicator& comm, const Communicator& node, const Options& options,
                          const Environment& environment) {
   Resources resources;
+  check_launch(comm, resources);
   find_threads(comm, node, options, resources);
   const Backend wanted = options.backend.value_or(Backend::automatic);
   if (wanted != Backend::cpu) find_gpus(comm, node, wanted, environment, resources);

@@ -24,7 +24,7 @@ struct Resources {
   local::GpuInfo gpu;
   std::vector<int> one_rank_per_gpu;
   bool cuda_aware_mpi = false;
-  int cores = 0;
+  std::vector<int> cores;
   int threads = 1;
   std::vector<std::string> warnings;
 };

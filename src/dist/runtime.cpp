@@ -245,10 +245,8 @@ Index Runtime::bytes_yet_to_keep(bool for_scratch) const {
 
 void Runtime::check_scratch() {
   if (std::exchange(scratch_checked_, true)) return;
-  const int first = narrow(comm_.min(disk_.is_in_memory() ? comm_.rank() : comm_.size()));
-  if (first == comm_.size()) return;
-  std::string folder = disk_.folder();
-  comm_.broadcast(folder, first);
+  const std::string folder = first_text(comm_, disk_.is_in_memory() ? disk_.folder() : "");
+  if (folder.empty()) return;
   warn(concat("the scratch folder ", folder,
               " is in RAM (tmpfs), so it saves no memory; name one on a disk"));
 }

@@ -57,9 +57,20 @@ const ThreadControl& thread_control() {
   return control;
 }
 
+std::optional<int> count_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  int count = 0;
+  if (text != nullptr && std::istringstream(text) >> count && count > 0) return count;
+  return {};
+}
+
 }  // namespace
 
+std::optional<int> tasks_of_srun() { return count_in("SLURM_STEP_NUM_TASKS"); }
+
 std::string host_name() {
+  const char* node = std::getenv("SLURMD_NODENAME");
+  if (node != nullptr && tasks_of_srun()) return node;
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
@@ -79,9 +90,7 @@ std::vector<int> allowed_cores() {
 
 std::optional<int> requested_threads() {
   for (const char* variable : {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
-    const char* text = std::getenv(variable);
-    int threads = 0;
-    if (text != nullptr && std::istringstream(text) >> threads && threads > 0) return threads;
+    if (const auto threads = count_in(variable)) return threads;
   }
   return {};
 }

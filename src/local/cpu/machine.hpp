@@ -9,7 +9,11 @@
 
 namespace rubato::local::cpu {
 
+/// Under srun, the name that Slurm has for the node.
 std::string host_name();
+
+/// How many tasks srun started this process among, if it did.
+std::optional<int> tasks_of_srun();
 
 /// The cores that this process may run on, each named by its first hardware thread.
 std::vector<int> allowed_cores();

@@ -1,0 +1,1 @@
+"""Scaling studies of Rubato: from a plan, through a launcher, to a table and a page."""

@@ -1,0 +1,93 @@
+"""The commands of rubato-study, and its exit codes."""
+
+import sys
+from argparse import Namespace
+from enum import IntEnum
+
+from .arguments import parse_arguments
+from .batch import run_job, submit_study, wait_for_jobs
+from .errors import Interrupted, UsageError, say
+from .launchers import check_launcher
+from .planning import plan_from
+from .process import stop_on_signals
+from .programs import check_programs
+from .report.page import write_page
+from .results import Result, Status, all_results, write_results
+from .runner import run_study
+from .study import Study, claim_study, open_study
+
+
+class Exit(IntEnum):
+    OK = 0
+    USAGE = 2
+    RUN_FAILED = 3
+    SYSTEM_FAILED = 4
+    UNFINISHED = 75
+
+
+def run(arguments: Namespace) -> Exit:
+    plan = plan_from(arguments)
+    check_programs(plan)
+    check_launcher(plan)
+    with claim_study(arguments.output, plan) as study:
+        if arguments.retry_failed:
+            for result in all_results(study):
+                if result.status == Status.FAILED:
+                    study.forget(result.run)
+        try:
+            if plan.launcher != "sbatch":
+                run_study(study, arguments.time_limit)
+            else:
+                submit_study(study, arguments.time_limit)
+                if not arguments.no_wait:
+                    wait_for_jobs(study)
+        except Interrupted as signal_name:
+            say(f"stopped by {signal_name}")
+        return conclude(report(study), expect_all=not arguments.no_wait)
+
+
+def report(study: Study) -> list[Result]:
+    results = all_results(study)
+    write_results(study, results)
+    write_page(study, results)
+    print(study.results_file, study.page_file, sep="\n")
+    return results
+
+
+def conclude(results: list[Result], expect_all: bool) -> Exit:
+    statuses = [result.status for result in results if result.library == "rubato"]
+    failed, pending = statuses.count(Status.FAILED), statuses.count(Status.PENDING)
+    if failed:
+        say(f"error: {failed} of {len(statuses)} runs failed; --retry-failed does them again")
+    if pending:
+        say(f"{pending} of {len(statuses)} runs are not done; the same command resumes the study")
+    if pending and expect_all:
+        return Exit.UNFINISHED
+    return Exit.RUN_FAILED if failed else Exit.OK
+
+
+def main() -> Exit:
+    stop_on_signals()
+    try:
+        arguments = parse_arguments(sys.argv[1:])
+        if arguments.command == "run":
+            return run(arguments)
+        study = open_study(arguments.folder)
+        if arguments.command == "job":
+            run_job(study, arguments.point, arguments.time_limit)
+        else:
+            report(study)
+        return Exit.OK
+    except UsageError as error:
+        say(f"error: {error}")
+        return Exit.USAGE
+    except OSError as error:
+        say(f"error: {error}")
+        return Exit.SYSTEM_FAILED
+    except Interrupted as signal_name:
+        say(f"stopped by {signal_name}")
+        return Exit.UNFINISHED
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,105 @@
+"""Runs a study as Slurm jobs, one for each point. Each job calls back `rubato-study job`."""
+
+import hashlib
+import os
+import shlex
+import subprocess
+import time
+
+from .errors import Interrupted, UsageError, say
+from .files import write_whole
+from .launchers import slurm_request, slurm_time
+from .logs import cause_in, explained
+from .plan import Point
+from .programs import flags, own_path
+from .runner import describe_machine, perform, record
+from .study import Study
+
+JOB_OVERHEAD_SECONDS = 120
+LONGEST_PAUSE_SECONDS = 30
+QUEUE_ATTEMPTS = 5
+
+
+def submit_study(study: Study, time_limit: float | None) -> None:
+    # The queue comes first: a job that ends in between is then seen in one place or the other.
+    queued = _queued_jobs(study)
+    for point in study.plan.points():
+        if job := queued.get(_job_name(study, point)):
+            say(f"{point.name}: job {job} is still in the queue")
+        elif study.runs_left(point):
+            _submit(study, point, time_limit)
+
+
+def wait_for_jobs(study: Study) -> None:
+    pause = 0.5
+    jobs: dict[str, str] = {}
+    try:
+        while now_queued := _queued_jobs(study):
+            if len(now_queued) != len(jobs):
+                say(f"jobs in the queue: {len(now_queued)}")
+            jobs = now_queued
+            time.sleep(pause)
+            pause = min(1.2 * pause, LONGEST_PAUSE_SECONDS)
+    except Interrupted:
+        if jobs:
+            say(f"the jobs keep their places; to end them: scancel {' '.join(jobs.values())}")
+        raise
+
+
+def run_job(study: Study, point_name: str, time_limit: float | None) -> None:
+    """Writes only its own point's files, and so needs no lock."""
+    points = {point.name: point for point in study.plan.points()}
+    if point_name not in points:
+        raise UsageError(f"the study in {study.folder} has no point {point_name}")
+    point = points[point_name]
+    describe_machine(study, point.ranks, time_limit)
+    for run in study.runs_left(point):
+        perform(study, run, time_limit)
+
+
+def _submit(study: Study, point: Point, time_limit: float | None) -> None:
+    study.job_log_file(point).unlink(missing_ok=True)
+    command = _sbatch_command(study, point, time_limit)
+    reply = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if reply.returncode == 0:
+        say(f"{point.name}: submitted job {reply.stdout.strip()}")
+        return
+    failure = explained("sbatch refused the job", reply.stderr)
+    say(f"{point.name}: {failure}")
+    for run in study.runs_left(point):
+        write_whole(study.log_file(run), reply.stderr)
+        record(study, run, command, failure)
+
+
+def _sbatch_command(study: Study, point: Point, time_limit: float | None) -> list[str]:
+    plan = study.plan
+    log_pattern = str(study.job_log_file(point)).replace("%", "%%")
+    words = ["sbatch", "--parsable", f"--output={log_pattern}"]
+    words += slurm_request(plan, point.ranks, plan.ranks_per_node)
+    if time_limit:
+        words.append(slurm_time(time_limit * len(study.runs_left(point)) + JOB_OVERHEAD_SECONDS))
+    job = [str(own_path()), "job", str(study.folder), point.name]
+    job += flags({"--time-limit": time_limit})
+    # The name comes after the user's arguments, as it is how we find the job again.
+    name = f"--job-name={_job_name(study, point)}"
+    return [*words, *plan.launcher_args, name, f"--wrap=exec {shlex.join(job)}"]
+
+
+def _job_name(study: Study, point: Point) -> str:
+    """Known before the job is submitted, unlike its number, which a crash could lose."""
+    return f"{point.name}.{hashlib.sha256(bytes(study.folder)).hexdigest()[:12]}"
+
+
+def _queued_jobs(study: Study) -> dict[str, str]:
+    """The numbers of this study's pending and running jobs, by name."""
+    names = ",".join(_job_name(study, point) for point in study.plan.points())
+    command = ["squeue", "--noheader", "--all", f"--name={names}", "--format=%j %i"]
+    # A user's SQUEUE_STATES or SQUEUE_PARTITION would hide jobs.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("SQUEUE_")}
+    for attempt in range(QUEUE_ATTEMPTS):
+        time.sleep(attempt**2)
+        reply = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if reply.returncode == 0:
+            words = reply.stdout.split()
+            return dict(zip(words[::2], words[1::2], strict=True))
+    raise OSError(f"squeue keeps failing: {cause_in(reply.stderr)}")

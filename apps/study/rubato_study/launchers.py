@@ -1,0 +1,90 @@
+"""The words that start a program on a number of ranks."""
+
+import functools
+import math
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+
+from .errors import UsageError
+from .plan import Plan
+
+# Open MPI refuses more ranks than cores, and binds one or two ranks more tightly than three, which
+# would bend the curves. As variables, for versions 4 and 5, these yield to the user's own choices
+# and do not trouble another MPI.
+OPEN_MPI_DEFAULTS = {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+}
+TOOLS = {"mpirun": ["mpirun"], "srun": ["srun"], "sbatch": ["sbatch", "squeue"]}
+
+
+@dataclass(frozen=True)
+class Launch:
+    words: list[str]
+    time_limit: float | None  # None also where Slurm keeps the limit for us.
+    environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
+
+
+def check_launcher(plan: Plan) -> None:
+    for tool in TOOLS.get(plan.launcher, []):
+        if not shutil.which(tool):
+            raise UsageError(f"--launcher {plan.launcher} needs {tool}, which is not on PATH")
+
+
+def launch_on(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
+    if plan.simulated:
+        return Launch([], time_limit)
+    if plan.launcher == "mpirun":
+        return _mpirun(plan, ranks, time_limit)
+    return _srun(plan, ranks, time_limit)
+
+
+def slurm_request(plan: Plan, ranks: int, ranks_per_node: int | None) -> list[str]:
+    words = [f"--ntasks={ranks}"]
+    if ranks_per_node:
+        nodes = math.ceil(ranks / ranks_per_node)
+        words += [f"--nodes={nodes}", f"--ntasks-per-node={math.ceil(ranks / nodes)}"]
+    if plan.threads:
+        words.append(f"--cpus-per-task={plan.threads}")
+    if plan.gpus_per_rank:
+        words.append(f"--gpus-per-task={plan.gpus_per_rank}")
+    return words
+
+
+def slurm_time(seconds: float) -> str:
+    return f"--time={math.ceil(seconds / 60)}"
+
+
+def count_from_environment(variable: str) -> int | None:
+    text = os.environ.get(variable, "")
+    return int(text) or None if text.isdecimal() else None
+
+
+def _mpirun(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
+    words = ["mpirun", "-n", str(ranks)]
+    if plan.ranks_per_node:
+        words += ["-N" if _is_open_mpi() else "-ppn", str(plan.ranks_per_node)]
+    return Launch(words + plan.launcher_args, time_limit, OPEN_MPI_DEFAULTS | dict(os.environ))
+
+
+@functools.cache
+def _is_open_mpi() -> bool:
+    return b"open-mpi" in subprocess.run(["mpirun", "--version"], capture_output=True).stdout
+
+
+def _srun(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
+    words = ["srun", "--mpi=pmix", "--kill-on-bad-exit=1"]
+    ranks_per_node = plan.ranks_per_node or count_from_environment("SLURM_NTASKS_PER_NODE")
+    words += slurm_request(plan, ranks, ranks_per_node)
+    allocated_nodes = count_from_environment("SLURM_JOB_NUM_NODES")
+    if allocated_nodes and not ranks_per_node:  # A step would ask for all of them.
+        words.append(f"--nodes={min(ranks, allocated_nodes)}")
+    if time_limit and not allocated_nodes:  # Our own clock would count the wait in the queue.
+        words.append(slurm_time(time_limit))
+        time_limit = None
+    # Under sbatch, the user's arguments have gone to the job.
+    return Launch(words + (plan.launcher_args if plan.launcher == "srun" else []), time_limit)

@@ -1,0 +1,137 @@
+"""Reads the JSON of rubato, rubato-bench and rubato-sim into one form."""
+
+import json
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .plan import Plan
+
+Json = dict[str, Any]
+
+PHASES = ("update", "panel", "idle")
+EPSILON = {"s": 2.0**-23, "c": 2.0**-23, "d": 2.0**-52, "z": 2.0**-52}
+
+
+class BadReport(Exception):
+    """The program exited with 0, but what it wrote cannot be used."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What was not measured is None."""
+
+    seconds: float
+    gflops: float
+    grid: str | None
+    block: int | None
+    backend: str
+    devices: list[str]
+    residual: float | None = None
+    threads: int | None = None
+    hosts: list[str] = field(default_factory=list)  # One for each rank, where known.
+    phases: dict[str, float] | None = None  # Seconds, as the mean over the working ranks.
+    joules: float | None = None
+    speedup: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def read_measurements(plan: Plan, path: Path, libraries: list[str]) -> list[Measurement]:
+    try:
+        document = json.loads(path.read_bytes())
+        if plan.simulated:
+            return [_simulated(document)]
+        if plan.peer:
+            return [_compared(document, library) for library in libraries]
+        return [_solved(document)]
+    except FileNotFoundError:
+        raise BadReport("the program wrote no report") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise BadReport(f"{path.name} is unreadable: {type(error).__name__} {error}") from error
+
+
+def _solved(report: Json) -> Measurement:
+    ranks = report["ranks"]
+    limit = 30 * math.sqrt(report["n"]) * EPSILON[report["type"]]  # Where rubato starts to warn.
+    slabs = report["out_of_core"]["slabs"]
+    return Measurement(
+        seconds=_positive("time", report["seconds"]["factor"]),
+        gflops=_positive("rate", report["gflops"]),
+        grid=report["grid"],
+        block=report["block"],
+        backend=report["backend"],
+        devices=sorted({rank["device"] for rank in ranks}),
+        residual=_checked_residual(report["backward_error"], limit),
+        threads=max(rank["threads"] for rank in ranks),
+        hosts=[rank["host"] for rank in ranks],
+        phases=_phases(ranks),
+        joules=_joules(ranks),
+        notes=report["warnings"] + ([f"out of core in {slabs} slabs"] if slabs > 1 else []),
+    )
+
+
+def _compared(document: Json, library: str) -> Measurement:
+    result = {entry["library"]: entry for entry in document["results"]}[library]
+    return Measurement(
+        seconds=_positive("time", result["seconds"]["median"]),
+        gflops=_positive("rate", result["gflops"]),
+        grid=result["grid"],
+        block=result["block"],
+        backend=document["backend"],
+        devices=[document["device"]],
+        residual=_checked_residual(result["residual"], result["residual_limit"]),
+        threads=document["threads"],
+        speedup=result["speedup"] and result["speedup"]["median"],
+    )
+
+
+def _simulated(document: Json) -> Measurement:
+    fastest = document["runs"][0]
+    return Measurement(
+        seconds=_positive("time", fastest["seconds"]["factor"]),
+        gflops=_positive("rate", fastest["gflops"]),
+        grid=fastest["grid"],
+        block=fastest["block"],
+        backend=fastest["backend"],
+        devices=[document["machine"]["device"]],
+        phases=_phases(fastest["ranks"]),
+        joules=fastest["joules"],
+        notes=["pivoting column by column"] if fastest["column_by_column"] else [],
+    )
+
+
+def _positive(name: str, value: float | None) -> float:
+    if value is None or not 0 < value < math.inf:
+        raise BadReport(f"the {name} is {json.dumps(value)}")
+    return value
+
+
+def _checked_residual(residual: float | None, limit: float) -> float:
+    if residual is None or math.isnan(residual):
+        raise BadReport("the residual is missing or not a number")
+    if not 0 <= residual <= limit:
+        raise BadReport(f"the residual is {residual:.1e}, and may be at most {limit:.1e}")
+    return residual
+
+
+def _working(ranks: list[Json]) -> list[Json]:
+    """A rank that sat out has no times. If none has any, they were not taken."""
+    return [rank for rank in ranks if rank.get("idle_seconds") is not None] or ranks
+
+
+def _readings(ranks: list[Json], key: str) -> list[float] | None:
+    """One from each working rank, or none at all: a part would pass for the whole."""
+    values = [rank.get(key) for rank in _working(ranks)]
+    usable = [value for value in values if value is not None and math.isfinite(value)]
+    return usable if usable and len(usable) == len(values) else None
+
+
+def _phases(ranks: list[Json]) -> dict[str, float] | None:
+    readings = {phase: _readings(ranks, f"{phase}_seconds") for phase in PHASES}
+    means = {phase: sum(times) / len(times) for phase, times in readings.items() if times}
+    return means if len(means) == len(PHASES) else None
+
+
+def _joules(ranks: list[Json]) -> float | None:
+    return sum(_readings(ranks, "joules") or []) or None

@@ -1,0 +1,100 @@
+"""What a study measures, and the runs that this comes to."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+ROUTINES = ("cholesky", "lu", "qr")
+LAUNCHERS = ("mpirun", "srun", "sbatch", "sim")
+ONE_RANK_PEERS = ("lapack", "cusolver")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to factor, followed over all the rank counts."""
+
+    routine: str
+    pivoting: str | None = None
+    power: str | None = None
+
+
+@dataclass(frozen=True)
+class Point:
+    variant: Variant
+    ranks: int
+    n: int
+    peer: str | None
+
+    @property
+    def name(self) -> str:
+        words = (self.variant.routine, self.variant.pivoting, self.variant.power, f"p{self.ranks}")
+        return "-".join(word for word in words if word)
+
+
+@dataclass(frozen=True)
+class Run:
+    point: Point
+    repeat: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.point.name}-r{self.repeat}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Stored field by field, so a new field needs a default that keeps old studies' meaning."""
+
+    routines: list[str]
+    scaling: str
+    n: int
+    ranks: list[int]
+    repeats: int
+    launcher: str
+    launcher_args: list[str]
+    ranks_per_node: int | None
+    gpus_per_rank: int | None
+    machine: str | None
+    machine_checksum: str | None
+    type: str
+    block: int | None
+    backend: str | None
+    threads: int | None  # None leaves each rank its share of the cores.
+    pivoting: list[str]
+    power: list[str]
+    peer: str | None
+    rubato_args: list[str]
+
+    @property
+    def simulated(self) -> bool:
+        return self.launcher == "sim"
+
+    def variants(self) -> list[Variant]:
+        return [
+            Variant(routine, pivoting, power)
+            for routine in self.routines
+            for pivoting in _or_default(self.pivoting if routine == "lu" else [])
+            for power in _or_default(self.power)
+        ]
+
+    def points(self) -> list[Point]:
+        return [
+            Point(variant, ranks, self._order_on(ranks), self._peer_on(ranks))
+            for ranks in self.ranks
+            for variant in self.variants()
+        ]
+
+    def runs(self) -> list[Run]:
+        """Round by round, so that a machine's slow spell is spread over all the points."""
+        points = self.points()
+        return [Run(point, repeat) for repeat in range(1, self.repeats + 1) for point in points]
+
+    def _order_on(self, ranks: int) -> int:
+        return round(self.n * math.sqrt(ranks)) if self.scaling == "weak" else self.n
+
+    def _peer_on(self, ranks: int) -> str | None:
+        return None if ranks > 1 and self.peer in ONE_RANK_PEERS else self.peer
+
+
+def _or_default(choices: list[str]) -> Sequence[str | None]:
+    return [*choices] or [None]

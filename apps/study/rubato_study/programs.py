@@ -1,0 +1,77 @@
+"""Which of Rubato's programs does a run, and with what arguments."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from .errors import UsageError
+from .plan import Plan, Point
+
+
+def own_path() -> Path:
+    return Path(os.environ["RUBATO_STUDY_PROGRAM"])
+
+
+def locate(program: str) -> str:
+    folder = own_path().parent
+    path = shutil.which(program, path=folder) or shutil.which(program)
+    if path is None:
+        raise UsageError(f"{program} is neither in {folder} nor on PATH")
+    return os.path.abspath(path)
+
+
+def check_programs(plan: Plan) -> None:
+    locate("rubato-sim" if plan.simulated else "rubato")
+    if plan.peer:
+        locate("rubato-bench")
+    if plan.power:
+        rubato = locate("rubato")
+        usage = subprocess.run([rubato, "solve", "--help"], capture_output=True, text=True).stdout
+        if not re.search(r"--power\s", usage):
+            raise UsageError(f"{rubato} has no power modes: `rubato solve --help` lacks --power")
+
+
+def flags(options: dict[str, object]) -> list[str]:
+    """Leaves out those whose value is None."""
+    given = ((flag, str(value)) for flag, value in options.items() if value is not None)
+    return [word for pair in given for word in pair]
+
+
+def info_command(plan: Plan) -> list[str]:
+    return [locate("rubato"), "info", *_resources(plan)]
+
+
+def run_command(plan: Plan, point: Point, json_file: Path) -> list[str]:
+    program = _simulate if plan.simulated else _compare if plan.peer else _solve
+    common = flags({"--pivoting": point.variant.pivoting, "--json": json_file})
+    return [*program(plan, point), *common, *plan.rubato_args]
+
+
+def _solve(plan: Plan, point: Point) -> list[str]:
+    variant = point.variant
+    definite = variant.routine == "cholesky" or variant.pivoting == "none"
+    matrix = f"gen:{'spd' if definite else 'random'}:{point.n}"
+    options = flags({"--method": variant.routine, "--power": variant.power})
+    return [locate("rubato"), "solve", matrix, *options, *_settings(plan)]
+
+
+def _compare(plan: Plan, point: Point) -> list[str]:
+    options = flags({"-n": point.n, "--peer": point.peer, "--repeats": 1})
+    return [locate("rubato-bench"), point.variant.routine, *options, *_settings(plan)]
+
+
+def _simulate(plan: Plan, point: Point) -> list[str]:
+    options = flags(
+        {"-n": point.n, "--ranks": point.ranks, "--machine": plan.machine, "--blocks": plan.block}
+    )
+    return [locate("rubato-sim"), point.variant.routine, *options, "--no-baseline"]
+
+
+def _settings(plan: Plan) -> list[str]:
+    return [*flags({"--type": plan.type, "--block": plan.block}), *_resources(plan)]
+
+
+def _resources(plan: Plan) -> list[str]:
+    return flags({"--backend": plan.backend, "--threads": plan.threads})

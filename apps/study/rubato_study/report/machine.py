@@ -1,0 +1,68 @@
+"""What the study ran on, and how."""
+
+import json
+import shlex
+
+from ..files import text_or_nothing
+from ..plan import Plan
+from ..results import Result
+from ..study import Study
+from .markup import Html, facts, section, tag
+from .wording import counted, listed
+
+
+def machine_section(study: Study, results: list[Result]) -> Html:
+    if study.plan.simulated:
+        return section("Simulated machine and versions", facts(_simulated(study, results)))
+    info = text_or_nothing(study.info_file).strip()
+    return section(
+        "Machine and versions",
+        facts(_real(study.plan, results) | _history(results)),
+        tag("p", "From ", tag("code", "rubato info"), ", under the same launcher:") if info else "",
+        tag("pre", info)
+        if info
+        else tag("p", "The versions are unknown: rubato info has not run."),
+    )
+
+
+def _real(plan: Plan, results: list[Result]) -> dict[str, str]:
+    measurements = [result.measurement for result in results if result.measurement]
+    nodes = sorted({host for run in measurements for host in run.hosts})
+    starters = (result.outcome.host for result in results if result.outcome)
+    return {
+        "Nodes": listed(nodes),
+        "Devices": listed(device for run in measurements for device in run.devices),
+        "Threads per rank": listed(run.threads for run in measurements),
+        "Launcher": shlex.join([plan.launcher, *plan.launcher_args]),
+        "Launched from": listed(
+            (f"{h.name} ({h.processor}, {counted(h.cores, 'core')}, {h.system})" for h in starters),
+            at_most=3,
+        ),
+    }
+
+
+def _simulated(study: Study, results: list[Result]) -> dict[str, str]:
+    description = {"Machine file": study.plan.machine or ""}
+    if done := next((result for result in results if result.measurement), None):
+        document = json.loads(study.json_file(done.run).read_bytes())
+        machine = document["machine"]
+        description |= {
+            "Machine": machine["name"],
+            "Device": machine["device"],
+            "Ranks per node": str(machine["ranks_per_node"]),
+            "Measured": ", ".join(machine["measured"]) or "nothing",
+            "Assumed": ", ".join(machine["assumed"]) or "nothing",
+            "Simulator": f"rubato-sim {document['version']}",
+        }
+    return description | _history(results)
+
+
+def _history(results: list[Result]) -> dict[str, str]:
+    outcomes = [result.outcome for result in results if result.outcome]
+    if not outcomes:
+        return {}
+    times = sorted(outcome.ended[:16].replace("T", " ") for outcome in outcomes)
+    return {
+        "Time (UTC)": " to ".join(dict.fromkeys([times[0], times[-1]])),
+        "First command": shlex.join(outcomes[0].command),
+    }

@@ -1,0 +1,127 @@
+"""Judges each run by its files, and lists them all in results.csv."""
+
+import csv
+import io
+import math
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from .files import text_or_nothing, write_whole
+from .host import Host
+from .logs import cause_in
+from .measurement import PHASES, BadReport, Measurement, read_measurements
+from .plan import Plan, Run
+from .study import Outcome, Study
+
+MEASURED_COLUMNS = ("seconds", "gflops", "residual", "grid", "block", "backend", "threads")
+
+
+class Status(StrEnum):
+    OK = auto()
+    FAILED = auto()
+    PENDING = auto()
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one library did in one run."""
+
+    run: Run
+    library: str
+    outcome: Outcome | None
+    measurement: Measurement | None = None
+    oversubscribed: bool = False
+    cause: str = ""
+
+    @property
+    def status(self) -> Status:
+        if self.outcome is None:
+            return Status.PENDING
+        return Status.OK if self.measurement else Status.FAILED
+
+    @property
+    def notes(self) -> list[str]:
+        if self.measurement is None:
+            return []
+        notes = ["oversubscribed"] if self.oversubscribed else []
+        if grid := self.measurement.grid:
+            working, ranks = math.prod(map(int, grid.split("x"))), self.run.point.ranks
+            if working < ranks:
+                notes.append(f"only {working} of {ranks} ranks worked")
+        return notes + self.measurement.notes
+
+
+def results_of(study: Study, run: Run) -> list[Result]:
+    """Rubato's comes first, and then the peer's."""
+    libraries = ["rubato", run.point.peer] if run.point.peer else ["rubato"]
+    outcome = study.outcome(run)
+    if outcome is None:
+        cause = _why_job_stopped(study, run)
+    elif outcome.failure:
+        cause = outcome.failure
+    else:
+        try:
+            measurements = read_measurements(study.plan, study.json_file(run), libraries)
+        except BadReport as error:
+            cause = str(error)
+        else:
+            crowded = _oversubscribed(study.plan, run, outcome.host, measurements[0])
+            return [
+                Result(run, library, outcome, measurement, crowded)
+                for library, measurement in zip(libraries, measurements, strict=True)
+            ]
+    return [Result(run, library, outcome, cause=cause) for library in libraries]
+
+
+def all_results(study: Study) -> list[Result]:
+    return [result for run in study.plan.runs() for result in results_of(study, run)]
+
+
+def write_results(study: Study, results: list[Result]) -> None:
+    rows = [_row(study, result) for result in results]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_whole(study.results_file, text.getvalue())
+
+
+def _why_job_stopped(study: Study, run: Run) -> str:
+    """A job prints nothing unless something goes wrong."""
+    return cause_in(text_or_nothing(study.job_log_file(run.point)))
+
+
+def _oversubscribed(plan: Plan, run: Run, host: Host, measurement: Measurement) -> bool:
+    """Only mpirun overfills a node unasked, and the node it ran on is the one we know."""
+    if plan.launcher != "mpirun":
+        return False
+    if measurement.hosts:
+        ranks_here = measurement.hosts.count(host.name)
+    else:
+        ranks_here = min(run.point.ranks, plan.ranks_per_node or run.point.ranks)
+    return ranks_here * (measurement.threads or 1) > host.cores
+
+
+def _row(study: Study, result: Result) -> dict[str, object]:
+    point, measured = result.run.point, result.measurement
+    phases = measured.phases if measured and measured.phases else {}
+    log = study.log_file(result.run)
+    return {
+        "source": "simulated" if study.plan.simulated else "measured",
+        "routine": point.variant.routine,
+        "library": result.library,
+        "pivoting": point.variant.pivoting if result.library == "rubato" else None,
+        "power": point.variant.power,
+        "type": study.plan.type,
+        "ranks": point.ranks,
+        "n": point.n,
+        "repeat": result.run.repeat,
+        "status": result.status,
+        **{column: measured and getattr(measured, column) for column in MEASURED_COLUMNS},
+        **{f"{phase}_seconds": phases.get(phase) for phase in PHASES},
+        "joules": measured and measured.joules,
+        "speedup": measured and measured.speedup,
+        "notes": "; ".join(result.notes),
+        "cause": result.cause,
+        "log": log.relative_to(study.folder) if log.exists() else None,
+    }

@@ -1,0 +1,119 @@
+"""Gathers runs into the curves of a report: medians, spreads and efficiencies."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .measurement import Measurement
+from .plan import Point
+from .results import Result, Status
+
+NAMES = {
+    "cholesky": "Cholesky",
+    "lu": "LU",
+    "qr": "QR",
+    "scalapack": "ScaLAPACK",
+    "lapack": "LAPACK",
+    "cusolver": "cuSOLVER",
+    "partial": "partial pivoting",
+    "tournament": "tournament pivoting",
+    "none": "no pivoting",
+}
+
+
+@dataclass(frozen=True)
+class Spread:
+    median: float
+    low: float
+    high: float
+
+    def scaled(self, factor: float) -> "Spread":
+        return Spread(self.median * factor, self.low * factor, self.high * factor)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The repeats of one point. Only those that succeeded count in its figures."""
+
+    results: list[Result]
+
+    @property
+    def point(self) -> Point:
+        return self.results[0].run.point
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return [result.measurement for result in self.results if result.measurement]
+
+    @property
+    def oversubscribed(self) -> bool:
+        return any(result.oversubscribed for result in self.results)
+
+    def count(self, status: Status) -> int:
+        return sum(result.status == status for result in self.results)
+
+    def spread(self, quantity: Callable[[Measurement], float | None]) -> Spread | None:
+        values = [value for value in map(quantity, self.measurements) if value is not None]
+        return Spread(statistics.median(values), min(values), max(values)) if values else None
+
+    def rate(self) -> Spread | None:
+        return self.spread(lambda run: run.gflops)
+
+    def joules(self) -> Spread | None:
+        return self.spread(lambda run: run.joules)
+
+    def gflop_per_joule(self) -> Spread | None:
+        return self.spread(
+            lambda run: run.gflops * run.seconds / run.joules if run.joules else None
+        )
+
+    def time_shares(self) -> dict[str, float] | None:
+        """Those of the run of median time, as medians of shares need not add up to one."""
+        timed = sorted((run for run in self.measurements if run.phases), key=lambda r: r.seconds)
+        typical = timed[(len(timed) - 1) // 2] if timed else None
+        if typical is None or typical.phases is None:
+            return None
+        shares = {phase: seconds / typical.seconds for phase, seconds in typical.phases.items()}
+        return shares | {"other": max(0.0, 1 - sum(shares.values()))}
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    is_peer: bool
+    samples: list[Sample]  # By rising rank count.
+
+    @property
+    def baseline(self) -> Sample | None:
+        return next((sample for sample in self.samples if sample.measurements), None)
+
+    def ideal_rate(self, ranks: int) -> float | None:
+        if (baseline := self.baseline) and (rate := baseline.rate()):
+            return rate.median * ranks / baseline.point.ranks
+        return None
+
+    def efficiency(self, sample: Sample) -> Spread | None:
+        rate, ideal = sample.rate(), self.ideal_rate(sample.point.ranks)
+        return rate.scaled(1 / ideal) if rate and ideal else None
+
+
+def gather(results: list[Result]) -> list[Series]:
+    groups: dict[str, dict[int, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        groups[_label(result)][result.run.point.ranks].append(result)
+    series = []
+    for label, by_ranks in groups.items():
+        samples = [Sample(by_ranks[ranks]) for ranks in sorted(by_ranks)]
+        series.append(Series(label, samples[0].results[0].library != "rubato", samples))
+    return series
+
+
+def _label(result: Result) -> str:
+    """Our pivoting does not apply to the peer, whose runs beside each kind make one series."""
+    variant = result.run.point.variant
+    if result.library != "rubato":
+        return f"{NAMES[variant.routine]}, {NAMES[result.library]}"
+    pivoting = variant.pivoting and NAMES[variant.pivoting]
+    power = variant.power and f"power {variant.power}"
+    return ", ".join(part for part in (NAMES[variant.routine], pivoting, power) if part)

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# What `submit` and the jobs share: where these scripts are, and the site's settings.
+
+slurm_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+
+say() { echo "${SLURM_JOB_NAME:-${0##*/}}: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 2
+}
+
+site_file=${RUBATO_SITE:-$slurm_dir/site.sh}
+[[ -f $site_file ]] || die "there is no site file $site_file"
+# The shipped file comes first, so that one's own need name only what differs.
+# shellcheck source=slurm/site.sh
+source "$slurm_dir/site.sh"
+# shellcheck source=slurm/site.sh
+[[ $site_file -ef $slurm_dir/site.sh ]] || source "$site_file"

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Prepares a running job: its modules, the programs, and what srun and the ranks inherit.
+
+# shellcheck source=slurm/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+if ((${#modules[@]})); then
+  command -v module > /dev/null || die "$site_file names modules, but there is no 'module' command"
+  module load "${modules[@]}" || die "cannot load the modules ${modules[*]}"
+fi
+# Only now, as `module` is not written for these.
+set -eo pipefail
+
+if [[ -n $rubato_bin ]]; then
+  [[ -x $rubato_bin/rubato ]] || die "there is no rubato in $rubato_bin, which $site_file names"
+elif [[ $slurm_dir == */share/rubato/slurm ]]; then
+  rubato_bin=${slurm_dir%/share/rubato/slurm}/bin
+else
+  rubato_bin=${RUBATO_BUILD_DIR:-${slurm_dir%/*/*}/build}/bin
+fi
+PATH=$rubato_bin:$PATH
+command -v rubato > /dev/null ||
+  die "there is no rubato in $rubato_bin or on PATH; build it, or set rubato_bin in $site_file"
+
+# These are variables and not flags, so that they also reach the srun that rubato-study calls.
+if [[ -n $mpi ]]; then export SLURM_MPI_TYPE=$mpi; fi
+export SLURM_EXPORT_ENV=ALL
+# Since Slurm 22.05, srun may not inherit this from sbatch.
+export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
+export RUBATO_THREADS=${RUBATO_THREADS:-$SRUN_CPUS_PER_TASK}
+# Ranks exit together with one code, which killing the slower ones would hide. If one dies alone,
+# the others get half a minute.
+export SLURM_KILL_BAD_EXIT=0 SLURM_WAIT=${SLURM_WAIT:-30}
+
+# The plain number of an array's last task stands for the whole array.
+job_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+
+job_field() { scontrol show job "$job_id" | sed -n "s/.* $1=\([^ ]*\).*/\1/p"; }
+
+# A job that asked for GPUs fails without them, instead of running on CPUs.
+use_gpus() {
+  export RUBATO_BACKEND=${RUBATO_BACKEND:-cuda}
+  local gpus=${SLURM_GPUS_PER_NODE##*:} ranks=$SLURM_NTASKS_PER_NODE
+  if [[ $RUBATO_BACKEND == cuda && -n $gpus && -n $ranks && $gpus != "$ranks" ]]; then
+    die "each GPU needs one rank, but --gpus-per-node is $gpus and --ntasks-per-node is $ranks"
+  fi
+}
+
+# The command is `solve`, unless the arguments begin with another.
+run_rubato() {
+  [[ $1 == solve || $1 == factor || $1 == info ]] || set -- solve "$@"
+  srun rubato "$@"
+}

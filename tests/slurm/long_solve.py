@@ -1,0 +1,83 @@
+"""A long solve that cannot get past its start before the test has had it signalled."""
+
+import contextlib
+import fcntl
+import os
+import re
+import signal
+from pathlib import Path
+
+from cluster import ON_CPUS, SCRIPTS, run, sbatch
+from system import System
+
+RANKS = 2
+
+
+def has_signal(pid, mask, number):
+    bits = re.search(rf"{mask}:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return int(bits, 16) >> (number - 1) & 1
+
+
+def ranks_with_handlers(job):
+    """The process numbers of all ranks, once each of them catches SIGUSR1."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if (
+                (process / "comm").read_text() == "rubato\n"
+                and f"SLURM_JOB_ID={job.id}\0".encode() in (process / "environ").read_bytes()
+                and has_signal(process.name, "SigCgt", signal.SIGUSR1)
+            ):
+                found.append(int(process.name))
+    return found if len(found) == RANKS else None
+
+
+@contextlib.contextmanager
+def withheld(path):
+    """Whoever opens the file meanwhile has to wait, as this process has a lease on it."""
+    with open(path, "r+b") as file:
+        # The kernel tells the holder of each attempt, by default with a signal that is fatal.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        yield
+
+
+class LongSolve:
+    """It starts frozen: its ranks have their handlers, and have not read A."""
+
+    def __init__(self, *arguments, order=400, env=None):
+        self.system = System(order)
+        script = [f"--nodes={RANKS}", SCRIPTS / "solve-long.sbatch"]
+        env = ON_CPUS | {"RUBATO_BLOCK": "8"} | (env or {})
+        with withheld(self.system.a_file):
+            self.job = sbatch(*script, *self.system.arguments, *arguments, env=env)
+            self._freeze()
+
+    def _freeze(self):
+        self.ranks = self.job.wait_until(lambda: ranks_with_handlers(self.job))
+        for pid in self.ranks:
+            os.kill(pid, signal.SIGSTOP)
+        states = [Path(f"/proc/{pid}/status") for pid in self.ranks]
+        self.job.wait_until(lambda: all("State:\tT" in state.read_text() for state in states))
+
+    def restart_frozen(self):
+        with withheld(self.system.a_file):
+            self.job.hurry()
+            self._freeze()
+
+    def interrupt(self):
+        run("scancel", "--signal=USR1", self.job.id)
+        for pid in self.ranks:
+            self.job.wait_until(lambda pid=pid: has_signal(pid, "ShdPnd", signal.SIGUSR1))
+        for pid in self.ranks:
+            os.kill(pid, signal.SIGCONT)
+
+    def stops(self):
+        """The column of each stop, from the output of all runs."""
+        return [int(text) for text in re.findall(r"stopped after column (\d+)", self.job.output)]
+
+    def assert_resumes(self, restarts):
+        self.job.assert_ends(restarts=restarts)
+        assert len(self.stops()) == restarts
+        column = self.system.assert_solved()["resumed_from_column"]
+        assert 0 < column == self.stops()[-1] < len(self.system.a)

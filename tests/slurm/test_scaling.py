@@ -1,0 +1,36 @@
+"""Scaling studies inside one job, and as a job for each point."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from cluster import BIN, ON_CPUS, SCRIPTS, run, sbatch, submit
+
+SMALL = ["-n", 400, "--repeats", 1]
+
+
+def orders_by_ranks(folder):
+    with Path(folder, "results.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for row in rows:
+        assert row["status"] == "ok", row
+        assert float(row["residual"]) < 1e-12
+    assert "</html>" in Path(folder, "report.html").read_text()
+    return {int(row["ranks"]): int(row["n"]) for row in rows}
+
+
+def test_strong_scaling_doubles_up_to_the_whole_job():
+    job = submit("--gpus-per-node=2", "scale-strong.sbatch", *SMALL, env=ON_CPUS).assert_ends()
+    assert orders_by_ranks(f"rubato-strong-{job.id}") == {1: 400, 2: 400, 4: 400}
+
+
+def test_weak_scaling_keeps_the_memory_of_a_rank():
+    script = SCRIPTS / "scale-weak.sbatch"
+    sbatch(script, *SMALL, "-o", "weak", env=ON_CPUS).assert_ends()
+    assert orders_by_ranks("weak") == {1: 400, 2: pytest.approx(400 * 2**0.5, rel=0.05)}
+
+
+def test_a_study_submits_its_own_jobs():
+    study = [BIN / "rubato-study", "run", "--routine=cholesky", "--strong", *SMALL, "--ranks=1,2"]
+    run(*study, "--launcher=sbatch", "--ranks-per-node=1", "-o", "study", env=ON_CPUS)
+    assert orders_by_ranks("study") == {1: 400, 2: 400}

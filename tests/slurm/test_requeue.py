@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 from cluster import ON_CPUS, SCRIPTS, run, sbatch, stand_in_rubato
-from long_solve import RANKS, LongSolve, ranks_with_handlers
+from long_solve import LongSolve
 
 SCRIPT = SCRIPTS / "solve-long.sbatch"
 # Ends like a stopped run, with a checkpoint that never changes in the folder named last.
@@ -35,10 +35,8 @@ def test_two_signals_make_three_runs_and_one_answer():
 
 
 def test_scancel_leaves_a_checkpoint_and_no_job():
-    # Blocks of one column make the run far longer than the test. It cannot be frozen instead, as
-    # scancel begins with SIGCONT.
-    job = sbatch(f"--nodes={RANKS}", SCRIPT, "gen:random:3000", "--block=1", env=ON_CPUS)
-    job.wait_until(lambda: ranks_with_handlers(job))
+    # Slurm thaws the ranks just before it signals them. Blocks of one column keep them busy.
+    job = LongSolve("--block=1", order=3000).job
     run("scancel", job.id)
     assert (job.wait_for_rest(), job.field("Restarts")) == ("CANCELLED", "0")
     assert "stopped after column" in job.output

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .errors import UsageError
-from .plan import LAUNCHERS, ONE_RANK_PEERS, ROUTINES
+from .plan import LAUNCHERS, PEERS, PIVOTINGS, POWER_MODES, ROUTINES, TYPES
 
 PASS_THROUGH_FLAGS = ("--launcher-args", "--rubato-args")
 LARGEST_COUNT = 2**31 - 1
@@ -43,24 +43,16 @@ def _add_problem(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("what to measure")
     add = group.add_argument
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the study's folder")
-    add("--routine", type=_any_of(*ROUTINES), required=True, help="any of cholesky,lu,qr")
+    add("--routine", type=_any_of(ROUTINES), required=True, help="any of cholesky,lu,qr")
     scale = group.add_mutually_exclusive_group(required=True).add_argument
     scale("--strong", action="store_true", help="keep the order n")
     scale("--weak", action="store_true", help="keep the memory per rank: order n * sqrt(ranks)")
     add("-n", type=_count, required=True, help="the order; under --weak, that on one rank")
     add("--ranks", type=_counts, required=True, metavar="R,...", help="the rank counts")
     add("--repeats", type=_count, default=3, metavar="K", help="runs of each point; default 3")
-    add(
-        "--pivoting",
-        type=_any_of("partial", "tournament", "none"),
-        help="any of partial,tournament,none: a series each for LU",
-    )
-    add(
-        "--power",
-        type=_any_of("off", "observe", "race", "reclaim"),
-        help="any of off,observe,race,reclaim: a series each, if rubato has power modes",
-    )
-    add("--peer", choices=("scalapack", *ONE_RANK_PEERS), help="time this library beside Rubato")
+    add("--pivoting", type=_any_of(PIVOTINGS), help=f"a series each, of {','.join(PIVOTINGS)}")
+    add("--power", type=_any_of(POWER_MODES), help=f"a series each, of {','.join(POWER_MODES)}")
+    add("--peer", choices=PEERS, help="time this library beside Rubato")
 
 
 def _add_launch(parser: ArgumentParser) -> None:
@@ -77,7 +69,7 @@ def _add_launch(parser: ArgumentParser) -> None:
 
 def _add_settings(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("passed on to Rubato").add_argument
-    add("--type", choices=tuple("sdcz"), help="default d")
+    add("--type", choices=TYPES, help="default d")
     add("--block", type=_count, metavar="NB", help="default: Rubato's choice at each point")
     add("--backend", choices=("auto", "cpu", "cuda"))
     add(
@@ -121,7 +113,7 @@ def _words(text: str) -> list[str]:
         raise ArgumentTypeError(f"cannot split {text}: {error}") from error
 
 
-def _any_of(*choices: str) -> Callable[[str], list[str]]:
+def _any_of(choices: tuple[str, ...]) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
         items = text.split(",")
         for item in items:

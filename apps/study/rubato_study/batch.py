@@ -5,6 +5,8 @@ import os
 import shlex
 import subprocess
 import time
+from collections import Counter
+from typing import NamedTuple
 
 from .errors import Interrupted, UsageError, say
 from .files import write_whole
@@ -20,29 +22,36 @@ LONGEST_PAUSE_SECONDS = 30
 QUEUE_ATTEMPTS = 5
 
 
+class Job(NamedTuple):
+    number: str
+    state: str
+
+
 def submit_study(study: Study, time_limit: float | None) -> None:
     # The queue comes first: a job that ends in between is then seen in one place or the other.
     queued = _queued_jobs(study)
     for point in study.plan.points():
         if job := queued.get(_job_name(study, point)):
-            say(f"{point.name}: job {job} is still in the queue")
+            say(f"{point.name}: job {job.number} is still in the queue")
         elif study.runs_left(point):
             _submit(study, point, time_limit)
 
 
 def wait_for_jobs(study: Study) -> None:
     pause = 0.5
-    jobs: dict[str, str] = {}
+    jobs: list[Job] = []
     try:
-        while now_queued := _queued_jobs(study):
-            if len(now_queued) != len(jobs):
-                say(f"jobs in the queue: {len(now_queued)}")
+        while now_queued := sorted(_queued_jobs(study).values()):
+            if now_queued != jobs:
+                states = Counter(job.state for job in now_queued)
+                say("jobs: " + ", ".join(f"{count} {state}" for state, count in states.items()))
             jobs = now_queued
             time.sleep(pause)
             pause = min(1.2 * pause, LONGEST_PAUSE_SECONDS)
     except Interrupted:
         if jobs:
-            say(f"the jobs keep their places; to end them: scancel {' '.join(jobs.values())}")
+            numbers = " ".join(job.number for job in jobs)
+            say(f"the jobs keep their places; to end them: scancel {numbers}")
         raise
 
 
@@ -90,16 +99,18 @@ def _job_name(study: Study, point: Point) -> str:
     return f"{point.name}.{hashlib.sha256(bytes(study.folder)).hexdigest()[:12]}"
 
 
-def _queued_jobs(study: Study) -> dict[str, str]:
-    """The numbers of this study's pending and running jobs, by name."""
+def _queued_jobs(study: Study) -> dict[str, Job]:
+    """This study's pending and running jobs, by name."""
     names = ",".join(_job_name(study, point) for point in study.plan.points())
-    command = ["squeue", "--noheader", "--all", f"--name={names}", "--format=%j %i"]
+    command = ["squeue", "--noheader", "--all", f"--name={names}", "--format=%j %i %T (%r)"]
     # A user's SQUEUE_STATES or SQUEUE_PARTITION would hide jobs.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("SQUEUE_")}
     for attempt in range(QUEUE_ATTEMPTS):
         time.sleep(attempt**2)
         reply = subprocess.run(command, env=environment, capture_output=True, text=True)
         if reply.returncode == 0:
-            words = reply.stdout.split()
-            return dict(zip(words[::2], words[1::2], strict=True))
+            rows = (
+                line.removesuffix(" (None)").split(" ", 2) for line in reply.stdout.splitlines()
+            )
+            return {name: Job(number, state) for name, number, state in rows}
     raise OSError(f"squeue keeps failing: {cause_in(reply.stderr)}")

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 ROUTINES = ("cholesky", "lu", "qr")
+PIVOTINGS = ("partial", "tournament", "none")
+POWER_MODES = ("off", "observe", "race", "reclaim")
+TYPES = ("s", "d", "c", "z")
 LAUNCHERS = ("mpirun", "srun", "sbatch", "sim")
 ONE_RANK_PEERS = ("lapack", "cusolver")
+PEERS = ("scalapack", *ONE_RANK_PEERS)
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,19 @@ class Plan:
     power: list[str]
     peer: str | None
     rubato_args: list[str]
+
+    def is_sound(self) -> bool:
+        """A stored plan may have been edited."""
+        counts = (self.n, self.repeats, *self.ranks)
+        return (
+            all(isinstance(count, int) and count > 0 for count in counts)
+            and bool(self.ranks and self.routines)
+            and set(self.routines) <= set(ROUTINES)
+            and set(self.pivoting) <= set(PIVOTINGS)
+            and set(self.power) <= set(POWER_MODES)
+            and self.type in TYPES
+            and self.peer in (None, *PEERS)
+        )
 
     @property
     def simulated(self) -> bool:

@@ -83,8 +83,8 @@ def stored_plan(folder: Path) -> Plan | None:
         if document["format"] > FORMAT:
             raise UsageError(f"{path} has format {document['format']}; this release reads {FORMAT}")
         plan = Plan(**document["plan"])
-        if not plan.runs():
-            raise ValueError("it has no runs")
+        if not plan.is_sound():
+            raise ValueError("it holds a value that `run` would refuse")
         return plan
 
 

@@ -14,10 +14,10 @@ LOG_CHARACTERS = 6000
 
 
 def failures_section(study: Study, results: list[Result]) -> str:
-    by_cause: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    by_cause: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         if result.cause and result.library == "rubato":
-            by_cause[result.run.point.name, result.cause].append(result)
+            by_cause[result.cause].append(result)
     entries = [_entry(study, alike) for alike in by_cause.values()]
     return section("Failures", *entries) if entries else ""
 

@@ -19,7 +19,7 @@ from .wording import counted, listed
 if TYPE_CHECKING:
     from .figures import Figures
 
-TYPES = {"s": "float", "d": "double", "c": "complex float", "z": "complex double"}
+TYPE_NAMES = {"s": "float", "d": "double", "c": "complex float", "z": "complex double"}
 NO_MATPLOTLIB = (
     "The report has no figures, for lack of matplotlib. Install python3-matplotlib, or set "
     "RUBATO_PYTHON to a Python that has it, and run `rubato-study report` on this study."
@@ -74,7 +74,7 @@ def _problem(plan: Plan) -> str:
         ranks = f"{plan.ranks[0]} to {ranks}"
     threads = f" of {counted(plan.threads, 'thread')}" if plan.threads else ""
     repeats = "" if plan.simulated else f", {counted(plan.repeats, 'run')} of each point"
-    return f"Rubato in {TYPES[plan.type]}, {order}, on {ranks}{threads}{repeats}."
+    return f"Rubato in {TYPE_NAMES[plan.type]}, {order}, on {ranks}{threads}{repeats}."
 
 
 def _notices(plan: Plan, results: list[Result]) -> list[Html]:
@@ -89,7 +89,7 @@ def _notices(plan: Plan, results: list[Result]) -> list[Html]:
             notices.append(tag("p", text, class_=f"notice {status}"))
     if crowded := sorted(result.run.point.ranks for result in ours if result.oversubscribed):
         text = (
-            f"Oversubscribed at a rank count of {listed(crowded)}: with more threads than cores, "
+            f"Oversubscribed: at ranks = {listed(crowded)} there were more threads than cores, so "
             "those points do not show how Rubato scales."
         )
         notices.append(tag("p", text, class_="notice"))

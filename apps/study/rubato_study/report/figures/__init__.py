@@ -1,0 +1,23 @@
+"""Draws the figures as SVG. Nothing outside this package needs matplotlib."""
+
+from dataclasses import dataclass
+
+from ...series import Series
+from .bars import draw_time_shares
+from .curves import draw_energy, draw_scaling
+from .sheet import as_svg
+
+
+@dataclass(frozen=True)
+class Figures:
+    series: list[Series]
+    simulated: bool
+
+    def scaling(self) -> str:
+        return as_svg(draw_scaling(self.series), self.simulated)
+
+    def time_shares(self) -> str:
+        return as_svg(draw_time_shares(self.series), self.simulated)
+
+    def energy(self) -> str:
+        return as_svg(draw_energy(self.series), self.simulated)

@@ -1,0 +1,10 @@
+if(NOT RUBATO_HAS_APPS OR NOT RUBATO_TEST_PYTHON)
+  return()
+endif()
+
+add_test(NAME study
+         COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                 ${CMAKE_CURRENT_SOURCE_DIR})
+set(environment RUBATO_STUDY=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rubato-study
+                ${RUBATO_TEST_ENVIRONMENT})
+set_tests_properties(study PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${environment}")

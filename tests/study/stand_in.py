@@ -1,0 +1,143 @@
+"""Plays rubato, rubato-sim or a launcher, by the name it is called under.
+
+Each call adds a line to `calls`. `script.json` says how to behave:
+    power   rubato has --power, and reports joules
+    faults  maps the name of a run to a key of FAULTS
+"""
+
+import json
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+NAME, *WORDS = Path(sys.argv[0]).name, *sys.argv[1:]
+SCRIPT = json.loads(Path("script.json").read_text())
+QUEUE = Path("queue")
+
+
+def option(flag, default=None):
+    for word, following in zip(WORDS, [*WORDS[1:], None], strict=True):
+        if word == flag:
+            return following
+        if word.startswith(f"{flag}="):
+            return word.split("=", 1)[1]
+    return default
+
+
+def fail(code, message):
+    print(message, file=sys.stderr)
+    sys.exit(code)
+
+
+def hang(_):
+    """Leaves a rank behind in a process group of its own, as a dying mpirun may."""
+    rank = subprocess.Popen(["sleep", "60"], process_group=0)
+    Path("draft").write_text(f"{os.getpid()} {rank.pid}")
+    Path("draft").rename("hanging")
+    time.sleep(60)
+
+
+FAULTS = {
+    "hang": hang,
+    "error": lambda _: fail(4, "error: no room for <script>A</script>\nsrun: error: task 0"),
+    "crash": lambda _: os.kill(os.getpid(), signal.SIGKILL),
+    "silence": lambda _: sys.exit(0),
+    "garbage": lambda report: report.clear(),
+    "nan": lambda report: report.update(backward_error=math.nan),
+    "null": lambda report: report.update(backward_error=None),
+    "large": lambda report: report.update(backward_error=1e-9),
+    "no rate": lambda report: report.update(gflops=None),
+    "slow": lambda report: report.update(gflops=1.0, seconds={"factor": 100.0}),
+    "lost meter": lambda report: report["ranks"][0].update(joules=None),
+    "sat out": lambda report: report.update(
+        grid="1x1",
+        ranks=[
+            report["ranks"][0],
+            report["ranks"][1] | dict.fromkeys(rank_times(1.0)) | {"joules": None},
+        ],
+    ),
+}
+
+
+def rank_times(seconds):
+    shares = {"update_seconds": 0.6, "panel_seconds": 0.2, "idle_seconds": 0.15}
+    return {key: share * seconds for key, share in shares.items()}
+
+
+def factorization(ranks, n):
+    """Each doubling of the ranks keeps 80% of the rate per rank."""
+    gflops = 100 * ranks * 0.8 ** math.log2(ranks)
+    seconds = 1000 / gflops
+    return {
+        "type": "d",
+        "n": n,
+        "grid": f"1x{ranks}",
+        "block": 64,
+        "backend": "cuda",
+        "seconds": {"factor": seconds},
+        "gflops": gflops,
+        "ranks": [rank_times(seconds) for _ in range(ranks)],
+    }
+
+
+def deliver(report):
+    path = Path(option("--json"))
+    if fault := SCRIPT.get("faults", {}).get(path.stem):
+        FAULTS[fault](report)
+    path.write_text(json.dumps(report))
+
+
+def rubato():
+    if "--help" in WORDS:
+        print("  --method M\n" + ("  --power MODE" if SCRIPT.get("power") else ""))
+    elif WORDS[0] == "info":
+        print("version 9.9.9 <beta>")
+    else:
+        report = factorization(int(os.environ["RANKS"]), int(WORDS[1].split(":")[2]))
+        for rank in report["ranks"]:
+            rank.update(host="node<1>", device="GPU & co", threads=int(option("--threads", 7)))
+            if SCRIPT.get("power"):
+                rank["joules"] = 40.0 if option("--power") == "reclaim" else 50.0
+        deliver(report | {"backward_error": 1e-16, "out_of_core": {"slabs": 1}, "warnings": []})
+
+
+def rubato_sim():
+    run = factorization(int(option("--ranks")), int(option("-n")))
+    run |= {"joules": 500.0, "column_by_column": False}
+    machine = {"name": "<toy>", "device": "H100", "ranks_per_node": 4}
+    machine |= {"measured": ["kernels"], "assumed": ["links between nodes"]}
+    deliver({"version": "9.9.9", "machine": machine, "runs": [run, run | {"gflops": 1.0}]})
+
+
+def launcher():
+    program = next(place for place, word in enumerate(WORDS) if word.endswith("/rubato"))
+    ranks = option("--ntasks") or option("-n")
+    os.execve(WORDS[program], WORDS[program:], os.environ | {"RANKS": ranks})
+
+
+def sbatch():
+    """A job waits in the folder `queue`, as a script that the test or squeue may run."""
+    if int(option("--ntasks")) > 8:
+        fail(1, "sbatch: error: More processors requested than permitted")
+    QUEUE.mkdir(exist_ok=True)
+    (QUEUE / option("--job-name")).write_text(option("--wrap"))
+    print(os.getpid())
+
+
+def squeue():
+    for job in QUEUE.glob("*"):
+        if job.name in option("--name").split(","):
+            print(job.name, 1000, "PENDING (Priority)", flush=True)
+            if SCRIPT.get("start_jobs"):
+                subprocess.run(["sh", job], check=True)
+                job.unlink()
+
+
+with open("calls", "a") as calls:
+    print(NAME, *WORDS, file=calls)
+ROLES = {"rubato": rubato, "rubato-sim": rubato_sim, "sbatch": sbatch, "squeue": squeue}
+ROLES.get(NAME, launcher)()

@@ -1,0 +1,60 @@
+"""What is asked of Slurm, whose commands are stand-ins here."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import FOLDER, Page, calls, column, script, study
+
+pytestmark = pytest.mark.usefixtures("stand_ins")
+
+RUN = "run -o study --routine lu --strong -n 100 --repeats 1"
+
+
+def requests():
+    return [set(call.split(" /")[0].split()[1:]) for call in calls("srun") if " solve " in call]
+
+
+def test_srun_asks_for_nodes_gpus_and_time_outside_an_allocation():
+    study(
+        f"{RUN} --ranks 6 --launcher srun --ranks-per-node 4 --gpus-per-rank 1 --threads 8 "
+        "--time-limit 90 --launcher-args --exclusive"
+    )
+    assert requests()[0] >= {
+        *("--mpi=pmix", "--ntasks=6", "--nodes=2", "--ntasks-per-node=3", "--cpus-per-task=8"),
+        *("--gpus-per-task=1", "--time=2", "--exclusive"),
+    }
+
+
+def test_srun_takes_no_more_of_an_allocations_nodes_than_it_has_ranks(monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_NUM_NODES", "2")
+    study(f"{RUN} --ranks 1,4 --launcher srun")
+    one, four = requests()
+    assert "--nodes=1" in one
+    assert "--nodes=2" in four
+
+
+def test_sbatch_waits_for_a_job_for_each_point_and_shows_a_refusal():
+    script(start_jobs=True)
+    study(f"{RUN} --ranks 2,16 --repeats 2 --launcher sbatch --launcher-args -pgpu", code=3)
+    assert ["-pgpu" in call for call in calls("sbatch")] == [True, True]
+    assert ["-pgpu" in request for request in requests()] == [False, False]
+    assert column("status") == ["ok", "failed"] * 2
+    assert "More processors requested" in Page().text
+
+
+def test_resuming_submits_only_the_jobs_that_are_neither_done_nor_queued():
+    arguments = f"{RUN} --ranks 1,2,4 --launcher sbatch --no-wait"
+    study(arguments)
+    done, cancelled, _ = sorted(Path("queue").iterdir())
+    subprocess.run(["sh", done], check=True, timeout=60)
+    done.unlink()
+    cancelled.unlink()
+    (FOLDER / "runs/lu-p2.job.log").write_text("slurmstepd: error: *** JOB 7 CANCELLED AT 9 ***")
+    study("report study")
+    assert column("status") == ["ok", "pending", "pending"]
+    assert column("cause") == ["", "JOB 7 CANCELLED AT 9", ""]
+
+    script()
+    study(arguments)
+    assert ["--ntasks=2" in call for call in calls("sbatch")] == [True]

@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 
 import pytest
-from cluster import BIN, ON_CPUS, SCRIPTS, run, sbatch, submit
+from cluster import BIN, ON_CPUS, SCRIPTS, run, sbatch, stand_in_rubato, submit, write_script
 
 SMALL = ["-n", 400, "--repeats", 1]
 
@@ -28,6 +28,13 @@ def test_weak_scaling_keeps_the_memory_of_a_rank():
     script = SCRIPTS / "scale-weak.sbatch"
     sbatch(script, *SMALL, "-o", "weak", env=ON_CPUS).assert_ends()
     assert orders_by_ranks("weak") == {1: 400, 2: pytest.approx(400 * 2**0.5, rel=0.05)}
+
+
+def test_a_lone_rank_gets_its_own_cores_and_not_the_whole_node():
+    env = stand_in_rubato('echo "the step has $SLURM_CPUS_ON_NODE cores"')
+    write_script("stand-in/bin/rubato-study", "srun -N1 -n1 --ntasks-per-node=1 rubato")
+    job = submit("--gpus-per-node=2", "--cpus-per-task=3", "scale-weak.sbatch", env=env)
+    assert "the step has 3 cores" in job.assert_ends().output
 
 
 def test_a_study_submits_its_own_jobs():

@@ -55,8 +55,7 @@ def test_the_site_file_shapes_each_kind_of_job():
             1,
             "4 4 cuda 1",
         ),
-        # The job has more cores than its ranks should get.
-        (["--mincpus=8", "solve-cpu.sbatch"], "cpus", 3, "6 2 cpu 0"),
+        (["solve-cpu.sbatch"], "cpus", 3, "6 2 cpu 0"),
         (["--no-gpus", "solve-long.sbatch"], "cpus", 3, "6 2 cpu 0"),
     ]
     jobs = [submit("--nodes=2", *arguments, env=env) for arguments, *_ in cases]

@@ -49,16 +49,24 @@ void load_kernels(Method method, const Matrix<T>& a) {
   }
 }
 
+std::vector<std::optional<TimeSpent>> gather(const std::optional<TimeSpent>& mine) {
+  static_assert(std::is_trivially_copyable_v<std::optional<TimeSpent>>);
+  std::vector<std::optional<TimeSpent>> all(world_size());
+  MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all.data(), sizeof mine, MPI_BYTE, MPI_COMM_WORLD);
+  return all;
+}
+
 template <Scalar T>
-AnyFactorization<T> factor_as_reported(const Matrix<T>& a, const Checkpoint* checkpoint,
-                                       Report& report) {
+AnyFactorization<T> factor_as_reported(const Matrix<T>& a, FactorOptions options, Report& report) {
   Progress progress(std::cerr);
-  FactorOptions options{.checkpoint = checkpoint};
+  TimeAccount account;
+  options.observers.push_back(&account);
   if (is_root()) options.observers.push_back(&progress);
   if (a.context().backend() == Backend::cuda) load_kernels(report.method, a);
   const Stopwatch stopwatch;
   AnyFactorization<T> factors(report.method, a, options);
   report.seconds.factor = stopwatch.seconds();
+  report.time_spent = gather(account.spent());
   report.plan = factors->plan();
   report.info = factors->info();
   report.bytes_moved = report.plan.out_of_core ? factors->bytes_moved() : 0;
@@ -76,26 +84,27 @@ AnyFactorization<T> factor_as_reported(const Matrix<T>& a, const Checkpoint* che
 
 template <Scalar T>
 AnyFactorization<T> factor(const Request& request, const Matrix<T>& a, const Original<T>& original,
-                           const Checkpoint* checkpoint, Report& report) {
+                           const FactorOptions& options, Report& report) {
   report.method = first_method(request, a);
   if (request.method || report.method != Method::cholesky)
-    return factor_as_reported(a, checkpoint, report);
+    return factor_as_reported(a, options, report);
 
   // The run that left a checkpoint of LU has tried Cholesky already.
+  const Checkpoint* checkpoint = options.checkpoint;
   const std::optional<FactorsInfo> kept =
       checkpoint != nullptr ? checkpoint->contents() : std::nullopt;
   if (!kept || kept->method != Method::lu) {
-    if (auto factors = factor_as_reported(a, checkpoint, report); factors->ok()) return factors;
+    if (auto factors = factor_as_reported(a, options, report); factors->ok()) return factors;
     if (checkpoint != nullptr) checkpoint->discard();
     original.restore();
   }
   report.method = Method::lu;
-  return factor_as_reported(a, checkpoint, report);
+  return factor_as_reported(a, options, report);
 }
 
 #define RUBATO_INSTANTIATE(T)                                                               \
   template AnyFactorization<T> factor(const Request&, const Matrix<T>&, const Original<T>&, \
-                                      const Checkpoint*, Report&);
+                                      const FactorOptions&, Report&);
 RUBATO_INSTANTIATE(float)
 RUBATO_INSTANTIATE(double)
 RUBATO_INSTANTIATE(std::complex<float>)

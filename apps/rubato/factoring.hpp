@@ -11,6 +11,6 @@ namespace rubato::app {
 /// Collective over MPI_COMM_WORLD. Overwrites A, and enters in the report how that went.
 template <Scalar T>
 AnyFactorization<T> factor(const Request& request, const Matrix<T>& a, const Original<T>& original,
-                           const Checkpoint* checkpoint, Report& report);
+                           const FactorOptions& options, Report& report);
 
 }  // namespace rubato::app

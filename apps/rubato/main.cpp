@@ -39,6 +39,8 @@ constexpr const char* help_on_a =
 void add_shared_flags(CLI::App& command, Request& request) {
   add_name(command, "--json", request.json, "FILE",
            "Write the report; - puts it alone on standard output");
+  add_name(command, "--trace", request.trace, "FILE",
+           "Write a Chrome trace of the factorization on all ranks");
   add_method_flag(command, request.method);
   add_type_flag(command, request.type, "Float, double or their complex; by default from the data");
   command.add_flag_callback(
@@ -54,6 +56,7 @@ void add_shared_flags(CLI::App& command, Request& request) {
                   "The working time between checkpoints; 1800 by default")
       ->type_name("SECONDS")
       ->needs(checkpoint);
+  command.get_option("--trace")->excludes("--dry-run");
   add_setting_flags(command, request.options);
 }
 
@@ -66,7 +69,7 @@ CLI::App& add_solve_command(CLI::App& cli, Request& request) {
   CLI::Option* factors = add_name(command, "--factors", request.factors, "FILE",
                                   "What `rubato factor` wrote, in place of A");
   add_shared_flags(command, request);
-  factors->excludes("--checkpoint");
+  factors->excludes("--checkpoint")->excludes("--trace");
   return command;
 }
 

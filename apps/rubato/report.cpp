@@ -16,12 +16,15 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-Json to_json(const RankInfo& rank) {
+Json to_json(const RankInfo& rank, const std::optional<TimeSpent>& spent) {
   return {{"host", rank.host},
           {"device", rank.device},
           {"threads", rank.threads},
           {"peak_host_bytes", rank.peak_host_bytes},
-          {"peak_device_bytes", rank.peak_device_bytes}};
+          {"peak_device_bytes", rank.peak_device_bytes},
+          {"idle_seconds", spent ? Json(spent->idle) : Json()},
+          {"panel_seconds", spent ? Json(spent->panel) : Json()},
+          {"update_seconds", spent ? Json(spent->update) : Json()}};
 }
 
 std::string counted(Index count, const char* noun) {
@@ -93,6 +96,15 @@ std::string times(const Report::Seconds& seconds) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string idle_time(const Report& report) {
+  std::multiset<double> seconds;
+  for (const auto& spent : report.time_spent) {
+    if (spent) seconds.insert(spent->idle);
+  }
+  if (seconds.size() < 2) return "";
+  return fmt::format("{:.3f} to {:.3f} s on each rank", *seconds.begin(), *seconds.rbegin());
+}
+
 }  // namespace
 
 Json to_json(const Report& report) {
@@ -126,7 +138,10 @@ Json to_json(const Report& report) {
                            {"scratch_bytes", report.needs.scratch_bytes}};
   json["resumed_from_column"] = or_null(report.resumed_from_column);
   json["warnings"] = report.warnings;
-  for (const RankInfo& rank : report.ranks) json["ranks"].push_back(to_json(rank));
+  for (std::size_t rank = 0; rank < report.ranks.size(); ++rank) {
+    json["ranks"].push_back(to_json(
+        report.ranks[rank], report.time_spent.empty() ? std::nullopt : report.time_spent[rank]));
+  }
   return json;
 }
 
@@ -153,6 +168,7 @@ std::string summary(const Report& report, const Job& job) {
     line("resumed", fmt::format("after column {}", *report.resumed_from_column));
   line("seconds", times(report.seconds));
   if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
+  if (const std::string idle = idle_time(report); !idle.empty()) line("idle", idle);
   if (report.backward_error) line("backward error", fmt::format("{:.1e}", *report.backward_error));
   if (report.residual_norm) line("residual norm", fmt::format("{:.10g}", *report.residual_norm));
   if (report.rcond) line("condition", fmt::format("{:.1e}", 1 / *report.rcond));

@@ -7,6 +7,7 @@
 
 #include "common/json_output.hpp"
 #include "job.hpp"
+#include "rubato/trace.hpp"
 
 namespace rubato::app {
 
@@ -38,7 +39,8 @@ struct Report {
   std::optional<double> log_abs_det;
   std::vector<std::string> warnings;
   std::vector<RankInfo> ranks;
-  std::optional<std::string> failure;  ///< Why there is no solution.
+  std::vector<std::optional<TimeSpent>> time_spent;  ///< By each of them, if A was factored.
+  std::optional<std::string> failure;                ///< Why there is no solution.
 };
 
 Json to_json(const Report& report);

@@ -19,6 +19,7 @@ struct Request {
   std::string b;
   std::string output;
   std::string json;
+  std::string trace;
   std::optional<Method> method;
   std::optional<ScalarType> type;
   bool check = true;

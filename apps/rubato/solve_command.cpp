@@ -33,7 +33,7 @@ bool is_same_file(const std::string& first, const std::string& second) {
 }
 
 void check_outputs(const Request& request) {
-  for (const std::string& output : {request.output, request.json}) {
+  for (const std::string& output : {request.output, request.json, request.trace}) {
     if (is_same_file(output, request.a + request.factors) || is_same_file(output, request.b)) {
       throw InvalidArgument(output + ": is an input, and would be overwritten");
     }
@@ -45,6 +45,11 @@ void check_outputs(const Request& request) {
   if (is_same_file(request.output, request.json)) {
     throw InvalidArgument(request.output + ": is named for both the output and the report");
   }
+  if (is_same_file(request.trace, request.output) || is_same_file(request.trace, request.json)) {
+    throw InvalidArgument(request.trace + ": is named for both the trace and another output");
+  }
+  if (request.trace == "-") throw InvalidArgument("--trace needs a file, not standard output");
+  if (!request.trace.empty()) check_text_path(MPI_COMM_WORLD, request.trace);
   if (!request.output.empty()) {
     (request.goal == Goal::factors ? check_text_path : check_matrix_path)(MPI_COMM_WORLD,
                                                                           request.output);
@@ -88,7 +93,10 @@ void run_solve(const Request& request) {
   report.n = job.a.cols;
   report.nrhs = job.b.cols;
   report.plan = room.forecast.plan;
-  if (!request.dry_run) carry_out(context, job, room, checkpoint ? &*checkpoint : nullptr, report);
+  std::optional<Trace> trace;
+  FactorOptions options{.checkpoint = checkpoint ? &*checkpoint : nullptr};
+  if (!request.trace.empty()) options.observers.push_back(&trace.emplace(context));
+  if (!request.dry_run) carry_out(context, job, room, options, report);
   report.needs = room.forecast.plan.needs;
   report.warnings.insert(report.warnings.begin(), context.warnings().begin(),
                          context.warnings().end());
@@ -96,6 +104,7 @@ void run_solve(const Request& request) {
   report.seconds.total = total.seconds();
 
   write_json(request.json, to_json(report));
+  if (trace) trace->write(request.trace);
   // Sound factors that met a bad B are worth keeping.
   if (checkpoint && (!report.failure || report.info != 0)) checkpoint->discard();
   if (report.failure) throw NumericalError(*report.failure);

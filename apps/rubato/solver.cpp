@@ -73,12 +73,12 @@ const char* remedy(const Report& report) {
 template <Scalar T>
 class Solver {
  public:
-  Solver(const Context& context, const Job& job, const Room& room, const Checkpoint* checkpoint,
+  Solver(const Context& context, const Job& job, const Room& room, const FactorOptions& options,
          Report& report)
       : job_(job),
         request_(job.request),
         room_(room),
-        checkpoint_(checkpoint),
+        options_(options),
         report_(report),
         a_(context, room.forecast.layout, room.forecast.memory) {}
 
@@ -96,7 +96,7 @@ class Solver {
     const Matrix<T> x(a_.context(), a_.cols(), b.cols());
     const Original<T> original(request_.a, a_, room_.has_spare_for_copy);
     // The factors' memory is free again afterwards.
-    solve(factor(request_, a_, original, checkpoint_, report_), b, x);
+    solve(factor(request_, a_, original, options_, report_), b, x);
     if (report_.failure) return;
     if (request_.check) check(original.get(), b, x);
     write([&] { write_matrix(request_.output, x, job_.b.shape); });
@@ -106,7 +106,7 @@ class Solver {
     read_matrix(request_.a, a_);
     report_.seconds.read = reading_.seconds();
     const auto factors =
-        factor(request_, a_, Original<T>(request_.a, a_, false), checkpoint_, report_);
+        factor(request_, a_, Original<T>(request_.a, a_, false), options_, report_);
     if (are_usable(factors)) examine(factors);
     write([&] { factors.save(request_.output); });
   }
@@ -142,7 +142,7 @@ class Solver {
 
   // Out of core, what follows the factorization takes long enough for a job to run out of time.
   void heed_signals(const AnyFactorization<T>& factors) const {
-    if (checkpoint_ != nullptr) checkpoint_->stop_if_asked(*factors);
+    if (options_.checkpoint != nullptr) options_.checkpoint->stop_if_asked(*factors);
   }
 
   // The comparisons here and in `check` are written so that NaN draws the warning.
@@ -182,7 +182,7 @@ class Solver {
   const Job& job_;
   const Request& request_;
   const Room& room_;
-  const Checkpoint* checkpoint_;
+  const FactorOptions& options_;
   Report& report_;
   Stopwatch reading_;
   Matrix<T> a_;
@@ -191,9 +191,9 @@ class Solver {
 }  // namespace
 
 void carry_out(const Context& context, const Job& job, const Room& room,
-               const Checkpoint* checkpoint, Report& report) {
+               const FactorOptions& options, Report& report) {
   with_scalar_type(job.type,
-                   [&]<Scalar T>() { Solver<T>(context, job, room, checkpoint, report).run(); });
+                   [&]<Scalar T>() { Solver<T>(context, job, room, options, report).run(); });
 }
 
 }  // namespace rubato::app

@@ -10,6 +10,6 @@ namespace rubato::app {
 /// Collective over MPI_COMM_WORLD. After a numerical failure, which the report names, nothing has
 /// been written.
 void carry_out(const Context& context, const Job& job, const Room& room,
-               const Checkpoint* checkpoint, Report& report);
+               const FactorOptions& options, Report& report);
 
 }  // namespace rubato::app

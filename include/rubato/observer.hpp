@@ -1,6 +1,10 @@
 // How progress bars, tracers and power managers watch a factorization.
 #pragma once
 
+#include <array>
+#include <chrono>
+#include <string_view>
+
 #include "rubato/layout.hpp"
 
 namespace rubato {
@@ -16,6 +20,7 @@ struct SweepInfo {
   Index cols = 0;
   Index block = 0;
   Index steps = 0;
+  std::chrono::steady_clock::time_point began{};
 };
 
 /// Seconds since the sweep began, on the clock of the device that did the work.
@@ -35,6 +40,25 @@ struct StepTimes {
   double wait = 0;  ///< Seconds with no update left to do, because this panel was not there yet.
 };
 
+enum class Work {
+  panel,          ///< Arithmetic on the critical path, by the back end.
+  update,         ///< The rest of its arithmetic.
+  transfer,       ///< Between the GPU, host memory and the disk.
+  communication,  ///< With other ranks, including the wait for them.
+  host,           ///< A panel that the host factors for a GPU.
+  wait            ///< The back end has neither a panel nor an update to run.
+};
+
+/// One task of one of this rank's queues. The names are valid for ever.
+struct Activity {
+  Work work = Work::update;
+  std::string_view queue{};     ///< Activities of one queue do not overlap.
+  std::string_view name{};      ///< Such as "gemm" or "broadcast".
+  std::array<Index, 3> size{};  ///< A kernel's rows, columns and depth.
+  Index bytes = 0;              ///< Of communication.
+  Interval time{};
+};
+
 /// Called on the calling thread of each working rank, a step or two behind the work itself.
 /// An exception from an observer ends the factorization on every rank.
 class Observer {
@@ -50,6 +74,11 @@ class Observer {
   /// when.
   virtual void on_progress(double /*share*/, double /*seconds*/) {}
   virtual void on_finish() {}
+
+  /// Timing every task costs a few microseconds each, so it is done only on request.
+  virtual bool wants_activities() const { return false; }
+  /// Panel and update work comes in the order in which it began.
+  virtual void on_activity(const Activity& /*activity*/) {}
 };
 
 }  // namespace rubato

@@ -34,6 +34,7 @@ std::string to_string(TransportKind value);
 std::string to_string(WorkingRanks value);
 std::string to_string(Pivoting value);
 std::string to_string(Method value);
+std::string to_string(Work value);
 std::string to_string(GridShape value);
 
 /// The settings of a Context. Those before `threads` must be the same on every rank.

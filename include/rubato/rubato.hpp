@@ -11,3 +11,4 @@
 #include "rubato/plan.hpp"
 #include "rubato/qr.hpp"
 #include "rubato/storage.hpp"
+#include "rubato/trace.hpp"

@@ -1,5 +1,5 @@
 rubato_layer(rubato_api
-  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp plan.cpp
+  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp plan.cpp time_account.cpp
   USES rubato_dist)
 target_compile_definitions(rubato_api PRIVATE
   RUBATO_VERSION="${PROJECT_VERSION}"

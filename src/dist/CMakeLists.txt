@@ -1,5 +1,6 @@
 rubato_layer(rubato_dist
-  SOURCES agreement.cpp arrangements.cpp budget.cpp cholesky.cpp cholesky_qr.cpp communicator.cpp
+  SOURCES agreement.cpp arrangements.cpp budget.cpp cholesky.cpp cholesky_qr.cpp clocks.cpp
+          communicator.cpp
           factors.cpp feed.cpp ferry.cpp late_swaps.cpp lu.cpp lu_columnwise.cpp lu_gathered.cpp
           lu_tournament.cpp lu_unpivoted.cpp measure.cpp mpi_transport.cpp multiply.cpp
           nccl_transport.cpp options.cpp panel_swaps.cpp placement.cpp planner.cpp qr.cpp

@@ -117,6 +117,18 @@ void Communicator::broadcast(std::string& text, int root) const {
   broadcast(std::span(text), root);
 }
 
+void Communicator::pass(std::string& text, int from, int to) const {
+  if (from == to) return;
+  if (rank_ == from)
+    return check_mpi(MPI_Ssend(text.data(), narrow(text.size()), MPI_CHAR, to, 0, comm_));
+  MPI_Status status;
+  int length = 0;
+  check_mpi(MPI_Probe(from, 0, comm_, &status));
+  MPI_Get_count(&status, MPI_CHAR, &length);
+  text.resize(length);
+  check_mpi(MPI_Recv(text.data(), length, MPI_CHAR, from, 0, comm_, MPI_STATUS_IGNORE));
+}
+
 std::vector<std::string> Communicator::gather(const std::string& text) const {
   const std::vector<int> lengths = gather(narrow(text.size()));
   std::vector<int> starts(size_);

@@ -51,6 +51,9 @@ class Communicator {
 
   void broadcast(std::string& text, int root) const;
 
+  /// From one rank to another. Only those two call it.
+  void pass(std::string& text, int from, int to) const;
+
   template <class T>
   void broadcast(std::span<T> values, int root) const {
     static_assert(std::is_trivially_copyable_v<T>);

@@ -46,7 +46,7 @@ std::vector<MPI_Request> start(const Transfer& transfer, MPI_Comm comm) {
 }
 
 void enqueue_call(Lane& lane, const Communicator& comm, const Transfer& transfer) {
-  lane.run_on_host(accesses_of(transfer, comm.rank()),
+  lane.run_on_host(transfer.activity(), accesses_of(transfer, comm.rank()),
                    [transfer, comm = comm.get(), requests = std::vector<MPI_Request>()]() mutable {
                      if (requests.empty()) requests = start(transfer, comm);
                      return test_all(requests);

@@ -36,7 +36,8 @@ class NcclTransport : public Transport {
 
   void enqueue(Lane& lane, Line line, const Transfer& transfer) override {
     local::Clique* clique = cliques_.at(lane.index(), line).get();
-    lane.run_in_turn(accesses_of(transfer, line == Line::row ? grid_->col : grid_->row),
+    lane.run_in_turn(transfer.activity(),
+                     accesses_of(transfer, line == Line::row ? grid_->col : grid_->row),
                      [clique, transfer](local::Queue& queue) { clique->submit(queue, transfer); });
   }
 

@@ -21,6 +21,9 @@ constexpr std::string_view names_of(TransportKind /*tag*/) { return "auto|mpi|cu
 constexpr std::string_view names_of(WorkingRanks /*tag*/) { return "one-per-gpu|all"; }
 constexpr std::string_view names_of(Pivoting /*tag*/) { return "partial|tournament|none"; }
 constexpr std::string_view names_of(Method /*tag*/) { return "cholesky|lu|qr"; }
+constexpr std::string_view names_of(Work /*tag*/) {
+  return "panel|update|transfer|communication|host|wait";
+}
 
 template <class Enum>
 std::vector<std::string> name_list() {
@@ -137,6 +140,7 @@ std::string to_string(TransportKind value) { return name_of(value); }
 std::string to_string(WorkingRanks value) { return name_of(value); }
 std::string to_string(Pivoting value) { return name_of(value); }
 std::string to_string(Method value) { return name_of(value); }
+std::string to_string(Work value) { return name_of(value); }
 std::string to_string(GridShape value) { return concat(value.rows, 'x', value.cols); }
 
 std::string Setting::variable() const {

@@ -78,6 +78,7 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
   if (watch) {
     ferry_.finish();
     stages_->finish();
+    watch->close();
   }
   publish();
   if (const auto norm = ferry_.norm(runtime)) factors_.norm_of_a = norm;

@@ -27,7 +27,13 @@ SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* c
       start_(team.panel_lane().record()),
       first_breakdown_(never),
       reductions_{Reduction{{never, 1}}, Reduction{{never, 1}}} {
-  notify([&](Observer& observer) { observer.on_start(sweep); });
+  Scheduler& scheduler = team.scheduler();
+  sweep_.began = local::Timeline::Clock::now();
+  if (std::ranges::any_of(observers, &Observer::wants_activities)) {
+    scheduler.finish();
+    scheduler.guard([&] { sweep_.began = scheduler.start_timeline(); });
+  }
+  notify([&](Observer& observer) { observer.on_start(sweep_); });
 }
 
 void SweepWatch::step_done(Range panel, Index slab_end, const StepEvents& events, Index breakdown) {
@@ -64,9 +70,25 @@ Verdict SweepWatch::drain() {
 
 Index SweepWatch::finish() {
   drain();
-  notify([](Observer& observer) { observer.on_finish(); });
   const Index first = std::min(reductions_[0].news.stop_at, reductions_[1].news.stop_at);
   return first == never ? 0 : first;
+}
+
+void SweepWatch::close() {
+  Scheduler& scheduler = team_->scheduler();
+  scheduler.finish();
+  if (scheduler.is_keeping_time()) {
+    scheduler.guard(
+        [&] { scheduler.timeline().collect_all([&](const Activity& each) { tell_of(each); }); });
+  }
+  scheduler.timeline().stop();
+  notify([](Observer& observer) { observer.on_finish(); });
+}
+
+void SweepWatch::tell_of(const Activity& activity) {
+  notify([&](Observer& observer) {
+    if (observer.wants_activities()) observer.on_activity(activity);
+  });
 }
 
 double SweepWatch::work_of(Range panel, Range columns) const {
@@ -93,6 +115,11 @@ StepTimes SweepWatch::times_of(Range panel, const StepEvents& events) {
 
 void SweepWatch::report_progress(double work, const StepEvents& events) {
   if (observers_.empty()) return;
+  Scheduler& scheduler = team_->scheduler();
+  if (scheduler.is_keeping_time()) {
+    scheduler.guard(
+        [&] { scheduler.timeline().collect([&](const Activity& each) { tell_of(each); }); });
+  }
   work_done_ += work;
   const double seconds = std::max(seconds_to(events.near.end), seconds_to(events.far.end));
   notify([&](Observer& observer) {

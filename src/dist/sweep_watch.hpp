@@ -24,6 +24,9 @@ class SweepWatch {
  public:
   SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers,
              const Keeper* keeper);
+  SweepWatch(const SweepWatch&) = delete;
+  SweepWatch& operator=(const SweepWatch&) = delete;
+  ~SweepWatch() { team_->scheduler().timeline().stop(); }
 
   /// Counts applying a panel to some columns into the work that is to be done.
   void expect(Range panel, Range columns) { work_ += work_of(panel, columns); }
@@ -42,6 +45,8 @@ class SweepWatch {
 
   /// The first breakdown on any rank, or 0.
   Index finish();
+  /// Drains the lanes, and tells the observers that it is over.
+  void close();
 
  private:
   /// The least of each over the ranks.
@@ -57,6 +62,7 @@ class SweepWatch {
 
   template <class Tell>
   void notify(Tell tell);
+  void tell_of(const Activity& activity);
   double work_of(Range panel, Range columns) const;
   double seconds_to(const Event& event);
   StepTimes times_of(Range panel, const StepEvents& events);

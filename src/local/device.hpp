@@ -48,6 +48,17 @@ struct Transfer {
   int root = 0;
   std::vector<Message> sends{};  ///< Of an exchange: at most one for each peer, each way.
   std::vector<Message> receives{};
+
+  Activity activity() const {
+    Index bytes = data.bytes();
+    for (const auto* messages : {&sends, &receives}) {
+      for (const Message& message : *messages) bytes += message.data.bytes();
+    }
+    const char* name = kind == Kind::broadcast ? "broadcast"
+                       : kind == Kind::sum     ? "sum"
+                                               : "exchange";
+    return {.work = Work::communication, .name = name, .bytes = bytes};
+  }
 };
 
 /// GPUs that communicate from their queues without the host: an NCCL communicator.
@@ -137,6 +148,10 @@ class Device {
                                               int /*size*/) {
     throw std::logic_error("this device forms no cliques");
   }
+
+  /// Shows an activity to the vendor's profiler, until the end of the range that it returns.
+  virtual std::uint64_t begin_range(const Activity& /*activity*/) { return 0; }
+  virtual void end_range(std::uint64_t /*range*/) {}
 
   virtual Listener* listener() { return nullptr; }
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "local/cpu/kernels.hpp"
+#include "local/kernel_call.hpp"
 #include "local/scheduler.hpp"
 
 namespace rubato::local {
@@ -16,10 +17,17 @@ std::vector<Access> accesses_of(Operation& operation) {
   return accesses;
 }
 
+Activity activity_of(const Operation& operation, Work work) {
+  const KernelCall call = call_of(operation);
+  return {.work = call.crosses_link() ? Work::transfer : work,
+          .name = name_of(call.kernel),
+          .size = call.size};
+}
+
 }  // namespace
 
-Lane::Lane(Scheduler& scheduler, int index, std::unique_ptr<Queue> queue)
-    : scheduler_(&scheduler), index_(index), queue_(std::move(queue)) {}
+Lane::Lane(Scheduler& scheduler, int index, std::string_view name, std::unique_ptr<Queue> queue)
+    : scheduler_(&scheduler), index_(index), name_(name), queue_(std::move(queue)) {}
 
 void Lane::copy(const Block& from, const Block& to) {
   if (to.transposed) return copy(from.t(), to.t());
@@ -27,8 +35,10 @@ void Lane::copy(const Block& from, const Block& to) {
   const bool already_there = from.data == to.data && !from.transposed && !from.conjugated;
   if (already_there || to.empty()) return;
   if (!from.on_disk() && !to.on_disk()) return submit(Copy{from, to});
-  run_aside(std::array{Access{from, false}, Access{to, true}},
-            [disk = scheduler_->disk_, from, to] { disk->copy(from, to); });
+  run_aside(
+      {.work = Work::transfer, .name = from.on_disk() ? "read" : "write", .bytes = to.bytes()},
+      std::array{Access{from, false}, Access{to, true}},
+      [disk = scheduler_->disk_, from, to] { disk->copy(from, to); });
 }
 
 void Lane::fill(const Block& a, double value, Part part) {
@@ -78,18 +88,22 @@ void Lane::submit(Operation operation) {
   push(operation);
 }
 
-void Lane::run_on_host(std::span<const Access> accesses, std::function<bool()> step) {
+void Lane::run_on_host(const Activity& activity, std::span<const Access> accesses,
+                       std::function<bool()> step) {
   Event after = record();
   announce(accesses);
-  push(OnHost{std::move(after), std::move(step)});
+  push(OnHost{std::move(after), std::move(step), activity});
 }
 
 void Lane::run_on_crew(cpu::Crew& crew, Operation operation) {
-  run_aside(accesses_of(operation), [&crew, operation] { cpu::execute(operation, crew); });
+  const Work work = std::holds_alternative<Copy>(operation) ? Work::transfer : Work::host;
+  run_aside(activity_of(operation, work), accesses_of(operation),
+            [&crew, operation] { cpu::execute(operation, crew); });
 }
 
-void Lane::run_aside(std::span<const Access> accesses, std::function<void()> work) {
-  run_on_host(accesses,
+void Lane::run_aside(const Activity& activity, std::span<const Access> accesses,
+                     std::function<void()> work) {
+  run_on_host(activity, accesses,
               [this, work = std::move(work), result = std::shared_future<void>()]() mutable {
                 if (!result.valid()) {
                   if (!scheduler_->is_computing()) return true;
@@ -102,9 +116,10 @@ void Lane::run_aside(std::span<const Access> accesses, std::function<void()> wor
               });
 }
 
-void Lane::run_in_turn(std::span<const Access> accesses, std::function<void(Queue&)> issue) {
+void Lane::run_in_turn(const Activity& activity, std::span<const Access> accesses,
+                       std::function<void(Queue&)> issue) {
   announce(accesses);
-  push(InTurn{scheduler_->turns_given_++, std::move(issue)});
+  push(InTurn{scheduler_->turns_given_++, std::move(issue), activity});
 }
 
 Event Lane::record() {
@@ -133,12 +148,31 @@ void Lane::announce(std::span<const Access> accesses, const Operation* operation
   }
 }
 
+void Lane::begin(Queue* queue, Activity activity) {
+  activity.queue = name_;
+  if (scheduler_->is_keeping_time()) {
+    scheduler_->guard([&] { scheduler_->timeline_.begin(index_, queue, activity); });
+  }
+}
+
+void Lane::end(Queue* queue) {
+  if (scheduler_->is_keeping_time())
+    scheduler_->guard([&] { scheduler_->timeline_.end(index_, queue); });
+}
+
+void Lane::run(const Operation& operation) {
+  if (scheduler_->is_keeping_time()) {
+    begin(queue_.get(), activity_of(operation, index_ == 0 ? Work::panel : Work::update));
+  }
+  scheduler_->guard([&] { queue_->submit(operation); });
+  end(queue_.get());
+}
+
 bool Lane::advance() {
   Scheduler& scheduler = *scheduler_;
   const auto attempt =
       Overloaded{[&](const Operation& operation) {
-                   if (scheduler.is_computing())
-                     scheduler.guard([&] { queue_->submit(operation); });
+                   if (scheduler.is_computing()) run(operation);
                    return true;
                  },
                  [&](const Place& task) {
@@ -153,13 +187,17 @@ bool Lane::advance() {
                  [&](OnHost& task) {
                    if (!scheduler.reached(task.after)) return false;
                    task.after = {};
+                   if (!std::exchange(task.has_begun, true)) begin(nullptr, task.activity);
                    bool done = true;
                    scheduler.guard([&] { done = task.step(); });
+                   if (done) end(nullptr);
                    return done;
                  },
                  [&](const InTurn& task) {
                    if (task.turn != scheduler.turns_taken_) return false;
+                   begin(queue_.get(), task.activity);
                    scheduler.use_device([&] { task.issue(*queue_); });
+                   end(queue_.get());
                    ++scheduler.turns_taken_;
                    return true;
                  }};

@@ -36,7 +36,7 @@ class Event {
 
 class Lane {
  public:
-  Lane(Scheduler& scheduler, int index, std::unique_ptr<Queue> queue);
+  Lane(Scheduler& scheduler, int index, std::string_view name, std::unique_ptr<Queue> queue);
 
   int index() const { return index_; }
   Scheduler& scheduler() const { return *scheduler_; }
@@ -53,13 +53,15 @@ class Lane {
   void submit(Operation operation);
 
   /// Once the lane's earlier work is complete, the host calls `step` until it returns true.
-  void run_on_host(std::span<const Access> accesses, std::function<bool()> step);
+  void run_on_host(const Activity& activity, std::span<const Access> accesses,
+                   std::function<bool()> step);
 
   /// Likewise, the host's threads run an operation, while the calling one keeps the rest going.
   void run_on_crew(cpu::Crew& crew, Operation operation);
 
   /// Hands work to the queue in program order across all lanes, as NCCL requires.
-  void run_in_turn(std::span<const Access> accesses, std::function<void(Queue&)> issue);
+  void run_in_turn(const Activity& activity, std::span<const Access> accesses,
+                   std::function<void(Queue&)> issue);
 
   Event record();
 
@@ -78,16 +80,25 @@ class Lane {
   struct OnHost {
     Event after;
     std::function<bool()> step;
+    Activity activity;
+    bool has_begun = false;
   };
   struct InTurn {
     Index turn;
     std::function<void(Queue&)> issue;
+    Activity activity;
   };
   using Task = std::variant<Operation, Place, Wait, OnHost, InTurn>;
 
-  void run_aside(std::span<const Access> accesses, std::function<void()> work);
+  void run_aside(const Activity& activity, std::span<const Access> accesses,
+                 std::function<void()> work);
   void push(Task task);
   void announce(std::span<const Access> accesses, const Operation* operation = nullptr);
+
+  // For the timeline, if it is running.
+  void begin(Queue* queue, Activity activity);
+  void end(Queue* queue);
+  void run(const Operation& operation);
 
   /// Tries the first task, and says whether it is now out of the way.
   bool advance();
@@ -97,6 +108,7 @@ class Lane {
 
   Scheduler* scheduler_;
   int index_;
+  std::string_view name_;
   std::unique_ptr<Queue> queue_;
   std::deque<Task> tasks_;
 };

@@ -5,11 +5,20 @@
 namespace rubato::local {
 
 Scheduler::Scheduler(Device& device, Disk& disk, bool has_peers)
-    : device_(&device), disk_(&disk), listener_(device.listener()), has_peers_(has_peers) {
-  for (const Priority priority :
-       {Priority::high, Priority::middle, Priority::low, Priority::transfer, Priority::transfer,
-        Priority::transfer, Priority::transfer}) {
-    lanes_.emplace_back(*this, static_cast<int>(lanes_.size()), device.make_queue(priority));
+    : device_(&device),
+      disk_(&disk),
+      listener_(device.listener()),
+      has_peers_(has_peers),
+      timeline_(device) {
+  using enum Priority;
+  for (const auto& [name, priority] : {std::pair{"panel", high},
+                                       {"near", middle},
+                                       {"far", low},
+                                       {"link", transfer},
+                                       {"host", transfer},
+                                       {"link out", transfer},
+                                       {"host out", transfer}}) {
+    lanes_.emplace_back(*this, static_cast<int>(lanes_.size()), name, device.make_queue(priority));
   }
 }
 

@@ -13,6 +13,7 @@
 
 #include "local/disk.hpp"
 #include "local/lane.hpp"
+#include "local/timeline.hpp"
 
 namespace rubato::local {
 
@@ -49,6 +50,11 @@ class Scheduler {
 
   /// Between two events that have been reached.
   double seconds_between(const Event& earlier, const Event& later);
+
+  /// With the lanes drained: from now on the timeline times every task, until it is stopped.
+  Timeline::Clock::time_point start_timeline() { return timeline_.start(*lane(0).queue_); }
+  Timeline& timeline() { return timeline_; }
+  bool is_keeping_time() const { return timeline_.is_running() && is_computing(); }
 
   /// Runs `work`, and latches what it throws. From then on arithmetic is skipped while transfers go
   /// on, so that no other rank is left waiting.
@@ -93,6 +99,7 @@ class Scheduler {
   Disk* disk_;
   Listener* listener_;
   bool has_peers_;
+  Timeline timeline_;
   std::vector<Event> event_pool_;
   std::size_t next_event_ = 0;
   std::deque<Lane> lanes_;

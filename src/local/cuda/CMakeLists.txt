@@ -2,7 +2,8 @@ add_library(rubato_cuda MODULE allocator.cpp device.cpp diagonal_block.cu electi
                                large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp swaps.cu
                                triangular.cu)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cudart_static)
+target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cudart_static
+                                          ${CMAKE_DL_LIBS})
 target_compile_options(rubato_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 target_link_options(rubato_cuda PRIVATE LINKER:--no-undefined)
 

@@ -1,4 +1,6 @@
 // The module's entry point: finding GPUs, and one of them as a back end.
+#include <nvtx3/nvToolsExt.h>
+
 #include <iomanip>
 #include <optional>
 
@@ -57,6 +59,12 @@ class CudaDevice : public Device {
   }
 
   std::shared_ptr<void> make_current() override { return std::make_shared<ContextScope>(context_); }
+
+  std::uint64_t begin_range(const Activity& activity) override {
+    return nvtxRangeStartA(std::string(activity.queue).append(": ").append(activity.name).c_str());
+  }
+  void end_range(std::uint64_t range) override { nvtxRangeEnd(range); }
+
   std::string name_clique() override { return name_nccl_clique(context_); }
 
   std::unique_ptr<Clique> join_clique(const std::string& name, int rank, int size) override {

@@ -1,0 +1,31 @@
+#include "rubato/trace.hpp"
+
+namespace rubato {
+
+namespace {
+
+/// How much an interval adds to those before it, which began no later and reach to `until`.
+double extend(double& until, const Interval& interval) {
+  const double added = std::max(interval.end - std::max(interval.begin, until), 0.0);
+  until = std::max(until, interval.end);
+  return added;
+}
+
+}  // namespace
+
+void TimeAccount::on_start(const SweepInfo& /*sweep*/) {
+  spent_ = TimeSpent{};
+  busy_until_ = updating_until_ = 0;
+}
+
+void TimeAccount::on_activity(const Activity& activity) {
+  if (!spent_) return;
+  if (activity.work == Work::wait) spent_->idle += activity.time.seconds();
+  if (activity.work != Work::panel && activity.work != Work::update) return;
+  const double updating =
+      activity.work == Work::update ? extend(updating_until_, activity.time) : 0;
+  spent_->update += updating;
+  spent_->panel = std::max(spent_->panel + extend(busy_until_, activity.time) - updating, 0.0);
+}
+
+}  // namespace rubato

@@ -1,0 +1,179 @@
+// Chrome's trace event format: a process for each rank, and a thread for each of its tracks.
+#include "rubato/trace.hpp"
+
+#include <cmath>
+#include <iomanip>
+#include <map>
+
+#include "api/arguments.hpp"
+#include "dist/clocks.hpp"
+#include "io/staged_file.hpp"
+
+namespace rubato {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Between two kernels of one queue. They would double the file, and show nothing.
+constexpr double shortest_wait = 10e-6;
+
+double seconds_between(Clock::time_point earlier, Clock::time_point later) {
+  return std::chrono::duration<double>(later - earlier).count();
+}
+
+/// From this rank's time to rank 0's, by two comparisons between which the clocks drift evenly.
+struct Alignment {
+  double first_offset, last_offset, seconds_apart;
+
+  long long nanoseconds(double time) const {
+    const double offset = first_offset + (last_offset - first_offset) * time / seconds_apart;
+    return std::llround(std::max(time + offset, 0.0) * 1e9);
+  }
+};
+
+std::string printable(std::string text) {
+  std::erase_if(text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
+  return text;
+}
+
+std::string track_name(Work work, std::string_view queue) {
+  const std::string name = work == Work::wait ? "waits" : to_string(work);
+  return queue.empty() || queue == name ? name : concat(name, " (", queue, ')');
+}
+
+/// Each event begins with the comma that parts it from the one before.
+class EventWriter {
+ public:
+  EventWriter(int rank, Alignment alignment) : rank_(rank), alignment_(alignment) {
+    text_.imbue(std::locale::classic());
+    text_ << std::fixed << std::setprecision(3);
+  }
+
+  void label(const char* what, int track, const std::string& name, int place) {
+    open(concat(what, "_name"), 'M', track) << R"(,"args":{"name":")" << name << "\"}}";
+    open(concat(what, "_sort_index"), 'M', track) << R"(,"args":{"sort_index":)" << place << "}}";
+  }
+
+  void add(const Activity& activity) {
+    if (activity.work == Work::wait && activity.time.seconds() < shortest_wait) return;
+    Track& track = track_of(activity);
+    // A viewer drops a slice that overlaps the one before, even by a rounding error.
+    const long long begin = std::max(alignment_.nanoseconds(activity.time.begin), track.end + 2);
+    track.end = std::max(alignment_.nanoseconds(activity.time.end), begin);
+    open(activity.name, 'X', track.id) << R"(,"cat":")" << to_string(activity.work) << R"(","ts":)"
+                                       << static_cast<double>(begin) / 1e3 << R"(,"dur":)"
+                                       << static_cast<double>(track.end - begin) / 1e3;
+    const auto [m, n, k] = activity.size;
+    if (m > 0) text_ << R"(,"args":{"m":)" << m << R"(,"n":)" << n << R"(,"k":)" << k << '}';
+    if (activity.bytes > 0) text_ << R"(,"args":{"bytes":)" << activity.bytes << '}';
+    text_ << '}';
+  }
+
+  std::string take() {
+    std::string text = text_.str();
+    text_.str("");
+    return text;
+  }
+
+ private:
+  struct Track {
+    int id;
+    long long end = 0;
+  };
+
+  std::ostream& open(std::string_view name, char phase, int track) {
+    return text_ << ",\n{\"name\":\"" << name << R"(","ph":")" << phase << R"(","pid":)"
+                 << rank_ + 1 << R"(,"tid":)" << track;
+  }
+
+  /// Viewers take thread numbers to be unique across processes, and 0 to be the kernel's.
+  Track& track_of(const Activity& activity) {
+    constexpr int most_tracks = 64;
+    const int id = (rank_ + 1) * most_tracks + narrow(tracks_.size());
+    const auto [track, is_new] = tracks_.try_emplace({activity.work, activity.queue}, Track{id});
+    if (is_new) {
+      label("thread", id, track_name(activity.work, activity.queue),
+            static_cast<int>(activity.work));
+    }
+    return track->second;
+  }
+
+  int rank_;
+  Alignment alignment_;
+  std::ostringstream text_;
+  std::map<std::pair<Work, std::string_view>, Track> tracks_;
+};
+
+/// Collective: rank 0 appends the pieces of one rank after another. An empty piece is a rank's
+/// last.
+void append_in_turn(const dist::Communicator& comm, std::optional<io::StagedFile>& file,
+                    const std::function<std::string()>& next_piece) {
+  std::exception_ptr failure;
+  const auto guard = [&](const auto& work) {
+    try {
+      if (!failure) work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  const int first = comm.rank();
+  for (int rank = first; rank < (first == 0 ? comm.size() : first + 1);) {
+    std::string piece;
+    if (rank == comm.rank()) guard([&] { piece = next_piece(); });
+    comm.pass(piece, rank, 0);
+    if (file) guard([&] { file->append(piece); });
+    if (piece.empty()) ++rank;
+  }
+  dist::agree(comm, failure);
+}
+
+}  // namespace
+
+Trace::Trace(Context context) : context_(std::move(context)), created_(Clock::now()) {
+  const dist::Call call = api::enter(context_, "trace");
+  offset_ = dist::clock_offset(context_.runtime().comm(),
+                               [&] { return seconds_between(created_, Clock::now()); });
+}
+
+void Trace::on_start(const SweepInfo& sweep) {
+  sweep_began_ = seconds_between(created_, sweep.began);
+}
+
+void Trace::on_activity(const Activity& activity) {
+  activities_.emplace_back(activity).time = {sweep_began_ + activity.time.begin,
+                                             sweep_began_ + activity.time.end};
+}
+
+void Trace::write(const std::string& path) const {
+  const RankInfo me = context_.ranks()[context_.rank()];
+  const dist::Call call = api::enter(context_, "write a trace");
+  const dist::Communicator& comm = context_.runtime().comm();
+  const auto now = [&] { return seconds_between(created_, Clock::now()); };
+  const double offset = dist::clock_offset(comm, now);
+  EventWriter events(comm.rank(), {offset_, offset, now()});
+  events.label("process", 0,
+               printable(concat("rank ", comm.rank(), " on ", me.host, ", ", me.device)),
+               comm.rank());
+
+  std::optional<io::StagedFile> file;
+  dist::on_root(comm, [&] {
+    file.emplace(path);
+    file->append(R"({"displayTimeUnit":"ms","traceEvents":[)" + events.take().substr(1));
+  });
+  append_in_turn(comm, file, [&, next = activities_.begin()]() mutable {
+    constexpr int events_in_a_piece = 4096;
+    std::string piece;
+    do {
+      for (int i = 0; i < events_in_a_piece && next != activities_.end(); ++i) events.add(*next++);
+      piece = events.take();
+    } while (piece.empty() && next != activities_.end());
+    return piece;
+  });
+  dist::on_root(comm, [&] {
+    file->append("\n]}\n");
+    file->commit();
+  });
+}
+
+}  // namespace rubato

@@ -1,0 +1,57 @@
+#include "local/kernel_call.hpp"
+
+namespace rubato::local {
+
+namespace {
+
+KernelCall on(Kernel kernel, const Block& a, Index depth = 1) {
+  return {kernel, {a.rows, a.cols, depth}};
+}
+
+KernelCall of(const Copy& op) {
+  if (op.from.on_device() == op.to.on_device()) return on(Kernel::copy, op.to);
+  return on(op.to.on_device() ? Kernel::upload : Kernel::download, op.to);
+}
+
+KernelCall of(const Gemm& op) {
+  return on(op.a.transposed ? Kernel::inner_gemm : Kernel::gemm, op.c, op.a.cols);
+}
+
+KernelCall of(const Trsm& op) {
+  return op.side == Side::left ? on(Kernel::left_trsm, op.b) : on(Kernel::right_trsm, op.b.t());
+}
+
+KernelCall of(const Getrf& op) {
+  return on(op.pivots.empty() ? Kernel::unpivoted_getrf : Kernel::getrf, op.a);
+}
+
+KernelCall of(const Fill& op) { return on(Kernel::fill, op.a); }
+KernelCall of(const MoveRows& op) { return {Kernel::move_rows, {op.count(), op.to.cols, 1}}; }
+KernelCall of(const Swap& op) { return on(Kernel::swap, op.x); }
+KernelCall of(const Interchange& op) {
+  return {Kernel::interchange, {op.pivots.size(), op.a.cols, 1}};
+}
+KernelCall of(const Herk& op) { return on(Kernel::herk, op.c, op.a.cols); }
+KernelCall of(const Potrf& op) { return on(Kernel::potrf, op.a); }
+KernelCall of(const Nominate& op) { return on(Kernel::nominate, op.a); }
+KernelCall of(const Elect& op) { return on(Kernel::elect, op.a); }
+KernelCall of(const Geqrf& op) { return on(Kernel::geqrf, op.a); }
+KernelCall of(const Reconstruct& op) { return on(Kernel::reconstruct, op.q); }
+KernelCall of(const Magnitudes& op) { return on(Kernel::magnitudes, op.a.stored()); }
+
+}  // namespace
+
+std::string_view name_of(Kernel kernel) {
+  constexpr std::array<std::string_view, kernel_count> names{
+      "copy",      "upload",      "download", "fill",        "move_rows",
+      "swap",      "interchange", "gemm",     "inner_gemm",  "herk",
+      "left_trsm", "right_trsm",  "potrf",    "getrf",       "unpivoted_getrf",
+      "nominate",  "elect",       "geqrf",    "reconstruct", "magnitudes"};
+  return names.at(static_cast<std::size_t>(kernel));
+}
+
+KernelCall call_of(const Operation& operation) {
+  return std::visit([](const auto& op) { return of(op); }, operation);
+}
+
+}  // namespace rubato::local

@@ -66,9 +66,9 @@ void CholeskyQr::attempt(Lane& lane, const QrTask& task) {
 bool CholeskyQr::conclude(Lane& lane, const QrTask& task) {
   const Range panel = task.panel;
   const Block top = a_.part(panel, panel);
-  Index accepted = !top.empty() && is_trustworthy(panel.size()) ? 1 : 0;
-  team_->broadcast_now({&accepted, 1}, a_.diagonal_rank(panel.begin));
-  if (accepted != 0 && a_.cols.is_mine(panel.begin)) {
+  const bool accepted = team_->council().announce_trust(
+      !top.empty() && is_trustworthy(panel.size()), a_.diagonal_rank(panel.begin));
+  if (accepted && a_.cols.is_mine(panel.begin)) {
     const Block mine = a_.part(a_.rows_from(panel.begin), panel);
     const Block q = task.spare.shaped(mine.rows, mine.cols);
     const Block l1 = l1_.shaped(panel.size(), panel.size());
@@ -77,7 +77,7 @@ bool CholeskyQr::conclude(Lane& lane, const QrTask& task) {
     lane.copy(q.row_range(0, top.rows), top);
     lane.gemm(1, q.rows_from(top.rows), l1, 0, mine.rows_from(top.rows));
   }
-  return accepted != 0;
+  return accepted;
 }
 
 void CholeskyQr::sum_gram(Lane& lane, const Block& q, const Block& gram) const {

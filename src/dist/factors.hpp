@@ -35,6 +35,11 @@ struct Factors {
   }
 };
 
+/// A tournament on one rank is partial pivoting.
+inline Pivoting pivoting_on(Pivoting asked, const View& a) {
+  return asked == Pivoting::tournament && a.rows.ranks == 1 ? Pivoting::partial : asked;
+}
+
 /// Whether A moves into its working copy and back beside the sweep, and not before and after it.
 bool is_ferried(Runtime& runtime, const View& a, const Factors& factors);
 

@@ -4,12 +4,12 @@
 
 namespace rubato::dist {
 
-LateSwaps::LateSwaps(const StageSetup& setup, Destinations& destinations)
+LateSwaps::LateSwaps(const StageSetup& setup)
     : team_(setup.team),
       ferry_(setup.ferry),
       a_(setup.a),
       factors_(setup.factors),
-      destinations_(destinations),
+      destinations_(setup.workspace, a_.rows),
       permuter_(team_, setup.workspace, a_, a_.local.cols) {}
 
 void LateSwaps::make(const PerSlot<Block>& rooms) {
@@ -38,7 +38,7 @@ void LateSwaps::make(const PerSlot<Block>& rooms) {
       }
     }
   }
-  destinations_.reset(0);
+  destinations_.reset();
   factors_.state.note_swapped();
   team_.scheduler().finish();
 }

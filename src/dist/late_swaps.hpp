@@ -10,8 +10,7 @@ namespace rubato::dist {
 /// is in use, and moves each row once.
 class LateSwaps {
  public:
-  /// It leaves `destinations` as it finds them, with no row moved.
-  LateSwaps(const StageSetup& setup, Destinations& destinations);
+  explicit LateSwaps(const StageSetup& setup);
 
   /// Gives every column all the interchanges so far. Out of core, it passes through one of `rooms`.
   void make(const PerSlot<Block>& rooms);
@@ -21,7 +20,7 @@ class LateSwaps {
   Ferry& ferry_;
   View a_;
   Factors& factors_;
-  Destinations& destinations_;
+  Destinations destinations_;
   RowPermuter permuter_;
 };
 

@@ -23,14 +23,13 @@ class LuStages : public Stages {
         a_(setup.a),
         factors_(setup.factors),
         panel_(make_panel(setup)),
-        destinations_(setup.workspace, a_.rows),
-        late_swaps_(setup, destinations_) {
+        late_swaps_(setup) {
     Workspace& workspace = setup.workspace;
     const Index width = widest_panel(a_);
     const Index height = a_.cols.ranks > 1 || a_.is_folded() ? a_.local.rows : 0;
     for (Block& room : rooms_) {
       room = workspace.on_device(a_.type(), height, width);
-      slots_.push_back({PanelSwaps(workspace, a_, destinations_)});
+      slots_.push_back({PanelSwaps(workspace, a_)});
     }
     // A lane's buffer takes the rows being swapped, and then U.
     const Index rows = a_.rows.ranks > 1 ? std::max(slots_[0].swaps.buffer_rows(), width) : 0;
@@ -95,7 +94,6 @@ class LuStages : public Stages {
   View a_;
   Factors& factors_;
   std::unique_ptr<LuPanel> panel_;
-  Destinations destinations_;
   LateSwaps late_swaps_;
   PerSlot<Block> rooms_;
   std::vector<Slot> slots_;

@@ -34,7 +34,7 @@ class ColumnwisePanel : public LuPanel {
                        winners[j] <= local_count(a_.rows, a_.rows_from(diagonal));
       pivots[j] = 1 + (won ? a_.rows.global(a_.rows.local(diagonal) + winners[j] - 1) : diagonal);
     }
-    team_.max_now(pivots);
+    team_.council().merge_pivots(panel, pivots);
   }
 
  private:

@@ -45,7 +45,7 @@ class GatheredPanel : public LuPanel {
         pivots[i] = row_of_a(panel, valid ? found[i] - 1 : i) + 1;
       }
     }
-    team_.broadcast_now(pivots, a_.diagonal_rank(panel.begin));
+    team_.council().announce_pivots(panel, pivots, a_.diagonal_rank(panel.begin));
   }
 
  private:

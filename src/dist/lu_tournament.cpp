@@ -41,8 +41,7 @@ class TournamentPanel : public LuPanel {
         largest_(setup.workspace, Type::d, width_),
         solver_(setup.workspace, setup.has_host_panels(), shapes(setup.panels)),
         swapper_(setup.workspace, width_),
-        destinations_(setup.workspace, a_.rows),
-        swaps_(setup.workspace, a_, destinations_),
+        swaps_(setup.workspace, a_),
         swap_buffer_(setup.workspace.on_device(a_.type(), swaps_.buffer_rows(), width_)),
         fallback_(make_columnwise_panel(setup)) {
     if (numbers_.data == nullptr) return;
@@ -71,7 +70,7 @@ class TournamentPanel : public LuPanel {
     }
     std::ranges::fill(pivots, 0);
     if (takes_part) judge(panel, pivots);
-    team_.max_now(pivots);
+    team_.council().merge_pivots(panel, pivots);
 
     if (pivots.front() == refused) {
       fallback_->factor(lane, panel);
@@ -210,7 +209,6 @@ class TournamentPanel : public LuPanel {
   local::Findings largest_;  ///< In each column of L.
   local::PanelSolver solver_;
   local::RowSwapper swapper_;
-  Destinations destinations_;
   PanelSwaps swaps_;
   Block swap_buffer_;
   std::unique_ptr<LuPanel> fallback_;

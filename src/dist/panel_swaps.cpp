@@ -4,8 +4,8 @@
 
 namespace rubato::dist {
 
-PanelSwaps::PanelSwaps(Workspace& workspace, const View& a, Destinations& destinations)
-    : destinations_(&destinations), pivots_(workspace, a.rows.ranks == 1 ? widest_panel(a) : 0) {
+PanelSwaps::PanelSwaps(Workspace& workspace, const View& a)
+    : axis_(a.rows), pivots_(workspace, a.rows.ranks == 1 ? widest_panel(a) : 0) {
   if (a.rows.ranks > 1) {
     across_ranks_.emplace(workspace, a, 2 * widest_panel(a));
     return;
@@ -15,11 +15,7 @@ PanelSwaps::PanelSwaps(Workspace& workspace, const View& a, Destinations& destin
 }
 
 void PanelSwaps::plan(Lane& lane, std::span<const Index> pivots, Index first) {
-  if (across_ranks_) {
-    destinations_->prepend(pivots, first);
-    across_ranks_->plan(lane, *destinations_, first);
-    return destinations_->reset(first);
-  }
+  if (across_ranks_) return across_ranks_->plan(lane, moves_of_panel(axis_, pivots, first), first);
   // Without pivoting, or on a dominant diagonal, there is nothing to do.
   rows_ = {first, first + std::ssize(pivots)};
   while (rows_.size() > 0 && pivots[rows_.size() - 1] == rows_.end) --rows_.end;

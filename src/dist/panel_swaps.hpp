@@ -11,8 +11,7 @@ namespace rubato::dist {
 /// A rank that has whole columns leaves it to its device to compose and apply them.
 class PanelSwaps {
  public:
-  /// It only borrows `destinations` for a moment in `plan`, so one serves many.
-  PanelSwaps(Workspace& workspace, const View& a, Destinations& destinations);
+  PanelSwaps(Workspace& workspace, const View& a);
 
   /// The rows of buffer that `apply` needs for each column.
   Index buffer_rows() const { return across_ranks_ ? across_ranks_->buffer_rows() : 0; }
@@ -24,7 +23,7 @@ class PanelSwaps {
   void apply(Team& team, Lane& lane, const Block& columns, const Block& buffer) const;
 
  private:
-  Destinations* destinations_;
+  Axis axis_;
   std::optional<RowPermutation> across_ranks_;
   local::IndexList pivots_;  ///< Counted from the first of `rows_`.
   Range rows_;

@@ -86,10 +86,7 @@ class Planner {
                     .memory = a.local.memory,
                     .out_of_core = arrangement.cycles > 0,
                     .slabs = std::max<Index>(std::ssize(factors.slabs.over(a.all_cols())), 1)};
-    if (method == Method::lu) {
-      const bool is_moot = pivoting_ == Pivoting::tournament && a.rows.ranks == 1;
-      factors.plan.pivoting = is_moot ? Pivoting::partial : pivoting_;
-    }
+    if (method == Method::lu) factors.plan.pivoting = pivoting_on(pivoting_, a);
     return factors;
   }
 

@@ -1,7 +1,5 @@
 #include "dist/row_permutation.hpp"
 
-#include <numeric>
-
 namespace rubato::dist {
 
 namespace {
@@ -14,53 +12,21 @@ Index cached_columns(const Team& team, const View& a) {
 
 }  // namespace
 
-Destinations::Destinations(Workspace& workspace, const Axis& rows)
-    : destination_(workspace.list<Index>(rows.size)),
-      source_(workspace.list<Index>(rows.size)),
-      places_(workspace.list<Place>(rows.size)) {
-  reset(0);
-  std::vector<Index> held(rows.ranks);
-  for (const Range block : blocks_of(rows, {0, std::ssize(places_)})) {
-    const int owner = rows.owner(block.begin);
-    for (Index row = block.begin; row < block.end; ++row) places_[row] = {owner, held[owner]++};
-  }
-}
-
-void Destinations::prepend(std::span<const Index> pivots, Index first) {
-  for (Index i = std::ssize(pivots) - 1; i >= 0; --i) {
-    std::swap(destination_[first + i], destination_[pivots[i] - 1]);
-  }
-}
-
-void Destinations::invert() {
-  find_sources(0);
-  destination_.swap(source_);
-}
-
-void Destinations::find_sources(Index first) {
-  for (Index row = first; row < std::ssize(source_); ++row) source_[destination_[row]] = row;
-}
-
-void Destinations::reset(Index first) {
-  std::iota(destination_.begin() + first, destination_.end(), first);
-}
-
 RowPermutation::RowPermutation(Workspace& workspace, const View& a, Index moves)
     : line_(a.down_column()),
       axis_(a.rows),
-
       buffer_rows_(std::min(moves, a.rows.local_size()) * (a.rows.ranks == 1 ? 1 : 2)),
       rows_(workspace, 2 * std::min(moves, a.rows.local_size())),
       leaving_(a.rows.ranks),
       arriving_(a.rows.ranks) {}
 
-void RowPermutation::plan(Lane& lane, Destinations& destinations, Index first) {
+void RowPermutation::plan(Lane& lane, std::span<const Move> moves, Index first) {
   first_local_ = axis_.local(first);
   const auto for_each_move = [&](auto visit) {
-    destinations.for_each_move(first, [&](Destinations::Place from, Destinations::Place to) {
-      if (from.owner == axis_.me) visit(leaving_[to.owner], from.local);
-      if (to.owner == axis_.me) visit(arriving_[from.owner], to.local);
-    });
+    for (const Move& move : moves) {
+      if (move.from_owner == axis_.me) visit(leaving_[move.to_owner], move.from);
+      if (move.to_owner == axis_.me) visit(arriving_[move.from_owner], move.to);
+    }
   };
 
   // A counting sort, straight into the list.
@@ -112,7 +78,7 @@ RowPermuter::RowPermuter(Team& team, Workspace& workspace, const View& a, Index 
 void RowPermuter::permute(const Block& part, Destinations& destinations, Index first) {
   if (part.cols == 0) return;
   Lane& lane = team_->panel_lane();
-  permutation_.plan(lane, destinations, first);
+  permutation_.plan(lane, destinations.moves(first), first);
   for (const Range cols : pieces_of({0, part.cols}, buffer_.cols)) {
     permutation_.apply(*team_, lane, part.col_range(cols.begin, cols.end), buffer_);
   }

@@ -4,45 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "dist/row_moves.hpp"
 #include "dist/team.hpp"
 #include "local/mailboxes.hpp"
 
 namespace rubato::dist {
-
-/// Where each row ends up. Interchanges are taken in from the last to the first, so that one pass
-/// yields the permutation that every block column of L has yet to undergo.
-class Destinations {
- public:
-  struct Place {
-    int owner;
-    Index local;
-  };
-
-  Destinations(Workspace& workspace, const Axis& rows);
-
-  /// Puts the interchanges of the rows from `first` on before those it has. Pivots count from 1.
-  void prepend(std::span<const Index> pivots, Index first);
-  void invert();
-  /// Forgets all interchanges, none of which may involve a row before `first`.
-  void reset(Index first);
-
-  /// Calls `visit(from, to)` for the rows from `first` on that move. That is in the order of their
-  /// destinations, because scattered writes cost more than scattered reads.
-  template <class Visit>
-  void for_each_move(Index first, Visit visit) {
-    find_sources(first);
-    for (Index row = first; row < std::ssize(source_); ++row) {
-      if (source_[row] != row) visit(places_[source_[row]], places_[row]);
-    }
-  }
-
- private:
-  void find_sources(Index first);
-
-  std::vector<Index> destination_;
-  std::vector<Index> source_;
-  std::vector<Place> places_;  ///< Of every row: looking it up beats dividing.
-};
 
 class RowPermutation {
  public:
@@ -53,7 +19,7 @@ class RowPermutation {
   Index buffer_rows() const { return buffer_rows_; }
 
   /// Makes this the permutation of the rows from `first` on, in the lane's order.
-  void plan(Lane& lane, Destinations& destinations, Index first);
+  void plan(Lane& lane, std::span<const Move> moves, Index first);
 
   /// Collective down the column. `part` is this rank's of some columns, from that row or above.
   void apply(Team& team, Lane& lane, const Block& part, const Block& buffer) const;

@@ -46,7 +46,7 @@ Runtime::Runtime(Communicator comm, const Options& options, const Environment& e
       node_(comm_.split_by_node()),
       options_(agreed_options(comm_, options)),
       resources_(find_resources(comm_, node_, options_, environment)),
-      tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu::tuning),
+      tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu_tuning),
       ledger_{.host = {.cap = options_.host_memory.value_or(local::Usage::uncapped)},
               .device = {.cap = options_.device_memory.value_or(local::Usage::uncapped)}},
       disk_(scratch_folder(options_), std::min<Index>(tuning_.transfer_bytes, 8 << 20)),
@@ -118,12 +118,10 @@ const Grid& Runtime::working_grid(Index m, Index n) {
 
 Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
   if (options_.block) return *options_.block;
-  const Index extent = std::min(m / grid.rows, n / grid.cols);
-  if (!purpose) return tuning_.block.for_extent(extent);
+  if (!purpose) return tuning_.block_for(grid, m, n, {});
   // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
   if (purpose->is_hybrid && purpose->method != Method::cholesky) return tuning_.block.least;
-  if (grid != GridShape{1, 1}) return tuning_.block.for_extent(extent);
-  return tuning_.lone_block(purpose->method, extent);
+  return tuning_.block_for(grid, m, n, purpose->method);
 }
 
 bool Runtime::offers(TransportKind transport) {
@@ -149,7 +147,7 @@ std::unique_ptr<Team> Runtime::make_team(const Grid& grid, bool on_device) {
                       &disk_,
                       &crew_,
                       on_device && !idle ? Memory::device : Memory::host,
-                      on_device ? tuning_ : local::cpu::tuning,
+                      on_device ? tuning_ : local::cpu_tuning,
                       on_device ? transport_for(grid) : TransportKind::mpi,
                       &ledger_,
                       &bytes_sent_};

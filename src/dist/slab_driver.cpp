@@ -52,16 +52,7 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
   const Communicator& everyone = team_.everyone();
   std::optional<SweepWatch> watch;
   if (team_.is_member()) {
-    const Index steps = std::ssize(panels_in({state_.factored(), a_.cols.size}));
-    watch.emplace(team_,
-                  SweepInfo{factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps},
-                  options.observers, keeper);
-    for (const Range panel : panels_) {
-      watch->expect(panel,
-                    lacking({std::max(panel.begin, state_.factored()), a_.cols.size}, panel));
-    }
-    ferry_.set_out();
-    if (factors_.resumed_from) stages_->resume();
+    begin(watch.emplace(team_, sweep_info(), options.observers, keeper));
   }
 
   for (;;) {
@@ -75,14 +66,38 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
   }
 
   factors_.info = everyone.max(factors_.info);
-  if (watch) {
-    ferry_.finish();
-    stages_->finish();
-    watch->close();
-  }
+  if (watch) end(*watch);
   publish();
   if (const auto norm = ferry_.norm(runtime)) factors_.norm_of_a = norm;
   factors_.bytes_moved = everyone.sum(ferry_.bytes_moved());
+}
+
+void SlabDriver::run_straight_through() {
+  SweepWatch watch(team_, sweep_info(), {}, nullptr);
+  begin(watch);
+  advance(watch, true);
+  factors_.info = watch.finish();
+  team_.scheduler().finish();
+  end(watch);
+}
+
+void SlabDriver::begin(SweepWatch& watch) {
+  for (const Range panel : panels_) {
+    watch.expect(panel, lacking({std::max(panel.begin, state_.factored()), a_.cols.size}, panel));
+  }
+  ferry_.set_out();
+  if (factors_.resumed_from) stages_->resume();
+}
+
+void SlabDriver::end(SweepWatch& watch) {
+  ferry_.finish();
+  stages_->finish();
+  watch.close();
+}
+
+SweepInfo SlabDriver::sweep_info() const {
+  const Index steps = std::ssize(panels_in({state_.factored(), a_.cols.size}));
+  return {factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps};
 }
 
 std::span<const Range> SlabDriver::panels_in(Range columns) const {

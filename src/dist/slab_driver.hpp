@@ -16,7 +16,13 @@ class SlabDriver {
   /// Collective over the context. Goes on from `factors.state` to the end, or to a breakdown.
   void run(Runtime& runtime, const FactorOptions& options, Keeper* keeper);
 
+  /// The part of that which the members do among themselves, with no pause.
+  void run_straight_through();
+
  private:
+  void begin(SweepWatch& watch);
+  void end(SweepWatch& watch);
+  SweepInfo sweep_info() const;
   std::span<const Range> panels_in(Range columns) const;
   Range lacking(Range columns, Range panel) const;
   Verdict advance(SweepWatch& watch, bool look_ahead);

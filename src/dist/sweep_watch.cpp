@@ -26,7 +26,7 @@ SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* c
       keeper_(keeper),
       start_(team.panel_lane().record()),
       first_breakdown_(never),
-      reductions_{Reduction{{never, 1}}, Reduction{{never, 1}}} {
+      news_{News{never, 1}, News{never, 1}} {
   Scheduler& scheduler = team.scheduler();
   sweep_.began = local::Timeline::Clock::now();
   if (std::ranges::any_of(observers, &Observer::wants_activities)) {
@@ -61,16 +61,16 @@ void SweepWatch::caught_up(const Span& span) {
 }
 
 Verdict SweepWatch::drain() {
-  for (Reduction& reduction : reductions_) {
-    hear(reduction);
-    reduction.news.goes_on = 1;
+  for (int poll = 0; poll < Council::poll_count; ++poll) {
+    hear(poll);
+    news_[poll][goes_on] = 1;
   }
   return std::exchange(verdict_, Verdict::go_on);
 }
 
 Index SweepWatch::finish() {
   drain();
-  const Index first = std::min(reductions_[0].news.stop_at, reductions_[1].news.stop_at);
+  const Index first = std::min(news_[0][stop_at], news_[1][stop_at]);
   return first == never ? 0 : first;
 }
 
@@ -128,18 +128,17 @@ void SweepWatch::report_progress(double work, const StepEvents& events) {
 }
 
 void SweepWatch::exchange_news() {
-  Reduction& reduction = reductions_[turn_++ % reductions_.size()];
-  hear(reduction);
-  reduction.news = {.stop_at = team_->scheduler().is_computing() ? first_breakdown_ : 0,
-                    .goes_on = keeper_ != nullptr && keeper_->is_due() ? 0 : 1};
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, &reduction.news, 2, MPI_INT64_T, MPI_MIN,
-                           team_->members().get(), &reduction.request));
+  const int poll = std::exchange(next_poll_, (next_poll_ + 1) % Council::poll_count);
+  hear(poll);
+  news_[poll][stop_at] = team_->scheduler().is_computing() ? first_breakdown_ : 0;
+  news_[poll][goes_on] = keeper_ != nullptr && keeper_->is_due() ? 0 : 1;
+  team_->council().open_poll(poll, news_[poll]);
 }
 
-void SweepWatch::hear(Reduction& reduction) {
-  team_->scheduler().wait_until([&] { return test_all({&reduction.request, 1}); });
-  if (reduction.news.goes_on == 0) verdict_ = std::max(verdict_, Verdict::pause);
-  if (reduction.news.stop_at != never) verdict_ = Verdict::stop;
+void SweepWatch::hear(int poll) {
+  team_->council().close_poll(poll);
+  if (news_[poll][goes_on] == 0) verdict_ = std::max(verdict_, Verdict::pause);
+  if (news_[poll][stop_at] != never) verdict_ = Verdict::stop;
 }
 
 }  // namespace rubato::dist

@@ -49,16 +49,9 @@ class SweepWatch {
   void close();
 
  private:
-  /// The least of each over the ranks.
-  struct News {
-    Index stop_at;
-    Index goes_on;
-  };
-
-  struct Reduction {
-    News news;
-    MPI_Request request = MPI_REQUEST_NULL;
-  };
+  /// What the ranks vote on. The least of each wins.
+  enum Question { stop_at, goes_on, question_count };
+  using News = std::array<Index, question_count>;
 
   template <class Tell>
   void notify(Tell tell);
@@ -68,7 +61,7 @@ class SweepWatch {
   StepTimes times_of(Range panel, const StepEvents& events);
   void report_progress(double work, const StepEvents& events);
   void exchange_news();
-  void hear(Reduction& reduction);
+  void hear(int poll);
 
   Team* team_;
   SweepInfo sweep_;
@@ -81,8 +74,8 @@ class SweepWatch {
   double last_update_end_ = 0;
   Index first_breakdown_;
   Verdict verdict_ = Verdict::go_on;
-  std::size_t turn_ = 0;
-  std::array<Reduction, 2> reductions_;
+  int next_poll_ = 0;
+  std::array<News, Council::poll_count> news_;
 };
 
 }  // namespace rubato::dist

@@ -15,7 +15,9 @@ Team::Team(const Communicator& everyone, const Grid& grid, const Equipment& equi
   const TransportKind transport = equipment.transport;
   const bool has_peers = members_.size() > 1;
   agree_on(everyone, [&] {
-    if (is_member()) scheduler_ = std::make_unique<Scheduler>(device, *equipment.disk, has_peers);
+    if (!is_member()) return;
+    scheduler_ = std::make_unique<Scheduler>(device, *equipment.disk, has_peers);
+    council_ = make_mpi_council(members_, grid, *scheduler_);
   });
   agree_on(everyone, [&] {
     if (!has_peers) return;
@@ -26,6 +28,16 @@ Team::Team(const Communicator& everyone, const Grid& grid, const Equipment& equi
                      : make_mpi_transport(setup, transport == TransportKind::cuda_mpi);
   });
 }
+
+Team::Team(const Grid& grid, const Equipment& equipment, std::unique_ptr<Transport> transport,
+           std::unique_ptr<Council> council)
+    : everyone_(&members_),
+      grid_(&grid),
+      equipment_(equipment),
+      scheduler_(
+          std::make_unique<Scheduler>(*equipment.device, *equipment.disk, grid.ranks.size() > 1)),
+      transport_(std::move(transport)),
+      council_(std::move(council)) {}
 
 void Team::broadcast(Lane& lane, Line line, const Block& data, int root) {
   if (size(line) == 1 || data.empty()) return;
@@ -61,22 +73,6 @@ Block Team::share(Lane& lane, Line line, int root, const Block& source, Index m,
   if (place(line) == root) lane.copy(source, shared);
   broadcast(lane, line, shared, root);
   return shared;
-}
-
-void Team::broadcast_now(std::span<Index> values, int root) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  const int member =
-      narrow(std::find(grid_->ranks.begin(), grid_->ranks.end(), root) - grid_->ranks.begin());
-  check_mpi(MPI_Ibcast(values.data(), narrow(values.size()), MPI_INT64_T, member, members_.get(),
-                       &request));
-  scheduler_->wait_until([&] { return test_all({&request, 1}); });
-}
-
-void Team::max_now(std::span<Index> values) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), narrow(values.size()), MPI_INT64_T, MPI_MAX,
-                           members_.get(), &request));
-  scheduler_->wait_until([&] { return test_all({&request, 1}); });
 }
 
 void Team::settle() {

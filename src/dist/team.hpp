@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "dist/transport.hpp"
+#include "dist/council.hpp"
 #include "local/workspace.hpp"
 #include "rubato/options.hpp"
 
@@ -28,10 +28,12 @@ class Team {
  public:
   /// Collective over `everyone`.
   Team(const Communicator& everyone, const Grid& grid, const Equipment& equipment);
+  /// For a rehearsal. It has no communicator, and so cannot `settle`.
+  Team(const Grid& grid, const Equipment& equipment, std::unique_ptr<Transport> transport,
+       std::unique_ptr<Council> council);
 
   bool is_member() const { return grid_->is_member(); }
   const Communicator& everyone() const { return *everyone_; }
-  const Communicator& members() const { return members_; }
   const local::Tuning& tuning() const { return equipment_.tuning; }
   TransportKind transport() const { return equipment_.transport; }
 
@@ -44,6 +46,7 @@ class Team {
             equipment_.memory};
   }
   Scheduler& scheduler() { return *scheduler_; }
+  Council& council() { return *council_; }
 
   /// For the critical path.
   Lane& panel_lane() { return scheduler_->lane(0); }
@@ -61,10 +64,6 @@ class Team {
   Block share(Lane& lane, Line line, int root, const Block& source, Index m, Index n,
               const Block& buffer);
 
-  /// Among the members' hosts, blocking while the lanes advance. The root is a rank of the context.
-  void broadcast_now(std::span<Index> values, int root);
-  void max_now(std::span<Index> values);
-
   /// Collective over everyone: drains the lanes, and throws on all ranks if any has failed.
   void settle();
 
@@ -81,6 +80,7 @@ class Team {
   Communicator members_;
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Transport> transport_;
+  std::unique_ptr<Council> council_;
   bool retired_ = false;
 };
 

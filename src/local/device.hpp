@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "local/operation.hpp"
-#include "rubato/observer.hpp"
+#include "local/tuning.hpp"
 
 namespace rubato::local {
 
@@ -87,29 +87,6 @@ class Listener {
                        const Operation* operation) = 0;
   virtual void on_record(const Queue* queue, const Marker& marker) = 0;
   virtual void on_wait(const Queue* queue, const Marker& marker, const char* reason) = 0;
-};
-
-/// The widest of `most`, half that, and so on down to `least`, of which a rank has `count` each
-/// way. Wide blocks make the update efficient, but too few leave no update to hide a panel behind.
-struct BlockRule {
-  Index least, most, count;
-
-  constexpr Index for_extent(Index extent) const {
-    Index block = most;
-    while (block / 2 >= least && extent < count * block) block /= 2;
-    return block;
-  }
-};
-
-/// The sizes that suit a back end.
-struct Tuning {
-  BlockRule block;
-  /// On one rank, where a factorization is free to choose.
-  Index (*lone_block)(Method method, Index extent);
-  Index decent_block;    ///< Below this, a caller's layout is worth re-blocking.
-  Index chunk_columns;   ///< How many local columns an update exchanges at once.
-  Index message_bytes;   ///< The size of a staging buffer between ranks.
-  Index transfer_bytes;  ///< And between the host and the device.
 };
 
 class Device {

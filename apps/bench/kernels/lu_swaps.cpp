@@ -19,9 +19,8 @@ class LuSwaps {
         panels_(dist::panels_of(a)),
         pivots_(pivots),
         destinations_(site.workspace(), a.rows),
-        right_(site.workspace(), a, destinations_),
+        right_(site.workspace(), a),
         left_(team_, site.workspace(), a, a.local.cols),
-
         buffer_(site.workspace().on_device(a.type(), right_.buffer_rows(),
                                            dist::widest_update(team_, a).back())) {}
 
@@ -37,7 +36,7 @@ class LuSwaps {
       left_.permute(a_.columns(panel).local, destinations_, panel.end);
       destinations_.prepend(pivots_of(panel), panel.begin);
     }
-    destinations_.reset(0);
+    destinations_.reset();
   }
 
   /// As LAPACK's LU has it: at each step, on all columns but the panel's own.

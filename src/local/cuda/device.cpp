@@ -81,13 +81,6 @@ class CudaDevice : public Device {
   std::optional<CudaQueue> sizer_;  ///< cuSOLVER gives sizes only through a handle.
 };
 
-Index lone_block(Method method, Index extent) {
-  if (method == Method::lu) return BlockRule{512, 2048, 16}.for_extent(extent);
-  if (method == Method::qr) return BlockRule{256, 1024, 64}.for_extent(extent);
-  // A small Cholesky waits on its chain of steps, so the fewer the better.
-  return extent < 16384 ? 4096 : 2048;
-}
-
 class CudaPlatform : public Platform {
  public:
   std::vector<GpuInfo> gpus() override {
@@ -115,14 +108,7 @@ class CudaPlatform : public Platform {
   std::unique_ptr<Device> open(int index) override { return std::make_unique<CudaDevice>(index); }
   bool has_nccl() override { return cuda::has_nccl(); }
 
-  Tuning tuning() const override {
-    return {.block = {256, 1024, 12},
-            .lone_block = lone_block,
-            .decent_block = 256,
-            .chunk_columns = 8192,
-            .message_bytes = 16 << 20,
-            .transfer_bytes = 32 << 20};
-  }
+  Tuning tuning() const override { return gpu_tuning; }
 };
 
 }  // namespace

@@ -1,0 +1,64 @@
+// The sizes that suit each back end.
+#pragma once
+
+#include <optional>
+
+#include "rubato/observer.hpp"
+
+namespace rubato::local {
+
+/// The widest of `most`, half that, and so on down to `least`, of which a rank has `count` each
+/// way. Wide blocks make the update efficient, but too few leave no update to hide a panel behind.
+struct BlockRule {
+  Index least, most, count;
+
+  constexpr Index for_extent(Index extent) const {
+    Index block = most;
+    while (block / 2 >= least && extent < count * block) block /= 2;
+    return block;
+  }
+};
+
+struct Tuning {
+  BlockRule block;
+  /// On one rank, where a factorization is free to choose.
+  Index (*lone_block)(Method method, Index extent);
+  Index decent_block;    ///< Below this, a caller's layout is worth re-blocking.
+  Index chunk_columns;   ///< How many local columns an update exchanges at once.
+  Index message_bytes;   ///< The size of a staging buffer between ranks.
+  Index transfer_bytes;  ///< And between the host and the device.
+
+  /// For an m x n matrix on a grid, and for a method if that is known.
+  constexpr Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method) const {
+    const Index extent = std::min(m / grid.rows, n / grid.cols);
+    return method && grid == GridShape{1, 1} ? lone_block(*method, extent)
+                                             : block.for_extent(extent);
+  }
+};
+
+constexpr Index lone_cpu_block(Method /*method*/, Index extent) {
+  return BlockRule{48, 192, 4}.for_extent(extent);
+}
+
+constexpr Index lone_gpu_block(Method method, Index extent) {
+  if (method == Method::lu) return BlockRule{512, 2048, 16}.for_extent(extent);
+  if (method == Method::qr) return BlockRule{256, 1024, 64}.for_extent(extent);
+  // A small Cholesky waits on its chain of steps, so the fewer the better.
+  return extent < 16384 ? 4096 : 2048;
+}
+
+inline constexpr Tuning cpu_tuning{.block = {48, 192, 12},
+                                   .lone_block = lone_cpu_block,
+                                   .decent_block = 96,
+                                   .chunk_columns = 2048,
+                                   .message_bytes = 2 << 20,
+                                   .transfer_bytes = 2 << 20};
+
+inline constexpr Tuning gpu_tuning{.block = {256, 1024, 12},
+                                   .lone_block = lone_gpu_block,
+                                   .decent_block = 256,
+                                   .chunk_columns = 8192,
+                                   .message_bytes = 16 << 20,
+                                   .transfer_bytes = 32 << 20};
+
+}  // namespace rubato::local

@@ -11,6 +11,8 @@ import scipy.linalg
 from oracle import backward_error, random
 from program import PROGRAM, launch, rubato, saved, solve
 
+TIMES = ["idle_seconds", "panel_seconds", "update_seconds"]
+
 
 def test_the_report_has_every_field_and_the_summary_is_short():
     a = random((200, 200))
@@ -18,7 +20,7 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     run = rubato("solve", *arguments, ranks=4)
     assert (run.code, run.messages("error")) == (0, [])
     assert len(run.stdout.splitlines()) < 10
-    for label in ["solved", "seconds", "rate", "backward error", "condition"]:
+    for label in ["solved", "seconds", "rate", "idle", "backward error", "condition"]:
         assert run.stdout.count(label) == 1
 
     report = json.loads(Path("report.json").read_text())
@@ -44,9 +46,41 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     ranks = report.pop("ranks")
     assert len(ranks) == 4
     for rank in ranks:
-        assert list(rank) == ["host", "device", "threads", "peak_host_bytes", "peak_device_bytes"]
+        peaks = ["peak_host_bytes", "peak_device_bytes"]
+        assert list(rank) == ["host", "device", "threads", *peaks, *TIMES]
         assert rank["peak_host_bytes"] > a.nbytes / 5
     assert report == {}
+
+
+@pytest.mark.parametrize("method", ["cholesky", "lu", "qr"])
+def test_each_ranks_times_fit_in_the_factorization_and_the_summary_spans_the_idle_ones(method):
+    settings = "--method", method, "--backend", "cpu", "--grid", "2x2", "--block", 32
+    run = rubato("solve", "gen:spd:200", *settings, "--json", "report.json", ranks=4)
+    assert run.code == 0, run.stderr
+    report = json.loads(Path("report.json").read_text())
+    for rank in report["ranks"]:
+        assert all(rank[key] > 0 for key in TIMES)
+        assert sum(rank[key] for key in TIMES) < report["seconds"]["factor"]
+    idle = [rank["idle_seconds"] for rank in report["ranks"]]
+    line = f"idle            {min(idle):.3f} to {max(idle):.3f} s on each rank"
+    assert line in run.stdout.splitlines()
+
+
+def test_a_lone_rank_has_its_times_in_the_report_only():
+    run = rubato("solve", "gen:random:200", "--block", 32, "--json", "report.json")
+    assert run.code == 0, run.stderr
+    assert "idle" not in run.stdout
+    (rank,) = json.loads(Path("report.json").read_text())["ranks"]
+    assert all(rank[key] > 0 for key in TIMES)
+
+
+def test_a_run_that_factors_nothing_has_no_times_of_ranks():
+    assert rubato("factor", "gen:random:20", "-o", "a.rubato").code == 0
+    for arguments in [("--factors", "a.rubato", "gen:random:20x1"), ("gen:random:20", "--dry-run")]:
+        run = rubato("solve", *arguments, "--json", "-", ranks=2)
+        assert run.code == 0, run.stderr
+        ranks = json.loads(run.stdout)["ranks"]
+        assert [rank[key] for rank in ranks for key in TIMES] == [None] * 6
 
 
 def test_least_squares_adds_the_largest_residual_norm():

@@ -20,7 +20,7 @@ if(NOT RUBATO_TEST_PYTHON)
   return()
 endif()
 
-foreach(topic solve report failures files collections factor_files out_of_core checkpoints)
+foreach(topic solve report failures files collections factor_files out_of_core checkpoints trace)
   add_test(NAME app.${topic}
            COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)

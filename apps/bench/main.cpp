@@ -1,10 +1,10 @@
 // rubato-bench: the command line.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <limits>
 #include <map>
 
 #include "bench/benchmark.hpp"
+#include "bench/calibrate/calibrate.hpp"
 #include "bench/kernels/kernel_benchmark.hpp"
 #include "common/flags.hpp"
 #include "common/json_output.hpp"
@@ -15,16 +15,7 @@ namespace rubato::bench {
 
 namespace {
 
-const auto positive = CLI::Range(1, std::numeric_limits<int>::max()).description("");
-
-CLI::Option* add_sizes(CLI::App& cli, const std::string& flag, std::vector<Index>& sizes,
-                       const std::string& help) {
-  return cli.add_option(flag, sizes, help)
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(positive)
-      ->type_name("N,...");
-}
+using app::add_sizes;
 
 template <class Value, class Target>
 void add_choice(CLI::App& cli, const std::string& flag, Target& target,
@@ -34,23 +25,11 @@ void add_choice(CLI::App& cli, const std::string& flag, Target& target,
       ->check(CLI::IsMember(choices));
 }
 
-GridShape parse_grid(const std::string& text) {
-  Options options;
-  std::ranges::find(settings(), "grid", &Setting::name)->parse(options, text);
-  return options.grid.value_or(GridShape{0, 0});
-}
-
 void add_peer_flags(CLI::App& cli, Request& request) {
   CLI::Option* peer = cli.add_option("--peer", request.peer, "The library to time beside Rubato")
                           ->type_name("cusolver|scalapack|lapack|in-core");
-  const auto add_grids = [&request](const std::vector<std::string>& grids) {
-    for (const std::string& grid : grids) request.peer_grids.push_back(parse_grid(grid));
-  };
-  cli.add_option_function<std::vector<std::string>>("--peer-grids", add_grids,
-                                                    "ScaLAPACK's grids to search (default: all)")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("PxQ,...")
+  app::add_grids(cli, "--peer-grids", request.peer_grids,
+                 "ScaLAPACK's grids to search (default: all)")
       ->needs(peer);
   add_sizes(cli, "--peer-blocks", request.peer_blocks, "ScaLAPACK's blocks to search")
       ->capture_default_str()
@@ -59,13 +38,14 @@ void add_peer_flags(CLI::App& cli, Request& request) {
 
 void add_flags(CLI::App& cli, Request& request) {
   cli.add_option("routine", request.routines,
-                 "Any of cholesky, lu, qr, solve and gemm; or one kernel: swap, geqrt or panel")
+                 "Any of cholesky, lu, qr, solve and gemm; or one kernel: swap, geqrt or panel; or "
+                 "calibrate, which writes a machine file for rubato-sim")
       ->delimiter(',')
       ->type_name("NAME,...")
       ->required();
-  add_sizes(cli, "-n", request.sizes, "The orders of the matrices")->required();
+  add_sizes(cli, "-n", request.sizes, "The orders of the matrices");
   cli.add_option("-m", request.rows, "The rows of a tall matrix, for qr, gemm, geqrt and panel")
-      ->check(positive);
+      ->check(app::positive());
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
                    "Cholesky's triangle (default: lower)");
   add_choice<Memory>(cli, "--resident", request.resident,
@@ -75,7 +55,7 @@ void add_flags(CLI::App& cli, Request& request) {
                       {"scratch", Memory::scratch}},
                      "Where the matrix lies (default: device if there is a GPU)");
   cli.add_option("--repeats", request.repeats, "Timed rounds, after one to warm up")
-      ->check(positive)
+      ->check(app::positive())
       ->capture_default_str();
   add_sizes(cli, "--blocks", request.blocks, "Rubato's block sizes to compare");
   add_sizes(cli, "--inner", request.inner_blocks, "geqrt's inner block sizes (default: 64)");
@@ -100,13 +80,15 @@ int main(int argc, char** argv) {
 
   return app::run_program(argc, argv, cli, [&] {
     request.type = type.value_or(request.type);
+    app::check_json_target(request.json);
+    if (bench::names_calibration(request)) return bench::run_calibration(request);
+    require(!request.sizes.empty(), "-n is required (see --help)");
     if (request.rows && *request.rows < std::ranges::max(request.sizes)) {
       throw InvalidArgument("-m must be at least -n");
     }
     if (request.rows && !request.options.grid) {
       request.options.grid = suggest_grid(app::world_size(), *request.rows, request.sizes.front());
     }
-    app::check_json_target(request.json);
     if (bench::names_a_kernel(request)) return bench::run_kernel_benchmark(request);
     bench::run_benchmark(request);
   });

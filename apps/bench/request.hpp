@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "local/text.hpp"
 #include "rubato/io.hpp"
 #include "rubato/options.hpp"
 
@@ -29,5 +30,17 @@ struct Request {
   std::string json;
   Options options;
 };
+
+/// For what is not one of the library's routines, and would ignore them.
+inline void refuse_flags_of_routines(const Request& request, std::string_view name) {
+  const auto refuse = [&](bool given, const char* flag) {
+    require(!given, name, " takes no ", flag);
+  };
+  refuse(!request.peer.empty(), "--peer");
+  refuse(request.resident.has_value(), "--resident");
+  refuse(request.uplo != Uplo::lower, "--uplo");
+  refuse(!request.blocks.empty(), "--blocks");
+  refuse(request.steps, "--steps");
+}
 
 }  // namespace rubato::bench

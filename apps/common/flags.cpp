@@ -41,4 +41,34 @@ void add_type_flag(CLI::App& command, std::optional<ScalarType>& type, const std
       ->type_name("s|d|c|z");
 }
 
+CLI::Validator positive() { return CLI::Range(1, std::numeric_limits<int>::max()).description(""); }
+
+CLI::Option* add_sizes(CLI::App& command, const std::string& flag, std::vector<Index>& sizes,
+                       const std::string& help) {
+  return command.add_option(flag, sizes, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(positive())
+      ->type_name("N,...");
+}
+
+CLI::Option* add_grids(CLI::App& command, const std::string& flag, std::vector<GridShape>& grids,
+                       const std::string& help) {
+  const auto parse = [&grids](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      grids.push_back(parse_setting("grid", text).grid.value_or(GridShape{0, 0}));
+    }
+  };
+  return command.add_option_function<std::vector<std::string>>(flag, parse, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("PxQ,...");
+}
+
+Options parse_setting(std::string_view name, const std::string& text) {
+  Options options;
+  std::ranges::find(settings(), name, &Setting::name)->parse(options, text);
+  return options;
+}
+
 }  // namespace rubato::app

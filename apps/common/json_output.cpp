@@ -13,9 +13,12 @@ void check_json_target(const std::string& target) {
 }
 
 void write_json(const std::string& target, const Json& document) {
-  if (target.empty()) return;
   // File and host names need not be UTF-8, and must not cost the report.
-  const std::string text = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  write_json_text(target, document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+void write_json_text(const std::string& target, const std::string& text) {
+  if (target.empty()) return;
   if (target != "-") {
     write_text(MPI_COMM_WORLD, target, text);
     return;

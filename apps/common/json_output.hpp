@@ -13,5 +13,6 @@ void check_json_target(const std::string& target);
 
 /// Collective. Writes the root's document. NaN and infinity become null.
 void write_json(const std::string& target, const Json& document);
+void write_json_text(const std::string& target, const std::string& text);
 
 }  // namespace rubato::app

@@ -32,16 +32,9 @@ const Kernel* find_kernel(const Request& request) {
 void check_request(const Kernel& kernel, const Request& request) {
   require(request.routines.size() == 1, kernel.name, " is a kernel, and must be named alone");
   require(app::world_size() == 1, kernel.name, " runs on one rank, not on ", app::world_size());
-  const auto refuse = [&](bool given, const char* flag) {
-    require(!given, kernel.name, " takes no ", flag);
-  };
-  refuse(request.rows && !kernel.takes_tall, "-m");
-  refuse(!request.inner_blocks.empty() && !kernel.takes_inner, "--inner");
-  refuse(!request.peer.empty(), "--peer");
-  refuse(request.resident.has_value(), "--resident");
-  refuse(request.uplo != Uplo::lower, "--uplo");
-  refuse(!request.blocks.empty(), "--blocks");
-  refuse(request.steps, "--steps");
+  require(!request.rows || kernel.takes_tall, kernel.name, " takes no -m");
+  require(request.inner_blocks.empty() || kernel.takes_inner, kernel.name, " takes no --inner");
+  refuse_flags_of_routines(request, kernel.name);
 }
 
 }  // namespace

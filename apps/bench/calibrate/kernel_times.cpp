@@ -1,0 +1,171 @@
+#include "bench/calibrate/kernel_times.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "bench/result.hpp"
+#include "dist/agreement.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+using sim::Kernel;
+using sim::KernelCall;
+
+/// Long enough to dwarf the timer's own cost.
+constexpr double batch_seconds = 2e-3;
+constexpr int largest_batch = 200;
+
+double seconds_of(Lane& lane, const Trial& trial, int batch = 1) {
+  trial.prepare(lane);
+  const local::Event begin = lane.record();
+  for (int run = 0; run < batch; ++run) trial.run(lane);
+  const local::Event end = lane.record();
+  lane.scheduler().wait(end, "the trial is over");
+  return lane.scheduler().seconds_between(begin, end) / (batch * trial.calls);
+}
+
+/// One size of one kernel.
+struct Point {
+  KernelCall call;
+  int batch = 1;
+  double first = 0;  ///< Its time in the round that warms up.
+  std::vector<double> samples{};
+};
+
+/// In the order of the tables.
+std::vector<Point> all_points(const Trials& trials) {
+  std::vector<Point> points;
+  for (std::size_t index = 0; index < local::kernel_count; ++index) {
+    const auto kernel = static_cast<Kernel>(index);
+    const auto [heights, widths, depths] = trials.sizes_for(kernel);
+    for (const Index m : heights) {
+      for (const Index n : widths) {
+        for (const Index k : depths) points.push_back({{kernel, {m, n, k}}});
+      }
+    }
+  }
+  return points;
+}
+
+Trial largest_product(Trials& trials) {
+  const auto [heights, widths, depths] = trials.sizes_for(Kernel::gemm);
+  return trials.trial_of({Kernel::gemm, {heights.back(), widths.back(), depths.back()}});
+}
+
+/// A chip that meets its power limit slows down, and in a factorization it soon does.
+void heat(Lane& lane, Trials& trials) {
+  const Trial product = largest_product(trials);
+  const double seconds = seconds_of(lane, product);
+  seconds_of(lane, product, static_cast<int>(std::min(0.5 / seconds, 10.0)) + 1);
+}
+
+void sample(const dist::Communicator& comm, Site& site, Trials& trials, std::span<Point> points,
+            int repeats) {
+  Lane& lane = site.team().panel_lane();
+  std::vector<Point*> order;
+  for (Point& point : points) {
+    const Trial trial = trials.trial_of(point.call);
+    point.first = seconds_of(lane, trial);
+    if (!trial.spoils_operands) {
+      point.batch =
+          static_cast<int>(std::clamp<double>(batch_seconds / point.first, 1, largest_batch));
+    }
+    order.push_back(&point);
+  }
+  // The long products come first, while the chip is still hot.
+  std::ranges::stable_sort(order, std::greater(), [](const Point* point) {
+    return std::pair(point->call.size[2] > 1, point->first);
+  });
+  for (int round = 0; round < repeats; ++round) {
+    agree(comm, site.team().scheduler().failure());
+    heat(lane, trials);
+    for (Point* point : order) {
+      point->samples.push_back(seconds_of(lane, trials.trial_of(point->call), point->batch));
+    }
+  }
+  agree(comm, site.team().scheduler().failure());
+}
+
+}  // namespace
+
+KernelTimes time_kernels(const dist::Communicator& comm, Site& site, Trials& trials, int repeats) {
+  std::vector<Point> points = all_points(trials);
+  sample(comm, site, trials, points, repeats);
+
+  constexpr double timer_resolution = 1e-9;
+  std::vector<double> seconds;
+  double in_products = 0;
+  for (const Point& point : points) {
+    seconds.push_back(std::max(spread_of(point.samples).median, timer_resolution));
+    if (point.call.kernel == Kernel::gemm) in_products += seconds.back();
+  }
+  comm.sum(seconds);
+  for (double& each : seconds) each /= comm.size();
+
+  KernelTimes times{.tables = {}, .speeds = comm.gather(in_products)};
+  const double mean = std::reduce(times.speeds.begin(), times.speeds.end()) / comm.size();
+  for (double& speed : times.speeds) speed = mean / speed;
+  for (auto next = seconds.begin(); next != seconds.end();) {
+    const auto kernel = static_cast<Kernel>(times.tables.size());
+    const sim::KernelTable::Sizes sizes = trials.sizes_for(kernel);
+    const auto first = next;
+    next += std::ssize(sizes[0]) * std::ssize(sizes[1]) * std::ssize(sizes[2]);
+    times.tables.emplace_back(kernel, sizes, std::vector(first, next));
+  }
+  return times;
+}
+
+double time_launch(Site& site, Trials& trials) {
+  const Trial tiny = trials.trial_of({Kernel::fill, {1, 1, 1}});
+  std::vector<double> samples;
+  for (int round = 0; round < 9; ++round) {
+    site.team().settle();
+    const double began = MPI_Wtime();
+    for (int call = 0; call < largest_batch; ++call) tiny.run(site.team().panel_lane());
+    samples.push_back((MPI_Wtime() - began) / largest_batch);
+  }
+  site.team().settle();
+  return spread_of(samples).median;
+}
+
+sim::Crowding time_crowding(Site& site, Trials& trials, int repeats) {
+  dist::Team& team = site.team();
+  const auto [heights, widths, depths] = trials.sizes_for(Kernel::gemm);
+  const Index order = std::min(team.tuning().block.most, depths.back());
+  const Trial product = trials.trial_of({Kernel::gemm, {heights.back(), widths.back(), order}});
+  const std::array links{trials.trial_of({Kernel::getrf, {order, order, 1}}),
+                         trials.trial_of({Kernel::potrf, {order, order, 1}}),
+                         trials.trial_of({Kernel::left_trsm, {order, 1, 1}})};
+  const auto chain = [&] {
+    double seconds = 0;
+    for (int pass = 0; pass < 3; ++pass) {
+      for (const Trial& link : links) seconds += seconds_of(team.panel_lane(), link);
+    }
+    return seconds;
+  };
+
+  std::vector<double> stretches;
+  std::vector<double> loads;
+  for (int round = 0; round < repeats; ++round) {
+    const double chain_alone = chain();
+    heat(team.far_lane(), trials);
+    // The products must outlast the chain, however far that is stretched.
+    const double one = seconds_of(team.far_lane(), product);
+    const int count = static_cast<int>(std::min(std::ceil(10 * chain_alone / one), 500.0));
+    const double products_alone = count * seconds_of(team.far_lane(), product, count);
+
+    const local::Event begin = team.far_lane().record();
+    for (int run = 0; run < count; ++run) product.run(team.far_lane());
+    const local::Event end = team.far_lane().record();
+    const double chain_beside = chain();
+    team.settle();
+    stretches.push_back(chain_beside / chain_alone);
+    loads.push_back((team.scheduler().seconds_between(begin, end) - products_alone) / chain_beside);
+  }
+  return {std::max(spread_of(stretches).median, 1.0),
+          std::clamp(spread_of(loads).median, 0.0, 1.0)};
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,64 @@
+#include "bench/calibrate/links.hpp"
+
+#include "bench/result.hpp"
+#include "dist/agreement.hpp"
+#include "rubato/context.hpp"
+
+namespace rubato::bench {
+
+namespace {
+
+using local::Block;
+
+/// Of one way, as the two ranks of a team broadcast in turn.
+double seconds_to_pass(dist::Team& team, const Block& data, int passes, int repeats) {
+  std::vector<double> samples;
+  for (int round = 0; round <= repeats; ++round) {
+    team.settle();
+    const double began = MPI_Wtime();
+    for (int pass = 0; pass < passes; ++pass) {
+      team.broadcast(team.panel_lane(), dist::Line::row, data, pass % 2);
+    }
+    team.scheduler().finish();
+    if (round > 0) samples.push_back((MPI_Wtime() - began) / passes);
+  }
+  team.settle();
+  return spread_of(samples).median;
+}
+
+sim::Link time_pair(const dist::Communicator& pair, Options options, int repeats) {
+  options.grid = GridShape{1, 2};
+  const Context context(pair.get(), options);
+  dist::Runtime& runtime = context.runtime();
+  const dist::Call call(runtime, "timing a link");
+  dist::Team& team = runtime.team(runtime.grid(), runtime.has_gpu());
+  local::Workspace workspace = team.workspace();
+  const Block data = agree_on(
+      pair, [&] { return workspace.on_device(local::Type::d, team.tuning().transfer_bytes / 2); });
+  team.panel_lane().fill(data, 1);
+  const double hop = seconds_to_pass(team, data.row_range(0, 1), 200, repeats);
+  const double whole = seconds_to_pass(team, data, 8, repeats);
+  return {static_cast<double>(data.bytes()) / std::max(whole - hop, whole / 2), hop};
+}
+
+}  // namespace
+
+std::optional<sim::Link> time_link(dist::Runtime& runtime, bool within_node, int repeats) {
+  const dist::Communicator& comm = runtime.comm();
+  const bool is_on_first_node = runtime.node().min(comm.rank()) == 0;
+  const bool has_own_gpu =
+      std::ranges::count(runtime.resources().one_rank_per_gpu, comm.rank()) > 0;
+  const bool suits =
+      comm.rank() > 0 && is_on_first_node == within_node && (has_own_gpu || !runtime.has_gpu());
+  const Index partner = comm.min(suits ? comm.rank() : comm.size());
+  if (partner == comm.size()) return std::nullopt;
+
+  const dist::Communicator pair = comm.split(comm.rank() == 0 || comm.rank() == partner ? 0 : -1);
+  sim::Link link = agree_on(comm, [&] {
+    return pair.size() > 0 ? time_pair(pair, runtime.options(), repeats) : sim::Link{};
+  });
+  comm.broadcast(std::span(&link, 1), 0);
+  return link;
+}
+
+}  // namespace rubato::bench

@@ -1,0 +1,280 @@
+#include "bench/calibrate/trials.hpp"
+
+#include <random>
+
+namespace rubato::bench {
+
+namespace {
+
+using local::Part;
+using sim::Kernel;
+
+/// 1, something thin, and then from the narrowest block upward by a ratio.
+std::vector<Index> ladder(const Site& site, Index ratio, Index top) {
+  const Index least = site.team().tuning().block.least;
+  std::vector<Index> sizes{1, least / 8};
+  for (Index size = least; size < top; size *= ratio) sizes.push_back(size);
+  std::erase_if(sizes, [&](Index size) { return size >= top; });
+  sizes.push_back(top);
+  return sizes;
+}
+
+/// One GPU takes wider blocks than a grid does.
+Index widest_block(Site& site) {
+  return site.team().tuning().block.most * (site.workspace().device().is_gpu() ? 4 : 2);
+}
+
+/// Each rank makes its own.
+void generate(const std::string& name, const Block& into) {
+  const Context alone(MPI_COMM_SELF, {.backend = Backend::cpu, .grid = GridShape{1, 1}});
+  const Layout layout = alone.layout(into.rows, into.cols);
+  local::with_scalar(into.type, [&]<class T>(T) {
+    read_matrix(name, Matrix<T>::view(alone, layout, into.as<T>(), into.ld));
+  });
+}
+
+}  // namespace
+
+Trials::Trials(Site& site, Type type, Index extent)
+    : site_(&site),
+      orders_(ladder(site, 2, std::min(extent, widest_block(site)))),
+      heights_(ladder(site, 4, extent)),
+      widths_(ladder(site, 4, std::min(extent, site.team().tuning().chunk_columns))),
+      matrix_(site.workspace().on_device(type, extent, widths_.back())),
+      random_(site.allocate_like(matrix_)),
+      definite_(site.workspace().on_device(type, orders_.back(), orders_.back())),
+      strip_(site.workspace().on_device(type, orders_.back(), widths_.back())),
+      on_host_(site.workspace().on_host(type, extent, local::ceil_div(definite_.size(), extent))),
+      tau_(site.workspace().on_device(type, orders_.back())),
+      indices_(site.workspace().on_device(Type::index, orders_.back())),
+      totals_(site.workspace().on_device(Type::d, matrix_.cols)),
+      rows_(site.workspace(), 2 * extent),
+      swapper_(site.workspace()),
+      solver_(site.workspace(), false, panel_shapes()) {
+  const Block square = on_host_.shaped(definite_.rows, definite_.cols);
+  generate(concat("gen:spd:", square.rows), square);
+  Lane& lane = site.team().panel_lane();
+  lane.copy(square, definite_);
+  lane.scheduler().finish();
+
+  generate(concat("gen:random:", on_host_.rows, 'x', on_host_.cols), on_host_);
+  for (const Range columns : pieces_of(Range{0, random_.cols}, on_host_.cols)) {
+    // Repeated columns would make a panel singular, so each copy has its rows turned.
+    const Index turn = columns.begin / on_host_.cols;
+    const Block from = on_host_.col_range(0, columns.size());
+    const Block to = random_.col_range(columns);
+    lane.copy(from.rows_from(turn), to.row_range(0, extent - turn));
+    lane.copy(from.row_range(0, turn), to.rows_from(extent - turn));
+  }
+  lane.copy(random_, matrix_);
+  lane.copy(random(strip_.rows, strip_.cols), strip_);
+  lane.fill(totals_, 0);
+  lane.scheduler().finish();
+}
+
+sim::KernelTable::Sizes Trials::sizes_for(Kernel kernel) const {
+  const std::vector<Index> one{1};
+  switch (kernel) {
+    case Kernel::upload:
+    case Kernel::download:
+      return {heights_, ladder(*site_, 4, on_host_.cols), one};
+    case Kernel::gemm:
+      return {heights_, widths_, orders_};
+    case Kernel::inner_gemm:
+      return {orders_, widths_, heights_};
+    case Kernel::herk:
+      return {orders_, one, orders_};
+    case Kernel::interchange:
+    case Kernel::left_trsm:
+      return {orders_, widths_, one};
+    case Kernel::right_trsm:
+      return {orders_, heights_, one};
+    case Kernel::potrf:
+    case Kernel::unpivoted_getrf:
+    case Kernel::reconstruct:
+      return {orders_, one, one};
+    case Kernel::getrf:
+    case Kernel::geqrf:
+      return {heights_, orders_, one};
+    case Kernel::nominate:
+    case Kernel::elect:
+      return {heights_, one, one};
+    default:
+      return {heights_, widths_, one};
+  }
+}
+
+Trial Trials::trial_of(const sim::KernelCall& call) {
+  switch (call.kernel) {
+    case Kernel::copy:
+    case Kernel::upload:
+    case Kernel::download:
+    case Kernel::fill:
+    case Kernel::magnitudes:
+      return copying(call);
+    case Kernel::move_rows:
+    case Kernel::swap:
+    case Kernel::interchange:
+      return swapping(call);
+    case Kernel::gemm:
+    case Kernel::inner_gemm:
+    case Kernel::herk:
+      return multiplying(call);
+    case Kernel::left_trsm:
+    case Kernel::right_trsm:
+      return solving(call);
+    case Kernel::nominate:
+    case Kernel::elect:
+      return voting(call);
+    default:
+      return factoring(call);
+  }
+}
+
+Trial Trials::copying(const sim::KernelCall& call) {
+  return {.run = [this, call](Lane& lane) {
+    const Index m = call.size[0];
+    const Index n = call.size[1];
+    const Block a = fresh(m, n);
+    if (call.kernel == Kernel::copy) lane.copy(random(m, n), a);
+    if (call.kernel == Kernel::upload) lane.copy(on_host_.shaped(m, n), a);
+    if (call.kernel == Kernel::download) lane.copy(random(m, n), on_host_.shaped(m, n));
+    if (call.kernel == Kernel::fill) lane.fill(a, 0.25);
+    if (call.kernel == Kernel::magnitudes) {
+      lane.submit(local::Magnitudes{local::Measure::sum, Part::all, a, totals_.row_range(0, n)});
+    }
+  }};
+}
+
+Trial Trials::swapping(const sim::KernelCall& call) {
+  const Index m = call.size[0];
+  const Index n = call.size[1];
+  if (call.kernel == Kernel::swap) {
+    return {.run =
+                [=, this](Lane& lane) {
+                  const local::Swap swap{fresh(m, n), random(m, n)};
+                  lane.submit(swap);
+                  lane.submit(swap);
+                },
+            .calls = 2};
+  }
+  if (call.kernel == Kernel::interchange) {
+    return {.prepare = [=, this](Lane& lane) { choose_rows(lane, m, 1); },
+            .run =
+                [=, this](Lane& lane) {
+                  const Block a = fresh(matrix_.rows, n);
+                  swapper_.run(lane, {a, a, rows_.range({0, m})});
+                },
+            .calls = narrow(local::ceil_div(m, local::Interchange::batch))};
+  }
+  return {.prepare = [=, this](Lane& lane) { choose_rows(lane, m, 0); },
+          .run =
+              [=, this](Lane& lane) {
+                lane.gather_rows(random(random_.rows, n), rows_.range({0, m}), fresh(m, n));
+                lane.scatter_rows(random(m, n), fresh(matrix_.rows, n), rows_.range({m, 2 * m}));
+              },
+          .calls = 2};
+}
+
+Trial Trials::multiplying(const sim::KernelCall& call) {
+  return {.run = [this, call](Lane& lane) {
+    const auto [m, n, k] = call.size;
+    if (call.kernel == Kernel::gemm) {
+      lane.gemm(-1, random(m, k), strip_.shaped(k, n), 1, fresh(m, n));
+    } else if (call.kernel == Kernel::inner_gemm) {
+      lane.gemm(1, random(k, m).adjoint(), fresh(k, n), 0, strip_.shaped(m, n));
+    } else {
+      lane.herk(Uplo::lower, -1, random(m, k), 1, fresh(m, m));
+    }
+  }};
+}
+
+Trial Trials::solving(const sim::KernelCall& call) {
+  const Index order = call.size[0];
+  const Block l = definite_.sub(0, 0, order, order);
+  const bool is_left = call.kernel == Kernel::left_trsm;
+  const Block b = is_left ? fresh(order, call.size[1]) : fresh(call.size[1], order);
+  return {.prepare = [=, this](Lane& lane) { lane.copy(random(b.rows, b.cols), b); },
+          .run =
+              [=](Lane& lane) {
+                if (is_left) return lane.trsm(Side::left, Uplo::lower, Diag::non_unit, l, b);
+                lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l.adjoint(), b);
+              },
+          .spoils_operands = true};
+}
+
+Trial Trials::factoring(const sim::KernelCall& call) {
+  const bool is_panel = call.kernel == Kernel::getrf || call.kernel == Kernel::geqrf;
+  const Index n = call.size[is_panel ? 1 : 0];
+  const Block a = fresh(std::max(call.size[0], n), n);
+  const Block source = is_panel ? random(a.rows, n) : definite_.sub(0, 0, n, n);
+  const Block tau = tau_.row_range(0, n);
+  const Block r = strip_.shaped(n, n);
+  return {
+      .prepare = [=](Lane& lane) { lane.copy(source, a); },
+      .run =
+          [=, this](Lane& lane) {
+            switch (call.kernel) {
+              case Kernel::potrf:
+                return solver_.run(lane, local::Potrf{Uplo::lower, a, indices_.row_range(0, 1)});
+              case Kernel::getrf:
+                return solver_.run(lane, local::Getrf{a, indices_.row_range(0, n)});
+              case Kernel::unpivoted_getrf:
+                return solver_.run(lane, local::Getrf{a, {}});
+              case Kernel::geqrf:
+                return solver_.run(lane, local::Geqrf{a, tau});
+              default:
+                lane.submit(local::Reconstruct{a, r, tau});
+            }
+          },
+      .spoils_operands = true};
+}
+
+Trial Trials::voting(const sim::KernelCall& call) {
+  const Index width = std::min(site_->team().tuning().block.most, orders_.back());
+  const Block a = fresh(call.size[0], width);
+  const Block ballot = random_.shaped(width, 2).t();
+  const Block chosen = tau_.row_range(0, width).t();
+  const Block row = indices_.row_range(0, 1);
+  const local::Nominate nominate{a, 0, chosen, row};
+  return {.prepare =
+              [=, this](Lane& lane) {
+                lane.copy(random(a.rows, a.cols), a);
+                lane.submit(nominate);
+              },
+          .run =
+              [=](Lane& lane) {
+                if (call.kernel == Kernel::nominate) return lane.submit(nominate);
+                lane.submit(local::Elect{ballot, 0, a, 0, chosen, row});
+              },
+          .spoils_operands = call.kernel == Kernel::elect};
+}
+
+Block Trials::fresh(Index rows, Index cols) {
+  if (next_column_ + cols > matrix_.cols) next_column_ = 0;
+  return matrix_.sub(0, std::exchange(next_column_, next_column_ + cols), rows, cols);
+}
+
+std::vector<local::Operation> Trials::panel_shapes() const {
+  std::vector<local::Operation> shapes;
+  for (const Index n : orders_) {
+    const Block square = matrix_.sub(0, 0, n, n);
+    shapes.emplace_back(local::Potrf{Uplo::lower, square, indices_});
+    shapes.emplace_back(local::Getrf{square, {}});
+    for (const Index m : heights_) {
+      const Block panel = matrix_.sub(0, 0, std::max(m, n), n);
+      shapes.emplace_back(local::Getrf{panel, indices_});
+      shapes.emplace_back(local::Geqrf{panel, tau_.row_range(0, n)});
+    }
+  }
+  return shapes;
+}
+
+void Trials::choose_rows(Lane& lane, Index count, Index first) {
+  const std::span<Index> rows = rows_.rewrite(lane.scheduler(), 2 * count);
+  for (Index i = 0; i < count; ++i) rows[i] = rows[count + i] = first + i * matrix_.rows / count;
+  std::ranges::shuffle(rows.first(count), std::minstd_rand(count));
+  rows_.upload(lane);
+}
+
+}  // namespace rubato::bench

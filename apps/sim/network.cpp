@@ -1,0 +1,106 @@
+#include "sim/network.hpp"
+
+#include <set>
+#include <simgrid/s4u/Comm.hpp>
+#include <simgrid/s4u/Host.hpp>
+#include <simgrid/s4u/NetZone.hpp>
+
+namespace rubato::sim {
+
+namespace {
+
+namespace s4u = simgrid::s4u;
+
+struct Flow {
+  s4u::CommPtr comm;
+  double hop_seconds;
+  Callback done;
+};
+
+/// In a star, a route is the links of its two ends. So each route starts at a host of its own that
+/// has all of its links, and ends at one that has none.
+class Star {
+ public:
+  Star(const Machine& machine, int ranks)
+      : machine_(&machine), zone_(s4u::create_star_zone("all")) {
+    for (int index = 0; index < 2 * ranks; ++index) {
+      links_.push_back(
+          zone_->create_link(std::to_string(index), figures_of(index).bytes_per_second)->seal());
+    }
+  }
+
+  static int link_of(int rank, bool within_node) { return 2 * rank + (within_node ? 0 : 1); }
+
+  Route add_route(const std::set<int>& indices) {
+    Route route{zone_->create_host(std::to_string(hosts_++), 1)->seal()};
+    std::vector<s4u::LinkInRoute> links;
+    for (const int index : indices) {
+      links.emplace_back(links_[index]);
+      route.hop_seconds = std::max(route.hop_seconds, figures_of(index).hop_seconds);
+    }
+    zone_->add_route(route.start->get_netpoint(), nullptr, nullptr, nullptr, links, true);
+    return route;
+  }
+
+  Route add_ring(GridShape grid, int rank, Line line) {
+    std::set<int> indices;
+    const int length = length_of(grid, line);
+    for (int place = 0; place < length; ++place) {
+      const int from = rank_at(grid, rank, line, place);
+      const int to = rank_at(grid, rank, line, (place + 1) % length);
+      const bool within_node = machine_->node_of(from) == machine_->node_of(to);
+      indices.insert({link_of(from, within_node), link_of(to, within_node)});
+    }
+    return add_route(indices);
+  }
+
+  void seal() { zone_->seal(); }
+
+ private:
+  const Link& figures_of(int index) const {
+    return index % 2 == 0 ? machine_->within_node.value : machine_->between_nodes.value;
+  }
+
+  const Machine* machine_;
+  s4u::NetZone* zone_;
+  std::vector<s4u::Link*> links_;
+  int hosts_ = 0;
+};
+
+/// SimGrid is not yet done with the transfer, which therefore lives on in the timer.
+void end_flow(const s4u::Activity& activity) {
+  const std::shared_ptr<Flow> flow(activity.get_data<Flow>());
+  after(flow->hop_seconds, [flow] { flow->done(); });
+}
+
+}  // namespace
+
+Network::Network(const Machine& machine, std::span<const GridShape> grids) {
+  int ranks = 1;
+  for (const GridShape grid : grids) ranks = std::max(ranks, grid.rows * grid.cols);
+  start_engine();
+  Star star(machine, ranks);
+  end_ = star.add_route({}).start;
+  for (int rank = 0; rank < ranks; ++rank) {
+    own_.push_back({star.add_route({Star::link_of(rank, true)}),
+                    star.add_route({Star::link_of(rank, false)})});
+  }
+  for (const GridShape grid : grids) {
+    for (int rank = 0; rank < grid.rows * grid.cols; ++rank) {
+      for (const Line line : {Line::row, Line::column}) {
+        const RingKey key = key_of(grid, rank, line);
+        if (!rings_.contains(key)) rings_[key] = star.add_ring(grid, rank, line);
+      }
+    }
+  }
+  star.seal();
+  s4u::Activity::on_completion_cb(end_flow);
+}
+
+void Network::move(const Route& route, double bytes, int hops, Callback done) const {
+  const s4u::CommPtr comm = s4u::Comm::sendto_init(route.start, end_);
+  comm->set_data(new Flow{comm, hops * route.hop_seconds, std::move(done)});
+  comm->set_payload_size(static_cast<std::uint64_t>(bytes))->start();
+}
+
+}  // namespace rubato::sim

@@ -1,0 +1,80 @@
+#include "sim/processor.hpp"
+
+#include <limits>
+
+namespace rubato::sim {
+
+namespace {
+
+/// A phase ends by its alarm alone, so rounding must not empty it.
+constexpr double trace = std::numeric_limits<double>::min();
+
+}  // namespace
+
+Processor::Processor(const Machine& machine, double speed, std::function<void(int)> finished)
+    : machine_(&machine), speed_(speed), finished_(std::move(finished)) {}
+
+void Processor::start(int lane, const Compute& compute) {
+  catch_up();
+  jobs_[lane] = {compute.latency, compute.work};
+  share_out();
+}
+
+void Processor::count_transfers(int waiting, int moving) {
+  catch_up();
+  waiting_ += waiting;
+  moving_ += moving;
+  share_out();
+}
+
+void Processor::catch_up() {
+  const double seconds = now() - std::exchange(caught_up_, now());
+  if (seconds == 0) return;
+  const auto runs = [](const Job& job) { return job.rate > 0; };
+  if (std::any_of(jobs_.begin() + 1, jobs_.end(), runs)) {
+    spent_.update += seconds;
+  } else if (runs(jobs_.front())) {
+    spent_.panel += seconds;
+  }
+  for (Job& job : jobs_) {
+    if (runs(job)) job.left() = std::max(job.left() - seconds * job.rate, trace);
+  }
+}
+
+void Processor::share_out() {
+  const TransferLoad& load = machine_->transfer_load.value;
+  const Crowding& crowding = machine_->crowding.value;
+  const int worker = narrow(std::ranges::find_if(jobs_, &Job::is_working) - jobs_.begin());
+  const bool has_chain =
+      std::any_of(jobs_.begin(), jobs_.begin() + worker, std::mem_fn(&Job::is_active));
+  const double spare =
+      1 - waiting_ * load.waiting - moving_ * load.moving - (has_chain ? crowding.load : 0);
+
+  double soonest = std::numeric_limits<double>::infinity();
+  for (int lane = 0; lane < host_lane; ++lane) {
+    Job& job = jobs_[lane];
+    job.rate = 0;
+    if (lane == worker) {
+      // Transfers that only wait for a partner cannot stop it for good.
+      job.rate = speed_ * std::max(spare, moving_ > 0 ? 0 : 0.05);
+    } else if (lane < worker && job.is_active()) {
+      job.rate = speed_ / (worker < host_lane ? crowding.stretch : 1);
+    }
+    if (job.rate > 0 && job.left() / job.rate < soonest) {
+      soonest = job.left() / job.rate;
+      next_to_end_ = lane;
+    }
+  }
+  if (soonest == std::numeric_limits<double>::infinity()) return alarm_.cancel();
+  alarm_.set(now() + soonest);
+}
+
+void Processor::end_phase() {
+  catch_up();
+  const int lane = next_to_end_;
+  jobs_[lane].left() = 0;
+  share_out();
+  if (!jobs_[lane].is_active()) finished_(lane);
+}
+
+}  // namespace rubato::sim

@@ -1,0 +1,57 @@
+// How a rank's lanes share its back end, and where the back end's time goes.
+//
+// Work goes to the most urgent lane that has any. A more urgent lane's chain of small kernels runs
+// beside that work, at some cost to both, and a less urgent one has to wait.
+#pragma once
+
+#include "sim/engine.hpp"
+#include "sim/script.hpp"
+
+namespace rubato::sim {
+
+/// What is left of a run is idle.
+struct TimeSpent {
+  double update = 0;
+  double panel = 0;  ///< With no update under way.
+};
+
+class Processor {
+ public:
+  /// `finished` is told the lane.
+  Processor(const Machine& machine, double speed, std::function<void(int)> finished);
+
+  void start(int lane, const Compute& compute);
+
+  /// Changes the numbers of transfers that wait for their partners, and that move.
+  void count_transfers(int waiting, int moving);
+
+  const TimeSpent& spent() const { return spent_; }
+
+ private:
+  struct Job {
+    double latency = 0;  ///< What is left of each, in seconds at full rate. The latency goes first.
+    double work = 0;
+    double rate = 0;
+
+    bool is_active() const { return latency > 0 || work > 0; }
+    bool is_working() const { return latency == 0 && work > 0; }
+    double& left() { return latency > 0 ? latency : work; }
+  };
+
+  void catch_up();
+  void share_out();
+  void end_phase();
+
+  const Machine* machine_;
+  double speed_;
+  std::function<void(int)> finished_;
+  std::array<Job, host_lane> jobs_;
+  int waiting_ = 0;
+  int moving_ = 0;
+  double caught_up_ = now();
+  int next_to_end_ = 0;
+  Alarm alarm_{[this] { end_phase(); }};
+  TimeSpent spent_;
+};
+
+}  // namespace rubato::sim

@@ -1,0 +1,76 @@
+// A rank's rehearsal, boiled down to what takes time and what waits for what.
+#pragma once
+
+#include <variant>
+
+#include "dist/rehearsal.hpp"
+#include "machine/machine.hpp"
+
+namespace rubato::sim {
+
+using dist::Line;
+using dist::Scenario;
+
+/// The lanes that compute and communicate, in order of urgency, and then the host.
+inline constexpr int host_lane = local::Scheduler::lane_count;
+inline constexpr int lane_count = host_lane + 1;
+
+template <class T>
+using PerLane = std::array<T, lane_count>;
+
+// A thousand ranks have some hundred million of these, so they are small.
+
+/// Kernels in a row. See Cost.
+struct Compute {
+  float latency, work;
+};
+
+/// Until a lane has so many items behind it.
+struct Await {
+  int lane;
+  int position;
+};
+
+/// `turn` counts a rank's transfers, of both kinds, across its lanes.
+struct Collective {
+  int turn;
+  float bytes;
+  Line line;
+  bool is_sum;
+};
+
+/// The bytes are those of the busier direction.
+struct Exchange {
+  int turn;
+  int peers;  ///< A place in Script::peer_lists.
+  float bytes_within_node, bytes_between_nodes;
+};
+
+/// See Scribe.
+struct Speak {
+  int agreement, speakers;
+};
+struct Listen {
+  int agreement;
+};
+
+using Item = std::variant<Compute, Await, Collective, Exchange, Speak, Listen>;
+
+struct Script {
+  PerLane<std::vector<Item>> lanes;
+  std::vector<std::vector<int>> peer_lists;  ///< Of ranks.
+};
+
+/// The rank at a place of another's line.
+inline int rank_at(GridShape grid, int rank, Line line, int place) {
+  return line == Line::row ? rank - rank % grid.cols + place : place * grid.cols + rank % grid.cols;
+}
+
+inline int length_of(GridShape grid, Line line) {
+  return line == Line::row ? grid.cols : grid.rows;
+}
+
+/// Of every rank, on as many threads as there are cores.
+std::vector<Script> record_scripts(const Scenario& scenario, const Machine& machine);
+
+}  // namespace rubato::sim

@@ -1,6 +1,7 @@
 """Scaling studies inside one job, and as a job for each point."""
 
 import csv
+import shutil
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,13 @@ def test_a_study_submits_its_own_jobs():
     study = [BIN / "rubato-study", "run", "--routine=cholesky", "--strong", *SMALL, "--ranks=1,2"]
     run(*study, "--launcher=sbatch", "--ranks-per-node=1", "-o", "study", env=ON_CPUS)
     assert orders_by_ranks("study") == {1: 400, 2: 400}
+
+
+def test_each_rank_of_a_study_sees_all_of_its_steps_gpus_on_the_node():
+    stand_in_rubato(f'echo "sees $CUDA_VISIBLE_DEVICES" >&2; exec "{BIN}/rubato" "$@"')
+    shutil.copy(BIN / "rubato-study", "stand-in/bin")
+    Path("stand-in/share").symlink_to(BIN.parent / "share")
+    study = ["stand-in/bin/rubato-study", "run", "--routine=lu", "--strong", *SMALL, "--ranks=4"]
+    shape = ["--ranks-per-node=2", "--gpus-per-rank=1"]
+    run(*study, "--launcher=sbatch", *shape, "-o", "study", env=ON_CPUS)
+    assert Path("study/runs/lu-p4-r1.log").read_text().count("sees 0,1\n") == 4

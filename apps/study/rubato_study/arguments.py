@@ -60,7 +60,7 @@ def _add_launch(parser: ArgumentParser) -> None:
     add("--launcher", choices=LAUNCHERS, default="mpirun", help="default mpirun; sim simulates")
     add("--launcher-args", type=_words, action="extend", metavar="ARGS", help="passed on to it")
     add("--ranks-per-node", type=_count, metavar="R", help="fill each node with up to this many")
-    add("--gpus-per-rank", type=_count, metavar="G", help="ask Slurm for these")
+    add("--gpus-per-rank", type=_count, metavar="G", help="ask Slurm for these, node by node")
     add("--machine", metavar="FILE", help="what to simulate: a file, or a name such as 4xh100")
     add("--time-limit", type=_seconds, metavar="SECONDS", help="a longer run has failed")
     add("--retry-failed", action="store_true", help="do the failed runs again")

@@ -33,6 +33,9 @@ def check_launcher(plan: Plan) -> None:
     for tool in TOOLS.get(plan.launcher, []):
         if not shutil.which(tool):
             raise UsageError(f"--launcher {plan.launcher} needs {tool}, which is not on PATH")
+    inherits_shape = plan.launcher == "srun" and _allocated_ranks_per_node()
+    if plan.gpus_per_rank and not (plan.ranks_per_node or inherits_shape):
+        raise UsageError("--gpus-per-rank needs --ranks-per-node, to count each node's GPUs")
 
 
 def launch_on(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
@@ -47,11 +50,12 @@ def slurm_request(plan: Plan, ranks: int, ranks_per_node: int | None) -> list[st
     words = [f"--ntasks={ranks}"]
     if ranks_per_node:
         nodes = math.ceil(ranks / ranks_per_node)
-        words += [f"--nodes={nodes}", f"--ntasks-per-node={math.ceil(ranks / nodes)}"]
+        on_fullest_node = math.ceil(ranks / nodes)
+        words += [f"--nodes={nodes}", f"--ntasks-per-node={on_fullest_node}"]
+        if plan.gpus_per_rank:  # --gpus-per-task would hide a rank's peers' GPUs from NCCL.
+            words.append(f"--gpus-per-node={on_fullest_node * plan.gpus_per_rank}")
     if plan.threads:
         words.append(f"--cpus-per-task={plan.threads}")
-    if plan.gpus_per_rank:
-        words.append(f"--gpus-per-task={plan.gpus_per_rank}")
     return words
 
 
@@ -62,6 +66,10 @@ def slurm_time(seconds: float) -> str:
 def count_from_environment(variable: str) -> int | None:
     text = os.environ.get(variable, "")
     return int(text) or None if text.isdecimal() else None
+
+
+def _allocated_ranks_per_node() -> int | None:
+    return count_from_environment("SLURM_NTASKS_PER_NODE")
 
 
 def _mpirun(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
@@ -77,8 +85,9 @@ def _is_open_mpi() -> bool:
 
 
 def _srun(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
-    words = ["srun", "--mpi=pmix", "--kill-on-bad-exit=1"]
-    ranks_per_node = plan.ranks_per_node or count_from_environment("SLURM_NTASKS_PER_NODE")
+    mpi = os.environ.get("SLURM_MPI_TYPE") or "pmix"
+    words = ["srun", f"--mpi={mpi}", "--kill-on-bad-exit=1"]
+    ranks_per_node = plan.ranks_per_node or _allocated_ranks_per_node()
     words += slurm_request(plan, ranks, ranks_per_node)
     allocated_nodes = count_from_environment("SLURM_JOB_NUM_NODES")
     if allocated_nodes and not ranks_per_node:  # A step would ask for all of them.

@@ -31,6 +31,10 @@ def test_more_ranks_than_cores_run_and_are_marked(one_core):
     assert all(0 < residual < 1e-13 for residual in numbers("residual"))
     for seconds, gflops in zip(numbers("seconds"), numbers("gflops"), strict=True):
         assert seconds * gflops * 1e9 == pytest.approx(2 / 3 * 300**3, rel=0.01)
+    phases = (numbers(f"{phase}_seconds") for phase in ("update", "panel", "idle"))
+    for seconds, *parts in zip(numbers("seconds"), *phases, strict=True):
+        assert all(part > 0 for part in parts)
+        assert sum(parts) < seconds
     page = Page()
     assert "Oversubscribed" in page.text
     assert "BLAS" in page.text

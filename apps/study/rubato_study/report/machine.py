@@ -15,10 +15,11 @@ def machine_section(study: Study, results: list[Result]) -> Html:
     if study.plan.simulated:
         return section("Simulated machine and versions", facts(_simulated(study, results)))
     info = text_or_nothing(study.info_file).strip()
+    source = "From ", tag("code", "rubato info"), ", on the ranks of the first point to run:"
     return section(
         "Machine and versions",
         facts(_real(study.plan, results) | _history(results)),
-        tag("p", "From ", tag("code", "rubato info"), ", under the same launcher:") if info else "",
+        tag("p", *source) if info else "",
         tag("pre", info)
         if info
         else tag("p", "The versions are unknown: rubato info has not run."),

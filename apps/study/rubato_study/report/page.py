@@ -124,7 +124,7 @@ def _time_section(plan: Plan, series: list[Series], figures: "Figures | None") -
     caption = (
         "Shares of the factorization's time, as the mean over the working ranks. Under update, the "
         "trailing matrix was being updated; under panel, only panel work was running; an idle rank "
-        "was waiting. Other is the rest."
+        "was waiting. Other is the rest, such as planning and allocating memory."
     )
     return _illustrated(plan, heading, figures.time_shares() if figures else None, caption)
 

@@ -21,8 +21,9 @@ void LateSwaps::make(const PerSlot<Block>& rooms) {
   PerSlot<Event> rooms_free;
   std::size_t turn = 0;
   for (const Stretch& stretch : stretches) {
+    const auto pivots = std::span(factors_.pivots).first(first).subspan(stretch.swapped);
+    destinations_.prepend(pivots, stretch.swapped);
     for (; first > stretch.swapped; --first) {
-      destinations_.prepend({&factors_.pivots[first - 1], 1}, first - 1);
       any_row_moves = any_row_moves || factors_.pivots[first - 1] != first;
     }
     // In core, this is also L's way home.

@@ -31,11 +31,10 @@ class LuStages : public Stages {
       room = workspace.on_device(a_.type(), height, width);
       slots_.push_back({PanelSwaps(workspace, a_)});
     }
-    // A lane's buffer takes the rows being swapped, and then U.
-    const Index rows = a_.rows.ranks > 1 ? std::max(slots_[0].swaps.buffer_rows(), width) : 0;
-    for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
-      buffers_[lane] = workspace.on_device(a_.type(), rows, widest_update(team_, a_)[lane]);
-    }
+    if (!is_spread()) return;
+    swap_buffer_ = workspace.on_device(a_.type(), slots_[0].swaps.buffer_rows(),
+                                       widest_update(team_, a_).back());
+    u_ = workspace.on_device(a_.type(), width, a_.local.cols);
   }
 
   void factor(Lane& lane, const Step& step) override { panel_->factor(lane, step.panel); }
@@ -56,19 +55,21 @@ class LuStages : public Stages {
     slot.swaps.plan(lane, has_swaps ? pivots_of(panel) : std::span<Index>(), panel.begin);
   }
 
-  void apply(Lane& lane, const Step& step, Range columns) override {
-    const Range panel = step.panel;
+  void prepare(Lane& lane, const Step& step, Range columns) override {
     const Slot& slot = slots_[step.slot];
-    const Block& buffer = buffers_[lane.index()];
-    const Block a12 = a_.part(panel, columns);
-    const Block l11 = slot.l.row_range(0, a12.rows);
-    const Block l21 = slot.l.rows_from(a12.rows);
+    const Block a12 = a_.part(step.panel, columns);
+    slot.swaps.apply(team_, lane, a_.part(a_.rows_from(0), columns), swap_buffer_);
+    lane.trsm(Side::left, Uplo::lower, Diag::unit, slot.l.row_range(0, a12.rows), a12);
+    team_.share(lane, a_.down_column(), a_.rows.owner(step.panel.begin), a12, step.panel.size(),
+                a12.cols, u_of(step.panel, columns));
+  }
 
-    slot.swaps.apply(team_, lane, a_.part(a_.rows_from(0), columns), buffer);
-    lane.trsm(Side::left, Uplo::lower, Diag::unit, l11, a12);
-    const Block u12 = team_.share(lane, a_.down_column(), a_.rows.owner(panel.begin), a12,
-                                  panel.size(), a12.cols, buffer);
-    lane.gemm(-1, l21, u12, 1, a_.part(a_.rows_from(panel.end), columns));
+  bool prepares_ahead() const override { return is_spread(); }
+
+  void apply(Lane& lane, const Step& step, Range columns) override {
+    const Block l21 = slots_[step.slot].l.rows_from(local_count(a_.rows, step.panel));
+    lane.gemm(-1, l21, u_of(step.panel, columns), 1,
+              a_.part(a_.rows_from(step.panel.end), columns));
   }
 
   /// A checkpoint's panels may be other than ours. With their swaps made everywhere, that is moot.
@@ -85,6 +86,15 @@ class LuStages : public Stages {
     Block l{};  ///< The panel's rows that match this rank's, from the diagonal down.
   };
 
+  bool is_spread() const { return a_.rows.ranks > 1; }
+
+  /// A column keeps its place in the buffer, which is therefore free whenever the column is.
+  Block u_of(Range panel, Range columns) const {
+    const Block a12 = a_.part(panel, columns);
+    if (!is_spread()) return a12;
+    return u_.shaped_like(a12, panel.size(), a12.cols, u_.rows * a_.local_column(columns.begin));
+  }
+
   std::span<Index> pivots_of(Range panel) {
     return std::span(factors_.pivots).subspan(panel.begin, panel.size());
   }
@@ -97,7 +107,8 @@ class LuStages : public Stages {
   LateSwaps late_swaps_;
   PerSlot<Block> rooms_;
   std::vector<Slot> slots_;
-  PerLane<Block> buffers_;
+  Block swap_buffer_;
+  Block u_;  ///< The rows of U that the other ranks of a column get.
 };
 
 }  // namespace

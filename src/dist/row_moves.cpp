@@ -50,45 +50,59 @@ std::vector<Move> moves_of_panel(const Axis& rows, std::span<const Index> pivots
   return moves;
 }
 
+template <class Visit>
+void Destinations::for_each_row(Index first, Visit visit) const {
+  for (const Range block : blocks_of(rows_, {first, std::ssize(source_)})) {
+    const int owner = rows_.owner(block.begin);
+    Index local = rows_.seen_from(owner).local(block.begin);
+    for (Index row = block.begin; row < block.end; ++row) visit(row, owner, local++);
+  }
+}
+
 Destinations::Destinations(local::Workspace& workspace, const Axis& rows)
     : rows_(rows),
       destination_(workspace.list<Index>(rows.size)),
-      source_(workspace.list<Index>(rows.size)),
+      source_(workspace.list<Place>(rows.size)),
       moves_(workspace.list<Move>(rows.local_size() * (rows.ranks == 1 ? 1 : 2))) {
   reset();
 }
 
 void Destinations::prepend(std::span<const Index> pivots, Index first) {
+  // Each swap would wait for two misses of the cache, one after the other.
+  constexpr Index ahead = 16;
   for (Index i = std::ssize(pivots) - 1; i >= 0; --i) {
-    Index& one = destination_[first + i];
-    Index& other = destination_[pivots[i] - 1];
-    std::swap(source_[one], source_[other]);
-    std::swap(one, other);
+    if (i >= 2 * ahead) {
+      __builtin_prefetch(&destination_[pivots[i - 2 * ahead] - 1]);
+      __builtin_prefetch(&source_[destination_[pivots[i - ahead] - 1]]);
+    }
+    prepend_swap(first + i, pivots[i] - 1);
   }
+}
+
+void Destinations::prepend_inverse(std::span<const Index> pivots, Index first) {
+  for (Index i = 0; i < std::ssize(pivots); ++i) prepend_swap(first + i, pivots[i] - 1);
+}
+
+void Destinations::prepend_swap(Index one, Index other) {
+  std::swap(source_[destination_[one]], source_[destination_[other]]);
+  std::swap(destination_[one], destination_[other]);
 }
 
 void Destinations::reset() {
-  std::iota(destination_.begin(), destination_.end(), 0);
-  std::iota(source_.begin(), source_.end(), 0);
+  for_each_row(0, [&](Index row, int owner, Index local) {
+    destination_[row] = row;
+    source_[row] = {owner, local};
+  });
 }
 
 std::span<const Move> Destinations::moves(Index first) {
-  const auto for_each_own_row = [&](auto visit) {
-    for (const Range block : blocks_of(rows_, {first, rows_.size})) {
-      if (!rows_.is_mine(block.begin)) continue;
-      for (Index row = block.begin; row < block.end; ++row) visit(row);
-    }
-  };
-
   auto end = moves_.begin();
-  if (rows_.ranks > 1) {
-    for_each_own_row([&](Index row) {
-      if (!rows_.is_mine(destination_[row])) *end++ = move_between(rows_, row, destination_[row]);
-    });
-    std::ranges::sort(moves_.begin(), end, {}, &Move::to);
-  }
-  for_each_own_row([&](Index row) {
-    if (source_[row] != row) *end++ = move_between(rows_, source_[row], row);
+  for_each_row(first, [&, me = rows_.me](Index row, int owner, Index local) {
+    const Place from = source_[row];
+    if (from.owner != me && owner != me) return;
+    if (from.owner != owner || from.row != local) {
+      *end++ = {static_cast<int>(from.owner), owner, from.row, local};
+    }
   });
   return {moves_.begin(), end};
 }

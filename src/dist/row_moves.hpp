@@ -1,7 +1,7 @@
 // Where LAPACK's sequences of row interchanges take each row. Pivots count from 1.
 //
-// Both ways give only the moves that this rank takes part in, and cost it little more than those.
-// Two ranks list the moves between them in the same order.
+// Both ways give only the moves that this rank takes part in. Two ranks list the moves between them
+// in the same order.
 #pragma once
 
 #include <span>
@@ -29,7 +29,8 @@ class Destinations {
 
   /// Puts the interchanges of the rows from `first` on before those it has.
   void prepend(std::span<const Index> pivots, Index first);
-  void invert() { destination_.swap(source_); }
+  /// Likewise their inverse.
+  void prepend_inverse(std::span<const Index> pivots, Index first);
   /// Forgets all interchanges.
   void reset();
 
@@ -38,9 +39,20 @@ class Destinations {
   std::span<const Move> moves(Index first);
 
  private:
+  /// A rank's local row. Working that out for each move would take longer than the moves do.
+  struct Place {
+    Index owner : 20;
+    Index row : 44;
+  };
+
+  void prepend_swap(Index one, Index other);
+  /// Gives `visit` each row from `first` on, its owner and its local row there.
+  template <class Visit>
+  void for_each_row(Index first, Visit visit) const;
+
   Axis rows_;
   std::vector<Index> destination_;
-  std::vector<Index> source_;
+  std::vector<Place> source_;
   std::vector<Move> moves_;
 };
 

@@ -32,8 +32,8 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
     agree_on(runtime.comm(), [&] {
       permuter = std::make_unique<RowPermuter>(team, workspace, b, width);
       destinations = std::make_unique<Destinations>(workspace, b.rows);
-      destinations->prepend(lu.pivots, 0);
-      if (op != Op::none) destinations->invert();
+      if (op == Op::none) return destinations->prepend(lu.pivots, 0);
+      destinations->prepend_inverse(lu.pivots, 0);
     });
     substitution = std::make_unique<Substitution>(runtime, a, b.cols.size);
   });

@@ -38,7 +38,12 @@ class Stages {
   virtual void conclude(Lane& /*lane*/, const Step& /*step*/) {}
   /// Sends the factored panel, which the Feed has, to the ranks that will apply it.
   virtual void share(Lane& lane, const Step& step) = 0;
-  /// Applies the shared panel to some columns. No rank holds more of them than `widest_update`.
+  /// Begins to apply the shared panel to some columns, of which no rank holds more than
+  /// `widest_update`.
+  virtual void prepare(Lane& /*lane*/, const Step& /*step*/, Range /*columns*/) {}
+  /// Whether that takes messages. It then gets the exchange lane, and runs ahead of `apply`.
+  virtual bool prepares_ahead() const { return false; }
+  /// Applies the panel to columns that are prepared.
   virtual void apply(Lane& lane, const Step& step, Range columns) = 0;
 
   /// For a step that is complete: LAPACK's `info` if this rank knows that the sweep cannot go on.

@@ -1,11 +1,12 @@
 // Step k of the sweep, lane by lane:
 //
-//   panel:  apply k to the columns of k+1 | factor k+1 | share k+1
-//   near:   apply k to the columns up to the split
-//   far:    apply k to the columns beyond it
+//   panel:     apply k to the columns of k+1 | factor k+1 | share k+1
+//   exchange:  prepare the columns for k, a chunk at a time, if that takes messages
+//   near:      apply k to the columns up to the split
+//   far:       apply k to the columns beyond it
 //
-// Two update lanes let one compute while the other exchanges rows. Each keeps its columns from step
-// to step, so neither waits for the other until the split has to move.
+// Two update lanes let one compute while the other's columns wait for messages. Each keeps its
+// columns from step to step, so neither waits for the other until the split has to move.
 #include "dist/sweep.hpp"
 
 namespace rubato::dist {
@@ -17,14 +18,24 @@ Index chunk_width(const Team& team, const Axis& cols) {
   return local::ceil_div(team.tuning().chunk_columns, cols.block) * cols.block * cols.ranks;
 }
 
+/// Applies a panel to columns that are up to date in the lane's order.
+void apply(const Sweep& sweep, Lane& lane, const Step& step, Range columns) {
+  const bool is_ahead = sweep.stages.prepares_ahead() && columns.size() > 0;
+  Lane& first = is_ahead ? sweep.team.exchange_lane() : lane;
+  if (is_ahead) first.wait(lane.record(), "the columns can be prepared");
+  for (const Range chunk : pieces_of(columns, chunk_width(sweep.team, sweep.cols))) {
+    if (sweep.ferry != nullptr) sweep.ferry->await(first, chunk);
+    sweep.stages.prepare(first, step, chunk);
+    if (is_ahead) lane.wait(first.record(), "the chunk is prepared");
+    sweep.stages.apply(lane, step, chunk);
+  }
+}
+
 /// Applies a panel on one of the update lanes, and returns when that began and ended.
 Span update(const Sweep& sweep, Lane& lane, const Step& step, const Event& shared, Range columns) {
   lane.wait(shared, "the panel is here");
   const Event begin = lane.record();
-  for (const Range chunk : pieces_of(columns, chunk_width(sweep.team, sweep.cols))) {
-    if (sweep.ferry != nullptr) sweep.ferry->await(lane, chunk);
-    sweep.stages.apply(lane, step, chunk);
-  }
+  apply(sweep, lane, step, columns);
   return {begin, lane.record()};
 }
 
@@ -120,8 +131,7 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
 
     panel_lane.wait(before.near.end, "the next panel's columns are up to date");
     if (k + 1 < count) {
-      ferry.await(panel_lane, panels[k + 1]);
-      stages.apply(panel_lane, step(k), panels[k + 1]);
+      apply(sweep, panel_lane, step(k), panels[k + 1]);
       if (look_ahead) begin_panel(k + 1);
     }
 
@@ -160,7 +170,7 @@ std::vector<Range> panels_of(const View& a) {
 
 PerLane<Index> widest_update(const Team& team, const View& a) {
   const Index chunk = std::min(a.local.cols, most_held(a.cols, chunk_width(team, a.cols)));
-  return {std::min(a.local.cols, a.cols.block), chunk, chunk};
+  return {std::min(a.local.cols, a.cols.block), 0, chunk, chunk};
 }
 
 }  // namespace rubato::dist

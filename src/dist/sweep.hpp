@@ -14,7 +14,8 @@ std::vector<Range> panels_of(const View& a);
 /// A block wide, unless a few such panels would be as large as a tall matrix itself.
 Index widest_panel(const View& a);
 
-/// The most local columns of `a` that one call of `apply` covers, on each lane.
+/// The most local columns of `a` that one call of `apply` covers, on each lane. The last is the
+/// widest.
 PerLane<Index> widest_update(const Team& team, const View& a);
 
 /// What the members of a team sweep with.

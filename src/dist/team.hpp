@@ -50,9 +50,11 @@ class Team {
 
   /// For the critical path.
   Lane& panel_lane() { return scheduler_->lane(0); }
+  /// For the messages that an update needs, ahead of its arithmetic.
+  Lane& exchange_lane() { return scheduler_->lane(1); }
   /// For the columns next to the panel, and for those beyond them.
-  Lane& near_lane() { return scheduler_->lane(1); }
-  Lane& far_lane() { return scheduler_->lane(2); }
+  Lane& near_lane() { return scheduler_->lane(2); }
+  Lane& far_lane() { return scheduler_->lane(3); }
 
   // Ranks are numbered along the line, and blocks have no gaps.
   void broadcast(Lane& lane, Line line, const Block& data, int root);

@@ -87,10 +87,14 @@ struct View {
   Range rows_from(Index begin) const { return {begin, rows.size}; }
   Range all_cols() const { return {0, cols.size}; }
 
+  /// Where in `local` this rank's columns from `column` on begin.
+  Index local_column(Index column) const {
+    return cols.local(column) - (is_folded() ? cols.local(slabs.begin_of(column)) : 0);
+  }
+
   /// This rank's part of some rows and columns.
   Block part(Range row_range, Range col_range) const {
-    const Index passed = is_folded() ? cols.local(slabs.begin_of(col_range.begin)) : 0;
-    return local.sub(rows.local(row_range.begin), cols.local(col_range.begin) - passed,
+    return local.sub(rows.local(row_range.begin), local_column(col_range.begin),
                      local_count(rows, row_range), local_count(cols, col_range));
   }
 

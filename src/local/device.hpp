@@ -32,7 +32,7 @@ class Queue {
 };
 
 /// A queue for transfers is given no arithmetic but Magnitudes.
-enum class Priority { high, middle, low, transfer };
+enum class Priority { high, raised, middle, low, transfer };
 
 struct Message {
   int peer;

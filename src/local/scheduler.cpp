@@ -12,6 +12,7 @@ Scheduler::Scheduler(Device& device, Disk& disk, bool has_peers)
       timeline_(device) {
   using enum Priority;
   for (const auto& [name, priority] : {std::pair{"panel", high},
+                                       {"exchange", raised},
                                        {"near", middle},
                                        {"far", low},
                                        {"link", transfer},
@@ -92,16 +93,17 @@ bool Scheduler::is_too_long(Index m, Index n, Index k) const {
 }
 
 Event Scheduler::fresh_event() {
-  for (std::size_t tries = 0; tries < event_pool_.size(); ++tries) {
-    next_event_ = (next_event_ + 1) % event_pool_.size();
-    if (const Event& event = event_pool_[next_event_]; event.state_.use_count() == 1) {
-      event.state_->placed = false;
-      return event;
-    }
+  if (spare_events_->empty()) {
+    // With room for all, giving one back cannot fail.
+    spare_events_->reserve(++events_made_);
+    Event::State& state = *spare_events_->emplace_back(std::make_unique<Event::State>());
+    if (!guard([&] { state.marker = device_->make_marker(); })) device_lost_ = true;
   }
-  Event& event = event_pool_.emplace_back();
-  event.state_ = std::make_shared<Event::State>();
-  if (!guard([&] { event.state_->marker = device_->make_marker(); })) device_lost_ = true;
+  Event::State* state = spare_events_->back().release();
+  spare_events_->pop_back();
+  state->placed = false;
+  Event event;
+  event.state_.reset(state, [spare = spare_events_](auto* unused) { spare->emplace_back(unused); });
   return event;
 }
 

@@ -20,7 +20,7 @@ namespace rubato::local {
 class Scheduler {
  public:
   /// Of the lanes that compute and communicate.
-  static constexpr int lane_count = 3;
+  static constexpr int lane_count = 4;
 
   /// With peers, a CPU cuts long products into pieces so that messages keep moving.
   Scheduler(Device& device, Disk& disk, bool has_peers);
@@ -82,6 +82,8 @@ class Scheduler {
  private:
   friend class Lane;
 
+  using EventStates = std::vector<std::unique_ptr<Event::State>>;
+
   template <class Work>
   void use_device(Work&& work) {
     if (!device_lost_ && !guard(work)) device_lost_ = true;
@@ -100,8 +102,8 @@ class Scheduler {
   Listener* listener_;
   bool has_peers_;
   Timeline timeline_;
-  std::vector<Event> event_pool_;
-  std::size_t next_event_ = 0;
+  std::shared_ptr<EventStates> spare_events_ = std::make_shared<EventStates>();
+  std::size_t events_made_ = 0;
   std::deque<Lane> lanes_;
   Index turns_given_ = 0;
   Index turns_taken_ = 0;

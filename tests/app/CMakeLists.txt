@@ -2,8 +2,8 @@ if(NOT RUBATO_HAS_APPS)
   return()
 endif()
 
-rubato_test(app_parts SOURCES accuracy_test.cpp hermitian_test.cpp original_test.cpp
-                              progress_test.cpp
+rubato_test(app_parts SOURCES accuracy_test.cpp hermitian_test.cpp info_test.cpp
+                              original_test.cpp progress_test.cpp
             RANKS 1 6 USES rubato_app)
 
 # The system's Python comes first, as that is where a package manager puts these modules.

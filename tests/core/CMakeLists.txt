@@ -13,9 +13,11 @@ rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABE
 rubato_test(gpu SOURCES gpu_kernels_test.cpp gpu_rig.cpp USES rubato_shared_tests RANKS 1 4
             LABELS gpu)
 
-rubato_test(host SOURCES host_panel_test.cpp USES rubato_dense RANKS 1 LABELS sanitize)
+rubato_test(host SOURCES host_panel_test.cpp row_moves_test.cpp USES rubato_dense RANKS 1
+            LABELS sanitize)
 rubato_test(storage SOURCES storage_test.cpp USES rubato_checked RANKS 1 LABELS sanitize)
-rubato_test(schedule SOURCES schedule_test.cpp traffic.cpp USES rubato_checked RANKS 1 4 6)
+rubato_test(schedule SOURCES rehearsal_test.cpp schedule_test.cpp traffic.cpp USES rubato_checked
+            RANKS 1 4 6)
 rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
 rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)
 rubato_test(large SOURCES large_test.cpp USES rubato_checked RANKS 1 2 LABELS long)

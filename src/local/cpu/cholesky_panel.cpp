@@ -4,7 +4,12 @@
 
 namespace rubato::local::cpu {
 
-void run(const Potrf& op) {
+namespace {
+
+/// Up to this order, the BLAS's threads take longer to meet than they save.
+constexpr Index largest_for_one_thread = 256;
+
+void factor(const Potrf& op) {
   with_scalar(op.a.type, [&]<class T>(T) {
     int info = 0;
     fortran::potrf<T>(fortran::letter(op.uplo), narrow(op.a.rows), op.a.as<T>(), ld(op.a), info, 1);
@@ -14,6 +19,13 @@ void run(const Potrf& op) {
     while (good < checked && std::real(at<T>(op.a, good, good)) > 0) ++good;
     *op.info.as<Index>() = good == op.a.rows ? 0 : good + 1;
   });
+}
+
+}  // namespace
+
+void run(const Potrf& op, Crew& crew) {
+  if (op.a.rows > largest_for_one_thread) return factor(op);
+  crew.run_alone([&] { factor(op); });
 }
 
 }  // namespace rubato::local::cpu

@@ -83,6 +83,12 @@ void Crew::run(int hands, const Job& job) {
   if (abandoned_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
+void Crew::run_alone(const std::function<void()>& work) {
+  const std::scoped_lock turn(turn_);
+  const BlasThreads serial(1);
+  work();
+}
+
 void Crew::serve(int index, Index jobs_seen) {
   for (;;) {
     std::unique_lock lock(mutex_);

@@ -65,6 +65,9 @@ class Crew {
   /// several callers take turns.
   void run(int hands, const Job& job);
 
+  /// Runs `work` on the caller with a single-threaded BLAS, in turn with the jobs.
+  void run_alone(const std::function<void()>& work);
+
  private:
   friend class Hand;
 

@@ -28,7 +28,7 @@ void run(const Swap& op);
 void run(const Interchange& op);
 
 // The panels, each in the file of its factorization.
-void run(const Potrf& op);
+void run(const Potrf& op, Crew& crew);
 void run(const Getrf& op, Crew& crew);
 void run(const Nominate& op);
 void run(const Elect& op);

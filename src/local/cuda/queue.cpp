@@ -53,9 +53,11 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
-  const int level = priority == Priority::middle ? (lowest + highest) / 2
-                    : priority == Priority::low  ? lowest
-                                                 : highest;
+  // Lower numbers go first.
+  const int level = priority == Priority::low      ? lowest
+                    : priority == Priority::middle ? (lowest + highest) / 2
+                    : priority == Priority::raised ? std::min(highest + 1, lowest)
+                                                   : highest;
   stream_ = create<decltype(stream_)>([&](cudaStream_t* stream) {
     return cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, level);
   });

@@ -1,0 +1,30 @@
+"""From calibration to a study's report, with the real programs."""
+
+import csv
+import json
+from pathlib import Path
+
+from machines import predictions, run
+
+
+def test_a_calibrated_machine_can_be_simulated():
+    result = run("rubato-bench", "calibrate -n 600 --repeats 1 --backend cpu --json here.json", 2)
+    assert result.returncode == 0, result.stderr
+    file = json.loads(Path("here.json").read_text())
+    assert file["ranks_per_node"]["value"] == 2
+    assert file["kernels"]["source"] == file["within_node"]["source"] == "measured"
+    assert file["between_nodes"]["source"] == "assumed"
+    for routine in ("cholesky", "lu", "qr"):
+        [prediction] = predictions("here.json", f"{routine} -n 800 --ranks 2")
+        assert prediction["backend"] == "cpu"
+        assert 0 < prediction["seconds"]["factor"] < 100
+
+
+def test_a_simulated_study_says_so():
+    plan = "--routine lu --pivoting partial,tournament --strong -n 32768 --ranks 1,4"
+    result = run("rubato-study", f"run {plan} --launcher sim --machine 4xh100 -o study")
+    assert result.returncode == 0, result.stderr
+    rows = list(csv.DictReader(Path("study/results.csv").read_text().splitlines()))
+    assert [(row["source"], row["status"]) for row in rows] == [("simulated", "ok")] * 4
+    assert len({row["seconds"] for row in rows if row["ranks"] == "4"}) == 2
+    assert "Simulated" in Path("study/report.html").read_text()

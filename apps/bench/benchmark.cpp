@@ -14,13 +14,18 @@
 #include "bench/turns.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
+#include "rubato/trace.hpp"
 
 namespace rubato::bench {
 
 namespace {
 
-/// The peer that is Rubato itself, without caps and with the matrix in the back end's memory.
+// Two peers are Rubato itself: without caps and with the matrix in the back end's memory, and with
+// a trace being kept.
 constexpr std::string_view in_core = "in-core";
+constexpr std::string_view traced = "traced";
+
+bool is_ourselves(const std::string& peer) { return peer == in_core || peer == traced; }
 
 Options without_caps(Options options) {
   options.device_memory = options.host_memory = Index{1} << 60;
@@ -111,11 +116,15 @@ class Benchmark {
 
     Result theirs{routine.problem(m, n), request_.peer};
     std::optional<Operands<T>> apart;
-    Ours<T> unhindered;
-    const bool has_rival = request_.peer == in_core || (peer_ != nullptr && !routine.follows_lu);
+    std::optional<rubato::Trace> trace;
+    Ours<T> ourselves;
+    const bool has_rival = is_ourselves(request_.peer) || (peer_ != nullptr && !routine.follows_lu);
     if (request_.peer == in_core) {
       apart.emplace(uncapped_, context_.layout(m, n), working_memory_, operands.name());
-      entrants.push_back(enter(theirs, routine, unhindered, *apart));
+      entrants.push_back(enter(theirs, routine, ourselves, *apart));
+    } else if (request_.peer == traced) {
+      ourselves = Ours<T>({.observers = {&trace.emplace(context_)}});
+      entrants.push_back(enter(theirs, routine, ourselves, operands));
     } else if (has_rival) {
       if (peer_->kind() == PeerKind::distributed) theirs.search = search(routine, m, n);
       if (peer_->kind() != PeerKind::one_gpu) {
@@ -133,7 +142,7 @@ class Benchmark {
       results[i].workspace = ours[i].workspace();
       if (request_.steps) results[i].trace = watch(routine, operands, variants[i]);
     }
-    theirs.plan = unhindered.plan();
+    theirs.plan = ourselves.plan();
     if (has_rival) results.push_back(theirs);
     return results;
   }
@@ -208,7 +217,7 @@ void check_flags(const Request& request) {
 }
 
 const Peer* load_peer(const Request& request) {
-  if (request.peer.empty() || request.peer == in_core) return nullptr;
+  if (request.peer.empty() || is_ourselves(request.peer)) return nullptr;
   const Peer& peer = Peer::load(request.peer);
   const int ranks = app::world_size();
   if (peer.kind() != PeerKind::distributed && ranks > 1) {

@@ -181,6 +181,7 @@ bool Lane::advance() {
                  },
                  [&](const Wait& task) {
                    if (!task.event.state_->placed) return false;
+                   scheduler.timeline_.note_wait(index_);
                    scheduler.use_device([&] { queue_->wait_for(*task.event.state_->marker); });
                    return true;
                  },

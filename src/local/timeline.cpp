@@ -22,9 +22,12 @@ void Timeline::begin(int lane, Queue* queue, const Activity& activity) {
   if (lane >= std::ssize(tracks_)) tracks_.resize(lane + 1);
   Track& track = tracks_[lane];
   track.profiler_range = device_->begin_range(activity);
+  // A marker holds up a GPU for microseconds, so tasks that follow each other share one.
+  const bool follows = std::exchange(track.is_at_end_of_task, false) && device_->is_gpu() &&
+                       !track.under_way.empty() && !track.under_way.back().end->reached();
   Entry& entry = track.under_way.emplace_back(Entry{activity});
   entry.activity.time.begin = now();
-  if (queue != nullptr) entry.begin = place_marker(*queue);
+  if (queue != nullptr && !follows) entry.begin = place_marker(*queue);
 }
 
 void Timeline::end(int lane, Queue* queue) {
@@ -33,7 +36,12 @@ void Timeline::end(int lane, Queue* queue) {
   if (queue != nullptr) entry.end = place_marker(*queue);
   entry.activity.time.end = now();
   entry.has_ended = true;
+  track.is_at_end_of_task = queue != nullptr;
   device_->end_range(track.profiler_range);
+}
+
+void Timeline::note_wait(int lane) {
+  if (lane < std::ssize(tracks_)) tracks_[lane].is_at_end_of_task = false;
 }
 
 void Timeline::collect(const Audience& audience) {
@@ -75,7 +83,8 @@ void Timeline::poll(Track& track) {
     Entry& entry = track.under_way.front();
     if (!entry.has_ended || (entry.end && !entry.end->reached())) return;
     if (entry.end) {
-      entry.activity.time.begin = read(track, std::move(entry.begin));
+      entry.activity.time.begin =
+          entry.begin ? read(track, std::move(entry.begin)) : track.last_seconds;
       entry.activity.time.end = read(track, std::move(entry.end));
     }
     track.finished.push_back(entry.activity);

@@ -25,6 +25,8 @@ class Timeline {
   /// These two bracket a lane's task. `queue` is null if the host does it.
   void begin(int lane, Queue* queue, const Activity& activity);
   void end(int lane, Queue* queue);
+  /// The lane's queue has been told to wait, so its next task may not follow at once.
+  void note_wait(int lane);
 
   /// Reports what has finished, and the back end's waits in between.
   void collect(const Audience& audience);
@@ -34,7 +36,7 @@ class Timeline {
  private:
   struct Entry {
     Activity activity;
-    std::unique_ptr<Marker> begin{}, end{};  ///< Null for the host's work.
+    std::unique_ptr<Marker> begin{}, end{};  ///< Null for the host's work; see also `begin`.
     bool has_ended = false;
   };
 
@@ -42,6 +44,7 @@ class Timeline {
     std::deque<Entry> under_way;
     std::deque<Activity> finished;
     std::uint64_t profiler_range = 0;
+    bool is_at_end_of_task = false;
     /// CUDA measures in single precision, so each time is taken from the marker before it.
     std::unique_ptr<Marker> last;
     double last_seconds = 0;

@@ -85,6 +85,12 @@ def test_scalapack_factors_are_gathered_from_a_given_grid(grid):
     assert [each["grid"] for each in bench(6, arguments)["results"][1::2]] == [grid, grid]
 
 
+def test_rubato_is_its_own_peer_with_a_trace():
+    ours, traced = bench(2, "lu -n 101 --peer traced")["results"]
+    assert traced["library"] == "traced"
+    assert_speedup(ours, traced)
+
+
 def test_tall_shapes_count_their_own_operations():
     _, _, gemm, _ = bench(1, "qr,gemm -m 300 -n 40 --peer lapack")["results"]
     assert (gemm["m"], gemm["n"]) == (300, 40)

@@ -90,9 +90,10 @@ TYPED_TEST(OutOfCore, ResumesOnAnyGridBlockAndCap) {
           SCOPED_TRACE(concat("run ", run, " of ", to_string(problem.method)));
           const Context context = random_context(random);
           const Checkpoint checkpoint(context, folder.path(), random.chance(8) ? 0 : 1000);
-          Interrupter interrupter(checkpoint, run < 4 ? random.between(0, 6) : -1);
+          // The first run is sure to have steps left when it is asked to stop.
+          Interrupter interrupter(checkpoint, run < 4 ? random.between(0, run == 0 ? 2 : 6) : -1);
           FactorOptions options = random_options(context, random);
-          options.block = random.between(scale().block / 6, scale().block / 2);
+          options.block = random.between(scale().block / 6, scale().block / (run == 0 ? 5 : 2));
           options.observers = {&interrupter};
           options.checkpoint = &checkpoint;
 

@@ -5,11 +5,17 @@ add_library(rubato_test_main STATIC support/main.cpp)
 target_link_libraries(rubato_test_main PUBLIC rubato GTest::gtest)
 target_include_directories(rubato_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 
+# All that the sanitizers' preset has to build.
+add_custom_target(sanitized_tests)
+
 # Builds bin/test_<name> and runs it under CTest once for each count of RANKS.
 function(rubato_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;RANKS;USES;LABELS")
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE rubato_test_main ${test_USES})
+  if(sanitize IN_LIST test_LABELS)
+    add_dependencies(sanitized_tests test_${name})
+  endif()
   foreach(ranks ${test_RANKS})
     add_test(NAME ${name}.${ranks}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_${name}>)

@@ -13,7 +13,9 @@ template <Scalar T>
 class Operands {
  public:
   Operands(const Context& context, const Layout& layout, Memory memory, std::string name)
-      : name_(std::move(name)), master_(context, layout, memory), work_(context, layout, memory) {
+      : name_(std::move(name)),
+        work_(context, layout, memory),
+        master_(make_master(context, layout, memory)) {
     read_matrix(name_, master_);
   }
 
@@ -43,9 +45,18 @@ class Operands {
   }
 
  private:
+  static Matrix<T> make_master(const Context& context, const Layout& layout, Memory memory) {
+    try {
+      return {context, layout, memory};
+    } catch (const OutOfMemory&) {
+      if (memory != Memory::device) throw;
+      return {context, layout, Memory::pinned};
+    }
+  }
+
   std::string name_;
-  Matrix<T> master_;
   Matrix<T> work_;
+  Matrix<T> master_;
 };
 
 }  // namespace rubato::bench

@@ -57,18 +57,20 @@ KernelTable::KernelTable(Kernel kernel, Sizes sizes, std::vector<double> seconds
   }
   require(seconds_.size() == count, "its sizes call for ", count, " times, and it has ",
           seconds_.size());
+  quickest_ = std::ranges::min(seconds_);
 }
 
 Cost KernelTable::cost(const std::array<Index, 3>& size) const {
   const std::array places{place_of(0, size[0]), place_of(1, size[1]), place_of(2, size[2])};
-  std::array<Place, 3> least{};
+  const double seconds = interpolate(places);
+  double latency = quickest_;
   double serial_beyond = 1;
   if (const auto axis = growth_of(kernel_).serial) {
+    std::array<Place, 3> least{};
     least[*axis] = places[*axis];
+    latency = std::min(interpolate(least), seconds);
     serial_beyond = places[*axis].beyond;
   }
-  const double seconds = interpolate(places);
-  const double latency = std::min(interpolate(least), seconds);
   const double beyond = places[0].beyond * places[1].beyond * places[2].beyond;
   return {latency * serial_beyond, (seconds - latency) * beyond};
 }

@@ -29,7 +29,8 @@ class KernelTable {
   const std::vector<double>& seconds() const { return seconds_; }
 
   /// Between the measured sizes it is linear in the kernel's work, and beyond them the work alone
-  /// grows. The latency is the time that is left when the parallel sizes are at their least.
+  /// grows. The latency is the time that is left when the parallel sizes are at their least, or the
+  /// quickest of all if every size is parallel.
   Cost cost(const std::array<Index, 3>& size) const;
 
  private:
@@ -46,6 +47,7 @@ class KernelTable {
   Kernel kernel_;
   Sizes sizes_;
   std::vector<double> seconds_;
+  double quickest_ = 0;
 };
 
 }  // namespace rubato::sim

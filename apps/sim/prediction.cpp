@@ -122,7 +122,8 @@ Answer predict(const Machine& machine, const Question& question) {
       std::max<Index>(std::llround(static_cast<double>(question.n) / std::sqrt(question.ranks)), 1);
   const Scenario alone = scenario_for(machine, question, side, {1, 1}, std::nullopt);
   const double rate = simulate(machine, network, alone, question.power_state).gflops;
-  for (Prediction& each : answer.predictions) each.efficiency = each.gflops / question.ranks / rate;
+  for (Prediction& each : answer.predictions)
+    each.weak_efficiency = each.gflops / question.ranks / rate;
   return answer;
 }
 

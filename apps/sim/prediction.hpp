@@ -26,7 +26,7 @@ struct Prediction {
   double seconds = 0;
   double gflops = 0;
   /// The rate of a rank, over that of one rank alone with a share as large.
-  std::optional<double> efficiency{};
+  std::optional<double> weak_efficiency{};
   double idle_share = 0;
   std::optional<double> joules{};
   std::vector<RankPrediction> ranks{};

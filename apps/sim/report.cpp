@@ -39,7 +39,7 @@ Json json_of(const Machine& machine, const Prediction& prediction) {
           {"column_by_column", scenario.column_by_column},
           {"seconds", {{"factor", prediction.seconds}}},
           {"gflops", prediction.gflops},
-          {"efficiency", or_null(prediction.efficiency)},
+          {"weak_efficiency", or_null(prediction.weak_efficiency)},
           {"idle_share", prediction.idle_share},
           {"joules", or_null(prediction.joules)},
           {"ranks", ranks}};
@@ -59,13 +59,13 @@ std::string report_text(const Machine& machine, const std::vector<Prediction>& p
       machine.device, machine.name,
       assumed.empty() ? "nothing" : fmt::format("{}", fmt::join(assumed, ", ")));
 
-  constexpr std::string_view row = "{:>7} {:>6} {:>10} {:>12} {:>11} {:>7} {:>10}{}\n";
-  text +=
-      fmt::format(row, "grid", "block", "seconds", "GFLOP/s", "efficiency", "idle", "joules", "");
+  constexpr std::string_view row = "{:>7} {:>6} {:>10} {:>12} {:>16} {:>7} {:>10}{}\n";
+  text += fmt::format(row, "grid", "block", "seconds", "GFLOP/s", "weak efficiency", "idle",
+                      "joules", "");
   for (const Prediction& each : predictions) {
     text += fmt::format(row, to_string(each.scenario.grid), each.scenario.block,
                         fmt::format("{:.4g}", each.seconds), fmt::format("{:.1f}", each.gflops),
-                        percent(each.efficiency), percent(each.idle_share),
+                        percent(each.weak_efficiency), percent(each.idle_share),
                         each.joules ? fmt::format("{:.4g}", *each.joules) : "-",
                         each.scenario.column_by_column ? "  column by column" : "");
   }

@@ -1,7 +1,7 @@
 // Where LAPACK's sequences of row interchanges take each row. Pivots count from 1.
 //
-// Both ways give only the moves that this rank takes part in. Two ranks list the moves between them
-// in the same order.
+// Both ways give the moves that this rank takes part in, and few others. Two ranks list the moves
+// between them in the same order.
 #pragma once
 
 #include <span>

@@ -220,6 +220,8 @@ def test_bad_usage_gets_one_message(arguments, message):
         ("geqrt -n 50 -m 20", "-m must be at least -n"),
         ("geqrt -n 50 --peer lapack", "geqrt takes no --peer"),
         ("panel -n 50 --inner 8", "panel takes no --inner"),
+        ("panel", "-n is required"),
+        ("calibrate", "calibrate needs --json FILE"),
     ],
 )
 def test_a_kernel_refuses_what_it_would_ignore(arguments, message):

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "core/traffic.hpp"
 
@@ -78,6 +79,7 @@ std::vector<dist::Scenario> scenarios_on(GridShape grid) {
   add(Method::lu, 203, 203);
   add(Method::lu, 150, 203);
   add(Method::lu, 203, 203, Pivoting::tournament);
+  add(Method::lu, 203, 203, Pivoting::none);
   add(Method::qr, 260, 203);
   return scenarios;
 }
@@ -85,14 +87,18 @@ std::vector<dist::Scenario> scenarios_on(GridShape grid) {
 void expect_the_same(const Context& context, const dist::Scenario& scenario) {
   SCOPED_TRACE(concat(to_string(scenario.method), " ", to_string(scenario.pivoting), " of ",
                       scenario.rows, " x ", scenario.cols, " on ", to_string(scenario.grid)));
-  const Dense values = scenario.method == Method::cholesky
-                           ? matrix_for(scenario.method, scenario.rows)
+  const Dense values = scenario.method == Method::cholesky || scenario.pivoting == Pivoting::none
+                           ? matrix_for(Method::cholesky, scenario.rows)
                            : with_assumed_pivots(scenario.rows, scenario.cols);
   const auto a = distribute<double>(context, values, scenario.block,
                                     scenario.on_gpu ? Memory::device : Memory::host);
   Witness real;
   FactorOptions options{.block = scenario.block, .observers = {&real}};
   if (scenario.method == Method::lu) options.pivoting = scenario.pivoting;
+  std::optional<Cap> cap;
+  if (scenario.column_by_column) {
+    cap.emplace(context, plan(Method::lu, a, options).needs.device_bytes - 1);
+  }
   const Index before = bytes_given_to_mpi();
   ASSERT_EQ(factor_by(scenario.method, a, options), 0);
   const Index given_to_mpi = bytes_given_to_mpi() - before;
@@ -127,7 +133,9 @@ TEST(Rehearsal, HasTheTasksAndBytesOfARunOnGpus) {
   for (const GridShape grid : every_grid()) {
     const Gpu gpu = checked_gpu();
     const Context context = checked_context(gpu, {.grid = grid});
-    for (dist::Scenario scenario : scenarios_on(grid)) {
+    std::vector<dist::Scenario> scenarios = scenarios_on(grid);
+    if (grid.rows > 2) scenarios.emplace_back(scenarios.at(1)).column_by_column = true;
+    for (dist::Scenario scenario : scenarios) {
       scenario.on_gpu = true;
       scenario.tuning = gpu->sizes;
       expect_the_same(context, scenario);

@@ -71,13 +71,17 @@ TEST(RowMoves, PutEveryRowWhereTheInterchangesWould) {
         interchanged(rows.size, of_panel, first));
 
     const std::vector<Index> of_all = pivots_until(rows.size);
+    bool is_undone = false;
     const auto composed = [&](const Axis& own) {
       dist::Destinations destinations(workspace, own);
       destinations.prepend(of_all, first);
+      if (is_undone) destinations.prepend_inverse(of_all, first);
       const std::span<const Move> moves = destinations.moves(first);
       return std::vector(moves.begin(), moves.end());
     };
     EXPECT_EQ(moved(rows, composed), interchanged(rows.size, of_all, first));
+    is_undone = true;
+    EXPECT_EQ(moved(rows, composed), interchanged(rows.size, {}, first));
   }
 }
 

@@ -81,4 +81,4 @@ def test_the_text_says_that_it_is_simulated_and_what_is_assumed():
 @pytest.mark.parametrize("routine", ["cholesky", "qr", "lu --pivoting tournament"])
 def test_the_schedule_keeps_sixteen_full_gpus_busy(routine):
     [run] = predictions("4xh100", f"{routine} -n 368640 --ranks 16")
-    assert 0.9 < run["efficiency"] < 1.05
+    assert 0.87 < run["weak_efficiency"] < 1

@@ -36,7 +36,7 @@ Sourced<sim::Link> measured_or(const std::optional<sim::Link>& link, const sim::
 void check_request(const Request& request) {
   require(request.routines.size() == 1, "calibrate must be named alone");
   require(!request.json.empty(), "calibrate needs --json FILE, for the machine file");
-  require(request.sizes.size() <= 1, "calibrate takes one -n: the most rows of any operand");
+  require(request.sizes.size() <= 1, "calibrate takes one -n: the most rows of a rank's share");
   require(request.sizes.empty() || request.sizes.front() >= 64, "calibrate needs -n 64 or more");
   refuse_flags_of_routines(request, "calibrate");
   require(!request.rows && request.inner_blocks.empty(), "calibrate takes no -m or --inner");

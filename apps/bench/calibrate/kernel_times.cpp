@@ -15,6 +15,8 @@ using sim::KernelCall;
 
 /// Long enough to dwarf the timer's own cost.
 constexpr double batch_seconds = 2e-3;
+/// Long enough for a clock that hunts round its power limit to average out.
+constexpr double long_batch_seconds = 0.3;
 constexpr int largest_batch = 200;
 
 double seconds_of(Lane& lane, const Trial& trial, int batch = 1) {
@@ -49,6 +51,14 @@ std::vector<Point> all_points(const Trials& trials) {
   return points;
 }
 
+/// Whether it is one of the products from which all larger ones are extrapolated.
+bool is_full_size(const Trials& trials, const KernelCall& call) {
+  const auto [rows, cols, depths] = trials.sizes_for(call.kernel);
+  const auto [m, n, k] = call.size;
+  return n == cols.back() && ((call.kernel == Kernel::gemm && m == rows.back()) ||
+                              (call.kernel == Kernel::inner_gemm && k == depths.back()));
+}
+
 Trial largest_product(Trials& trials) {
   const auto [heights, widths, depths] = trials.sizes_for(Kernel::gemm);
   return trials.trial_of({Kernel::gemm, {heights.back(), widths.back(), depths.back()}});
@@ -69,8 +79,8 @@ void sample(const dist::Communicator& comm, Site& site, Trials& trials, std::spa
     const Trial trial = trials.trial_of(point.call);
     point.first = seconds_of(lane, trial);
     if (!trial.spoils_operands) {
-      point.batch =
-          static_cast<int>(std::clamp<double>(batch_seconds / point.first, 1, largest_batch));
+      const double seconds = is_full_size(trials, point.call) ? long_batch_seconds : batch_seconds;
+      point.batch = static_cast<int>(std::clamp<double>(seconds / point.first, 1, largest_batch));
     }
     order.push_back(&point);
   }

@@ -95,7 +95,7 @@ sim::KernelTable::Sizes Trials::sizes_for(Kernel kernel) const {
       return {orders_, one, one};
     case Kernel::getrf:
     case Kernel::geqrf:
-      return {heights_, orders_, one};
+      return {panel_heights(), orders_, one};
     case Kernel::nominate:
     case Kernel::elect:
       return {heights_, one, one};
@@ -206,8 +206,9 @@ Trial Trials::solving(const sim::KernelCall& call) {
 Trial Trials::factoring(const sim::KernelCall& call) {
   const bool is_panel = call.kernel == Kernel::getrf || call.kernel == Kernel::geqrf;
   const Index n = call.size[is_panel ? 1 : 0];
-  const Block a = fresh(std::max(call.size[0], n), n);
-  const Block source = is_panel ? random(a.rows, n) : definite_.sub(0, 0, n, n);
+  const Index m = std::max(call.size[0], n);
+  const Block a = m > matrix_.rows ? matrix_.shaped(m, n) : fresh(m, n);
+  const Block source = is_panel ? random_.shaped(m, n) : definite_.sub(0, 0, n, n);
   const Block tau = tau_.row_range(0, n);
   const Block r = strip_.shaped(n, n);
   return {
@@ -255,14 +256,22 @@ Block Trials::fresh(Index rows, Index cols) {
   return matrix_.sub(0, std::exchange(next_column_, next_column_ + cols), rows, cols);
 }
 
+std::vector<Index> Trials::panel_heights() const {
+  std::vector<Index> heights = heights_;
+  if (2 * orders_.back() <= matrix_.cols) {
+    heights.insert(heights.end(), {matrix_.rows + 1, 2 * matrix_.rows});
+  }
+  return heights;
+}
+
 std::vector<local::Operation> Trials::panel_shapes() const {
   std::vector<local::Operation> shapes;
   for (const Index n : orders_) {
     const Block square = matrix_.sub(0, 0, n, n);
     shapes.emplace_back(local::Potrf{Uplo::lower, square, indices_});
     shapes.emplace_back(local::Getrf{square, {}});
-    for (const Index m : heights_) {
-      const Block panel = matrix_.sub(0, 0, std::max(m, n), n);
+    for (const Index m : panel_heights()) {
+      const Block panel = matrix_.shaped(std::max(m, n), n);
       shapes.emplace_back(local::Getrf{panel, indices_});
       shapes.emplace_back(local::Geqrf{panel, tau_.row_range(0, n)});
     }

@@ -20,7 +20,7 @@ struct Trial {
 
 class Trials {
  public:
-  /// `extent` is the most rows of any operand.
+  /// `extent` is the most rows of a rank's share.
   Trials(Site& site, Type type, Index extent);
 
   sim::KernelTable::Sizes sizes_for(sim::Kernel kernel) const;
@@ -37,6 +37,8 @@ class Trials {
   /// Part of the matrix, and another each time, since a sweep seldom finds one in the cache.
   Block fresh(Index rows, Index cols);
   Block random(Index rows, Index cols) const { return random_.sub(0, 0, rows, cols); }
+  /// A gathered panel is taller than a share, and just past 65536 rows a GPU changes its kernel.
+  std::vector<Index> panel_heights() const;
   std::vector<local::Operation> panel_shapes() const;
   /// Puts so many distinct rows from all over into the list, shuffled and then in order.
   void choose_rows(Lane& lane, Index count, Index first);

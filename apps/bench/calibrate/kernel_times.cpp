@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <random>
 
 #include "bench/result.hpp"
 #include "dist/agreement.hpp"
@@ -15,8 +16,6 @@ using sim::KernelCall;
 
 /// Long enough to dwarf the timer's own cost.
 constexpr double batch_seconds = 2e-3;
-/// Long enough for a clock that hunts round its power limit to average out.
-constexpr double long_batch_seconds = 0.3;
 constexpr int largest_batch = 200;
 
 double seconds_of(Lane& lane, const Trial& trial, int batch = 1) {
@@ -51,12 +50,13 @@ std::vector<Point> all_points(const Trials& trials) {
   return points;
 }
 
-/// Whether it is one of the products from which all larger ones are extrapolated.
-bool is_full_size(const Trials& trials, const KernelCall& call) {
+/// Whether it is like an update at full size, from which all larger ones are extrapolated.
+bool is_full_size(const Site& site, const Trials& trials, const KernelCall& call) {
   const auto [rows, cols, depths] = trials.sizes_for(call.kernel);
   const auto [m, n, k] = call.size;
-  return n == cols.back() && ((call.kernel == Kernel::gemm && m == rows.back()) ||
-                              (call.kernel == Kernel::inner_gemm && k == depths.back()));
+  if (n != cols.back() || std::min(m, k) < site.team().tuning().block.least) return false;
+  return (call.kernel == Kernel::gemm && m == rows.back()) ||
+         (call.kernel == Kernel::inner_gemm && k == depths.back());
 }
 
 Trial largest_product(Trials& trials) {
@@ -71,27 +71,44 @@ void heat(Lane& lane, Trials& trials) {
   seconds_of(lane, product, static_cast<int>(std::min(0.5 / seconds, 10.0)) + 1);
 }
 
+/// A clock hunts round its power limit, by a tenth and over about a second. So the products take
+/// short turns in changing order, and each meets every phase of that.
+void sample_in_turns(Lane& lane, Trials& trials, std::span<Point*> points,
+                     std::minstd_rand& random) {
+  constexpr int turns = 8;
+  for (Point* point : points) point->samples.push_back(0);
+  for (int turn = 0; turn < turns; ++turn) {
+    std::ranges::shuffle(points, random);
+    for (Point* point : points) {
+      point->samples.back() += seconds_of(lane, trials.trial_of(point->call), point->batch) / turns;
+    }
+  }
+}
+
 void sample(const dist::Communicator& comm, Site& site, Trials& trials, std::span<Point> points,
             int repeats) {
   Lane& lane = site.team().panel_lane();
-  std::vector<Point*> order;
+  std::vector<Point*> full_size;
+  std::vector<Point*> others;
   for (Point& point : points) {
     const Trial trial = trials.trial_of(point.call);
     point.first = seconds_of(lane, trial);
     if (!trial.spoils_operands) {
-      const double seconds = is_full_size(trials, point.call) ? long_batch_seconds : batch_seconds;
-      point.batch = static_cast<int>(std::clamp<double>(seconds / point.first, 1, largest_batch));
+      point.batch =
+          static_cast<int>(std::clamp<double>(batch_seconds / point.first, 1, largest_batch));
     }
-    order.push_back(&point);
+    (is_full_size(site, trials, point.call) ? full_size : others).push_back(&point);
   }
   // The long products come first, while the chip is still hot.
-  std::ranges::stable_sort(order, std::greater(), [](const Point* point) {
+  std::ranges::stable_sort(others, std::greater(), [](const Point* point) {
     return std::pair(point->call.size[2] > 1, point->first);
   });
+  std::minstd_rand random(repeats);
   for (int round = 0; round < repeats; ++round) {
     agree(comm, site.team().scheduler().failure());
     heat(lane, trials);
-    for (Point* point : order) {
+    sample_in_turns(lane, trials, full_size, random);
+    for (Point* point : others) {
       point->samples.push_back(seconds_of(lane, trials.trial_of(point->call), point->batch));
     }
   }

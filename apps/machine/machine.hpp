@@ -19,6 +19,9 @@ struct Sourced {
   Value value{};
 };
 
+template <class Value>
+Sourced(Source, Value) -> Sourced<Value>;
+
 struct Link {
   double bytes_per_second;  ///< For each rank, each way.
   double hop_seconds;

@@ -5,6 +5,7 @@ from machines import machine, predictions, seconds, simulate
 
 N, BLOCK = 2048, 128
 LU = f"lu -n {N} --blocks {BLOCK}"
+LU_ON_TWO = f"{LU} --ranks 2 --grids 1x2"
 UPDATE_FLOPS = sum(2 * BLOCK * rest**2 for rest in range(0, N, BLOCK))
 PANEL_BYTES = sum(8 * BLOCK * height for height in range(BLOCK, N + 1, BLOCK))
 
@@ -32,7 +33,7 @@ def test_ranks_share_the_flops_and_are_idle_for_the_rest(grid):
 @pytest.mark.parametrize(("ranks_per_node", "rate"), [(2, 1e8), (1, 1e6)])
 def test_panels_travel_at_the_rate_of_the_link_between_the_ranks(ranks_per_node, rate):
     file = machine(ranks_per_node=ranks_per_node, within_node=link(1e8), between_nodes=link(1e6))
-    assert seconds(file, f"{LU} --ranks 2 --grids 1x2") == pytest.approx(PANEL_BYTES / rate, rel=0.01)
+    assert seconds(file, LU_ON_TWO) == pytest.approx(PANEL_BYTES / rate, rel=0.01)
 
 
 def test_each_step_pays_for_the_hops_of_its_broadcast():
@@ -43,13 +44,13 @@ def test_each_step_pays_for_the_hops_of_its_broadcast():
 
 
 def test_messages_hide_behind_the_update():
-    alone = seconds(machine(1e9), f"{LU} --ranks 2 --grids 1x2")
+    alone = seconds(machine(1e9), LU_ON_TWO)
     slow = link(PANEL_BYTES / (alone / 4))
-    assert alone < seconds(machine(1e9, within_node=slow), f"{LU} --ranks 2 --grids 1x2") < 1.1 * alone
+    assert alone < seconds(machine(1e9, within_node=slow), LU_ON_TWO) < 1.1 * alone
 
 
 def test_a_slow_rank_keeps_the_others_waiting():
-    [run] = predictions(machine(1e9, speeds=[1, 0.5]), f"{LU} --ranks 2 --grids 1x2")
+    [run] = predictions(machine(1e9, speeds=[1, 0.5]), LU_ON_TWO)
     fast, slow = (rank["idle_seconds"] / run["seconds"]["factor"] for rank in run["ranks"])
     assert fast > 0.45
     assert slow < 0.05

@@ -1,6 +1,9 @@
 # Lets more ranks than cores share one machine, and keeps their traffic on it.
 file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/support/mpi.env RUBATO_TEST_ENVIRONMENT REGEX "^[A-Z]")
 
+# Python's arguments for running pytest without writing to the source tree.
+set(run_pytest -B -m pytest -q -rs -p no:cacheprovider)
+
 add_library(rubato_test_main STATIC support/main.cpp)
 target_link_libraries(rubato_test_main PUBLIC rubato GTest::gtest)
 target_include_directories(rubato_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)

@@ -22,7 +22,7 @@ endif()
 
 foreach(topic solve report failures files collections factor_files out_of_core checkpoints trace)
   add_test(NAME app.${topic}
-           COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+           COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties(app.${topic} PROPERTIES
                        TIMEOUT 900 PROCESSORS 2 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "

@@ -14,7 +14,7 @@ rubato_test(bench_kernels SOURCES kernels_test.cpp RANKS 1 USES rubato_bench rub
 
 if(RUBATO_TEST_PYTHON)
   add_test(NAME bench.program
-           COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+           COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py)
   set(environment RUBATO_BENCH=$<TARGET_FILE:rubato-bench> MPIEXEC=${MPIEXEC_EXECUTABLE}
                   HAS_SCALAPACK=$<TARGET_EXISTS:rubato_bench_scalapack> ${RUBATO_TEST_ENVIRONMENT})

@@ -9,7 +9,7 @@ if(NOT SIMGRID_FOUND OR NOT RUBATO_TEST_PYTHON)
 endif()
 
 add_test(NAME sim
-         COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+         COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                  ${CMAKE_CURRENT_SOURCE_DIR})
 set(environment RUBATO_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} MPIEXEC=${MPIEXEC_EXECUTABLE}
                 ${RUBATO_TEST_ENVIRONMENT})

@@ -3,7 +3,7 @@ if(NOT RUBATO_HAS_APPS OR NOT RUBATO_TEST_PYTHON)
 endif()
 
 add_test(NAME study
-         COMMAND ${RUBATO_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+         COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                  ${CMAKE_CURRENT_SOURCE_DIR})
 set(environment RUBATO_STUDY=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rubato-study
                 ${RUBATO_TEST_ENVIRONMENT})

@@ -62,10 +62,14 @@ class QrStages : public Stages {
   void apply(Lane& lane, const Step& step, Range columns) override {
     const auto [v, t] = reflectors_of(step);
     const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
-    const Block product = buffers_[lane.index()].shaped(v.cols, c.cols);
-    const Block weights = buffers_[lane.index()].shaped(v.cols, c.cols, product.size());
+    const Block& buffer = buffers_[lane.index()];
+    const Block weights = buffer.shaped(v.cols, c.cols, v.cols * c.cols);
 
-    lane.gemm(1, v.adjoint(), c, 0, product);
+    // A CPU's BLAS is faster with the long side of a product down its columns, as in C^H V.
+    const bool flips = !buffer.on_device() && !c.transposed;
+    const Block product =
+        flips ? buffer.shaped(c.cols, v.cols).adjoint() : buffer.shaped(v.cols, c.cols);
+    lane.gemm(1, flips ? c.adjoint() : v.adjoint(), flips ? v : c, 0, product.stored());
     team_.sum(lane, a_.down_column(), product);
     lane.gemm(1, adjoint_ ? t.adjoint() : t, product, 0, weights);
     lane.gemm(-1, v, weights, 1, c);

@@ -54,9 +54,10 @@ std::vector<Point> all_points(const Trials& trials) {
 bool is_full_size(const Site& site, const Trials& trials, const KernelCall& call) {
   const auto [rows, cols, depths] = trials.sizes_for(call.kernel);
   const auto [m, n, k] = call.size;
-  if (n != cols.back() || std::min(m, k) < site.team().tuning().block.least) return false;
-  return (call.kernel == Kernel::gemm && m == rows.back()) ||
-         (call.kernel == Kernel::inner_gemm && k == depths.back());
+  if (std::min({m, n, k}) < site.team().tuning().block.least) return false;
+  if (call.kernel == Kernel::gemm) return m == rows.back() && n == cols.back();
+  return call.kernel == Kernel::inner_gemm && k == depths.back() &&
+         std::max(m, n) == std::max(rows.back(), cols.back());
 }
 
 Trial largest_product(Trials& trials) {

@@ -81,7 +81,9 @@ sim::KernelTable::Sizes Trials::sizes_for(Kernel kernel) const {
     case Kernel::gemm:
       return {heights_, widths_, orders_};
     case Kernel::inner_gemm:
-      return {orders_, widths_, heights_};
+      // As QR's update has it on each back end.
+      if (matrix_.on_device()) return {orders_, widths_, heights_};
+      return {widths_, orders_, heights_};
     case Kernel::herk:
       return {orders_, one, orders_};
     case Kernel::interchange:

@@ -16,6 +16,17 @@ else()
   set(CMAKE_CUDA_STANDARD 20)
 endif()
 
+# Most of a file's compile time goes on the headers that all files share, so they are built in
+# batches. No two files of a target may therefore give one name to different private things.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+if(CMAKE_UNITY_BUILD)
+  # GCC takes an included source file for a header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>")
 if(RUBATO_WERROR)
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)

@@ -1,55 +1,45 @@
 #!/usr/bin/python3
 """Usage: scripts/tidy.py BUILD_DIR FILE...
 
-Runs clang-tidy on those of the files that the build compiles.
-
-Nearly all of clang-tidy's time goes on system headers, so files with the same flags are checked
-as one translation unit. Two of them may use one private name, so a batch that fails is split, and
-only a file that fails on its own is reported.
+Runs clang-tidy on the translation units that hold any of the files. Nearly all of its time goes on
+system headers, so a unit of the unity build costs little more than one file does.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BATCH = 8
+
+def sources_of(unit: Path) -> set[Path]:
+    included = re.findall(r'^#include "(/.*\.cpp)"', unit.read_text(), re.MULTILINE)
+    return {Path(source).resolve() for source in included or [unit]}
 
 
-def batches(build: Path, files: set[Path]) -> list[list[Path]]:
-    by_flags = defaultdict(list)
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"])
-        if file.resolve() in files:
-            by_flags[entry["command"].partition(" -o ")[0]].append(file)
-    return [same[i : i + BATCH] for same in by_flags.values() for i in range(0, len(same), BATCH)]
-
-
-def findings(build: Path, batch: list[Path]) -> list[str]:
+def findings(build: Path, unit: Path) -> str:
     # Warnings are left to the compiler that builds the project.
-    command = ["clang-tidy", "-p", str(build), "--quiet", "--extra-arg=-w", str(batch[-1])]
-    command += [f"--extra-arg=-include{file}" for file in batch[:-1]]
+    command = ["clang-tidy", "-p", str(build), "--quiet", "--extra-arg=-w", str(unit)]
+    # The unit may lie outside the source tree, so its settings are those nearest to its sources.
+    settings = (folder / ".clang-tidy" for folder in min(sources_of(unit)).parents)
+    command.append(f"--config-file={next(file for file in settings if file.exists())}")
     run = subprocess.run(command, capture_output=True, text=True)
-    if run.returncode == 0:
-        return []
-    if len(batch) == 1:
-        return [run.stdout or run.stderr]
-    half = len(batch) // 2
-    return findings(build, batch[:half]) + findings(build, batch[half:])
+    return "" if run.returncode == 0 else run.stdout or run.stderr
 
 
 def main() -> int:
     build = Path(sys.argv[1])
-    work = batches(build, {Path(file).resolve() for file in sys.argv[2:]})
+    files = {Path(file).resolve() for file in sys.argv[2:]}
+    commands = json.loads((build / "compile_commands.json").read_text())
+    units = [unit for entry in commands if sources_of(unit := Path(entry["file"])) & files]
+    units.sort(key=lambda unit: len(sources_of(unit)), reverse=True)
     status = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for texts in pool.map(lambda batch: findings(build, batch), work):
-            for text in texts:
-                print(text, flush=True)
-                status = 1
+        for text in filter(None, pool.map(lambda unit: findings(build, unit), units)):
+            print(text, flush=True)
+            status = 1
     return status
 
 

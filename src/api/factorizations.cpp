@@ -235,5 +235,6 @@ QR<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
   template QR<T> least_squares(const Matrix<T>&, const Matrix<T>&, const Matrix<T>&, \
                                const FactorOptions&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

@@ -112,5 +112,6 @@ void Matrix<T>::for_each_strip(Use use,
 
 #define RUBATO_INSTANTIATE(T) template class Matrix<T>;
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

@@ -65,5 +65,6 @@ void trsm(Side side, Uplo uplo, Op op, Diag diag, const Matrix<T>& a, const Matr
   template void gemm<T>(Op, Op, T, const Matrix<T>&, const Matrix<T>&, T, const Matrix<T>&); \
   template void trsm(Side, Uplo, Op, Diag, const Matrix<T>&, const Matrix<T>&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

@@ -38,5 +38,6 @@ Forecast forecast(const Context& context, const Problem& problem, const FactorOp
 
 #define RUBATO_INSTANTIATE(T) template Plan plan(Method, const Matrix<T>&, const FactorOptions&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

@@ -99,5 +99,6 @@ void Generator::fill(const Matrix<T>& into) const {
 
 #define RUBATO_INSTANTIATE(T) template void Generator::fill(const Matrix<T>&) const;
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato::io

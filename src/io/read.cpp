@@ -177,5 +177,6 @@ Matrix<T> read_matrix(const Context& context, const std::string& name, Memory me
   template void read_matrix(const std::string&, const Matrix<T>&); \
   template Matrix<T> read_matrix(const Context&, const std::string&, Memory);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

@@ -79,5 +79,6 @@ Kind<T> load_factors(const std::string& path, const Matrix<T>& into) {
   template LU<T> load_factors<LU>(const std::string&, const Matrix<T>&);             \
   template QR<T> load_factors<QR>(const std::string&, const Matrix<T>&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

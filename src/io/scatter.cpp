@@ -76,5 +76,6 @@ void scatter_entries(const std::string& name, const EntryStream<T>& next, const 
 #define RUBATO_INSTANTIATE(T) \
   template void scatter_entries(const std::string&, const EntryStream<T>&, const Matrix<T>&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato::io

@@ -124,5 +124,6 @@ void check_text_path(MPI_Comm comm, const std::string& path) {
 #define RUBATO_INSTANTIATE(T) \
   template void write_matrix(const std::string&, const Matrix<T>&, Shape);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

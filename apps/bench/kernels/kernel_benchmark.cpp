@@ -10,7 +10,7 @@ namespace rubato::bench {
 
 namespace {
 
-struct Kernel {
+struct Subcommand {
   std::string_view name;
   bool takes_tall = false;
   bool takes_inner = false;
@@ -18,18 +18,18 @@ struct Kernel {
 };
 
 constexpr std::array kernels{
-    Kernel{.name = "swap", .run = run_swap},
-    Kernel{.name = "geqrt", .takes_tall = true, .takes_inner = true, .run = run_geqrt},
-    Kernel{.name = "panel", .takes_tall = true, .run = run_panel},
+    Subcommand{.name = "swap", .run = run_swap},
+    Subcommand{.name = "geqrt", .takes_tall = true, .takes_inner = true, .run = run_geqrt},
+    Subcommand{.name = "panel", .takes_tall = true, .run = run_panel},
 };
 
-const Kernel* find_kernel(const Request& request) {
+const Subcommand* find_kernel(const Request& request) {
   const auto* const found =
-      std::ranges::find_first_of(kernels, request.routines, std::equal_to{}, &Kernel::name);
+      std::ranges::find_first_of(kernels, request.routines, std::equal_to{}, &Subcommand::name);
   return found == kernels.end() ? nullptr : found;
 }
 
-void check_request(const Kernel& kernel, const Request& request) {
+void check_request(const Subcommand& kernel, const Request& request) {
   require(request.routines.size() == 1, kernel.name, " is a kernel, and must be named alone");
   require(app::world_size() == 1, kernel.name, " runs on one rank, not on ", app::world_size());
   require(!request.rows || kernel.takes_tall, kernel.name, " takes no -m");
@@ -42,7 +42,7 @@ void check_request(const Kernel& kernel, const Request& request) {
 bool names_a_kernel(const Request& request) { return find_kernel(request) != nullptr; }
 
 void run_kernel_benchmark(const Request& request) {
-  const Kernel& kernel = *find_kernel(request);
+  const Subcommand& kernel = *find_kernel(request);
   check_request(kernel, request);
   Rig rig(request, Context(MPI_COMM_WORLD, request.options));
   kernel.run(rig);

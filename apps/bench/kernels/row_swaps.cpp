@@ -16,13 +16,13 @@ using local::Interchange;
 
 constexpr Index default_block = 1024;
 
-enum class Kernel { vectors, two_matrices, host_pivots, device_pivots };
+enum class SwapKernel { vectors, two_matrices, host_pivots, device_pivots };
 
-std::string case_name(Kernel kernel, bool row_major) {
-  if (kernel == Kernel::vectors) return row_major ? "vectors, contiguous" : "vectors, strided";
-  const std::string name = kernel == Kernel::two_matrices  ? "two matrices"
-                           : kernel == Kernel::host_pivots ? "host pivots"
-                                                           : "device pivots";
+std::string case_name(SwapKernel kernel, bool row_major) {
+  if (kernel == SwapKernel::vectors) return row_major ? "vectors, contiguous" : "vectors, strided";
+  const std::string name = kernel == SwapKernel::two_matrices  ? "two matrices"
+                           : kernel == SwapKernel::host_pivots ? "host pivots"
+                                                               : "device pivots";
   return name + (row_major ? ", row-major" : ", column-major");
 }
 
@@ -58,10 +58,10 @@ class RowSwaps {
     site_.team().panel_lane().fill(copy_from_, 1);
   }
 
-  std::vector<Result> compare(Kernel kernel, bool row_major) const {
+  std::vector<Result> compare(SwapKernel kernel, bool row_major) const {
     const Block square = row_major ? square_.t() : square_;
     std::vector<Block> matrices{square};
-    if (kernel == Kernel::vectors || kernel == Kernel::two_matrices) {
+    if (kernel == SwapKernel::vectors || kernel == SwapKernel::two_matrices) {
       matrices.insert(matrices.begin(), block_row_.shaped_like(square, block_, square.cols));
     }
     const Interchange op = interchange_of(matrices);
@@ -107,13 +107,13 @@ class RowSwaps {
             .bytes_moved = static_cast<double>(4 * block_ * cols * size_of(square_.type))};
   }
 
-  void swap(Lane& lane, Kernel kernel, Interchange op) const {
-    if (kernel == Kernel::vectors) {
+  void swap(Lane& lane, SwapKernel kernel, Interchange op) const {
+    if (kernel == SwapKernel::vectors) {
       return for_each_row_pair(op, [&](const Block& x, const Block& y) {
         lane.submit(local::Swap{x, y});
       });
     }
-    if (kernel == Kernel::device_pivots) op.pivots = device_pivots_;
+    if (kernel == SwapKernel::device_pivots) op.pivots = device_pivots_;
     swapper_.run(lane, op);
   }
 
@@ -145,12 +145,12 @@ class RowSwaps {
 
 std::vector<std::vector<Result>> compare_row_swaps(const Rig& rig, const Block& square,
                                                    const CublasSwaps& cublas) {
-  std::vector kernels{Kernel::vectors, Kernel::two_matrices, Kernel::host_pivots};
-  if (rig.has_gpu()) kernels.push_back(Kernel::device_pivots);
+  std::vector kernels{SwapKernel::vectors, SwapKernel::two_matrices, SwapKernel::host_pivots};
+  if (rig.has_gpu()) kernels.push_back(SwapKernel::device_pivots);
 
   const RowSwaps swaps(rig, square, cublas);
   std::vector<std::vector<Result>> cases;
-  for (const Kernel kernel : kernels) {
+  for (const SwapKernel kernel : kernels) {
     for (const bool row_major : {false, true}) cases.push_back(swaps.compare(kernel, row_major));
   }
   return cases;

@@ -19,26 +19,26 @@ void by_columns(Crew& crew, Index cols, Index bytes, Narrowed part) {
   });
 }
 
-void run(const Copy& op, Crew& crew) {
+void run_shared(const Copy& op, Crew& crew) {
   by_columns(crew, op.to.cols, op.to.bytes(), [&](Range cols) {
     return Copy{op.from.col_range(cols), op.to.col_range(cols)};
   });
 }
 
-void run(const Fill& op, Crew& crew) {
-  if (op.part != Part::all) return cpu::run(op);
+void run_shared(const Fill& op, Crew& crew) {
+  if (op.part != Part::all) return run(op);
   by_columns(crew, op.a.cols, op.a.bytes(), [&](Range cols) {
     return Fill{op.a.col_range(cols), op.part, op.value};
   });
 }
 
-void run(const MoveRows& op, Crew& crew) {
+void run_shared(const MoveRows& op, Crew& crew) {
   by_columns(crew, op.to.cols, op.count() * op.to.cols * line_bytes, [&](Range cols) {
     return MoveRows{op.from.col_range(cols), op.from_rows, op.to.col_range(cols), op.to_rows};
   });
 }
 
-void run(const Interchange& op, Crew& crew) {
+void run_shared(const Interchange& op, Crew& crew) {
   by_columns(crew, op.a.cols, op.pivots.size() * op.a.cols * line_bytes, [&](Range cols) {
     return Interchange{op.a.col_range(cols), op.b.col_range(cols), op.pivots, op.first, op.order};
   });
@@ -49,7 +49,9 @@ void run(const Interchange& op, Crew& crew) {
 void execute(const Operation& operation, Crew& crew) {
   std::visit(
       [&](const auto& op) {
-        if constexpr (requires { run(op, crew); }) {
+        if constexpr (requires { run_shared(op, crew); }) {
+          run_shared(op, crew);
+        } else if constexpr (requires { run(op, crew); }) {
           run(op, crew);
         } else {
           run(op);

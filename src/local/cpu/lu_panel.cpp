@@ -8,7 +8,7 @@ namespace rubato::local::cpu {
 
 namespace {
 
-constexpr Index least_rows = 256;
+constexpr Index least_lu_rows = 256;
 
 /// A candidate for the pivot.
 struct Bid {
@@ -117,12 +117,12 @@ void factor_without_pivoting(const Block& a) {
 }  // namespace
 
 Index scratch_bytes(const Getrf& op, const Crew& crew) {
-  return (crew.hands_for(op.a.rows, least_rows) + 1) * Index{sizeof(Bid)};
+  return (crew.hands_for(op.a.rows, least_lu_rows) + 1) * Index{sizeof(Bid)};
 }
 
 void run(const Getrf& op, Crew& crew) {
   if (op.pivots.empty()) return factor_without_pivoting(op.a);
-  const int hands = crew.hands_for(op.a.rows, least_rows);
+  const int hands = crew.hands_for(op.a.rows, least_lu_rows);
   with_scalar(op.a.type, [&]<class T>(T) {
     crew.run(hands, [&](const Hand& hand) { RecursiveLu<T>(op, hand).factor({0, op.a.cols}); });
   });

@@ -9,7 +9,7 @@ namespace rubato::local::cpu {
 
 namespace {
 
-constexpr Index least_rows = 256;
+constexpr Index least_qr_rows = 256;
 constexpr Index lapack_inner_block = 32;
 
 /// Wider blocks spend more on their T than they gain in GEMM.
@@ -216,7 +216,7 @@ void reconstruct(const Reconstruct& op) {
 }
 
 int hands_for(const Geqrf& op, const Crew& crew) {
-  return op.a.rows < op.a.cols ? 1 : crew.hands_for(op.a.rows, least_rows);
+  return op.a.rows < op.a.cols ? 1 : crew.hands_for(op.a.rows, least_qr_rows);
 }
 
 }  // namespace

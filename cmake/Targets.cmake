@@ -7,6 +7,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Or the library would run a program's own, perhaps unoptimized, copies of its inline functions.
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -31,6 +33,13 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>")
 if(RUBATO_WERROR)
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 endif()
+
+# For code whose speed does not matter, and that takes long to optimize.
+function(rubato_optimize_lightly)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE -Og)
+  endforeach()
+endfunction()
 
 # One folder of src/, built as objects that librubato gathers. It can include the layers it names.
 function(rubato_layer name)

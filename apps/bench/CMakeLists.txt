@@ -10,6 +10,7 @@ target_link_libraries(rubato_bench PUBLIC rubato_app_common
 
 add_executable(rubato-bench main.cpp)
 target_link_libraries(rubato-bench PRIVATE rubato_bench)
+rubato_optimize_lightly(rubato-bench)
 install(TARGETS rubato-bench)
 
 # Builds a module that the benchmark loads by name, and links it to the libraries that follow.

@@ -1,13 +1,12 @@
-add_library(rubato_sim STATIC
-  engine.cpp network.cpp prediction.cpp processor.cpp replay.cpp report.cpp script.cpp transfers.cpp)
-target_link_libraries(rubato_sim PUBLIC rubato_machine PRIVATE PkgConfig::SIMGRID Threads::Threads)
+add_executable(rubato-sim
+  engine.cpp main.cpp network.cpp prediction.cpp processor.cpp replay.cpp report.cpp
+  script.cpp transfers.cpp)
+target_link_libraries(rubato-sim PRIVATE rubato_machine PkgConfig::SIMGRID Threads::Threads)
 
 # The program finds the shipped machines from its own place, in the build tree as in an install.
 set(machines ${CMAKE_INSTALL_DATADIR}/rubato/machines)
 configure_file(machines/4xh100.json ${PROJECT_BINARY_DIR}/${machines}/4xh100.json COPYONLY)
 install(DIRECTORY machines/ DESTINATION ${machines})
 
-add_executable(rubato-sim main.cpp)
 target_compile_definitions(rubato-sim PRIVATE RUBATO_MACHINES="../${machines}")
-target_link_libraries(rubato-sim PRIVATE rubato_sim)
 install(TARGETS rubato-sim)

@@ -49,7 +49,7 @@ enum class Work {
   wait            ///< The back end has neither a panel nor an update to run.
 };
 
-/// One task of one of this rank's queues. The names are valid for ever.
+/// A task of one of this rank's queues. The names are valid for ever.
 struct Activity {
   Work work = Work::update;
   std::string_view queue{};     ///< Activities of one queue do not overlap.
@@ -57,6 +57,8 @@ struct Activity {
   std::array<Index, 3> size{};  ///< A kernel's rows, columns and depth.
   Index bytes = 0;              ///< Of communication.
   Interval time{};
+  /// A GPU's brief kernels are timed together, under the name and size of the largest.
+  int tasks = 1;
 };
 
 /// Called on the calling thread of each working rank, a step or two behind the work itself.

@@ -77,10 +77,9 @@ Index SweepWatch::finish() {
 void SweepWatch::close() {
   Scheduler& scheduler = team_->scheduler();
   scheduler.finish();
-  if (scheduler.is_keeping_time()) {
-    scheduler.guard(
-        [&] { scheduler.timeline().collect_all([&](const Activity& each) { tell_of(each); }); });
-  }
+  scheduler.keep_time([&](local::Timeline& timeline) {
+    timeline.collect_all([&](const Activity& each) { tell_of(each); });
+  });
   scheduler.timeline().stop();
   notify([](Observer& observer) { observer.on_finish(); });
 }
@@ -115,11 +114,9 @@ StepTimes SweepWatch::times_of(Range panel, const StepEvents& events) {
 
 void SweepWatch::report_progress(double work, const StepEvents& events) {
   if (observers_.empty()) return;
-  Scheduler& scheduler = team_->scheduler();
-  if (scheduler.is_keeping_time()) {
-    scheduler.guard(
-        [&] { scheduler.timeline().collect([&](const Activity& each) { tell_of(each); }); });
-  }
+  team_->scheduler().keep_time([&](local::Timeline& timeline) {
+    timeline.collect([&](const Activity& each) { tell_of(each); });
+  });
   work_done_ += work;
   const double seconds = std::max(seconds_to(events.near.end), seconds_to(events.far.end));
   notify([&](Observer& observer) {

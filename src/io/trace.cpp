@@ -65,7 +65,9 @@ class EventWriter {
                                        << static_cast<double>(begin) / 1e3 << R"(,"dur":)"
                                        << static_cast<double>(track.end - begin) / 1e3;
     const auto [m, n, k] = activity.size;
-    if (m > 0) text_ << R"(,"args":{"m":)" << m << R"(,"n":)" << n << R"(,"k":)" << k << '}';
+    if (m > 0)
+      text_ << R"(,"args":{"m":)" << m << R"(,"n":)" << n << R"(,"k":)" << k << R"(,"tasks":)"
+            << activity.tasks << '}';
     if (activity.bytes > 0) text_ << R"(,"args":{"bytes":)" << activity.bytes << '}';
     text_ << '}';
   }

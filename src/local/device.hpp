@@ -126,6 +126,9 @@ class Device {
     throw std::logic_error("this device forms no cliques");
   }
 
+  /// Kernels of less volume than this are too brief to be worth timing one by one.
+  virtual double brief_volume() const { return 0; }
+
   /// Shows an activity to the vendor's profiler, until the end of the range that it returns.
   virtual std::uint64_t begin_range(const Activity& /*activity*/) { return 0; }
   virtual void end_range(std::uint64_t /*range*/) {}

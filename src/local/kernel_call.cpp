@@ -50,6 +50,26 @@ std::string_view name_of(Kernel kernel) {
   return names.at(static_cast<std::size_t>(kernel));
 }
 
+double KernelCall::volume() const {
+  const auto [rows, cols, depth] = size;
+  const double entries = static_cast<double>(rows) * static_cast<double>(cols);
+  switch (kernel) {
+    case Kernel::left_trsm:
+    case Kernel::right_trsm:
+      return entries * static_cast<double>(rows) / 2;
+    case Kernel::herk:
+      return entries * static_cast<double>(depth) / 2;
+    case Kernel::potrf:
+    case Kernel::getrf:
+    case Kernel::unpivoted_getrf:
+    case Kernel::geqrf:
+    case Kernel::reconstruct:
+      return entries * static_cast<double>(cols) / 2;
+    default:
+      return entries * static_cast<double>(depth);
+  }
+}
+
 KernelCall call_of(const Operation& operation) {
   return std::visit([](const auto& op) { return of(op); }, operation);
 }

@@ -41,6 +41,9 @@ struct KernelCall {
   /// Rows, columns and depth, as for GEMM. A triangle's order stands for the rows.
   std::array<Index, 3> size;
 
+  /// Its multiplications, to within a small factor; or the entries that it moves.
+  double volume() const;
+
   /// Whether a copy engine does it, which leaves the back end free to compute.
   bool crosses_link() const { return kernel == Kernel::upload || kernel == Kernel::download; }
 };

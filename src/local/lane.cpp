@@ -17,8 +17,7 @@ std::vector<Access> accesses_of(Operation& operation) {
   return accesses;
 }
 
-Activity activity_of(const Operation& operation, Work work) {
-  const KernelCall call = call_of(operation);
+Activity activity_of(const KernelCall& call, Work work) {
   return {.work = call.crosses_link() ? Work::transfer : work,
           .name = name_of(call.kernel),
           .size = call.size};
@@ -97,7 +96,7 @@ void Lane::run_on_host(const Activity& activity, std::span<const Access> accesse
 
 void Lane::run_on_crew(cpu::Crew& crew, Operation operation) {
   const Work work = std::holds_alternative<Copy>(operation) ? Work::transfer : Work::host;
-  run_aside(activity_of(operation, work), accesses_of(operation),
+  run_aside(activity_of(call_of(operation), work), accesses_of(operation),
             [&crew, operation] { cpu::execute(operation, crew); });
 }
 
@@ -148,21 +147,21 @@ void Lane::announce(std::span<const Access> accesses, const Operation* operation
   }
 }
 
-void Lane::begin(Queue* queue, Activity activity) {
+void Lane::begin(Queue* queue, Activity activity, std::optional<double> volume) {
   activity.queue = name_;
-  if (scheduler_->is_keeping_time()) {
-    scheduler_->guard([&] { scheduler_->timeline_.begin(index_, queue, activity); });
-  }
+  scheduler_->keep_time(
+      [&](Timeline& timeline) { timeline.begin(index_, queue, activity, volume); });
 }
 
 void Lane::end(Queue* queue) {
-  if (scheduler_->is_keeping_time())
-    scheduler_->guard([&] { scheduler_->timeline_.end(index_, queue); });
+  scheduler_->keep_time([&](Timeline& timeline) { timeline.end(index_, queue); });
 }
 
 void Lane::run(const Operation& operation) {
   if (scheduler_->is_keeping_time()) {
-    begin(queue_.get(), activity_of(operation, index_ == 0 ? Work::panel : Work::update));
+    const KernelCall call = call_of(operation);
+    begin(queue_.get(), activity_of(call, index_ == 0 ? Work::panel : Work::update),
+          call.crosses_link() ? std::nullopt : std::optional(call.volume()));
   }
   scheduler_->guard([&] { queue_->submit(operation); });
   end(queue_.get());
@@ -177,11 +176,14 @@ bool Lane::advance() {
                  },
                  [&](const Place& task) {
                    scheduler.use_device([&] { queue_->place(*task.event.state_->marker); });
+                   scheduler.keep_time([&](Timeline& timeline) {
+                     timeline.note_marker(index_, task.event.marker());
+                   });
                    return task.event.state_->placed = true;
                  },
                  [&](const Wait& task) {
+                   scheduler.keep_time([&](Timeline& timeline) { timeline.note_pause(index_); });
                    if (!task.event.state_->placed) return false;
-                   scheduler.timeline_.note_wait(index_);
                    scheduler.use_device([&] { queue_->wait_for(*task.event.state_->marker); });
                    return true;
                  },
@@ -202,7 +204,8 @@ bool Lane::advance() {
                    ++scheduler.turns_taken_;
                    return true;
                  }};
-  if (is_idle() || !std::visit(attempt, tasks_.front())) return false;
+  if (is_idle()) return false;
+  if (!std::visit(attempt, tasks_.front())) return false;
   tasks_.pop_front();
   return true;
 }

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <variant>
 
 #include "local/device.hpp"
@@ -30,6 +31,8 @@ class Event {
     std::unique_ptr<Marker> marker;  ///< Null if the device failed to make one.
     bool placed = false;
   };
+
+  std::shared_ptr<Marker> marker() const { return {state_, state_->marker.get()}; }
 
   std::shared_ptr<State> state_;
 };
@@ -96,7 +99,7 @@ class Lane {
   void announce(std::span<const Access> accesses, const Operation* operation = nullptr);
 
   // For the timeline, if it is running.
-  void begin(Queue* queue, Activity activity);
+  void begin(Queue* queue, Activity activity, std::optional<double> volume = {});
   void end(Queue* queue);
   void run(const Operation& operation);
 

@@ -9,7 +9,7 @@ Scheduler::Scheduler(Device& device, Disk& disk, bool has_peers)
       disk_(&disk),
       listener_(device.listener()),
       has_peers_(has_peers),
-      timeline_(device) {
+      timeline_(device, [this] { return fresh_marker(); }) {
   using enum Priority;
   for (const auto& [name, priority] : {std::pair{"panel", high},
                                        {"exchange", raised},
@@ -34,7 +34,9 @@ void Scheduler::wait_until(const std::function<bool()>& done) {
     const bool finished = done();
     if (watch_) watch_();
     if (finished) break;
-    if (!advance()) idle();
+    if (advance()) continue;
+    keep_time([](Timeline& timeline) { timeline.note_pause(); });
+    idle();
   }
   feed_gpu();
 }
@@ -105,6 +107,12 @@ Event Scheduler::fresh_event() {
   Event event;
   event.state_.reset(state, [spare = spare_events_](auto* unused) { spare->emplace_back(unused); });
   return event;
+}
+
+std::shared_ptr<Marker> Scheduler::fresh_marker() {
+  std::shared_ptr<Marker> marker = fresh_event().marker();
+  if (!marker) throw DeviceError("the device could not make a marker");
+  return marker;
 }
 
 void Scheduler::announce_wait(const Queue* queue, const Event& event, const char* reason) {

@@ -56,6 +56,12 @@ class Scheduler {
   Timeline& timeline() { return timeline_; }
   bool is_keeping_time() const { return timeline_.is_running() && is_computing(); }
 
+  /// Calls `use(timeline)` under guard, if it is keeping time.
+  template <class Use>
+  void keep_time(Use&& use) {
+    if (is_keeping_time()) guard([&] { use(timeline_); });
+  }
+
   /// Runs `work`, and latches what it throws. From then on arithmetic is skipped while transfers go
   /// on, so that no other rank is left waiting.
   template <class Work>
@@ -95,6 +101,7 @@ class Scheduler {
   bool reached(const Event& event);
   bool is_too_long(Index m, Index n, Index k) const;
   Event fresh_event();
+  std::shared_ptr<Marker> fresh_marker();
   void announce_wait(const Queue* queue, const Event& event, const char* reason);
 
   Device* device_;

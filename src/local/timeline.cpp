@@ -5,7 +5,7 @@
 namespace rubato::local {
 
 Timeline::Clock::time_point Timeline::start(Queue& queue) {
-  std::unique_ptr<Marker> origin = place_marker(queue);
+  SharedMarker origin = place_marker(queue);
   while (!origin->reached()) std::this_thread::yield();
   started_ = Clock::now();
   origin_ = std::move(origin);
@@ -18,30 +18,67 @@ void Timeline::stop() {
   origin_.reset();
 }
 
-void Timeline::begin(int lane, Queue* queue, const Activity& activity) {
-  if (lane >= std::ssize(tracks_)) tracks_.resize(lane + 1);
-  Track& track = tracks_[lane];
+void Timeline::begin(int lane, Queue* queue, const Activity& activity,
+                     std::optional<double> volume) {
+  Track& track = track_of(lane);
   track.profiler_range = device_->begin_range(activity);
-  // A marker holds up a GPU for microseconds, so tasks that follow each other share one.
-  const bool follows = std::exchange(track.is_at_end_of_task, false) && device_->is_gpu() &&
-                       !track.under_way.empty() && !track.under_way.back().end->reached();
+  const bool is_brief = volume && *volume < device_->brief_volume();
+  if (is_brief && track.open_on != nullptr && track.brief_volume) {
+    Activity& together = track.under_way.back().activity;
+    ++together.tasks;
+    if (volume <= track.brief_volume) return;
+    track.brief_volume = volume;
+    together.name = activity.name;
+    together.size = activity.size;
+    return;
+  }
+  close(track);
   Entry& entry = track.under_way.emplace_back(Entry{activity});
   entry.activity.time.begin = now();
-  if (queue != nullptr && !follows) entry.begin = place_marker(*queue);
+  SharedMarker tip = std::move(track.tip);
+  if (queue != nullptr) entry.begin = tip && !tip->reached() ? tip : place_marker(*queue);
+  track.open_on = queue;
+  track.brief_volume = is_brief ? volume : std::nullopt;
 }
 
 void Timeline::end(int lane, Queue* queue) {
-  Track& track = tracks_[lane];
+  Track& track = track_of(lane);
   Entry& entry = track.under_way.back();
-  if (queue != nullptr) entry.end = place_marker(*queue);
   entry.activity.time.end = now();
-  entry.has_ended = true;
-  track.is_at_end_of_task = queue != nullptr;
+  entry.has_ended = queue == nullptr;
+  if (!device_->is_gpu()) close(track);
   device_->end_range(track.profiler_range);
 }
 
-void Timeline::note_wait(int lane) {
-  if (lane < std::ssize(tracks_)) tracks_[lane].is_at_end_of_task = false;
+void Timeline::note_marker(int lane, SharedMarker marker) {
+  end_at(track_of(lane), std::move(marker));
+}
+
+void Timeline::note_pause(int lane) {
+  Track& track = track_of(lane);
+  close(track);
+  track.tip.reset();
+}
+
+void Timeline::note_pause() {
+  for (Track& track : tracks_) close(track);
+}
+
+Timeline::Track& Timeline::track_of(int lane) {
+  if (lane >= std::ssize(tracks_)) tracks_.resize(lane + 1);
+  return tracks_[lane];
+}
+
+void Timeline::close(Track& track) {
+  if (track.open_on != nullptr) end_at(track, place_marker(*track.open_on));
+}
+
+void Timeline::end_at(Track& track, SharedMarker marker) {
+  if (std::exchange(track.open_on, nullptr) != nullptr) {
+    track.under_way.back().end = marker;
+    track.under_way.back().has_ended = true;
+  }
+  track.tip = std::move(marker);
 }
 
 void Timeline::collect(const Audience& audience) {
@@ -63,18 +100,17 @@ void Timeline::collect_all(const Audience& audience) {
   report_wait(end, audience);
 }
 
-std::unique_ptr<Marker> Timeline::place_marker(Queue& queue) {
-  if (spare_markers_.empty()) spare_markers_.push_back(device_->make_marker());
-  std::unique_ptr<Marker> marker = std::move(spare_markers_.back());
-  spare_markers_.pop_back();
+Timeline::SharedMarker Timeline::place_marker(Queue& queue) {
+  SharedMarker marker = fresh_marker_();
   queue.place(*marker);
   return marker;
 }
 
-double Timeline::read(Track& track, std::unique_ptr<Marker> marker) {
-  track.last_seconds += marker->seconds_since(track.last ? *track.last : *origin_);
-  if (track.last) spare_markers_.push_back(std::move(track.last));
-  track.last = std::move(marker);
+double Timeline::read(Track& track, SharedMarker marker) {
+  if (marker != track.last) {
+    track.last_seconds += marker->seconds_since(track.last ? *track.last : *origin_);
+    track.last = std::move(marker);
+  }
   return track.last_seconds;
 }
 
@@ -83,8 +119,7 @@ void Timeline::poll(Track& track) {
     Entry& entry = track.under_way.front();
     if (!entry.has_ended || (entry.end && !entry.end->reached())) return;
     if (entry.end) {
-      entry.activity.time.begin =
-          entry.begin ? read(track, std::move(entry.begin)) : track.last_seconds;
+      entry.activity.time.begin = read(track, std::move(entry.begin));
       entry.activity.time.end = read(track, std::move(entry.end));
     }
     track.finished.push_back(entry.activity);

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <deque>
 #include <functional>
-#include <vector>
+#include <optional>
 
 #include "local/device.hpp"
 
@@ -15,18 +15,29 @@ class Timeline {
   using Clock = std::chrono::steady_clock;
   using Audience = std::function<void(const Activity&)>;
 
-  explicit Timeline(Device& device) : device_(&device) {}
+  using SharedMarker = std::shared_ptr<Marker>;
+
+  Timeline(Device& device, std::function<SharedMarker()> fresh_marker)
+      : device_(&device), fresh_marker_(std::move(fresh_marker)) {}
 
   /// Begins to keep time. The queue must be idle. Returns the moment that activities count from.
   Clock::time_point start(Queue& queue);
   void stop();
   bool is_running() const { return origin_ != nullptr; }
 
-  /// These two bracket a lane's task. `queue` is null if the host does it.
-  void begin(int lane, Queue* queue, const Activity& activity);
+  /// These two bracket a lane's task. `queue` is null if the host does it, and `volume` is that of
+  /// a kernel.
+  void begin(int lane, Queue* queue, const Activity& activity, std::optional<double> volume);
   void end(int lane, Queue* queue);
-  /// The lane's queue has been told to wait, so its next task may not follow at once.
-  void note_wait(int lane);
+
+  // A marker holds up a GPU for microseconds. So a task there is left open until the next marker
+  // that is needed anyway, and brief kernels that follow each other count as one.
+
+  /// The lane has placed a marker of its own.
+  void note_marker(int lane, SharedMarker marker);
+  /// The lane's next task may not follow at once; or that of any lane.
+  void note_pause(int lane);
+  void note_pause();
 
   /// Reports what has finished, and the back end's waits in between.
   void collect(const Audience& audience);
@@ -36,7 +47,7 @@ class Timeline {
  private:
   struct Entry {
     Activity activity;
-    std::unique_ptr<Marker> begin{}, end{};  ///< Null for the host's work; see also `begin`.
+    SharedMarker begin{}, end{};  ///< Null for the host's work.
     bool has_ended = false;
   };
 
@@ -44,24 +55,29 @@ class Timeline {
     std::deque<Entry> under_way;
     std::deque<Activity> finished;
     std::uint64_t profiler_range = 0;
-    bool is_at_end_of_task = false;
+    Queue* open_on = nullptr;            ///< While the last entry has no end.
+    std::optional<double> brief_volume;  ///< Of the largest kernel in it, if all are brief.
+    SharedMarker tip;                    ///< The last thing in the queue, if that is a marker.
     /// CUDA measures in single precision, so each time is taken from the marker before it.
-    std::unique_ptr<Marker> last;
+    SharedMarker last;
     double last_seconds = 0;
   };
 
   double now() const { return std::chrono::duration<double>(Clock::now() - started_).count(); }
-  std::unique_ptr<Marker> place_marker(Queue& queue);
-  double read(Track& track, std::unique_ptr<Marker> marker);
+  SharedMarker place_marker(Queue& queue);
+  Track& track_of(int lane);
+  void close(Track& track);
+  void end_at(Track& track, SharedMarker marker);
+  double read(Track& track, SharedMarker marker);
   void poll(Track& track);
   Track* earliest();
   void report_wait(double until, const Audience& audience) const;
 
   Device* device_;
-  std::unique_ptr<Marker> origin_;
+  std::function<SharedMarker()> fresh_marker_;
+  SharedMarker origin_;
   Clock::time_point started_;
   std::deque<Track> tracks_;
-  std::vector<std::unique_ptr<Marker>> spare_markers_;
   double busy_until_ = 0;
 };
 

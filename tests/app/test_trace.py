@@ -112,7 +112,9 @@ def test_each_rank_is_a_process_whose_tracks_add_up_to_its_times_in_the_report(m
         tracks = {"panel", "update (near)", "update (far)", "communication (panel)", "waits"}
         assert rank.tracks.keys() >= tracks
         assert all(each.args["bytes"] > 0 for each in rank.named("broadcast"))
-        assert all(list(each.args) == ["m", "n", "k"] for each in rank.slices("panel", "update"))
+        assert all(
+            list(each.args) == ["m", "n", "k", "tasks"] for each in rank.slices("panel", "update")
+        )
         assert_accounts_for(rank, reported)
 
 

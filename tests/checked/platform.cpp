@@ -187,6 +187,8 @@ class CheckedDevice : public local::Device {
     return local::cpu::scratch_bytes(operation, machine_.crew);
   }
 
+  double brief_volume() const override { return machine_.platform.brief_volume; }
+
   void check_ownership(const void* data) override {
     require(machine_.memory.holds(data), "the array is not in device memory");
   }

@@ -41,6 +41,7 @@ class CheckedPlatform : public local::Platform {
   bool host_may_touch = false;  ///< As a CUDA-aware MPI does.
   bool delays = false;          ///< Whether queues now and then sleep.
   unsigned seed = 0;
+  double brief_volume = 0;
 
   Index memory_limit = never;
   Index allocations_until_failure = never;

@@ -26,9 +26,4 @@ if(SCALAPACK_LIBRARY)
   rubato_test(scalapack SOURCES scalapack_test.cpp USES rubato_checked ${SCALAPACK_LIBRARY}
               RANKS 1 4 6)
 endif()
-
-# Optimising the tests would take longer than running them: the work is in the library.
-foreach(target rubato_shared_tests test_gpu test_host test_schedule test_failure test_context
-               test_storage)
-  target_compile_options(${target} PRIVATE -O0)
-endforeach()
+rubato_optimize_lightly(rubato_shared_tests)

@@ -141,6 +141,33 @@ TEST(Schedule, CatchingUpOnAnUploadIsNotWaiting) {
   EXPECT_DOUBLE_EQ(next.wait, next.panel.end - update.end);
 }
 
+TEST(Schedule, BriefKernelsAreTimedTogetherAndNoneIsLost) {
+  struct Counter : Observer {
+    bool wants_activities() const override { return true; }
+    void on_activity(const Activity& activity) override {
+      if (activity.work != Work::panel && activity.work != Work::update) return;
+      EXPECT_GE(activity.time.seconds(), 0);
+      ++activities;
+      tasks += activity.tasks;
+    }
+    Index activities = 0;
+    Index tasks = 0;
+  };
+  const auto count = [](double brief_volume) {
+    const Gpu gpu = checked_gpu();
+    gpu->brief_volume = brief_volume;
+    Counter counter;
+    qr(distribute<double>(checked_context(gpu), matrix_for(Method::qr, 96), 8, Memory::device),
+       {.block = 8, .observers = {&counter}});
+    return counter;
+  };
+  const Counter apart = count(0);
+  const Counter together = count(4000);
+  EXPECT_EQ(apart.activities, apart.tasks);
+  EXPECT_EQ(together.tasks, apart.tasks);
+  EXPECT_LT(together.activities, apart.activities * 3 / 4);
+}
+
 TEST(Schedule, SmallBlocksOfTheCallersAreReblocked) {
   if (world_size() != 4) GTEST_SKIP() << "needs 4 ranks";
   const Context context = cpu_context();

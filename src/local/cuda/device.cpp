@@ -60,6 +60,9 @@ class CudaDevice : public Device {
 
   std::shared_ptr<void> make_current() override { return std::make_shared<ContextScope>(context_); }
 
+  /// A marker costs about 3 µs, and a product of this volume takes some fifty times that.
+  double brief_volume() const override { return 4e9; }
+
   std::uint64_t begin_range(const Activity& activity) override {
     return nvtxRangeStartA(std::string(activity.queue).append(": ").append(activity.name).c_str());
   }

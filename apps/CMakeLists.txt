@@ -1,6 +1,7 @@
 if(RUBATO_HAS_APPS)
   add_subdirectory(common)
   add_subdirectory(rubato)
+  add_subdirectory(clockd)
   add_subdirectory(machine)
   add_subdirectory(bench)
   add_subdirectory(study)

@@ -20,12 +20,15 @@ namespace rubato::bench {
 
 namespace {
 
-// Two peers are Rubato itself: without caps and with the matrix in the back end's memory, and with
-// a trace being kept.
+// Three peers are Rubato itself: without caps and with the matrix in the back end's memory, with a
+// trace being kept, and with the frequency coordinator looking on.
 constexpr std::string_view in_core = "in-core";
 constexpr std::string_view traced = "traced";
+constexpr std::string_view observed = "observed";
 
-bool is_ourselves(const std::string& peer) { return peer == in_core || peer == traced; }
+bool is_ourselves(const std::string& peer) {
+  return peer == in_core || peer == traced || peer == observed;
+}
 
 Options without_caps(Options options) {
   options.device_memory = options.host_memory = Index{1} << 60;
@@ -125,6 +128,9 @@ class Benchmark {
     } else if (request_.peer == traced) {
       ourselves = Ours<T>({.observers = {&trace.emplace(context_)}});
       entrants.push_back(enter(theirs, routine, ourselves, operands));
+    } else if (request_.peer == observed) {
+      ourselves = Ours<T>({.power = PowerMode::observe});
+      entrants.push_back(enter(theirs, routine, ourselves, operands));
     } else if (has_rival) {
       if (peer_->kind() == PeerKind::distributed) theirs.search = search(routine, m, n);
       if (peer_->kind() != PeerKind::one_gpu) {
@@ -137,12 +143,14 @@ class Benchmark {
     take_turns(entrants, request_.repeats);
     for (std::size_t i = 0; i < ours.size(); ++i) {
       results[i].plan = ours[i].plan();
+      results[i].power = ours[i].power();
       results[i].peer_samples = theirs.samples;
       if (!routine.sweeps) continue;
       results[i].workspace = ours[i].workspace();
       if (request_.steps) results[i].trace = watch(routine, operands, variants[i]);
     }
     theirs.plan = ourselves.plan();
+    theirs.power = ourselves.power();
     if (has_rival) results.push_back(theirs);
     return results;
   }

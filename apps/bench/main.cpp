@@ -27,7 +27,7 @@ void add_choice(CLI::App& cli, const std::string& flag, Target& target,
 
 void add_peer_flags(CLI::App& cli, Request& request) {
   CLI::Option* peer = cli.add_option("--peer", request.peer, "The library to time beside Rubato")
-                          ->type_name("cusolver|scalapack|lapack|in-core|traced");
+                          ->type_name("cusolver|scalapack|lapack|in-core|traced|observed");
   app::add_grids(cli, "--peer-grids", request.peer_grids,
                  "ScaLAPACK's grids to search (default: all)")
       ->needs(peer);
@@ -60,6 +60,7 @@ void add_flags(CLI::App& cli, Request& request) {
   add_sizes(cli, "--blocks", request.blocks, "Rubato's block sizes to compare");
   add_sizes(cli, "--inner", request.inner_blocks, "geqrt's inner block sizes (default: 64)");
   cli.add_flag("--steps", request.steps, "Print each step's panel, update and wait times");
+  cli.add_flag("--energy", request.energy, "Measure each call's joules too");
   cli.add_option("--json", request.json, "Write the results here; - for standard output")
       ->type_name("FILE");
   add_peer_flags(cli, request);

@@ -18,6 +18,7 @@ class Ours : public Contender<T> {
   /// Of the latest factorization.
   const std::optional<Plan>& plan() const { return plan_; }
   const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
+  const std::optional<PowerReport>& power() const { return power_; }
 
   Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
     return timed(a, watch, [&] { return rubato::cholesky(a, uplo, options_); });
@@ -45,6 +46,7 @@ class Ours : public Contender<T> {
     auto factors = factor();
     watch.stop();
     plan_ = factors.plan();
+    power_ = factors.power();
     const Index bytes = meter.peak_bytes();
     workspace_ = {bytes, double(bytes) / (double(a.rows()) * double(a.cols()) * sizeof(T))};
     return factors;
@@ -53,6 +55,7 @@ class Ours : public Contender<T> {
   FactorOptions options_;
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
+  std::optional<PowerReport> power_;
 };
 
 }  // namespace rubato::bench

@@ -21,6 +21,7 @@ struct Request {
   int repeats = 5;
   std::vector<Index> blocks;  ///< Rubato's blocks to compare. Empty: its default.
   bool steps = false;
+  bool energy = false;
   std::vector<Index> inner_blocks;  ///< geqrt's to compare. Empty: its default.
 
   std::string peer;
@@ -41,6 +42,7 @@ inline void refuse_flags_of_routines(const Request& request, std::string_view na
   refuse(request.uplo != Uplo::lower, "--uplo");
   refuse(!request.blocks.empty(), "--blocks");
   refuse(request.steps, "--steps");
+  refuse(request.energy, "--energy");
 }
 
 }  // namespace rubato::bench

@@ -64,6 +64,15 @@ Spread Result::seconds() const {
   return spread_of(times);
 }
 
+std::optional<double> Result::joules() const {
+  double sum = 0;
+  for (const Sample& sample : samples) {
+    if (!sample.joules) return {};
+    sum += *sample.joules;
+  }
+  return sum / static_cast<double>(samples.size());
+}
+
 std::optional<double> Result::gflops() const {
   return billions_per_second(problem.operations, seconds().median);
 }

@@ -59,6 +59,7 @@ struct Result {
   std::vector<Sample> peer_samples{};       ///< From the same rounds, in Rubato's results.
   std::optional<Plan> plan{};               ///< Of Rubato's factorizations.
   std::optional<WorkspaceUse> workspace{};  ///< Likewise.
+  std::optional<PowerReport> power{};       ///< Of its last run.
   std::optional<Trace> trace{};             ///< Of one more run, if it was asked for.
   std::optional<double> lu_seconds{};       ///< Of the LU that this is a part or a sequel of.
   std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.
@@ -68,6 +69,8 @@ struct Result {
   std::optional<Index> block() const;
 
   Spread seconds() const;
+  /// The mean, over which a meter's ticks even out. Unset unless every run has a reading.
+  std::optional<double> joules() const;
   std::optional<double> gflops() const;
   std::optional<double> gigabytes_per_second() const;
   std::optional<double> share_of_lu() const;

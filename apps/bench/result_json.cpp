@@ -70,6 +70,7 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"seconds", as_json(result.seconds())},
           {"samples", as_json(result.samples)},
           {"gflops", as_json(result.gflops())},
+          {"joules", as_json(result.joules())},
           {"gigabytes_per_second", as_json(result.gigabytes_per_second())},
           {"share_of_gemm", gemm ? Json(result.gflops().value() / gemm->gflops().value()) : Json()},
           {"share_of_lu", as_json(result.share_of_lu())},

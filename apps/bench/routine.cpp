@@ -156,8 +156,9 @@ Sample Routine<T>::run(Contender<T>& contender, Operands<T>& operands,
   try {
     operands.restore();
     Stopwatch watch;
+    if (request.energy) watch.meter(operands.work().context());
     const double residual = call(contender, operands, request, watch);
-    return {watch.seconds(), residual};
+    return {.seconds = watch.seconds(), .residual = residual, .joules = watch.joules()};
   } catch (const OutOfMemory&) {
     // A peer may want a workspace as large as the matrix.
     if (!operands.move_master_to_host()) throw;

@@ -10,6 +10,7 @@ struct Sample {
   double seconds = 0;
   std::optional<double> residual{};
   std::optional<double> orthogonality{};  ///< How far the Q of a QR kernel is from unitary.
+  std::optional<double> joules{};
 };
 
 }  // namespace rubato::bench

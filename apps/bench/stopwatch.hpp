@@ -5,12 +5,18 @@
 
 #include <limits>
 
+#include "rubato/power.hpp"
+
 namespace rubato::bench {
 
 /// Wall time between two barriers, the same on every rank. The device must be idle at both.
 class Stopwatch {
  public:
+  /// Collective: it is to read the energy too, outside the time.
+  void meter(const Context& context) { meter_.emplace(context); }
+
   void start() {
+    if (meter_) meter_->restart();
     MPI_Barrier(MPI_COMM_WORLD);
     began_ = MPI_Wtime();
   }
@@ -19,11 +25,15 @@ class Stopwatch {
     MPI_Barrier(MPI_COMM_WORLD);
     seconds_ = MPI_Wtime() - began_;
     MPI_Allreduce(MPI_IN_PLACE, &seconds_, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    if (meter_) joules_ = meter_->read().job.total();
   }
 
   double seconds() const { return seconds_; }
+  std::optional<double> joules() const { return joules_; }
 
  private:
+  std::optional<EnergyMeter> meter_;
+  std::optional<double> joules_;
   double began_ = 0;
   double seconds_ = std::numeric_limits<double>::quiet_NaN();
 };

@@ -81,6 +81,13 @@ std::string step_table(const Result& result, const Trace& trace) {
                     1e3 * overlapped, 1e3 * trace.seconds, trace.seconds / overlapped);
 }
 
+std::string power_note(const std::string& library, const PowerReport& power) {
+  double lowest = 1;
+  for (const auto& rank : power.ranks) lowest = std::min(lowest, rank ? rank->backend.mean : 1);
+  return fmt::format("  {}'s last run: lowest mean clock {:.2f}, error of predictions {}\n",
+                     library, lowest, cell("{:.3f}", power.prediction_error));
+}
+
 }  // namespace
 
 std::string routine_heading() {
@@ -92,6 +99,11 @@ std::string routine_rows(const std::vector<Result>& results, const Result& gemm)
   std::string text;
   for (const Result& result : results) text += routine_row(result, gemm);
   for (const Result& result : results) {
+    if (const std::optional<double> joules = result.joules()) {
+      text += fmt::format("  {} used {:.0f} J, or {:.3g} GFLOP/J\n", result.library, *joules,
+                          result.problem.operations.value_or(0) / 1e9 / *joules);
+    }
+    if (result.power) text += power_note(result.library, *result.power);
     if (result.search.size() > 1) text += search_note(result);
     if (result.trace) text += step_table(result, *result.trace);
   }

@@ -11,20 +11,35 @@
 
 namespace rubato::app {
 
+namespace {
+
+const Setting& setting_named(std::string_view name) {
+  return *std::ranges::find(settings(), name, &Setting::name);
+}
+
+}  // namespace
+
+CLI::Option* add_setting_flag(CLI::App& command, Options& options, std::string_view name,
+                              const std::string& help) {
+  const Setting& setting = setting_named(name);
+  const std::string flag = fmt::format("--{}", name);
+  const auto parse = [&setting, &options, flag](const std::string& text) {
+    try {
+      setting.parse(options, text);
+    } catch (const InvalidArgument& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+  };
+  return command
+      .add_option_function<std::string>(flag, parse,
+                                        help.empty() ? std::string(setting.help) : help)
+      ->type_name(std::string(setting.values));
+}
+
 void add_setting_flags(CLI::App& command, Options& options) {
   for (const Setting& setting : settings()) {
-    const std::string flag = fmt::format("--{}", setting.name);
-    const auto parse = [&setting, &options, flag](const std::string& text) {
-      try {
-        setting.parse(options, text);
-      } catch (const InvalidArgument& error) {
-        throw CLI::ValidationError(flag, error.what());
-      }
-    };
-    command
-        .add_option_function<std::string>(flag, parse,
-                                          fmt::format("{} [{}]", setting.help, setting.variable()))
-        ->type_name(std::string(setting.values))
+    add_setting_flag(command, options, setting.name,
+                     fmt::format("{} [{}]", setting.help, setting.variable()))
         ->group("Settings");
   }
   options.log = print_warning;
@@ -67,7 +82,7 @@ CLI::Option* add_grids(CLI::App& command, const std::string& flag, std::vector<G
 
 Options parse_setting(std::string_view name, const std::string& text) {
   Options options;
-  std::ranges::find(settings(), name, &Setting::name)->parse(options, text);
+  setting_named(name).parse(options, text);
   return options;
 }
 

@@ -15,6 +15,10 @@ class Validator;
 
 namespace rubato::app {
 
+/// Adds the flag of one of `settings()`, by default with that one's help.
+CLI::Option* add_setting_flag(CLI::App& command, Options& options, std::string_view name,
+                              const std::string& help = "");
+
 /// Adds a flag for each of `settings()`. After parsing, `options` holds the flags and the
 /// environment, and logs to standard error. Takes the command's `parse_complete_callback`.
 void add_setting_flags(CLI::App& command, Options& options);

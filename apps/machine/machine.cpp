@@ -1,12 +1,50 @@
 #include "machine/machine.hpp"
 
+#include <bit>
+#include <cmath>
+
 namespace rubato::sim {
+
+double Power::watts(double share) const {
+  const double speed = share * states.front().speed;
+  if (states.size() == 1) return states.front().watts;
+  const auto lower = std::find_if(states.begin() + 1, states.end() - 1,
+                                  [&](const PowerState& state) { return state.speed <= speed; });
+  const PowerState& upper = *std::prev(lower);
+  const double exponent = std::log((upper.watts - idle_watts) / (lower->watts - idle_watts)) /
+                          std::log(upper.speed / lower->speed);
+  return idle_watts + (upper.watts - idle_watts) * std::pow(speed / upper.speed, exponent);
+}
+
+Power Power::by_law(double exponent) const {
+  const PowerState top = states.front();
+  const PowerState half{top.speed / 2, idle_watts + (top.watts - idle_watts) / std::exp2(exponent)};
+  return {idle_watts, {top, half}, clock_step, switch_seconds};
+}
 
 Cost Machine::cost_of(const KernelCall& call) const {
   const Cost cost = kernels.value[static_cast<std::size_t>(call.kernel)].cost(call.size);
   // A CPU runs one kernel at a time, and a GPU's copy engines run beside everything.
   if (!is_gpu()) return {.work = cost.latency + cost.work};
   return call.crosses_link() ? Cost{.latency = cost.latency + cost.work} : cost;
+}
+
+double Machine::host_seconds_of(const KernelCall& call) const {
+  const Method method = call.kernel == Kernel::potrf   ? Method::cholesky
+                        : call.kernel == Kernel::geqrf ? Method::qr
+                                                       : Method::lu;
+  const bool is_complex = has_imaginary_part(static_cast<local::Type>(type));
+  return operation_count(method, call.size[0], call.size[1], is_complex) /
+         host_panel_flops.value().value;
+}
+
+double Machine::agreement_seconds(int ranks) const {
+  const Link& widest = node_of(ranks - 1) == 0 ? within_node.value : between_nodes.value;
+  return tree_depth(ranks) * widest.hop_seconds;
+}
+
+int tree_depth(int ranks) {
+  return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
 }
 
 }  // namespace rubato::sim

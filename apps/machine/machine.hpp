@@ -46,6 +46,14 @@ struct PowerState {
 struct Power {
   double idle_watts;
   std::vector<PowerState> states;  ///< The first is the one that the kernels were measured in.
+  double clock_step;               ///< Between the levels of a clock, as a share of full speed.
+  double switch_seconds;
+
+  /// While busy at a share of full speed. From state to state, what is over `idle_watts` follows a
+  /// power of the speed.
+  double watts(double share) const;
+  /// The same, with that power everywhere.
+  Power by_law(double exponent) const;
 };
 
 struct Machine {
@@ -63,6 +71,7 @@ struct Machine {
   Sourced<Link> within_node;
   Sourced<Link> between_nodes;
   std::optional<Sourced<Power>> power;
+  std::optional<Sourced<double>> host_panel_flops;
   Sourced<std::vector<KernelTable>> kernels;  ///< In the order of Kernel, and with the copies.
 
   bool is_gpu() const { return backend == Backend::cuda; }
@@ -70,6 +79,13 @@ struct Machine {
   double speed_of(int rank) const { return speeds.value[rank % speeds.value.size()]; }
 
   Cost cost_of(const KernelCall& call) const;
+  /// Of a panel that the cores beside a GPU factor.
+  double host_seconds_of(const KernelCall& call) const;
+  /// For the hosts of so many ranks to hear from each other.
+  double agreement_seconds(int ranks) const;
 };
+
+/// Of a tree over so many ranks.
+int tree_depth(int ranks);
 
 }  // namespace rubato::sim

@@ -32,9 +32,17 @@ Link link_from(const Field& field) {
 }
 
 Power power_from(const Field& field) {
-  return {watts(field["idle_watts"]), field["states"].list([](const Field& state) {
-            return PowerState{speed(state["speed"]), watts(state["watts"])};
-          })};
+  const Power power{watts(field["idle_watts"]), field["states"].list([](const Field& state) {
+                      return PowerState{speed(state["speed"]), watts(state["watts"])};
+                    }),
+                    field["clock_step"].number(1e-3, 1), duration(field["switch_seconds"])};
+  double faster = std::numeric_limits<double>::infinity();
+  for (const PowerState& state : power.states) {
+    if (state.speed < std::exchange(faster, state.speed) && state.watts > power.idle_watts)
+      continue;
+    field["states"].refuse("each must be slower than the last, and draw more than idle_watts");
+  }
+  return power;
 }
 
 std::vector<KernelTable> tables_from(const Field& field) {
@@ -64,6 +72,11 @@ auto sourced(const Field& field, Read read) {
                  std::invoke(read, field["value"])};
 }
 
+template <class Read>
+auto sourced_or_null(const Field& field, Read read) {
+  return field.is_null() ? std::nullopt : std::optional(sourced(field, read));
+}
+
 Machine machine_from(const Field& file) {
   if (const int format = file["format"].count(); format != format_version) {
     file["format"].refuse(fmt::format("{} needs a later release of Rubato", format));
@@ -90,8 +103,9 @@ Machine machine_from(const Field& file) {
                   }),
       .within_node = sourced(file["within_node"], link_from),
       .between_nodes = sourced(file["between_nodes"], link_from),
-      .power = file["power"].is_null() ? std::nullopt
-                                       : std::optional(sourced(file["power"], power_from)),
+      .power = sourced_or_null(file["power"], power_from),
+      .host_panel_flops = sourced_or_null(
+          file["host_panel_flops"], [](const Field& flops) { return flops.number(1e3, 1e18); }),
       .kernels = sourced(file["kernels"], tables_from)};
 }
 
@@ -113,7 +127,10 @@ Json json_of(const Power& power) {
   for (const PowerState& state : power.states) {
     states.push_back({{"speed", state.speed}, {"watts", state.watts}});
   }
-  return {{"idle_watts", power.idle_watts}, {"states", states}};
+  return {{"idle_watts", power.idle_watts},
+          {"states", states},
+          {"clock_step", power.clock_step},
+          {"switch_seconds", power.switch_seconds}};
 }
 
 Json json_of(const std::vector<KernelTable>& tables) {
@@ -134,6 +151,11 @@ Json json_of(const Sourced<Value>& figure) {
           {"value", json_of(figure.value)}};
 }
 
+template <class Value>
+Json json_of(const std::optional<Sourced<Value>>& figure) {
+  return figure ? json_of(*figure) : Json();
+}
+
 Json json_of(const Machine& machine) {
   return {{"format", format_version},
           {"name", machine.name},
@@ -149,7 +171,8 @@ Json json_of(const Machine& machine) {
           {"transfer_load", json_of(machine.transfer_load)},
           {"within_node", json_of(machine.within_node)},
           {"between_nodes", json_of(machine.between_nodes)},
-          {"power", machine.power ? json_of(*machine.power) : Json()},
+          {"power", json_of(machine.power)},
+          {"host_panel_flops", json_of(machine.host_panel_flops)},
           {"kernels", json_of(machine.kernels)}};
 }
 

@@ -43,7 +43,8 @@ void load_kernels(Method method, const Matrix<T>& a) {
   const std::string name =
       fmt::format("gen:{}:{}", method == Method::cholesky ? "spd" : "random", n);
   try {
-    const AnyFactorization<T> discarded(method, read_matrix<T>(a.context(), name));
+    const AnyFactorization<T> discarded(method, read_matrix<T>(a.context(), name),
+                                        {.power = PowerMode::off});
   } catch (const OutOfMemory&) {
     return;  // Under a tight cap, the time includes the loading.
   }
@@ -63,9 +64,12 @@ AnyFactorization<T> factor_as_reported(const Matrix<T>& a, FactorOptions options
   options.observers.push_back(&account);
   if (is_root()) options.observers.push_back(&progress);
   if (a.context().backend() == Backend::cuda) load_kernels(report.method, a);
+  EnergyMeter meter(a.context());
   const Stopwatch stopwatch;
   AnyFactorization<T> factors(report.method, a, options);
   report.seconds.factor = stopwatch.seconds();
+  report.energy = meter.read();
+  report.power = factors->power();
   report.time_spent = gather(account.spent());
   report.plan = factors->plan();
   report.info = factors->info();

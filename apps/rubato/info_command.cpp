@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/program.hpp"
+#include "rubato/power.hpp"
 
 namespace rubato::app {
 
@@ -35,6 +36,19 @@ void print_context(const Context& context, const std::vector<RankInfo>& ranks) {
   fmt::print("transports  {}\n", fmt::join(transports, ", "));
   fmt::print("ranks       {} ({})\n", context.size(), to_string(context.grid()));
   fmt::print("GPUs        {}\n", gpus.size());
+}
+
+/// One line for all ranks, or one for each way in which they differ.
+void print_ability(const char* label, const std::vector<PowerAbilities>& ranks,
+                   std::string PowerAbilities::*ability) {
+  std::map<std::string, std::vector<std::size_t>> ranks_with;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    ranks_with[ranks[rank].*ability].push_back(rank);
+  }
+  for (const auto& [text, owners] : ranks_with) {
+    fmt::print("{:<12}{}{}\n", label, text.empty() ? "none" : text,
+               ranks_with.size() == 1 ? "" : fmt::format(" (ranks {})", fmt::join(owners, ", ")));
+  }
 }
 
 void print_ranks(const std::vector<RankInfo>& ranks) {
@@ -76,10 +90,13 @@ std::vector<std::string> shared_gpus(const std::vector<RankInfo>& ranks) {
 void run_info(const Options& options) {
   const Context context(MPI_COMM_WORLD, options);
   const std::vector<RankInfo> ranks = context.ranks();
+  const std::vector<PowerAbilities> abilities = power_abilities(context);
   if (!is_root()) return;
   for (const std::string& warning : shared_gpus(ranks)) print_warning(warning);
   print_build(build_info());
   print_context(context, ranks);
+  print_ability("meters", abilities, &PowerAbilities::meters);
+  print_ability("clocks", abilities, &PowerAbilities::clock_controls);
   print_ranks(ranks);
 }
 

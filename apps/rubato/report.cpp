@@ -6,15 +6,11 @@
 #include <set>
 
 #include "common/scalar_type.hpp"
+#include "power_report.hpp"
 
 namespace rubato::app {
 
 namespace {
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
 
 Json to_json(const RankInfo& rank, const std::optional<TimeSpent>& spent) {
   return {{"host", rank.host},
@@ -142,6 +138,7 @@ Json to_json(const Report& report) {
     json["ranks"].push_back(to_json(
         report.ranks[rank], report.time_spent.empty() ? std::nullopt : report.time_spent[rank]));
   }
+  add_energy_and_power(json, report);
   return json;
 }
 
@@ -169,6 +166,7 @@ std::string summary(const Report& report, const Job& job) {
   line("seconds", times(report.seconds));
   if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
   if (const std::string idle = idle_time(report); !idle.empty()) line("idle", idle);
+  for (const auto& [label, value] : power_lines(report)) line(label, value);
   if (report.backward_error) line("backward error", fmt::format("{:.1e}", *report.backward_error));
   if (report.residual_norm) line("residual norm", fmt::format("{:.10g}", *report.residual_norm));
   if (report.rcond) line("condition", fmt::format("{:.1e}", 1 / *report.rcond));

@@ -7,6 +7,7 @@
 
 #include "common/json_output.hpp"
 #include "job.hpp"
+#include "rubato/power.hpp"
 #include "rubato/trace.hpp"
 
 namespace rubato::app {
@@ -40,7 +41,9 @@ struct Report {
   std::vector<std::string> warnings;
   std::vector<RankInfo> ranks;
   std::vector<std::optional<TimeSpent>> time_spent;  ///< By each of them, if A was factored.
-  std::optional<std::string> failure;                ///< Why there is no solution.
+  std::optional<Energy> energy;                      ///< Of factoring.
+  std::optional<PowerReport> power;
+  std::optional<std::string> failure;  ///< Why there is no solution.
 };
 
 Json to_json(const Report& report);

@@ -57,7 +57,8 @@ void check_outputs(const Request& request) {
   check_json_target(request.json);
 }
 
-Options with_grid(Options options, const MatrixInfo& a) {
+Options with_defaults(Options options, const MatrixInfo& a) {
+  if (!options.power) options.power = PowerMode::observe;
   if (!options.grid) {
     options.grid = suggest_grid(world_size(), a.rows, a.cols);
   } else if (!options.working_ranks) {
@@ -75,7 +76,7 @@ void run_solve(const Request& request) {
   const Stopwatch total;
   check_outputs(request);
   const Job job = describe_job(request);
-  const Context context(MPI_COMM_WORLD, with_grid(request.options, job.a));
+  const Context context(MPI_COMM_WORLD, with_defaults(request.options, job.a));
   const Room room = find_room(context, job);
 
   std::optional<Checkpoint> checkpoint;

@@ -1,7 +1,7 @@
 // From a question about a machine to its simulated answers.
 #pragma once
 
-#include "sim/replay.hpp"
+#include "sim/strategies.hpp"
 
 namespace rubato::sim {
 
@@ -9,10 +9,14 @@ struct Question {
   Method method = Method::lu;
   Index n = 0;
   int ranks = 1;
-  std::optional<Pivoting> pivoting;
-  std::vector<GridShape> grids;  ///< Empty: the library's choice, and so for the blocks.
-  std::vector<Index> blocks;
+  std::optional<Pivoting> pivoting{};
+  std::vector<GridShape> grids{};  ///< Empty: the library's choice, and so for the blocks.
+  std::vector<Index> blocks{};
+  bool host_panels = false;
+  std::optional<double> device_memory{};  ///< Out of core, with so many bytes for each rank.
+  Disturbance disturbance{};
   std::size_t power_state = 0;
+  PowerQuestion power{};
   bool with_baseline = true;
 };
 
@@ -30,6 +34,7 @@ struct Prediction {
   double idle_share = 0;
   std::optional<double> joules{};
   std::vector<RankPrediction> ranks{};
+  std::vector<Trial> trials{};
 };
 
 struct Answer {

@@ -14,10 +14,21 @@ constexpr double trace = std::numeric_limits<double>::min();
 Processor::Processor(const Machine& machine, double speed, std::function<void(int)> finished)
     : machine_(&machine), speed_(speed), finished_(std::move(finished)) {}
 
-void Processor::start(int lane, const Compute& compute) {
+void Processor::start(int lane, const Compute& compute, double stretch) {
   catch_up();
-  jobs_[lane] = {compute.latency, compute.work};
+  jobs_[lane] = {compute.latency * stretch, compute.work * stretch};
   share_out();
+}
+
+void Processor::set_clock(double share) {
+  catch_up();
+  clock_ = share;
+  share_out();
+}
+
+const TimeSpent& Processor::spent() {
+  catch_up();
+  return spent_;
 }
 
 void Processor::count_transfers(int waiting, int moving) {
@@ -51,14 +62,14 @@ void Processor::share_out() {
       1 - waiting_ * load.waiting - moving_ * load.moving - (has_chain ? crowding.load : 0);
 
   double soonest = std::numeric_limits<double>::infinity();
-  for (int lane = 0; lane < host_lane; ++lane) {
+  for (int lane = 0; lane < backend_lanes; ++lane) {
     Job& job = jobs_[lane];
     job.rate = 0;
     if (lane == worker) {
       // Transfers that only wait for a partner cannot stop it for good.
-      job.rate = speed_ * std::max(spare, moving_ > 0 ? 0 : 0.05);
+      job.rate = speed_ * clock_ * std::max(spare, moving_ > 0 ? 0 : 0.05);
     } else if (lane < worker && job.is_active()) {
-      job.rate = speed_ / (worker < host_lane ? crowding.stretch : 1);
+      job.rate = speed_ * clock_ / (worker < backend_lanes ? crowding.stretch : 1);
     }
     if (job.rate > 0 && job.left() / job.rate < soonest) {
       soonest = job.left() / job.rate;

@@ -13,6 +13,8 @@ namespace rubato::sim {
 struct TimeSpent {
   double update = 0;
   double panel = 0;  ///< With no update under way.
+
+  double busy() const { return update + panel; }
 };
 
 class Processor {
@@ -20,12 +22,18 @@ class Processor {
   /// `finished` is told the lane.
   Processor(const Machine& machine, double speed, std::function<void(int)> finished);
 
-  void start(int lane, const Compute& compute);
+  /// `stretch` multiplies the times.
+  void start(int lane, const Compute& compute, double stretch);
+  bool is_busy_with(int lane) const { return jobs_[lane].is_active(); }
+
+  /// As a share of full speed.
+  void set_clock(double share);
 
   /// Changes the numbers of transfers that wait for their partners, and that move.
   void count_transfers(int waiting, int moving);
 
-  const TimeSpent& spent() const { return spent_; }
+  /// Up to now.
+  const TimeSpent& spent();
 
  private:
   struct Job {
@@ -44,8 +52,9 @@ class Processor {
 
   const Machine* machine_;
   double speed_;
+  double clock_ = 1;
   std::function<void(int)> finished_;
-  std::array<Job, host_lane> jobs_;
+  std::array<Job, backend_lanes> jobs_;
   int waiting_ = 0;
   int moving_ = 0;
   double caught_up_ = now();

@@ -10,28 +10,29 @@ namespace {
 
 class Replay : Transfers::Client {
  public:
-  Replay(const Machine& machine, const Network& network, GridShape grid,
-         const std::vector<Script>& scripts, double speed)
-      : machine_(&machine), transfers_(network, grid, *this) {
-    const int count = narrow(scripts.size());
-    for (int rank = 0; rank < count; ++rank) {
-      ranks_.emplace_back(scripts[rank], machine, speed * machine.speed_of(rank),
+  Replay(const Performance& performance, double clock, Spectator* spectator)
+      : machine_(&performance.machine),
+        fortunes_(&performance.fortunes),
+        spectator_(spectator),
+        transfers_(performance.network, performance.recording.workload.grid(), *this) {
+    for (const Script& script : performance.recording.scripts) {
+      const int rank = narrow(ranks_.size());
+      ranks_.emplace_back(script, *machine_, machine_->speed_of(rank),
                           [this, rank](int lane) { finish_item(rank, lane); });
+      processors_.push_back(&ranks_.back().processor);
+      processors_.back()->set_clock(clock);
     }
-    const auto& widest =
-        machine.node_of(count - 1) == 0 ? machine.within_node : machine.between_nodes;
-    agreement_seconds_ = tree_depth(count) * widest.value.hop_seconds;
   }
 
   Outcome run() {
-    const double began = ended_ = now();
+    if (spectator_ != nullptr) spectator_->on_start(processors_);
     after(0, [this] {
       for (int rank = 0; rank < std::ssize(ranks_); ++rank) advance(rank);
     });
     run_engine();
 
-    Outcome outcome{ended_ - began, {}};
-    for (const Rank& rank : ranks_) {
+    Outcome outcome{ended_ - began_, {}};
+    for (Rank& rank : ranks_) {
       for (int lane = 0; lane < lane_count; ++lane) {
         if (rank.next_item(lane) == nullptr) continue;
         throw std::logic_error(concat("the schedule hangs: rank ", outcome.ranks.size(), ", lane ",
@@ -39,6 +40,7 @@ class Replay : Transfers::Client {
       }
       outcome.ranks.push_back(rank.processor.spent());
     }
+    if (spectator_ != nullptr) spectator_->on_finish();
     return outcome;
   }
 
@@ -57,7 +59,10 @@ class Replay : Transfers::Client {
     Processor processor;
     PerLane<int> positions{};
     PerLane<bool> is_busy{};
+    PerLane<Relabel> labels{};
+    PerLane<double> begun{};  ///< When the item under way was.
     int turn = 0;
+    Focus focus;
   };
 
   struct Agreement {
@@ -70,6 +75,7 @@ class Replay : Transfers::Client {
 
   void advance(int index) {
     Rank& rank = ranks_[index];
+    const double time = now();
     for (bool moved = true; std::exchange(moved, false);) {
       for (int lane = 0; lane < lane_count; ++lane) {
         while (!rank.is_busy[lane] && rank.next_item(lane) != nullptr) {
@@ -78,13 +84,38 @@ class Replay : Transfers::Client {
           if (progress == Progress::blocked) break;
           moved = true;
           rank.is_busy[lane] = progress == Progress::begun;
+          rank.begun[lane] = time;
           if (progress == Progress::done) ++rank.positions[lane];
         }
       }
     }
+    if (spectator_ != nullptr) report_focus(index);
+  }
+
+  void report_focus(int index) {
+    Rank& rank = ranks_[index];
+    Focus focus{rank.processor.is_busy_with(0) ? Work::panel : Work::wait};
+    for (int lane = backend_lanes - 1; lane > 0; --lane) {
+      if (rank.processor.is_busy_with(lane)) focus = {Work::update, rank.labels[lane].step};
+    }
+    if (focus != std::exchange(rank.focus, focus)) spectator_->on_focus(index, focus);
+  }
+
+  void report_item(int index, int lane) {
+    const Rank& rank = ranks_[index];
+    const Work work = std::visit(
+        local::Overloaded{[&](const Compute&) { return lane == 0 ? Work::panel : Work::update; },
+                          [](const Aside& aside) { return aside.work; },
+                          [](const auto&) { return Work::communication; }},
+        *rank.next_item(lane));
+    spectator_->on_activity(index, {.work = work,
+                                    .time = {rank.begun[lane] - began_, now() - began_},
+                                    .stage = rank.labels[lane].stage,
+                                    .step = rank.labels[lane].step});
   }
 
   void finish_item(int rank, int lane) {
+    if (spectator_ != nullptr && lane != host_lane) report_item(rank, lane);
     ranks_[rank].is_busy[lane] = false;
     ++ranks_[rank].positions[lane];
     ended_ = now();
@@ -92,12 +123,24 @@ class Replay : Transfers::Client {
   }
 
   Progress attempt(int rank, int lane, const Compute& compute) {
-    if (lane == host_lane) {
-      after(compute.latency, [this, rank] { finish_item(rank, host_lane); });
-    } else {
-      ranks_[rank].processor.start(lane, compute);
-    }
+    const double stretch = fortunes_->stretch(rank, ranks_[rank].labels[lane].step);
+    ranks_[rank].processor.start(lane, compute, stretch);
     return Progress::begun;
+  }
+
+  Progress attempt(int rank, int lane, const Aside& aside) {
+    after(aside.seconds, [this, rank, lane] { finish_item(rank, lane); });
+    return Progress::begun;
+  }
+
+  Progress attempt(int rank, int lane, const Relabel& label) {
+    ranks_[rank].labels[lane] = label;
+    return Progress::done;
+  }
+
+  Progress attempt(int rank, int /*lane*/, const StepDone& /*item*/) {
+    if (spectator_ != nullptr) spectator_->on_step_done(rank);
+    return Progress::done;
   }
 
   Progress attempt(int rank, int /*lane*/, const Await& await) {
@@ -119,7 +162,8 @@ class Replay : Transfers::Client {
 
   Progress attempt(int /*rank*/, int /*lane*/, const Speak& speak) {
     if (++agreement(speak.agreement).spoken == speak.speakers) {
-      after(agreement_seconds_, [this, speak] { settle(agreement(speak.agreement)); });
+      after(machine_->agreement_seconds(narrow(ranks_.size())),
+            [this, speak] { settle(agreement(speak.agreement)); });
     }
     return Progress::done;
   }
@@ -157,18 +201,20 @@ class Replay : Transfers::Client {
   }
 
   const Machine* machine_;
+  const Fortunes* fortunes_;
+  Spectator* spectator_;
   Transfers transfers_;
   std::deque<Rank> ranks_;
+  std::vector<Processor*> processors_;
   std::deque<Agreement> agreements_;
-  double agreement_seconds_;
-  double ended_ = 0;
+  double began_ = now();
+  double ended_ = began_;
 };
 
 }  // namespace
 
-Outcome replay(const Machine& machine, const Network& network, GridShape grid,
-               const std::vector<Script>& scripts, double speed) {
-  return Replay(machine, network, grid, scripts, speed).run();
+Outcome replay(const Performance& performance, double clock, Spectator* spectator) {
+  return Replay(performance, clock, spectator).run();
 }
 
 }  // namespace rubato::sim

@@ -1,18 +1,27 @@
 // Plays all ranks' scripts against each other in simulated time.
 #pragma once
 
+#include "sim/disturbance.hpp"
 #include "sim/network.hpp"
-#include "sim/processor.hpp"
+#include "sim/spectator.hpp"
 
 namespace rubato::sim {
+
+/// All that is the same each time that a scenario is played.
+struct Performance {
+  const Machine& machine;
+  const Network& network;
+  const Recording& recording;
+  const Fortunes& fortunes;
+};
 
 struct Outcome {
   double seconds = 0;
   std::vector<TimeSpent> ranks;
 };
 
-/// `speed` multiplies that of every rank. Throws std::logic_error if the schedule hangs.
-Outcome replay(const Machine& machine, const Network& network, GridShape grid,
-               const std::vector<Script>& scripts, double speed);
+/// Every rank begins at `clock`, a share of full speed. Throws std::logic_error if the schedule
+/// hangs.
+Outcome replay(const Performance& performance, double clock, Spectator* spectator = nullptr);
 
 }  // namespace rubato::sim

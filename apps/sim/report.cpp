@@ -11,11 +11,45 @@ namespace rubato::sim {
 namespace {
 
 using app::Json;
-
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+using app::or_null;
 
 std::string percent(std::optional<double> share) {
   return share ? fmt::format("{:.1f}%", 100 * *share) : "-";
+}
+
+const char* name_of(Strategy strategy) {
+  return strategy_names[static_cast<std::size_t>(strategy)];
+}
+
+std::string table_of(const PowerQuestion& power, const Prediction& prediction) {
+  constexpr std::string_view row = "{:>9} {:>8} {:>10} {:>8} {:>6}";
+  std::string text = fmt::format("\nSimulated energy on {} with blocks of {}\n",
+                                 to_string(prediction.scenario.grid), prediction.scenario.block);
+  text += fmt::format(row, "power", "switch", "seconds", "slower", "clock");
+  for (const double exponent : power.exponents)
+    text += fmt::format("{:>15}", fmt::format("saved, f^{}", exponent));
+  text += power.exponents.empty() ? fmt::format("{:>15}\n", "saved") : "\n";
+  for (const Trial& trial : prediction.trials) {
+    text += fmt::format(
+        row, name_of(trial.strategy),
+        trial.switch_seconds ? fmt::format("{:g} ms", 1e3 * *trial.switch_seconds) : "-",
+        fmt::format("{:.4g}", trial.seconds), fmt::format("{:.2f}%", 100 * trial.slowdown),
+        fmt::format("{:.2f}", trial.mean_clock));
+    for (const double saved : trial.saved) text += fmt::format("{:>15}", percent(saved));
+    text += '\n';
+  }
+  return text;
+}
+
+Json json_of(const Trial& trial) {
+  return {{"mode", name_of(trial.strategy)},
+          {"switch_seconds", or_null(trial.switch_seconds)},
+          {"seconds", trial.seconds},
+          {"slowdown", trial.slowdown},
+          {"mean_clock", trial.mean_clock},
+          {"joules", trial.joules},
+          {"saved", trial.saved},
+          {"planning_share", or_null(trial.planning_share)}};
 }
 
 Json json_of(const Machine& machine, const Prediction& prediction) {
@@ -27,6 +61,8 @@ Json json_of(const Machine& machine, const Prediction& prediction) {
                      {"update_seconds", rank.update_seconds},
                      {"joules", or_null(rank.joules)}});
   }
+  Json trials = Json::array();
+  for (const Trial& trial : prediction.trials) trials.push_back(json_of(trial));
   return {{"simulated", true},
           {"method", to_string(scenario.method)},
           {"type", app::type_letter(machine.type)},
@@ -37,17 +73,21 @@ Json json_of(const Machine& machine, const Prediction& prediction) {
           {"backend", to_string(machine.backend)},
           {"pivoting", scenario.method == Method::lu ? Json(to_string(scenario.pivoting)) : Json()},
           {"column_by_column", scenario.column_by_column},
+          {"host_panels", scenario.host_panels},
+          {"out_of_core", scenario.slab_cycles > 0},
           {"seconds", {{"factor", prediction.seconds}}},
           {"gflops", prediction.gflops},
           {"weak_efficiency", or_null(prediction.weak_efficiency)},
           {"idle_share", prediction.idle_share},
           {"joules", or_null(prediction.joules)},
+          {"strategies", trials},
           {"ranks", ranks}};
 }
 
 }  // namespace
 
-std::string report_text(const Machine& machine, const std::vector<Prediction>& predictions) {
+std::string report_text(const Machine& machine, const PowerQuestion& power,
+                        const std::vector<Prediction>& predictions) {
   const Scenario& scenario = predictions.front().scenario;
   const std::vector<std::string> assumed = fields_from(machine, Source::assumed);
   std::string text = fmt::format(
@@ -69,10 +109,14 @@ std::string report_text(const Machine& machine, const std::vector<Prediction>& p
                         each.joules ? fmt::format("{:.4g}", *each.joules) : "-",
                         each.scenario.column_by_column ? "  column by column" : "");
   }
+  for (const Prediction& each : predictions) {
+    if (!each.trials.empty()) text += table_of(power, each);
+  }
   return text;
 }
 
-Json report_json(const Machine& machine, const std::vector<Prediction>& predictions) {
+Json report_json(const Machine& machine, const PowerQuestion& power,
+                 const std::vector<Prediction>& predictions) {
   Json runs = Json::array();
   for (const Prediction& prediction : predictions) runs.push_back(json_of(machine, prediction));
   return {{"schema", 1},
@@ -84,6 +128,7 @@ Json report_json(const Machine& machine, const std::vector<Prediction>& predicti
             {"ranks_per_node", machine.ranks_per_node.value},
             {"measured", fields_from(machine, Source::measured)},
             {"assumed", fields_from(machine, Source::assumed)}}},
+          {"exponents", power.exponents},
           {"runs", runs}};
 }
 

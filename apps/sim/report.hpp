@@ -6,7 +6,9 @@
 
 namespace rubato::sim {
 
-std::string report_text(const Machine& machine, const std::vector<Prediction>& predictions);
-app::Json report_json(const Machine& machine, const std::vector<Prediction>& predictions);
+std::string report_text(const Machine& machine, const PowerQuestion& power,
+                        const std::vector<Prediction>& predictions);
+app::Json report_json(const Machine& machine, const PowerQuestion& power,
+                      const std::vector<Prediction>& predictions);
 
 }  // namespace rubato::sim

@@ -14,28 +14,44 @@ using local::Transfer;
 
 class ScriptWriter : public dist::Scribe {
  public:
-  ScriptWriter(const Machine& machine, GridShape grid, int rank)
-      : machine_(&machine), grid_(grid), rank_(rank) {}
+  /// The first rank also takes down the workload, which is that of all.
+  ScriptWriter(const Machine& machine, GridShape grid, int rank,
+               std::optional<power::Workload>& workload)
+      : machine_(&machine), grid_(grid), rank_(rank), workload_(&workload) {}
 
   Script finish() && {
     for (std::vector<Item>& items : script_.lanes) items.shrink_to_fit();
     return std::move(script_);
   }
 
-  void on_kernel(int lane, const KernelCall& call) override {
-    launch_on(lane);
+  void on_start(const SweepInfo& sweep) override {
+    if (rank_ == 0) workload_->emplace(sweep);
+  }
+
+  void on_progress(double /*share*/, double /*seconds*/) override { add_for_host(StepDone{}); }
+  void on_label(local::Label label) override { label_ = label; }
+
+  void on_kernel(int index, const KernelCall& call) override {
+    const int lane = launch_on(index);
     const Cost cost = machine_->cost_of(call);
-    std::vector<Item>& items = script_.lanes.at(lane);
-    const bool joins_last =
-        position_of(lane) > recorded_[lane] && std::holds_alternative<Compute>(items.back());
-    if (!joins_last) items.emplace_back(Compute{});
-    auto& compute = std::get<Compute>(items.back());
+    // A copy of a few pivots is just one more link in a chain of launches.
+    const bool is_long_copy =
+        call.crosses_link() && cost.latency > 10 * machine_->launch_seconds.value;
+    if (is_long_copy || lane >= backend_lanes) {
+      return add_aside(lane, cost.latency + cost.work, Work::transfer);
+    }
+    if (growing<Compute>(lane) == nullptr) script_.lanes[lane].emplace_back(Compute{});
+    Compute& compute = *growing<Compute>(lane);
     compute.latency += static_cast<float>(cost.latency);
     compute.work += static_cast<float>(cost.work);
   }
 
-  void on_transfer(int lane, Line line, const Transfer& transfer) override {
-    launch_on(lane);
+  void on_host_kernel(int index, const KernelCall& call) override {
+    add_aside(launch_on(index), machine_->host_seconds_of(call), Work::host);
+  }
+
+  void on_transfer(int index, Line line, const Transfer& transfer) override {
+    const int lane = launch_on(index);
     if (transfer.kind == Transfer::Kind::exchange) {
       script_.lanes[lane].emplace_back(exchange_of(line, transfer));
       return;
@@ -44,15 +60,14 @@ class ScriptWriter : public dist::Scribe {
                                                 line, transfer.kind == Transfer::Kind::sum});
   }
 
-  /// The scheduler's other lanes carry nothing for a matrix that is already in place.
-  Index on_record(int lane) override {
-    return lane < host_lane ? recorded_[lane] = position_of(lane) : 0;
+  Index on_record(int index) override {
+    return recorded_[lane_of(index)] = position_of(lane_of(index));
   }
 
-  void on_wait(int lane, Mark mark) override {
+  void on_wait(int index, Mark mark) override {
     if (mark.position == 0) return;
-    if (lane == host) count_launches();
-    await(lane == host ? host_lane : lane, mark.lane, narrow(mark.position));
+    if (index == host) count_launches();
+    await(lane_of(index), lane_of(mark.lane), narrow(mark.position));
   }
 
   void on_speak(Index agreement, int speakers) override {
@@ -62,7 +77,28 @@ class ScriptWriter : public dist::Scribe {
   void on_listen(Index agreement) override { add_for_host(Listen{narrow(agreement)}); }
 
  private:
+  /// From pinned memory, a route's host lane carries nothing, and counts as its transfer lane.
+  static int lane_of(int index) {
+    if (index == host) return host_lane;
+    return index < backend_lanes ? index : backend_lanes + (index - backend_lanes) / 2;
+  }
+
   int position_of(int lane) const { return narrow(script_.lanes[lane].size()); }
+
+  /// The lane's last item, if it is of that kind and nothing can be waiting for its end.
+  template <class Kind>
+  Kind* growing(int lane) {
+    if (position_of(lane) == recorded_[lane]) return nullptr;
+    return std::get_if<Kind>(&script_.lanes[lane].back());
+  }
+
+  void add_aside(int lane, double seconds, Work work) {
+    if (Aside* last = growing<Aside>(lane); last != nullptr && last->work == work) {
+      last->seconds += static_cast<float>(seconds);
+    } else {
+      script_.lanes[lane].emplace_back(Aside{static_cast<float>(seconds), work});
+    }
+  }
 
   void await(int lane, int other, int position) {
     if (lane == other || position <= awaited_[lane][other]) return;
@@ -71,17 +107,22 @@ class ScriptWriter : public dist::Scribe {
   }
 
   /// A burst of launches on one lane begins once the host has come to it.
-  void launch_on(int lane) {
+  int launch_on(int index) {
+    const int lane = lane_of(index);
     if (lane != std::exchange(last_lane_, lane)) count_launches();
     await(lane, host_lane, position_of(host_lane));
     ++launches_;
+    if (label_ != std::exchange(labels_[lane], label_)) {
+      script_.lanes[lane].emplace_back(Relabel{label_.stage, narrow(label_.step)});
+    }
+    return lane;
   }
 
   void count_launches() {
     const double seconds = std::exchange(launches_, 0) * machine_->launch_seconds.value;
     // A CPU's launches are part of its kernels' times.
     if (seconds == 0 || !machine_->is_gpu()) return;
-    script_.lanes[host_lane].emplace_back(Compute{static_cast<float>(seconds), 0});
+    script_.lanes[host_lane].emplace_back(Aside{static_cast<float>(seconds), Work::host});
   }
 
   void add_for_host(const Item& item) {
@@ -114,7 +155,10 @@ class ScriptWriter : public dist::Scribe {
   const Machine* machine_;
   GridShape grid_;
   int rank_;
+  std::optional<power::Workload>* workload_;
   Script script_;
+  local::Label label_;
+  PerLane<local::Label> labels_;
   PerLane<int> recorded_{};  ///< Items before this position can no longer grow.
   PerLane<PerLane<int>> awaited_{};
   int turns_ = 0;
@@ -125,22 +169,23 @@ class ScriptWriter : public dist::Scribe {
 
 }  // namespace
 
-std::vector<Script> record_scripts(const Scenario& scenario, const Machine& machine) {
+Recording record(const Scenario& scenario, const Machine& machine) {
   const int ranks = scenario.grid.rows * scenario.grid.cols;
   std::vector<Script> scripts(ranks);
   std::atomic<int> next = 0;
-  const auto record = [&] {
+  std::optional<power::Workload> workload;
+  const auto take_ranks = [&] {
     for (int rank = next++; rank < ranks; rank = next++) {
-      ScriptWriter writer(machine, scenario.grid, rank);
+      ScriptWriter writer(machine, scenario.grid, rank, workload);
       rehearse(scenario, rank, writer);
       scripts[rank] = std::move(writer).finish();
     }
   };
   std::vector<std::future<void>> workers(
       std::clamp<std::size_t>(local::cpu::allowed_cores().size(), 1, ranks));
-  for (auto& worker : workers) worker = std::async(std::launch::async, record);
+  for (auto& worker : workers) worker = std::async(std::launch::async, take_ranks);
   for (auto& worker : workers) worker.get();
-  return scripts;
+  return {std::move(scripts), std::move(workload).value()};
 }
 
 }  // namespace rubato::sim

@@ -5,14 +5,17 @@
 
 #include "dist/rehearsal.hpp"
 #include "machine/machine.hpp"
+#include "power/workload.hpp"
 
 namespace rubato::sim {
 
 using dist::Line;
 using dist::Scenario;
 
-/// The lanes that compute and communicate, in order of urgency, and then the host.
-inline constexpr int host_lane = local::Scheduler::lane_count;
+/// The lanes that compute and communicate come first, in order of urgency. Then come the two routes
+/// between the back end and the matrix's home, and the host.
+inline constexpr int backend_lanes = local::Scheduler::lane_count;
+inline constexpr int host_lane = backend_lanes + 2;
 inline constexpr int lane_count = host_lane + 1;
 
 template <class T>
@@ -24,6 +27,21 @@ using PerLane = std::array<T, lane_count>;
 struct Compute {
   float latency, work;
 };
+
+/// What leaves the back end free: a long copy over its link, or the host's own work.
+struct Aside {
+  float seconds;
+  Work work;
+};
+
+/// The lane's next items belong to this.
+struct Relabel {
+  Stage stage;
+  int step;
+};
+
+/// The host has waited for a step, and tells the observers.
+struct StepDone {};
 
 /// Until a lane has so many items behind it.
 struct Await {
@@ -54,7 +72,8 @@ struct Listen {
   int agreement;
 };
 
-using Item = std::variant<Compute, Await, Collective, Exchange, Speak, Listen>;
+using Item =
+    std::variant<Compute, Aside, Relabel, StepDone, Await, Collective, Exchange, Speak, Listen>;
 
 struct Script {
   PerLane<std::vector<Item>> lanes;
@@ -70,7 +89,12 @@ inline int length_of(GridShape grid, Line line) {
   return line == Line::row ? grid.cols : grid.rows;
 }
 
-/// Of every rank, on as many threads as there are cores.
-std::vector<Script> record_scripts(const Scenario& scenario, const Machine& machine);
+struct Recording {
+  std::vector<Script> scripts;  ///< Of every rank.
+  power::Workload workload;
+};
+
+/// On as many threads as there are cores.
+Recording record(const Scenario& scenario, const Machine& machine);
 
 }  // namespace rubato::sim

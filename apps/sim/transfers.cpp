@@ -1,12 +1,6 @@
 #include "sim/transfers.hpp"
 
-#include <bit>
-
 namespace rubato::sim {
-
-int tree_depth(int ranks) {
-  return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
-}
 
 Transfers::Transfers(const Network& network, GridShape grid, Client& client)
     : network_(&network),

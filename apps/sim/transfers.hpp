@@ -5,9 +5,6 @@
 
 namespace rubato::sim {
 
-/// Of a tree over so many ranks.
-int tree_depth(int ranks);
-
 class Transfers {
  public:
   /// Told of each rank's part in a transfer, which waits until all ranks have come to it.

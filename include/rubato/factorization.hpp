@@ -6,6 +6,7 @@
 
 #include "rubato/matrix.hpp"
 #include "rubato/plan.hpp"
+#include "rubato/power.hpp"
 
 namespace rubato {
 
@@ -29,6 +30,8 @@ class Factorization {
   std::optional<Index> resumed_from_column() const;
   /// By all ranks, between the back end's memory and where the matrix lies, while factoring.
   Index bytes_moved() const;
+  /// Unset if `power` was off.
+  const std::optional<PowerReport>& power() const;
 
   /// An estimate of 1 / (|A| |inv(A)|) in the 1-norm, with R for A after QR; 0 unless `ok()`.
   /// Collective. Cholesky and LU factors taken `from_factors` need A's 1-norm passed in.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <chrono>
+#include <span>
 #include <string_view>
 
 #include "rubato/layout.hpp"
@@ -14,6 +15,17 @@ enum class Method { cholesky, lu, qr };
 /// LAPACK's count of real floating-point operations for factoring a matrix.
 double operation_count(Method method, Index rows, Index cols, bool complex);
 
+/// A panel, and the columns that it is applied to.
+struct ScheduledStep {
+  struct Columns {
+    Index begin = 0;
+    Index end = 0;
+  };
+
+  Columns panel, reach;
+  bool factors = true;  ///< Or else it is fetched, factored already, for a slab to catch up on.
+};
+
 struct SweepInfo {
   Method method = Method::lu;
   Index rows = 0;
@@ -21,6 +33,9 @@ struct SweepInfo {
   Index block = 0;
   Index steps = 0;
   std::chrono::steady_clock::time_point began{};
+  Axis row_axis{}, col_axis{};  ///< Of the working layout.
+  /// All steps, also those of catching up. It is valid until the sweep ends.
+  std::span<const ScheduledStep> schedule{};
 };
 
 /// Seconds since the sweep began, on the clock of the device that did the work.
@@ -49,6 +64,9 @@ enum class Work {
   wait            ///< The back end has neither a panel nor an update to run.
 };
 
+/// The part of a step that a task belongs to: getting its panel to all ranks, or applying it.
+enum class Stage { none, panel, update };
+
 /// A task of one of this rank's queues. The names are valid for ever.
 struct Activity {
   Work work = Work::update;
@@ -59,6 +77,16 @@ struct Activity {
   Interval time{};
   /// A GPU's brief kernels are timed together, under the name and size of the largest.
   int tasks = 1;
+  Stage stage = Stage::none;
+  Index step = 0;  ///< Its place in the schedule, if it has a stage.
+};
+
+/// What has nothing to do, in a wait that has gone on for some time.
+struct Idleness {
+  bool backend = false;
+  bool host = false;
+
+  bool operator==(const Idleness&) const = default;
 };
 
 /// Called on the calling thread of each working rank, a step or two behind the work itself.
@@ -75,12 +103,18 @@ class Observer {
   /// After each step, also of catching up: the share of this call's work done, from 0 to 1, by
   /// when.
   virtual void on_progress(double /*share*/, double /*seconds*/) {}
+  /// The sweep has drained, for a checkpoint.
+  virtual void on_pause() {}
   virtual void on_finish() {}
 
   /// Timing every task costs a few microseconds each, so it is done only on request.
   virtual bool wants_activities() const { return false; }
   /// Panel and update work comes in the order in which it began.
   virtual void on_activity(const Activity& /*activity*/) {}
+
+  /// Only for one that wants activities too. It is told of each change at once.
+  virtual bool wants_idleness() const { return false; }
+  virtual void on_idleness(Idleness /*idleness*/) {}
 };
 
 }  // namespace rubato

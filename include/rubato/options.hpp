@@ -27,6 +27,28 @@ enum class Pivoting {
 /// Who works on a host matrix when several ranks share a GPU.
 enum class WorkingRanks { one_per_gpu, all };
 
+/// What the frequency coordinator does. See docs/energy.md.
+enum class PowerMode {
+  off,
+  observe,  ///< Finds the slack, and changes nothing.
+  race,     ///< Works at full speed, and drops a clock for long waits.
+  reclaim   ///< Gives each clock the least that does not delay the run.
+};
+
+/// Who applies its plan.
+enum class ClockControl {
+  none,
+  direct,  ///< This process, through NVML and cpufreq.
+  daemon,  ///< rubato-clockd.
+  emulate  ///< Nobody: kernels are made to take as long as they would.
+};
+
+/// A GPU's locked clocks, in MHz.
+struct ClockLock {
+  Index least = 0;
+  Index most = 0;
+};
+
 /// The names that flags and variables use: "auto", "cuda-mpi", "one-per-gpu", "2x3".
 std::string to_string(Backend value);
 std::string to_string(PanelPlacement value);
@@ -36,6 +58,9 @@ std::string to_string(Pivoting value);
 std::string to_string(Method value);
 std::string to_string(Work value);
 std::string to_string(GridShape value);
+std::string to_string(PowerMode value);
+std::string to_string(ClockControl value);
+std::string to_string(ClockLock value);
 
 /// The settings of a Context. Those before `threads` must be the same on every rank.
 struct Options {
@@ -46,6 +71,16 @@ struct Options {
   std::optional<WorkingRanks> working_ranks{};
   std::optional<GridShape> grid{};
   std::optional<Index> block{};  ///< The block size to work in, whatever the caller's layout.
+
+  std::optional<PowerMode> power{};
+  std::optional<ClockControl> clocks{};
+  // These four are percentages.
+  std::optional<double> max_slowdown{};
+  std::optional<double>
+      power_threshold{};                   ///< Of full speed: a smaller gain is not worth a switch.
+  std::optional<double> power_margin{};    ///< Of a rank's work, that its clock allows for on top.
+  std::optional<double> power_coverage{};  ///< Of the steps, after which clocks stay at full speed.
+
   std::optional<int> threads{};  ///< Host threads of this rank.
 
   /// Caps, in bytes, on what the library allocates on this rank. Matrices that it made count, and
@@ -53,6 +88,8 @@ struct Options {
   std::optional<Index> device_memory{};
   std::optional<Index> host_memory{};
   std::optional<std::string> scratch{};  ///< A folder on a disk; else TMPDIR, or /var/tmp.
+  std::optional<ClockLock> gpu_lock{};   ///< What `direct` restores, on a site that locks its GPUs.
+  std::optional<std::string> clock_socket{};  ///< Of rubato-clockd.
   /// Receives each warning, on rank 0 only. The library itself never prints.
   std::function<void(const std::string&)> log{};
 };
@@ -64,6 +101,7 @@ struct FactorOptions {
   std::optional<Index> block{};
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
+  std::optional<PowerMode> power{};
   bool look_ahead = true;  ///< Without it, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};
   const Checkpoint* checkpoint = nullptr;

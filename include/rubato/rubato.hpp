@@ -9,6 +9,7 @@
 #include "rubato/matrix.hpp"
 #include "rubato/operations.hpp"
 #include "rubato/plan.hpp"
+#include "rubato/power.hpp"
 #include "rubato/qr.hpp"
 #include "rubato/storage.hpp"
 #include "rubato/trace.hpp"

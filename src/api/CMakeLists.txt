@@ -1,6 +1,7 @@
 rubato_layer(rubato_api
-  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp plan.cpp time_account.cpp
-  USES rubato_dist)
+  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp plan.cpp power.cpp
+          time_account.cpp
+  USES rubato_power)
 target_compile_definitions(rubato_api PRIVATE
   RUBATO_VERSION="${PROJECT_VERSION}"
   RUBATO_HAS_CUDA=$<BOOL:${RUBATO_HAS_CUDA}>

@@ -1,5 +1,6 @@
 #include "api/arguments.hpp"
 #include "dist/solve.hpp"
+#include "power/coordinator.hpp"
 #include "rubato/cholesky.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/qr.hpp"
@@ -21,7 +22,22 @@ std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors factor
 dist::Factors run(const Context& context, Method method, const dist::View& a,
                   const FactorOptions& options, Uplo uplo = Uplo::lower) {
   dist::Keeper* keeper = options.checkpoint != nullptr ? &options.checkpoint->keeper() : nullptr;
-  return dist::factor(context.runtime(), method, a, uplo, options, keeper);
+  dist::Runtime& runtime = context.runtime();
+  const PowerMode mode = options.power.value_or(runtime.options().power.value_or(PowerMode::off));
+  if (mode == PowerMode::off) return dist::factor(runtime, method, a, uplo, options, keeper);
+
+  power::Coordinator coordinator(runtime, mode);
+  dist::Factors factors;
+  try {
+    factors = dist::factor(runtime, method, a, uplo, options, keeper, &coordinator);
+  } catch (const CommunicationError&) {
+    throw;  // Not all ranks may have come here.
+  } catch (const Error&) {
+    coordinator.conclude();
+    throw;
+  }
+  factors.power = coordinator.conclude();
+  return factors;
 }
 
 template <class T>
@@ -87,6 +103,11 @@ std::optional<Index> Factorization<T>::resumed_from_column() const {
 template <Scalar T>
 Index Factorization<T>::bytes_moved() const {
   return state_->bytes_moved;
+}
+
+template <Scalar T>
+const std::optional<PowerReport>& Factorization<T>::power() const {
+  return state_->power;
 }
 
 template <Scalar T>

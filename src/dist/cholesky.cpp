@@ -131,8 +131,7 @@ class CholeskyStages : public Stages {
 
     std::vector<std::vector<Range>> blocks(a_.rows.ranks);
     std::vector<Index> heights(a_.rows.ranks);
-    for (const Range block : blocks_of(a_.cols, step.reach)) {
-      if (!a_.cols.is_mine(block.begin)) continue;
+    for (const Range block : own_blocks_of(a_.cols, step.reach)) {
       blocks[a_.rows.owner(block.begin)].push_back(block);
       heights[a_.rows.owner(block.begin)] += block.size();
     }
@@ -166,12 +165,11 @@ class CholeskyStages : public Stages {
   void update_triangle(Lane& lane, const Step& step, Range range) {
     const Block triangle = a_.part(range, range);
     if (triangle.empty()) return;
-    const std::vector<Range> blocks = blocks_of(a_.cols, range);
-    if (blocks.size() == 1) {
+    const Index cut = middle_edge_of(a_.cols, range);
+    if (cut == range.end) {
       const Block l = rows_of(slots_[step.slot].by_row, a_.rows, step, range);
       return lane.herk(Uplo::lower, -1, l, 1, triangle);
     }
-    const Index cut = blocks[blocks.size() / 2].begin;
     update_triangle(lane, step, {range.begin, cut});
     update_rectangle(lane, step, {cut, range.end}, {range.begin, cut});
     update_triangle(lane, step, {cut, range.end});

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "local/patience.hpp"
+
 namespace rubato::dist {
 
 namespace {
@@ -71,9 +73,9 @@ Communicator::~Communicator() {
   if (comm_ != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm_);
 }
 
-Communicator Communicator::split(int color) const {
+Communicator Communicator::split(int color, int key) const {
   MPI_Comm part = MPI_COMM_NULL;
-  check_mpi(MPI_Comm_split(comm_, color < 0 ? MPI_UNDEFINED : color, rank_, &part));
+  check_mpi(MPI_Comm_split(comm_, color < 0 ? MPI_UNDEFINED : color, key, &part));
   return Communicator(part);
 }
 
@@ -81,6 +83,12 @@ Communicator Communicator::split_by_node() const {
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part));
   return Communicator(part);
+}
+
+void Communicator::wait_for_all() const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm_, &request));
+  for (local::Patience patience; !test_all({&request, 1});) patience.pause();
 }
 
 Index Communicator::min(Index value) const {

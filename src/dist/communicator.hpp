@@ -28,13 +28,17 @@ class Communicator {
   Communicator& operator=(Communicator&& other) noexcept;
   ~Communicator();
 
-  /// The ranks of the same `color`, in their present order. A negative color opts out.
-  Communicator split(int color) const;
+  /// The ranks of the same `color`, by `key` and then in their present order. A negative color opts
+  /// out.
+  Communicator split(int color, int key = 0) const;
   Communicator split_by_node() const;
 
   MPI_Comm get() const { return comm_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
+
+  /// A barrier that sleeps, to go before any of the others where a rank may be long in coming.
+  void wait_for_all() const;
 
   Index min(Index value) const;
   Index max(Index value) const { return -min(-value); }

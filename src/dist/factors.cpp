@@ -39,7 +39,7 @@ bool is_ferried(Runtime& runtime, const View& a, const Factors& factors) {
 }
 
 Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
-               const FactorOptions& options, Keeper* keeper) {
+               const FactorOptions& options, Keeper* keeper, Attendant* attendant) {
   const View a = lower_view(given, uplo);
   Factors factors = set_up(runtime, method, a, uplo, options);
   const View& working = factors.view();
@@ -68,7 +68,12 @@ Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
 
     // With all the memory in hand, A may change.
     if (resumes) keeper->load(runtime, factors);
-    driver->run(runtime, options, keeper);
+    FactorOptions attended = options;
+    if (attendant != nullptr) {
+      attendant->join(working);
+      attended.observers.push_back(attendant);
+    }
+    driver->run(runtime, attended, keeper);
     if (diagonal) factors.info = first_bad_pivot(method, diagonal->read());
   }
   if (keeper != nullptr && factors.info == 0) keeper->stop_if_asked(runtime, factors);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "dist/attendant.hpp"
 #include "dist/keeper.hpp"
 #include "dist/sweep_state.hpp"
 #include "dist/working.hpp"
@@ -27,6 +28,7 @@ struct Factors {
   std::optional<Index> resumed_from{};
   std::optional<std::uint64_t> checksum_of_a{};  ///< By which a checkpoint knows its matrix.
   Index bytes_moved = 0;
+  std::optional<PowerReport> power{};
 
   const View& view() const { return working.view; }
   /// Whether `rcond` will need the norm of A.
@@ -45,7 +47,7 @@ bool is_ferried(Runtime& runtime, const View& a, const Factors& factors);
 
 /// Factors A in place. Only Cholesky may take the upper triangle.
 Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
-               const FactorOptions& options, Keeper* keeper);
+               const FactorOptions& options, Keeper* keeper, Attendant* attendant = nullptr);
 
 /// Takes up a matrix that is factored already. The caller adds the pivots or tau.
 Factors adopt(Runtime& runtime, Method method, const View& given, Uplo uplo = Uplo::lower);

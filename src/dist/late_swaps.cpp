@@ -28,8 +28,7 @@ void LateSwaps::make(const PerSlot<Block>& rooms) {
     }
     // In core, this is also L's way home.
     if (!any_row_moves && a_.is_folded()) continue;
-    for (const Range block : blocks_of(a_.cols, stretch.columns)) {
-      if (!a_.cols.is_mine(block.begin)) continue;
+    for (const Range block : own_blocks_of(a_.cols, stretch.columns)) {
       for (const Range columns : pieces_of(block, widest_panel(a_))) {
         const std::size_t slot = turn++ % panel_slots;
         ferry_.rework(team_.panel_lane(), a_.rows_from(first), columns, rooms[slot],

@@ -20,6 +20,8 @@ constexpr std::string_view names_of(PanelPlacement /*tag*/) { return "auto|host|
 constexpr std::string_view names_of(TransportKind /*tag*/) { return "auto|mpi|cuda-mpi|nccl"; }
 constexpr std::string_view names_of(WorkingRanks /*tag*/) { return "one-per-gpu|all"; }
 constexpr std::string_view names_of(Pivoting /*tag*/) { return "partial|tournament|none"; }
+constexpr std::string_view names_of(PowerMode /*tag*/) { return "off|observe|race|reclaim"; }
+constexpr std::string_view names_of(ClockControl /*tag*/) { return "none|direct|daemon|emulate"; }
 constexpr std::string_view names_of(Method /*tag*/) { return "cholesky|lu|qr"; }
 constexpr std::string_view names_of(Work /*tag*/) {
   return "panel|update|transfer|communication|host|wait";
@@ -55,6 +57,19 @@ void read(std::string_view text, std::optional<T>& setting) {
     value = static_cast<T>(name - names.begin());
   } else if constexpr (std::is_integral_v<T>) {
     require(read_positive(text, value), '"', text, "\" is not a positive whole number");
+  } else if constexpr (std::is_same_v<T, double>) {
+    const char* end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    require(error == std::errc() && stop == end && value >= 0 && value <= 100, '"', text,
+            "\" is not a percentage from 0 to 100");
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    require(!text.empty(), "the name is empty");
+    value = text;
+  } else if constexpr (std::is_same_v<T, ClockLock>) {
+    const std::size_t comma = text.find(',');
+    require(comma != std::string_view::npos && read_positive(text.substr(0, comma), value.least) &&
+                read_positive(text.substr(comma + 1), value.most) && value.least <= value.most,
+            '"', text, "\" is not a range in MHz such as 1200,1410");
   } else {
     const std::size_t cross = text.find_first_of("xX");
     require(cross != std::string_view::npos && read_positive(text.substr(0, cross), value.rows) &&
@@ -64,14 +79,20 @@ void read(std::string_view text, std::optional<T>& setting) {
   setting = value;
 }
 
+template <class T>
+std::string shown(const T& value) {
+  if constexpr (requires { rubato::to_string(value); }) {
+    return to_string(value);
+  } else {
+    return concat(value);
+  }
+}
+
 template <auto member>
 constexpr Setting setting(std::string_view name, std::string_view values, std::string_view help) {
   return {name, values, help,
           [](Options& options, std::string_view text) { read(text, options.*member); },
-          [](const Options& options) {
-            using std::to_string;
-            return options.*member ? to_string(*(options.*member)) : "";
-          }};
+          [](const Options& options) { return options.*member ? shown(*(options.*member)) : ""; }};
 }
 
 /// "512M", "8GiB", "1.5gb": as for Slurm, every prefix is a power of 1024.
@@ -118,18 +139,30 @@ constexpr std::array table{
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),
     setting<&Options::block>("block", "NB", "The block size to work in"),
+    setting<&Options::power>("power", names_of(PowerMode{}),
+                             "What to do about slack; the programs observe by default"),
+    setting<&Options::clocks>("clocks", names_of(ClockControl{}),
+                              "Who sets the clocks; none, the default, only advises"),
+    setting<&Options::max_slowdown>("max-slowdown", "PERCENT",
+                                    "The delay at which clocks return to full speed; 1 by default"),
+    setting<&Options::power_threshold>("power-threshold", "PERCENT",
+                                       "The least drop in a clock worth a switch; 0.5 by default"),
+    setting<&Options::power_margin>("power-margin", "PERCENT",
+                                    "How much more work a clock allows for; 0.5 by default"),
+    setting<&Options::power_coverage>("power-coverage", "PERCENT",
+                                      "The steps in which clocks may be lowered; 100 by default"),
     per_rank(setting<&Options::threads>("threads", "N", "Host threads of each rank")),
     per_rank(size_setting<&Options::device_memory>(
         "device-memory", "A cap on each rank's GPU memory; by default what is free")),
     per_rank(size_setting<&Options::host_memory>(
         "host-memory", "A cap on each rank's host memory; by default what is free")),
-    per_rank({"scratch", "DIR",
-              "Where a matrix larger than host memory goes; by default TMPDIR or /var/tmp",
-              [](Options& options, std::string_view text) {
-                require(!text.empty(), "the name is empty");
-                options.scratch = text;
-              },
-              [](const Options& options) { return options.scratch.value_or(""); }}),
+    per_rank(setting<&Options::scratch>(
+        "scratch", "DIR",
+        "Where a matrix larger than host memory goes; by default TMPDIR or /var/tmp")),
+    per_rank(setting<&Options::gpu_lock>("gpu-lock", "MIN,MAX",
+                                         "The site's own lock on GPU clocks, in MHz, to restore")),
+    per_rank(setting<&Options::clock_socket>("clock-socket", "PATH",
+                                             "Where rubato-clockd listens; by default the job's")),
 };
 
 }  // namespace
@@ -141,6 +174,9 @@ std::string to_string(WorkingRanks value) { return name_of(value); }
 std::string to_string(Pivoting value) { return name_of(value); }
 std::string to_string(Method value) { return name_of(value); }
 std::string to_string(Work value) { return name_of(value); }
+std::string to_string(PowerMode value) { return name_of(value); }
+std::string to_string(ClockControl value) { return name_of(value); }
+std::string to_string(ClockLock value) { return concat(value.least, ',', value.most); }
 std::string to_string(GridShape value) { return concat(value.rows, 'x', value.cols); }
 
 std::string Setting::variable() const {

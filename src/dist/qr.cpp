@@ -35,8 +35,11 @@ class QrStages : public Stages {
                       workspace.on_device(a.type(), width, width)};
     }
     for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
-      buffers_[lane] = workspace.on_device(a.type(), 2 * width, widest_update(team, c)[lane]);
+      const Index columns = widest_update(team, c)[lane];
+      weights_[lane] = workspace.on_device(a.type(), width, columns);
+      own_products_[lane] = workspace.on_device(a.type(), width, is_spread() ? 0 : columns);
     }
+    products_ = workspace.on_device(a.type(), width, is_spread() ? c.local.cols : 0);
   }
 
   void factor(Lane& lane, const Step& step) override {
@@ -59,19 +62,21 @@ class QrStages : public Stages {
     team_.broadcast(lane, a_.along_row(), v, a_.cols.owner(panel.begin));
   }
 
+  void prepare(Lane& lane, const Step& step, Range columns) override {
+    const Block v = reflectors_of(step).v;
+    const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
+    const Block product = product_of(lane, step, columns);
+    lane.gemm(1, flips() ? c.adjoint() : v.adjoint(), flips() ? v : c, 0, product.stored());
+    team_.sum(lane, a_.down_column(), product);
+  }
+
+  bool prepares_ahead() const override { return is_spread(); }
+
   void apply(Lane& lane, const Step& step, Range columns) override {
     const auto [v, t] = reflectors_of(step);
     const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
-    const Block& buffer = buffers_[lane.index()];
-    const Block weights = buffer.shaped(v.cols, c.cols, v.cols * c.cols);
-
-    // A CPU's BLAS is faster with the long side of a product down its columns, as in C^H V.
-    const bool flips = !buffer.on_device() && !c.transposed;
-    const Block product =
-        flips ? buffer.shaped(c.cols, v.cols).adjoint() : buffer.shaped(v.cols, c.cols);
-    lane.gemm(1, flips ? c.adjoint() : v.adjoint(), flips ? v : c, 0, product.stored());
-    team_.sum(lane, a_.down_column(), product);
-    lane.gemm(1, adjoint_ ? t.adjoint() : t, product, 0, weights);
+    const Block weights = weights_[lane.index()].shaped(v.cols, c.cols);
+    lane.gemm(1, adjoint_ ? t.adjoint() : t, product_of(lane, step, columns), 0, weights);
     lane.gemm(-1, v, weights, 1, c);
   }
 
@@ -102,6 +107,20 @@ class QrStages : public Stages {
     Block v, t;
   };
 
+  bool is_spread() const { return a_.rows.ranks > 1; }
+  /// A CPU's BLAS is faster with the long side of a product down its columns, as in C^H V.
+  bool flips() const { return !tau_.on_device() && !c_.local.transposed; }
+
+  /// V^H C. If it is prepared ahead, a column keeps its place in the buffer, which is therefore
+  /// free whenever the column is.
+  Block product_of(const Lane& lane, const Step& step, Range columns) const {
+    const Block& buffer = is_spread() ? products_ : own_products_[lane.index()];
+    const Index offset = is_spread() ? buffer.rows * c_.local_column(columns.begin) : 0;
+    const Index count = local_count(c_.cols, columns);
+    return flips() ? buffer.shaped(count, step.panel.size(), offset).adjoint()
+                   : buffer.shaped(step.panel.size(), count, offset);
+  }
+
   Block tau_of(Range panel) const { return tau_.row_range(panel.begin, panel.end); }
 
   /// This rank's rows of V from the diagonal down, and T.
@@ -122,7 +141,9 @@ class QrStages : public Stages {
   Factors* factors_ = nullptr;  ///< This and the next only while factoring.
   std::optional<QrPanel> panel_;
   PerSlot<Reflectors> slots_;
-  PerLane<Block> buffers_;
+  PerLane<Block> weights_;
+  PerLane<Block> own_products_;
+  Block products_;
 };
 
 void replay(Runtime& runtime, const Factors& qr, std::vector<Step> steps, bool adjoint,

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "dist/arrangements.hpp"
 #include "dist/slab_driver.hpp"
 #include "dist/understudies.hpp"
 
@@ -34,10 +35,17 @@ class Cast {
   Factors factors_in(Workspace& workspace) const {
     View a =
         shape_on(grid_, scenario_.type, scenario_.rows, scenario_.cols, scenario_.block, memory());
-    a.local = workspace.on_device(a.type(), a.local.rows, a.local.cols);
+    const bool out_of_core = scenario_.slab_cycles > 0;
+    a.local = out_of_core ? workspace.on_host(a.type(), a.local.rows, a.local.cols)
+                          : workspace.on_device(a.type(), a.local.rows, a.local.cols);
     Factors factors{
-        .method = scenario_.method, .working = {a, nullptr}, .state = SweepState(a.cols.size)};
-    factors.plan.panel = scenario_.on_gpu ? PanelPlacement::device : PanelPlacement::host;
+        .method = scenario_.method,
+        .working = {a, nullptr},
+        .slabs = Arrangement{.given = a, .working = a, .cycles = scenario_.slab_cycles}.slabs(),
+        .state = SweepState(a.cols.size)};
+    factors.plan.out_of_core = out_of_core;
+    factors.plan.panel =
+        scenario_.on_gpu && !scenario_.host_panels ? PanelPlacement::device : PanelPlacement::host;
     factors.plan.pivoting = pivoting_on(scenario_.pivoting, a);
     factors.plan.column_by_column = scenario_.column_by_column;
     return factors;
@@ -56,6 +64,7 @@ class Cast {
 
 struct DeafScribe : Scribe {
   void on_kernel(int /*lane*/, const local::KernelCall& /*call*/) override {}
+  void on_host_kernel(int /*lane*/, const local::KernelCall& /*call*/) override {}
   void on_transfer(int /*lane*/, Line /*line*/, const Transfer& /*transfer*/) override {}
 };
 
@@ -84,7 +93,8 @@ void rehearse(const Scenario& scenario, int rank, Scribe& scribe) {
   Workspace workspace = cast.team().workspace();
   Factors factors = cast.factors_in(workspace);
   if (scenario.method == Method::lu) factors.pivots.resize(std::min(scenario.rows, scenario.cols));
-  SlabDriver(cast.team(), workspace, factors, factors.view()).run_straight_through();
+  const std::array<Observer*, 1> observers{&scribe};
+  SlabDriver(cast.team(), workspace, factors, factors.view()).run_straight_through(observers);
   if (const auto& failure = cast.team().scheduler().failure()) std::rethrow_exception(failure);
 }
 

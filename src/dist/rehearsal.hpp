@@ -1,8 +1,7 @@
 // A factorization without data: the real sweep runs as any one rank of any grid, on a back end and
 // a transport that only say what they are asked for. No second model can then drift from the code.
 //
-// It assumes a matrix in the back end's memory, panels on the back end, fast paths that are
-// accepted, and evenly spread pivots. It makes no call to MPI.
+// It assumes fast paths that are accepted, and evenly spread pivots. It makes no call to MPI.
 #pragma once
 
 #include "dist/transport.hpp"
@@ -22,10 +21,14 @@ struct Scenario {
   local::Tuning tuning = local::cpu_tuning;
   Pivoting pivoting = Pivoting::partial;
   bool column_by_column = false;
+  bool host_panels = false;  ///< For a GPU.
+  /// For a GPU, out of core from pinned memory: how many blocks of a slab each grid column holds.
+  Index slab_cycles = 0;
 };
 
-/// Hears what a rank enqueues, in the order that it is written. Lanes go by their index.
-class Scribe {
+/// Hears what a rank enqueues, in the order that it is written. Lanes go by their index. As an
+/// observer, it is told when the host has waited for each step.
+class Scribe : public Observer {
  public:
   static constexpr int host = -1;
 
@@ -35,10 +38,11 @@ class Scribe {
     Index position = 0;
   };
 
-  virtual ~Scribe() = default;
-
   virtual void on_kernel(int lane, const local::KernelCall& call) = 0;
+  virtual void on_host_kernel(int lane, const local::KernelCall& call) = 0;
   virtual void on_transfer(int lane, Line line, const Transfer& transfer) = 0;
+  /// Of what follows.
+  virtual void on_label(local::Label /*label*/) {}
 
   /// Returns a position that stands for all of the lane's work so far.
   virtual Index on_record(int /*lane*/) { return 0; }

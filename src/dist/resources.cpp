@@ -112,8 +112,14 @@ Environment Environment::real() {
   // Open MPI and MPICH have the function; Cray's MPI has the variable.
   const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
   const char* cray = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+  const auto variable_or = [](const char* name, const char* usual) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : usual;
+  };
   return {local::load_cuda_platform,
-          query != nullptr ? query() == 1 : cray != nullptr && std::string(cray) == "1"};
+          query != nullptr ? query() == 1 : cray != nullptr && std::string(cray) == "1",
+          variable_or("RUBATO_NVML_LIBRARY", "libnvidia-ml.so.1"),
+          variable_or("RUBATO_SYSFS_ROOT", "/sys")};
 }
 
 Resources find_resources(const Communicator& comm, const Communicator& node, const Options& options,

@@ -10,10 +10,13 @@
 
 namespace rubato::dist {
 
-/// Where GPUs come from, and whether MPI takes their pointers. Tests put stand-ins here.
+/// Where GPUs, meters and clocks come from, and whether MPI takes the GPUs' pointers. Tests put
+/// stand-ins here.
 struct Environment {
   std::function<std::shared_ptr<local::Platform>()> load_platform;
   bool mpi_is_cuda_aware = false;
+  std::string nvml_library{};  ///< This and the next: none if empty.
+  std::string sysfs_root{};
 
   static Environment real();
 };

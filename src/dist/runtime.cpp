@@ -45,6 +45,7 @@ Runtime::Runtime(Communicator comm, const Options& options, const Environment& e
     : comm_(std::move(comm)),
       node_(comm_.split_by_node()),
       options_(agreed_options(comm_, options)),
+      environment_(environment),
       resources_(find_resources(comm_, node_, options_, environment)),
       tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu_tuning),
       ledger_{.host = {.cap = options_.host_memory.value_or(local::Usage::uncapped)},
@@ -59,7 +60,7 @@ Runtime::Runtime(Communicator comm, const Options& options, const Environment& e
   std::vector<int> ranks(comm_.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   add_grid(options_.grid.value_or(suggest_grid(comm_.size())), std::move(ranks));
-  for (const std::string& warning : std::exchange(resources_.warnings, {})) warn(warning);
+  for (const std::string& warning : std::exchange(resources_.warnings, {})) warn_once(warning);
   if (has_gpu()) {
     const bool works = working_grid(1, 1).is_member();
     agree_on(comm_, [&] {
@@ -91,7 +92,8 @@ void Runtime::check_options() {
                                              : "this MPI library is not CUDA-aware");
 }
 
-void Runtime::warn(const std::string& warning) {
+void Runtime::warn_once(const std::string& warning) {
+  if (std::ranges::count(resources_.warnings, warning) > 0) return;
   resources_.warnings.push_back(warning);
   agree_on(comm_, [&] {
     if (comm_.rank() == 0 && options_.log) options_.log(warning);
@@ -119,9 +121,7 @@ const Grid& Runtime::working_grid(Index m, Index n) {
 Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
   if (options_.block) return *options_.block;
   if (!purpose) return tuning_.block_for(grid, m, n, {});
-  // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
-  if (purpose->is_hybrid && purpose->method != Method::cholesky) return tuning_.block.least;
-  return tuning_.block_for(grid, m, n, purpose->method);
+  return tuning_.block_for(grid, m, n, purpose->method, purpose->is_hybrid);
 }
 
 bool Runtime::offers(TransportKind transport) {
@@ -157,7 +157,7 @@ std::unique_ptr<Team> Runtime::make_team(const Grid& grid, bool on_device) {
     if (equipment.transport != TransportKind::nccl || options_.transport == TransportKind::nccl)
       throw;
     has_nccl_ = false;
-    warn(concat("using MPI, because NCCL did not start: ", error.what()));
+    warn_once(concat("using MPI, because NCCL did not start: ", error.what()));
     equipment.transport = transport_for(grid);
     return std::make_unique<Team>(comm_, grid, equipment);
   }
@@ -245,8 +245,8 @@ void Runtime::check_scratch() {
   if (std::exchange(scratch_checked_, true)) return;
   const std::string folder = first_text(comm_, disk_.is_in_memory() ? disk_.folder() : "");
   if (folder.empty()) return;
-  warn(concat("the scratch folder ", folder,
-              " is in RAM (tmpfs), so it saves no memory; name one on a disk"));
+  warn_once(concat("the scratch folder ", folder,
+                   " is in RAM (tmpfs), so it saves no memory; name one on a disk"));
 }
 
 Call::Call(Runtime& runtime, const std::string& description)

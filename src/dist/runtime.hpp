@@ -26,6 +26,7 @@ class Runtime {
   /// The ranks that share memory with this one.
   const Communicator& node() const { return node_; }
   const Options& options() const { return options_; }
+  const Environment& environment() const { return environment_; }
   const Resources& resources() const { return resources_; }
   local::Ledger& ledger() { return ledger_; }
   local::Disk& disk() { return disk_; }
@@ -71,12 +72,13 @@ class Runtime {
   Index bytes_yet_to_keep(bool for_scratch) const;
   /// Collective: warns, once, if scratch files would be of no use.
   void check_scratch();
+  /// Collective, with the same text on all ranks.
+  void warn_once(const std::string& warning);
 
  private:
   friend class Call;
 
   void check_options();
-  void warn(const std::string& warning);
   const Grid& add_grid(GridShape shape, std::vector<int> ranks);
   TransportKind transport_for(const Grid& grid);
   std::unique_ptr<Team> make_team(const Grid& grid, bool on_device);
@@ -84,6 +86,7 @@ class Runtime {
   Communicator comm_;
   Communicator node_;
   Options options_;
+  Environment environment_;
   Resources resources_;
   local::Tuning tuning_{};
   std::optional<bool> has_nccl_;

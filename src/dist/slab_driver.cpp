@@ -60,7 +60,10 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
     if (watch && !paused) factors_.info = watch->finish();
     team_.settle();
     if (everyone.all(!paused)) break;
-    if (watch) ferry_.flush(state_.factored());
+    if (watch) {
+      watch->paused();
+      ferry_.flush(state_.factored());
+    }
     publish();
     keeper->save(runtime, factors_);
   }
@@ -72,8 +75,8 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
   factors_.bytes_moved = everyone.sum(ferry_.bytes_moved());
 }
 
-void SlabDriver::run_straight_through() {
-  SweepWatch watch(team_, sweep_info(), {}, nullptr);
+void SlabDriver::run_straight_through(std::span<Observer* const> observers) {
+  SweepWatch watch(team_, sweep_info(), observers, nullptr);
   begin(watch);
   advance(watch, true);
   factors_.info = watch.finish();
@@ -95,9 +98,33 @@ void SlabDriver::end(SweepWatch& watch) {
   watch.close();
 }
 
-SweepInfo SlabDriver::sweep_info() const {
+SweepInfo SlabDriver::sweep_info() {
+  const auto schedule = [&](Range panel, Range reach, bool factors) {
+    schedule_.push_back({{panel.begin, panel.end}, {reach.begin, reach.end}, factors});
+  };
+  for (const Range slab : ferry_.slabs()) {
+    const Range columns = left_of(slab);
+    for (const Step& step : steps_to_catch_up(columns)) schedule(step.panel, step.reach, false);
+    for (const Range panel : panels_in(columns)) schedule(panel, {panel.end, columns.end}, true);
+  }
   const Index steps = std::ssize(panels_in({state_.factored(), a_.cols.size}));
-  return {factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps};
+  return {factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps, {},
+          a_.rows,         a_.cols,      schedule_};
+}
+
+/// Its columns that are not factored, or none if there is no work left on them.
+Range SlabDriver::left_of(Range slab) const {
+  const Range columns = common(slab, {state_.factored(), slab.end});
+  return panels_.empty() || lacking(columns, panels_.back()).size() == 0 ? Range{} : columns;
+}
+
+std::vector<Step> SlabDriver::steps_to_catch_up(Range columns) const {
+  std::vector<Step> steps;
+  for (const Range panel : panels_in({0, columns.begin})) {
+    if (const Range reach = lacking(columns, panel); reach.size() > 0)
+      steps.push_back({panel, reach});
+  }
+  return steps;
 }
 
 std::span<const Range> SlabDriver::panels_in(Range columns) const {
@@ -114,8 +141,8 @@ Range SlabDriver::lacking(Range columns, Range panel) const {
 Verdict SlabDriver::advance(SweepWatch& watch, bool look_ahead) {
   const Sweep sweep{team_, a_.cols, *stages_, &ferry_, &watch};
   for (const Range slab : ferry_.slabs()) {
-    const Range columns = common(slab, {state_.factored(), slab.end});
-    if (panels_.empty() || lacking(columns, panels_.back()).size() == 0) continue;
+    const Range columns = left_of(slab);
+    if (columns.size() == 0) continue;
     ferry_.enter(columns);
     catch_up_slab(sweep, columns);
     if (watch.verdict() == Verdict::go_on) sweep_own_panels(sweep, columns, look_ahead);
@@ -125,11 +152,7 @@ Verdict SlabDriver::advance(SweepWatch& watch, bool look_ahead) {
 }
 
 void SlabDriver::catch_up_slab(const Sweep& sweep, Range columns) {
-  std::vector<Step> steps;
-  for (const Range panel : panels_in({0, columns.begin})) {
-    if (const Range reach = lacking(columns, panel); reach.size() > 0)
-      steps.push_back({panel, reach});
-  }
+  const std::vector<Step> steps = steps_to_catch_up(columns);
   if (steps.empty()) return;
   const Event begin = team_.far_lane().record();
   state_.note_applied(columns, steps[catch_up(sweep, steps) - 1].panel.end);

@@ -17,12 +17,14 @@ class SlabDriver {
   void run(Runtime& runtime, const FactorOptions& options, Keeper* keeper);
 
   /// The part of that which the members do among themselves, with no pause.
-  void run_straight_through();
+  void run_straight_through(std::span<Observer* const> observers);
 
  private:
   void begin(SweepWatch& watch);
   void end(SweepWatch& watch);
-  SweepInfo sweep_info() const;
+  SweepInfo sweep_info();
+  Range left_of(Range slab) const;
+  std::vector<Step> steps_to_catch_up(Range columns) const;
   std::span<const Range> panels_in(Range columns) const;
   Range lacking(Range columns, Range panel) const;
   Verdict advance(SweepWatch& watch, bool look_ahead);
@@ -35,6 +37,7 @@ class SlabDriver {
   SweepState& state_;
   View a_;
   std::vector<Range> panels_;
+  std::vector<ScheduledStep> schedule_;
   Ferry ferry_;
   std::unique_ptr<Stages> stages_;
 };

@@ -39,6 +39,23 @@ Span update(const Sweep& sweep, Lane& lane, const Step& step, const Event& share
   return {begin, lane.record()};
 }
 
+/// Says, while it lives, which step the tasks that are enqueued belong to.
+class Labeller {
+ public:
+  explicit Labeller(const Sweep& sweep)
+      : scheduler_(&sweep.team.scheduler()),
+        first_(sweep.watch != nullptr ? sweep.watch->steps_done() : 0) {}
+  Labeller(const Labeller&) = delete;
+  Labeller& operator=(const Labeller&) = delete;
+  ~Labeller() { scheduler_->set_label({}); }
+
+  void operator()(Stage stage, Index k) const { scheduler_->set_label({stage, first_ + k}); }
+
+ private:
+  Scheduler* scheduler_;
+  Index first_;
+};
+
 /// A block edge near the middle of some columns.
 Index middle_of(const Axis& cols, Range columns) {
   if (columns.size() <= 0) return columns.end;
@@ -60,9 +77,11 @@ Index catch_up(const Sweep& sweep, std::span<const Step> steps) {
   }
   const Index split = middle_of(sweep.cols, columns);
 
+  const Labeller label(sweep);
   PerSlot<StepEvents> events;
   Index retired = 0;
   const auto retire_oldest = [&] {
+    label(Stage::none, retired);
     const Step& oldest = steps[retired];
     const StepEvents& its = events[retired++ % panel_slots];
     wait_for_updates(team, its);
@@ -75,8 +94,10 @@ Index catch_up(const Sweep& sweep, std::span<const Step> steps) {
     if (k - retired == panel_slots) retire_oldest();
     if (sweep.watch != nullptr && sweep.watch->verdict() != Verdict::go_on) break;
     const Step step{steps[k].panel, steps[k].reach, static_cast<int>(k % panel_slots)};
+    label(Stage::panel, k);
     sweep.stages.share(team.panel_lane(), step);
     const Event shared = team.panel_lane().record();
+    label(Stage::update, k);
     StepEvents& now = events[step.slot];
     now.near = update(sweep, team.near_lane(), step, shared, common(step.reach, {0, split}));
     now.far =
@@ -96,19 +117,23 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
   };
   const auto end_of = [&](Index k) { return panels[std::min(k, count - 1)].end; };
   Lane& panel_lane = team.panel_lane();
+  const Labeller label(sweep);
   PerSlot<StepEvents> events;
 
   const auto begin_panel = [&](Index k) {
+    label(Stage::panel, k);
     events[step(k).slot] = {{panel_lane.record(), {}}, {}, {}};
     stages.factor(panel_lane, step(k));
   };
   const auto end_panel = [&](Index k) {
+    label(Stage::panel, k);
     stages.conclude(panel_lane, step(k));
     stages.share(panel_lane, step(k));
     events[step(k).slot].panel.end = panel_lane.record();
   };
   Index retired = 0;
   const auto retire_oldest = [&] {
+    label(Stage::none, retired);
     const Step oldest = step(retired++);
     wait_for_updates(team, events[oldest.slot]);
     // The panel lane has done its part of a step when it begins the next panel.
@@ -131,6 +156,7 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
 
     panel_lane.wait(before.near.end, "the next panel's columns are up to date");
     if (k + 1 < count) {
+      label(Stage::update, k);
       apply(sweep, panel_lane, step(k), panels[k + 1]);
       if (look_ahead) begin_panel(k + 1);
     }
@@ -140,6 +166,7 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
       split = std::max(end_of(k + 2), middle_of(sweep.cols, trailing));
       team.near_lane().wait(before.far.end, "the far lane has handed over its columns");
     }
+    label(Stage::update, k);
     now.near = update(sweep, team.near_lane(), step(k), now.panel.end, {trailing.begin, split});
     now.far = update(sweep, team.far_lane(), step(k), now.panel.end, {split, n});
 

@@ -34,6 +34,15 @@ SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* c
     scheduler.guard([&] { sweep_.began = scheduler.start_timeline(); });
   }
   notify([&](Observer& observer) { observer.on_start(sweep_); });
+  if (std::ranges::none_of(observers, &Observer::wants_idleness)) return;
+  scheduler.set_idleness_audience([this](Idleness idleness) {
+    notify([&](Observer& observer) { observer.on_idleness(idleness); });
+  });
+}
+
+SweepWatch::~SweepWatch() {
+  team_->scheduler().set_idleness_audience({});
+  team_->scheduler().timeline().stop();
 }
 
 void SweepWatch::step_done(Range panel, Index slab_end, const StepEvents& events, Index breakdown) {
@@ -58,6 +67,10 @@ void SweepWatch::caught_up(const Span& span) {
   const Interval update{seconds_to(span.begin), seconds_to(span.end)};
   last_update_end_ = update.end;
   notify([&](Observer& observer) { observer.on_catch_up(update); });
+}
+
+void SweepWatch::paused() {
+  notify([](Observer& observer) { observer.on_pause(); });
 }
 
 Verdict SweepWatch::drain() {
@@ -113,6 +126,7 @@ StepTimes SweepWatch::times_of(Range panel, const StepEvents& events) {
 }
 
 void SweepWatch::report_progress(double work, const StepEvents& events) {
+  ++steps_done_;
   if (observers_.empty()) return;
   team_->scheduler().keep_time([&](local::Timeline& timeline) {
     timeline.collect([&](const Activity& each) { tell_of(each); });

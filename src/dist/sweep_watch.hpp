@@ -26,7 +26,7 @@ class SweepWatch {
              const Keeper* keeper);
   SweepWatch(const SweepWatch&) = delete;
   SweepWatch& operator=(const SweepWatch&) = delete;
-  ~SweepWatch() { team_->scheduler().timeline().stop(); }
+  ~SweepWatch();
 
   /// Counts applying a panel to some columns into the work that is to be done.
   void expect(Range panel, Range columns) { work_ += work_of(panel, columns); }
@@ -39,6 +39,10 @@ class SweepWatch {
   /// A slab has been given the panels before it.
   void caught_up(const Span& span);
 
+  void paused();
+
+  /// Of the schedule, so far.
+  Index steps_done() const { return steps_done_; }
   Verdict verdict() const { return verdict_; }
   /// The verdict with all the news so far. If that is to pause, the watch is ready to go on.
   Verdict drain();
@@ -69,6 +73,7 @@ class SweepWatch {
   const Keeper* keeper_;
   Event start_;
   Index step_ = 0;
+  Index steps_done_ = 0;
   double work_ = 0;
   double work_done_ = 0;
   double last_update_end_ = 0;

@@ -77,6 +77,8 @@ Block Team::share(Lane& lane, Line line, int root, const Block& source, Index m,
 
 void Team::settle() {
   if (scheduler_) scheduler_->finish();
+  // Members are done at about the same time, but the others have the whole work to wait for.
+  if (std::ssize(grid_->ranks) < everyone_->size()) everyone_->wait_for_all();
   try {
     agree(*everyone_, scheduler_ ? scheduler_->failure() : nullptr);
   } catch (const Error&) {

@@ -31,6 +31,7 @@ class DeviceUnderstudy : public local::Device, local::Listener {
   DeviceUnderstudy(bool is_gpu, Scribe& scribe) : is_gpu_(is_gpu), scribe_(&scribe) {}
 
   bool is_gpu() const override { return is_gpu_; }
+  bool has_data() const override { return false; }
 
   /// Pages that nobody touches cost nothing.
   void* allocate(Index bytes, Memory memory) override {
@@ -73,6 +74,12 @@ class DeviceUnderstudy : public local::Device, local::Listener {
                const local::Operation* operation) override {
     if (operation != nullptr) scribe_->on_kernel(lane_of(queue), call_of(*operation));
   }
+
+  void on_host_operation(const local::Queue* queue, const local::Operation& operation) override {
+    scribe_->on_host_kernel(lane_of(queue), call_of(operation));
+  }
+
+  void on_label(local::Label label) override { scribe_->on_label(label); }
 
   void on_record(const local::Queue* queue, const local::Marker& marker) override {
     mark_of(marker) = {lane_of(queue), scribe_->on_record(lane_of(queue))};

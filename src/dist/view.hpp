@@ -163,4 +163,22 @@ inline std::vector<Range> blocks_of(const Axis& axis, Range range) {
   return blocks;
 }
 
+/// Those of them that this rank holds.
+inline std::vector<Range> own_blocks_of(const Axis& axis, Range range) {
+  std::vector<Range> blocks;
+  const Index end = axis.local(range.end);
+  for (Index local = axis.local(range.begin); local < end; local += blocks.back().size()) {
+    const Index begin = axis.global(local);
+    blocks.push_back({begin, std::min(axis.block_end(begin), range.end)});
+  }
+  return blocks;
+}
+
+/// The edge that halves the blocks of some indices, or their end if they are in one block.
+inline Index middle_edge_of(const Axis& axis, Range range) {
+  const Index first = (range.begin + axis.offset) / axis.block;
+  const Index count = (range.end - 1 + axis.offset) / axis.block - first + 1;
+  return count < 2 ? range.end : (first + count / 2) * axis.block - axis.offset;
+}
+
 }  // namespace rubato::dist

@@ -77,6 +77,14 @@ struct Access {
   bool written;
 };
 
+/// What a task is part of.
+struct Label {
+  Stage stage = Stage::none;
+  Index step = 0;
+
+  bool operator==(const Label&) const = default;
+};
+
 /// Is told the program in the order it is written, before any of it runs, so what it concludes does
 /// not depend on timing. A null queue stands for the host.
 class Listener {
@@ -85,8 +93,12 @@ class Listener {
   /// `operation` is null for transfers and host work.
   virtual void on_work(const Queue* queue, std::span<const Access> accesses,
                        const Operation* operation) = 0;
+  /// Comes before the `on_work` of an operation that the host's threads run in a queue's order.
+  virtual void on_host_operation(const Queue* /*queue*/, const Operation& /*operation*/) {}
   virtual void on_record(const Queue* queue, const Marker& marker) = 0;
   virtual void on_wait(const Queue* queue, const Marker& marker, const char* reason) = 0;
+  /// Of the work that follows.
+  virtual void on_label(Label /*label*/) {}
 };
 
 class Device {
@@ -95,6 +107,9 @@ class Device {
 
   /// Whether it has memory of its own, and queues that run while the host goes on.
   virtual bool is_gpu() const = 0;
+
+  /// A rehearsal's has not, and so leaves the host nothing to compute on either.
+  virtual bool has_data() const { return true; }
 
   /// Throws OutOfMemory.
   virtual void* allocate(Index bytes, Memory memory) = 0;
@@ -125,6 +140,9 @@ class Device {
                                               int /*size*/) {
     throw std::logic_error("this device forms no cliques");
   }
+
+  /// For a GPU, from any thread: its kernels are to take as long as at a share of full speed.
+  virtual void emulate_clock(double /*share*/) {}
 
   /// Kernels of less volume than this are too brief to be worth timing one by one.
   virtual double brief_volume() const { return 0; }

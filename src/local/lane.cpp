@@ -95,6 +95,10 @@ void Lane::run_on_host(const Activity& activity, std::span<const Access> accesse
 }
 
 void Lane::run_on_crew(cpu::Crew& crew, Operation operation) {
+  if (scheduler_->listener_ != nullptr) {
+    scheduler_->listener_->on_host_operation(queue_.get(), operation);
+  }
+  if (!scheduler_->device_->has_data()) return;
   const Work work = std::holds_alternative<Copy>(operation) ? Work::transfer : Work::host;
   run_aside(activity_of(call_of(operation), work), accesses_of(operation),
             [&crew, operation] { cpu::execute(operation, crew); });
@@ -137,7 +141,7 @@ void Lane::wait(const Event& event, const char* reason) {
 }
 
 void Lane::push(Task task) {
-  tasks_.push_back(std::move(task));
+  tasks_.push_back({std::move(task), scheduler_->label_});
   scheduler_->feed_gpu();
 }
 
@@ -149,6 +153,9 @@ void Lane::announce(std::span<const Access> accesses, const Operation* operation
 
 void Lane::begin(Queue* queue, Activity activity, std::optional<double> volume) {
   activity.queue = name_;
+  activity.stage = tasks_.front().label.stage;
+  activity.step = tasks_.front().label.step;
+  if (activity.work != Work::communication) scheduler_->tell_of({});
   scheduler_->keep_time(
       [&](Timeline& timeline) { timeline.begin(index_, queue, activity, volume); });
 }
@@ -205,7 +212,7 @@ bool Lane::advance() {
                    return true;
                  }};
   if (is_idle()) return false;
-  if (!std::visit(attempt, tasks_.front())) return false;
+  if (!std::visit(attempt, tasks_.front().task)) return false;
   tasks_.pop_front();
   return true;
 }

@@ -92,6 +92,10 @@ class Lane {
     Activity activity;
   };
   using Task = std::variant<Operation, Place, Wait, OnHost, InTurn>;
+  struct Labelled {
+    Task task;
+    Label label;
+  };
 
   void run_aside(const Activity& activity, std::span<const Access> accesses,
                  std::function<void()> work);
@@ -107,13 +111,13 @@ class Lane {
   bool advance();
 
   bool is_idle() const { return tasks_.empty(); }
-  bool is_at_operation() const { return !is_idle() && tasks_.front().index() == 0; }
+  bool is_at_operation() const { return !is_idle() && tasks_.front().task.index() == 0; }
 
   Scheduler* scheduler_;
   int index_;
   std::string_view name_;
   std::unique_ptr<Queue> queue_;
-  std::deque<Task> tasks_;
+  std::deque<Labelled> tasks_;
 };
 
 }  // namespace rubato::local

@@ -1,7 +1,5 @@
 #include "local/scheduler.hpp"
 
-#include <thread>
-
 namespace rubato::local {
 
 Scheduler::Scheduler(Device& device, Disk& disk, bool has_peers)
@@ -30,22 +28,42 @@ void Scheduler::wait(const Event& event, const char* reason) {
 }
 
 void Scheduler::wait_until(const std::function<bool()>& done) {
-  for (;;) {
+  for (Patience patience;;) {
     const bool finished = done();
     if (watch_) watch_();
     if (finished) break;
-    if (advance()) continue;
-    keep_time([](Timeline& timeline) { timeline.note_pause(); });
-    idle();
+    if (advance()) {
+      patience.renew();
+    } else {
+      idle(patience);
+    }
   }
+  tell_of({});
   feed_gpu();
 }
 
-void Scheduler::idle() const {
+void Scheduler::idle(Patience& patience) {
+  keep_time([&](Timeline& timeline) {
+    timeline.note_pause();
+    if (idleness_audience_ && patience.has_run_out()) tell_of(timeline.idleness());
+  });
   // A thread that only yields keeps its core from one that wakes from the disk, for a whole time
   // slice.
-  if (disk_->has_files()) return std::this_thread::sleep_for(std::chrono::microseconds(20));
-  std::this_thread::yield();
+  patience.pause(std::chrono::microseconds(disk_->has_files() ? 20 : 0));
+}
+
+void Scheduler::set_idleness_audience(std::function<void(Idleness)> audience) {
+  idleness_audience_ = std::move(audience);
+  idleness_ = {};
+}
+
+void Scheduler::tell_of(Idleness idleness) {
+  if (idleness != std::exchange(idleness_, idleness)) idleness_audience_(idleness);
+}
+
+void Scheduler::set_label(Label label) {
+  label_ = label;
+  if (listener_ != nullptr) listener_->on_label(label);
 }
 
 void Scheduler::finish() {

@@ -13,6 +13,7 @@
 
 #include "local/disk.hpp"
 #include "local/lane.hpp"
+#include "local/patience.hpp"
 #include "local/timeline.hpp"
 
 namespace rubato::local {
@@ -84,6 +85,11 @@ class Scheduler {
 
   /// Called over and over while the host waits.
   void set_watch(std::function<void()> watch) { watch_ = std::move(watch); }
+  /// Told of each change, while the timeline runs.
+  void set_idleness_audience(std::function<void(Idleness)> audience);
+
+  /// For the tasks that are enqueued from now on.
+  void set_label(Label label);
 
  private:
   friend class Lane;
@@ -96,7 +102,8 @@ class Scheduler {
   }
 
   bool advance();
-  void idle() const;
+  void idle(Patience& patience);
+  void tell_of(Idleness idleness);
   void feed_gpu();
   bool reached(const Event& event);
   bool is_too_long(Index m, Index n, Index k) const;
@@ -117,6 +124,9 @@ class Scheduler {
   std::exception_ptr failure_;
   bool device_lost_ = false;
   std::function<void()> watch_;
+  std::function<void(Idleness)> idleness_audience_;
+  Idleness idleness_;
+  Label label_;
 };
 
 }  // namespace rubato::local

@@ -4,6 +4,18 @@
 
 namespace rubato::local {
 
+namespace {
+
+bool are_of_one_stage(const Activity& one, const Activity& other) {
+  return one.stage == other.stage && one.step == other.step;
+}
+
+bool is_kernel(const Activity& activity) {
+  return activity.work == Work::panel || activity.work == Work::update;
+}
+
+}  // namespace
+
 Timeline::Clock::time_point Timeline::start(Queue& queue) {
   SharedMarker origin = place_marker(queue);
   while (!origin->reached()) std::this_thread::yield();
@@ -23,7 +35,8 @@ void Timeline::begin(int lane, Queue* queue, const Activity& activity,
   Track& track = track_of(lane);
   track.profiler_range = device_->begin_range(activity);
   const bool is_brief = volume && *volume < device_->brief_volume();
-  if (is_brief && track.open_on != nullptr && track.brief_volume) {
+  if (is_brief && track.open_on != nullptr && track.brief_volume &&
+      are_of_one_stage(track.under_way.back().activity, activity)) {
     Activity& together = track.under_way.back().activity;
     ++together.tasks;
     if (volume <= track.brief_volume) return;
@@ -81,11 +94,24 @@ void Timeline::end_at(Track& track, SharedMarker marker) {
   track.tip = std::move(marker);
 }
 
+Idleness Timeline::idleness() {
+  Idleness idleness{true, true};
+  for (Track& track : tracks_) {
+    poll(track);
+    if (track.under_way.empty()) continue;
+    const Entry& entry = track.under_way.front();
+    if (!entry.begin && entry.activity.work != Work::communication) idleness.host = false;
+    if (entry.begin && is_kernel(entry.activity) && entry.begin->reached())
+      idleness.backend = false;
+  }
+  return idleness;
+}
+
 void Timeline::collect(const Audience& audience) {
   for (Track& track : tracks_) poll(track);
   while (Track* track = earliest()) {
     const Activity& activity = track->finished.front();
-    if (activity.work == Work::panel || activity.work == Work::update) {
+    if (is_kernel(activity)) {
       report_wait(activity.time.begin, audience);
       busy_until_ = std::max(busy_until_, activity.time.end);
     }

@@ -39,6 +39,8 @@ class Timeline {
   void note_pause(int lane);
   void note_pause();
 
+  Idleness idleness();
+
   /// Reports what has finished, and the back end's waits in between.
   void collect(const Audience& audience);
   /// Once all lanes have drained: the rest, up to now.

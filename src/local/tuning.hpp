@@ -29,7 +29,10 @@ struct Tuning {
   Index transfer_bytes;  ///< And between the host and the device.
 
   /// For an m x n matrix on a grid, and for a method if that is known.
-  constexpr Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method) const {
+  constexpr Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method,
+                            bool is_hybrid = false) const {
+    // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
+    if (is_hybrid && method != Method::cholesky) return block.least;
     const Index extent = std::min(m / grid.rows, n / grid.cols);
     return method && grid == GridShape{1, 1} ? lone_block(*method, extent)
                                              : block.for_extent(extent);

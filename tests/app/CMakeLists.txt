@@ -28,3 +28,6 @@ foreach(topic solve report failures files collections factor_files out_of_core c
                        TIMEOUT 900 PROCESSORS 2 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
                        ENVIRONMENT "RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
+# These spend most of their time waiting for MPI to start, and so can run side by side.
+set_tests_properties(app.solve app.report app.failures app.files app.collections app.factor_files
+                     PROPERTIES PROCESSORS 1)

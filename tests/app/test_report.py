@@ -12,6 +12,9 @@ from oracle import backward_error, random
 from program import PROGRAM, launch, rubato, saved, solve
 
 TIMES = ["idle_seconds", "panel_seconds", "update_seconds"]
+JOULES = ["joules", "gpu_joules", "cpu_joules"]
+USES = ["mean_clock", "advised_clock", "slack"]
+CLOCKS = [*USES, *(f"host_{key}" for key in USES), "speed"]
 
 
 def test_the_report_has_every_field_and_the_summary_is_short():
@@ -19,7 +22,7 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     arguments = saved("a", a), "--grid", "2x2", "--block", 32, "--json", "report.json"
     run = rubato("solve", *arguments, ranks=4)
     assert (run.code, run.messages("error")) == (0, [])
-    assert len(run.stdout.splitlines()) < 10
+    assert len(run.stdout.splitlines()) < 12
     for label in ["solved", "seconds", "rate", "idle", "backward error", "condition"]:
         assert run.stdout.count(label) == 1
 
@@ -43,11 +46,15 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     assert report.pop("resumed_from_column") is None
     assert report.pop("memory_needed")["scratch_bytes"] == 0
 
+    assert report.pop("power")["mode"] == "observe"
+    for key in [*JOULES, "gflop_per_joule"]:
+        assert (value := report.pop(key)) is None or value > 0
+
     ranks = report.pop("ranks")
     assert len(ranks) == 4
     for rank in ranks:
         peaks = ["peak_host_bytes", "peak_device_bytes"]
-        assert list(rank) == ["host", "device", "threads", *peaks, *TIMES]
+        assert list(rank) == ["host", "device", "threads", *peaks, *TIMES, *JOULES, *CLOCKS]
         assert rank["peak_host_bytes"] > a.nbytes / 5
     assert report == {}
 

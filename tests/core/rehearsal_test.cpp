@@ -38,6 +38,8 @@ struct Stenographer : dist::Scribe {
     note(lane, {.name = name_of(call.kernel), .size = call.size});
   }
 
+  void on_host_kernel(int lane, const local::KernelCall& call) override { on_kernel(lane, call); }
+
   void on_transfer(int lane, dist::Line line, const local::Transfer& transfer) override {
     using enum local::Transfer::Kind;
     note(lane, transfer.activity());
@@ -95,6 +97,7 @@ void expect_the_same(const Context& context, const dist::Scenario& scenario) {
   Witness real;
   FactorOptions options{.block = scenario.block, .observers = {&real}};
   if (scenario.method == Method::lu) options.pivoting = scenario.pivoting;
+  if (scenario.host_panels) options.panel = PanelPlacement::host;
   std::optional<Cap> cap;
   if (scenario.column_by_column) {
     cap.emplace(context, plan(Method::lu, a, options).needs.device_bytes - 1);
@@ -135,6 +138,7 @@ TEST(Rehearsal, HasTheTasksAndBytesOfARunOnGpus) {
     const Context context = checked_context(gpu, {.grid = grid});
     std::vector<dist::Scenario> scenarios = scenarios_on(grid);
     if (grid.rows > 2) scenarios.emplace_back(scenarios.at(1)).column_by_column = true;
+    for (const int each : {0, 1, 5}) scenarios.emplace_back(scenarios.at(each)).host_panels = true;
     for (dist::Scenario scenario : scenarios) {
       scenario.on_gpu = true;
       scenario.tuning = gpu->sizes;

@@ -58,7 +58,8 @@ def test_a_slow_rank_keeps_the_others_waiting():
 
 def test_a_power_state_trades_time_for_watts():
     states = [{"speed": 1, "watts": 100}, {"speed": 0.5, "watts": 30}]
-    file = machine(1e9, power={"idle_watts": 10, "states": states})
+    power = {"idle_watts": 10, "states": states, "clock_step": 0.01, "switch_seconds": 0.01}
+    file = machine(1e9, power=power)
     [run] = predictions(file, f"{LU} --ranks 1 --power-state 1")
     assert run["seconds"]["factor"] == pytest.approx(2 * UPDATE_FLOPS / 1e9, rel=1e-4)
     assert run["joules"] == pytest.approx(30 * run["seconds"]["factor"], rel=1e-4)

@@ -20,7 +20,12 @@ def assert_refused(result, code, cause):
         ("qr -n 1000 --ranks 4 --pivoting none", 2, "only lu"),
         ("lu -n 1000 --ranks 4 --power-state 9", 2, "power states go from 0 to 2"),
         ("lu -n 1000000 --ranks 1024 --blocks 8", 2, "too many steps"),
-        ("lu -n 1000000 --ranks 4", 4, "out-of-core runs are not simulated"),
+        ("lu -n 1000000 --ranks 4", 4, "--device-memory simulates a run out of core"),
+        (f"{QUESTION} --straggler 4,15", 2, "rank"),
+        (f"{QUESTION} --straggler 1,15,60,30", 2, "is not like"),
+        (f"{QUESTION} --noise nan", 2, "is not from 0 to 30"),
+        (f"{QUESTION} --exponents 2", 2, "requires --power"),
+        (f"{QUESTION} --power observe", 2, "not in"),
     ],
 )
 def test_a_bad_question(arguments, code, cause):

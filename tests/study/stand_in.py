@@ -52,12 +52,12 @@ FAULTS = {
     "large": lambda report: report.update(backward_error=1e-9),
     "no rate": lambda report: report.update(gflops=None),
     "slow": lambda report: report.update(gflops=1.0, seconds={"factor": 100.0}),
-    "lost meter": lambda report: report["ranks"][0].update(joules=None),
+    "lost meter": lambda report: report.update(joules=None),
     "sat out": lambda report: report.update(
         grid="1x1",
         ranks=[
             report["ranks"][0],
-            report["ranks"][1] | dict.fromkeys(rank_times(1.0)) | {"joules": None},
+            report["ranks"][1] | dict.fromkeys(rank_times(1.0)),
         ],
     ),
 }
@@ -100,8 +100,8 @@ def rubato():
         report = factorization(int(os.environ["RANKS"]), int(WORDS[1].split(":")[2]))
         for rank in report["ranks"]:
             rank.update(host="node<1>", device="GPU & co", threads=int(option("--threads", 7)))
-            if SCRIPT.get("power"):
-                rank["joules"] = 40.0 if option("--power") == "reclaim" else 50.0
+        joules = (40.0 if option("--power") == "reclaim" else 50.0) * len(report["ranks"])
+        report["joules"] = joules if SCRIPT.get("power") else None
         deliver(report | {"backward_error": 1e-16, "out_of_core": {"slabs": 1}, "warnings": []})
 
 

@@ -66,7 +66,7 @@ def _solved(report: Json) -> Measurement:
         threads=max(rank["threads"] for rank in ranks),
         hosts=[rank["host"] for rank in ranks],
         phases=_phases(ranks),
-        joules=_joules(ranks),
+        joules=report["joules"],
         notes=report["warnings"] + ([f"out of core in {slabs} slabs"] if slabs > 1 else []),
     )
 
@@ -131,7 +131,3 @@ def _phases(ranks: list[Json]) -> dict[str, float] | None:
     readings = {phase: _readings(ranks, f"{phase}_seconds") for phase in PHASES}
     means = {phase: sum(times) / len(times) for phase, times in readings.items() if times}
     return means if len(means) == len(PHASES) else None
-
-
-def _joules(ranks: list[Json]) -> float | None:
-    return sum(_readings(ranks, "joules") or []) or None

@@ -68,6 +68,10 @@ class Crew {
   /// Runs `work` on the caller with a single-threaded BLAS, in turn with the jobs.
   void run_alone(const std::function<void()>& work);
 
+  /// From any thread: operations are to take as long as at a share of full speed.
+  void emulate_clock(double share) { clock_share_ = share; }
+  double emulated_clock() const { return clock_share_; }
+
  private:
   friend class Hand;
 
@@ -82,6 +86,7 @@ class Crew {
   std::vector<Progress> progress_;
   std::vector<std::thread> threads_;
   std::mutex turn_;
+  std::atomic<double> clock_share_ = 1;
 
   std::mutex mutex_;  ///< Guards the next five.
   Index jobs_posted_ = 0;

@@ -44,9 +44,21 @@ void run_shared(const Interchange& op, Crew& crew) {
   });
 }
 
+/// Sleeps off what an emulated clock adds to some work.
+void stretch(std::chrono::steady_clock::duration worked, double share) {
+  // A sleep overshoots, so brief ones are saved up and the excess is credited.
+  thread_local std::chrono::duration<double> owed{};
+  owed += worked * (1 / share - 1);
+  if (owed < std::chrono::microseconds(200)) return;
+  const auto began = std::chrono::steady_clock::now();
+  std::this_thread::sleep_for(owed);
+  owed -= std::chrono::steady_clock::now() - began;
+}
+
 }  // namespace
 
 void execute(const Operation& operation, Crew& crew) {
+  const auto began = std::chrono::steady_clock::now();
   std::visit(
       [&](const auto& op) {
         if constexpr (requires { run_shared(op, crew); }) {
@@ -58,6 +70,9 @@ void execute(const Operation& operation, Crew& crew) {
         }
       },
       operation);
+  if (const double share = crew.emulated_clock(); share < 1) {
+    stretch(std::chrono::steady_clock::now() - began, share);
+  }
 }
 
 Index scratch_bytes(const Operation& operation, const Crew& crew) {

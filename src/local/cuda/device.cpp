@@ -38,13 +38,13 @@ class CudaDevice : public Device {
   }
 
   std::unique_ptr<Queue> make_queue(Priority priority) override {
-    return std::make_unique<CudaQueue>(context_, priority);
+    return std::make_unique<CudaQueue>(context_, priority, emulator_);
   }
 
   std::unique_ptr<Marker> make_marker() override { return std::make_unique<CudaMarker>(context_); }
 
   Index scratch_bytes(const Operation& operation) override {
-    if (!sizer_) sizer_.emplace(context_, Priority::high);
+    if (!sizer_) sizer_.emplace(context_, Priority::high, emulator_);
     return sizer_->scratch_bytes(operation);
   }
 
@@ -59,6 +59,8 @@ class CudaDevice : public Device {
   }
 
   std::shared_ptr<void> make_current() override { return std::make_shared<ContextScope>(context_); }
+
+  void emulate_clock(double share) override { emulator_.share = share; }
 
   /// A marker costs about 3 µs, and a product of this volume takes some fifty times that.
   double brief_volume() const override { return 4e9; }
@@ -81,6 +83,7 @@ class CudaDevice : public Device {
   CUcontext context_;
   Allocator device_{context_, Memory::device};
   Allocator pinned_{context_, Memory::pinned};
+  ClockEmulator emulator_;
   std::optional<CudaQueue> sizer_;  ///< cuSOLVER gives sizes only through a handle.
 };
 

@@ -45,7 +45,8 @@ double CudaMarker::seconds_since(const Marker& earlier) const {
   return milliseconds / 1e3;
 }
 
-CudaQueue::CudaQueue(CUcontext context, Priority priority) : context_(context) {
+CudaQueue::CudaQueue(CUcontext context, Priority priority, ClockEmulator& emulator)
+    : context_(context), emulator_(&emulator), number_(emulator.add_queue()) {
   const ContextScope scope(context_);
   int device = 0;
   check(cudaGetDevice(&device));
@@ -79,6 +80,11 @@ CudaQueue::~CudaQueue() {
 
 void CudaQueue::submit(const Operation& operation) {
   const ContextScope scope(context_);
+  // A copy engine has a clock of its own.
+  const auto* copy = std::get_if<Copy>(&operation);
+  const bool crosses_link = copy != nullptr && copy->from.on_device() != copy->to.on_device();
+  const double share = crosses_link ? 1 : emulator_->share.load();
+  if (share < 1) ClockEmulator::before_work(stream(), number_);
   std::visit(
       [&](const auto& op) {
         if constexpr (requires { run(op); }) {
@@ -88,6 +94,7 @@ void CudaQueue::submit(const Operation& operation) {
         }
       },
       operation);
+  if (share < 1) ClockEmulator::after_work(stream(), number_, share, multiprocessors_);
 }
 
 void CudaQueue::place(Marker& marker) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "local/cuda/clock_emulator.hpp"
 #include "local/cuda/flags.hpp"
 #include "local/cuda/kernels.hpp"
 #include "local/cuda/large_gemm.hpp"
@@ -30,7 +31,7 @@ class CudaMarker : public Marker {
 
 class CudaQueue : public Queue {
  public:
-  CudaQueue(CUcontext context, Priority priority);
+  CudaQueue(CUcontext context, Priority priority, ClockEmulator& emulator);
   ~CudaQueue() override;
 
   void submit(const Operation& operation) override;
@@ -66,6 +67,8 @@ class CudaQueue : public Queue {
   void with_scratch(const Panel& op, Call call);
 
   CUcontext context_;
+  ClockEmulator* emulator_;
+  int number_;
   int multiprocessors_ = 0;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cublasHandle_t, cublasDestroy> blas_;

@@ -1,0 +1,37 @@
+// The daemon's socket, which serves one user.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "clockd/custodian.hpp"
+
+namespace rubato::clockd {
+
+class Server {
+ public:
+  /// Listens at once.
+  Server(std::string path, uid_t user, Custodian& custodian);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  /// Drops every client, which restores the clocks.
+  ~Server();
+
+  /// Until SIGTERM, SIGINT or SIGHUP.
+  void run();
+
+ private:
+  void admit();
+  bool serve(int client);
+  void drop(std::size_t place);
+
+  std::string path_;
+  uid_t user_;
+  Custodian* custodian_;
+  local::Descriptor signals_;
+  local::Descriptor listener_;
+  std::vector<local::Descriptor> clients_;
+};
+
+}  // namespace rubato::clockd

@@ -1,0 +1,37 @@
+// Follows the ranks through a replay, and may set their clocks.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "sim/processor.hpp"
+
+namespace rubato::sim {
+
+/// The seconds for which back ends were busy at each clock, as a share of full speed.
+using ClockUsage = std::map<double, double>;
+
+/// What a back end is working on: the most urgent update, or else a panel.
+struct Focus {
+  Work work = Work::wait;
+  Index step = 0;
+
+  bool is_idle() const { return work == Work::wait; }
+  bool is_update() const { return work == Work::update; }
+  bool operator==(const Focus&) const = default;
+};
+
+class Spectator {
+ public:
+  virtual ~Spectator() = default;
+
+  /// The processors live until `on_finish`, and activities count their time from now.
+  virtual void on_start(std::span<Processor* const> processors) = 0;
+  virtual void on_activity(int /*rank*/, const Activity& /*activity*/) {}
+  /// A host has seen its next step end.
+  virtual void on_step_done(int /*rank*/) {}
+  virtual void on_focus(int /*rank*/, Focus /*focus*/) {}
+  virtual void on_finish() {}
+};
+
+}  // namespace rubato::sim

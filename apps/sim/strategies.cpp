@@ -1,0 +1,147 @@
+#include "sim/strategies.hpp"
+
+#include "sim/coordination.hpp"
+#include "sim/foresight.hpp"
+
+namespace rubato::sim {
+
+namespace {
+
+ClockUsage usage_at(double clock, const Outcome& outcome) {
+  ClockUsage usage;
+  for (const TimeSpent& spent : outcome.ranks) usage[clock] += spent.busy();
+  return usage;
+}
+
+class Jury {
+ public:
+  Jury(const Performance& performance, const PowerQuestion& question)
+      : performance_(&performance),
+        question_(&question),
+        power_(&performance.machine.power.value().value),
+        hindsight_(performance.recording.workload),
+        off_(replay(performance, 1, &hindsight_)) {
+    for (const double exponent : question.exponents) curves_.push_back(power_->by_law(exponent));
+    if (curves_.empty()) curves_.push_back(*power_);
+    for (int down = 0; 1 - down * power_->clock_step >= power::lowest_share; ++down) {
+      levels_.push_back(1 - down * power_->clock_step);
+    }
+  }
+
+  Comparison compare() const {
+    std::vector<double> switch_times = question_->switch_seconds;
+    if (switch_times.empty()) switch_times.push_back(power_->switch_seconds);
+    std::vector<Trial> trials;
+    for (const Strategy strategy : question_->strategies) {
+      if (strategy == Strategy::off) {
+        trials.push_back(judged({strategy, off_.seconds}, usage_at(1, off_)));
+      } else if (strategy == Strategy::bound) {
+        trials.push_back(
+            judged({strategy, off_.seconds}, foresight().usage_without_dependencies()));
+      } else if (strategy == Strategy::foresight) {
+        trials.push_back(best_foresight());
+      } else if (strategy == Strategy::uniform) {
+        trials.push_back(best_uniform());
+      } else {
+        for (const double seconds : switch_times) trials.push_back(coordinated(strategy, seconds));
+      }
+    }
+    return {off_, trials};
+  }
+
+ private:
+  Trial coordinated(Strategy strategy, double switch_seconds) const {
+    Coordination coordination(performance_->machine, performance_->recording.workload,
+                              strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim,
+                              question_->policy, {levels_, switch_seconds});
+    const double seconds = replay(*performance_, 1, &coordination).seconds;
+    return judged({strategy, seconds, switch_seconds, coordination.planning_share()},
+                  coordination.usage());
+  }
+
+  /// The lowest that keeps within the slowdown allowed, by how much longer it makes a kernel.
+  Trial best_uniform() const {
+    const double allowed = question_->policy.max_slowdown;
+    const double longest = 1 / power::lowest_share - 1;
+    Trial best = judged({Strategy::uniform, off_.seconds}, usage_at(1, off_));
+    double within = 0;
+    std::optional<double> beyond;
+    double next = std::min(allowed, longest);
+    for (int tries = 0; tries < 8 && best.slowdown < 0.8 * allowed && within < longest; ++tries) {
+      const double clock = 1 / (1 + next);
+      const Outcome outcome = replay(*performance_, clock);
+      const Trial trial = judged({Strategy::uniform, outcome.seconds}, usage_at(clock, outcome));
+      if (trial.slowdown <= allowed) {
+        within = next;
+        best = trial;
+      } else {
+        beyond = next;
+      }
+      const double scaled = within * allowed / std::max(best.slowdown, allowed / 8);
+      next = beyond ? (within + *beyond) / 2 : std::min(scaled, longest);
+    }
+    return best;
+  }
+
+  Foresight foresight() const {
+    return {performance_->recording.workload, hindsight_, question_->policy.max_slowdown};
+  }
+
+  /// The replay that saves most, of those that keep within the slowdown allowed.
+  Trial best_foresight() const {
+    constexpr int halvings = 5;
+    Trial best = judged({Strategy::foresight, off_.seconds}, usage_at(1, off_));
+    Foresight search = foresight();
+    for (int done = 0; done <= halvings; ++done) {
+      Timetable timetable(performance_->recording.workload,
+                          done < halvings ? search.clocks_to_try() : search.proven_clocks());
+      const double seconds = replay(*performance_, 1, &timetable).seconds;
+      const Trial trial = judged({Strategy::foresight, seconds}, timetable.usage());
+      if (trial.slowdown <= question_->policy.max_slowdown && trial.saved[0] > best.saved[0]) {
+        best = trial;
+      }
+      search.learn_from(timetable);
+    }
+    return best;
+  }
+
+  Trial judged(Trial trial, const ClockUsage& usage) const {
+    trial.slowdown = trial.seconds / off_.seconds - 1;
+    double busy = 0;
+    double worked = 0;
+    for (const auto& [clock, seconds] : usage) {
+      busy += seconds;
+      worked += seconds * clock;
+    }
+    trial.mean_clock = worked / busy;
+    for (const Power& curve : curves_) {
+      trial.joules.push_back(joules_of(curve, trial.seconds, usage));
+      trial.saved.push_back(1 - trial.joules.back() /
+                                    joules_of(curve, off_.seconds, usage_at(1, off_)));
+    }
+    return trial;
+  }
+
+  double joules_of(const Power& curve, double seconds, const ClockUsage& usage) const {
+    double joules = curve.idle_watts * seconds * static_cast<double>(off_.ranks.size());
+    for (const auto& [clock, busy] : usage)
+      joules += busy * (curve.watts(clock) - curve.idle_watts);
+    return joules;
+  }
+
+  const Performance* performance_;
+  const PowerQuestion* question_;
+  const Power* power_;
+  Timetable hindsight_;
+  Outcome off_;
+  std::vector<Power> curves_;
+  std::vector<double> levels_;
+};
+
+}  // namespace
+
+Comparison compare_strategies(const Performance& performance, const PowerQuestion& question) {
+  return Jury(performance, question).compare();
+}
+
+}  // namespace rubato::sim

@@ -1,0 +1,77 @@
+// The frequency coordinator of one factorization, on one rank:
+//
+//   activities -> Reporter -> ReportExchange -> Planner -> Throttle or Racer -> Governor -> Dial
+//
+// From the Reporter to the Throttle nothing touches a real clock or MPI, so rubato-sim runs the
+// same.
+#pragma once
+
+#include "dist/attendant.hpp"
+#include "power/exchange.hpp"
+#include "power/governor.hpp"
+#include "power/last_rites.hpp"
+#include "power/planner.hpp"
+#include "power/rank_clocks.hpp"
+#include "power/reporter.hpp"
+#include "rubato/power.hpp"
+
+namespace rubato::power {
+
+class Coordinator : public dist::Attendant {
+ public:
+  Coordinator(dist::Runtime& runtime, PowerMode mode);
+
+  void join(const dist::View& working) override;
+  /// Collective over the context, however the sweep has ended. It restores the clocks.
+  PowerReport conclude();
+
+  bool wants_activities() const override { return true; }
+  bool wants_idleness() const override { return mode_ == PowerMode::race; }
+  void on_start(const SweepInfo& sweep) override;
+  void on_activity(const Activity& activity) override;
+  void on_idleness(Idleness idleness) override;
+  void on_progress(double share, double seconds) override;
+  void on_pause() override;
+  void on_finish() override { stop(); }
+
+ private:
+  /// The back end's clock, or that of the cores beside a GPU.
+  struct Resource {
+    Resource(const Policy& policy, double Shares::*its_share)
+        : share(its_share), throttle(policy), racer(policy) {}
+
+    double Shares::*share;
+    Throttle throttle;
+    Racer racer;
+    RankClock clock;
+    std::optional<Governor> governor;
+    ClockLog log;
+    ClockLog advised, loads;
+    bool is_idle = false;
+  };
+
+  double now() const;
+  void update_logs();
+  void follow(const Advice& advice);
+  void stop();
+  RankPower own_use();
+
+  dist::Runtime* runtime_;
+  PowerMode mode_;
+  ClockControl control_;
+  Policy policy_;
+  dist::Communicator members_;  ///< Numbered as in the Workload.
+  ReportExchange exchange_{members_};
+  std::array<Resource, 2> resources_;
+  std::optional<LastRites> last_rites_;
+  Governor::Clock::time_point began_;
+  std::optional<double> ended_;
+  double driven_until_ = 0;  ///< By the calling thread's own clock.
+  std::optional<Workload> workload_;
+  std::optional<Reporter> reporter_;
+  std::optional<Planner> planner_;
+  Index epochs_heard_ = 0;
+  bool is_within_allowance_ = false;
+};
+
+}  // namespace rubato::power

@@ -1,0 +1,95 @@
+#include "power/dial.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include "power/policy.hpp"
+
+namespace rubato::power {
+
+namespace {
+
+class KnobDial : public Dial {
+ public:
+  KnobDial(Knobs owned, Knobs borrowed) : borrowed_(std::move(borrowed)) {
+    for (auto& knob : owned) owned_.push_back({std::move(knob)});
+  }
+
+  const std::vector<double>& levels() override {
+    if (!levels_.empty()) return levels_;
+    // A limit above the clock that a power cap leaves would do nothing.
+    for (Owned& each : owned_) each.full = static_cast<double>(each.knob->observed());
+    const Knob& model = owned_.empty() ? *borrowed_.front() : *owned_.front().knob;
+    const double full = owned_.empty() ? static_cast<double>(model.observed()) : owned_[0].full;
+    levels_.push_back(1);
+    for (const Index clock : model.supported()) {
+      const double share = static_cast<double>(clock) / full;
+      if (share < 1 && share >= lowest_share) levels_.push_back(share);
+    }
+    return levels_;
+  }
+
+  /// One knob that fails must not keep the others from being restored.
+  void set(double share) override {
+    std::exception_ptr failure;
+    for (Owned& each : owned_) {
+      try {
+        each.set(share);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+ private:
+  struct Owned {
+    std::unique_ptr<Knob> knob;
+    double full = 0;
+    bool is_limited = false;
+
+    void set(double share) {
+      if (share >= 1) {
+        if (is_limited) knob->restore(knob->state());
+      } else {
+        const std::vector<Index>& clocks = knob->supported();
+        const auto too_low = std::ranges::find_if(
+            clocks, [&](Index clock) { return static_cast<double>(clock) + 0.5 < share * full; });
+        knob->limit(too_low == clocks.begin() ? *too_low : *std::prev(too_low));
+      }
+      is_limited = share < 1;
+    }
+  };
+
+  std::vector<Owned> owned_;
+  Knobs borrowed_;
+  std::vector<double> levels_;
+};
+
+class EmulatedDial : public Dial {
+ public:
+  explicit EmulatedDial(std::function<void(double)> stretch) : stretch_(std::move(stretch)) {
+    for (int percent = 100; percent >= 100 * lowest_share; percent -= 5) {
+      levels_.push_back(percent / 100.0);
+    }
+  }
+
+  const std::vector<double>& levels() override { return levels_; }
+  void set(double share) override { stretch_(share); }
+
+ private:
+  std::function<void(double)> stretch_;
+  std::vector<double> levels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dial> make_knob_dial(Knobs owned, Knobs borrowed) {
+  return std::make_unique<KnobDial>(std::move(owned), std::move(borrowed));
+}
+
+std::unique_ptr<Dial> make_emulated_dial(std::function<void(double)> stretch) {
+  return std::make_unique<EmulatedDial>(std::move(stretch));
+}
+
+}  // namespace rubato::power

@@ -1,0 +1,28 @@
+// The clock of a rank's GPU, or of its cores, as shares of full speed.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "power/knob.hpp"
+
+namespace rubato::power {
+
+class Dial {
+ public:
+  virtual ~Dial() = default;
+
+  /// From 1 down. It is first called under load, and before any `set`.
+  virtual const std::vector<double>& levels() = 0;
+  /// 1 leaves the clock as it was found. Throws DeviceError.
+  virtual void set(double share) = 0;
+};
+
+/// It turns the `owned` knobs. Another rank turns the `borrowed` ones, to the same share.
+std::unique_ptr<Dial> make_knob_dial(Knobs owned, Knobs borrowed);
+
+/// `stretch` makes kernels take as long as they would at a share of full speed.
+std::unique_ptr<Dial> make_emulated_dial(std::function<void(double)> stretch);
+
+}  // namespace rubato::power

@@ -1,0 +1,51 @@
+// Gives all ranks each epoch's reports. Nobody waits for them before the sweep is over, so a rank
+// that has failed and fallen silent holds up no other.
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "dist/communicator.hpp"
+#include "power/epoch_report.hpp"
+
+namespace rubato::power {
+
+class ReportExchange {
+ public:
+  explicit ReportExchange(const dist::Communicator& members) : members_(&members) {}
+
+  void post(const EpochReport& report) {
+    Round& round = rounds_.emplace_back();
+    round.reports.resize(members_->size());
+    round.reports[members_->rank()] = report;
+    dist::check_mpi(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, round.reports.data(),
+                                   sizeof report, MPI_BYTE, members_->get(), &round.request));
+    ++posted_;
+  }
+
+  /// The oldest epoch's, if they have come.
+  std::optional<std::vector<EpochReport>> take() {
+    if (rounds_.empty() || !dist::test_all({&rounds_.front().request, 1})) return {};
+    std::optional reports = std::move(rounds_.front().reports);
+    rounds_.pop_front();
+    return reports;
+  }
+
+  /// Collective. Afterwards `take` has all that is left.
+  void complete() {
+    for (const Index most = members_->max(posted_); posted_ < most;) post({});
+    for (Round& round : rounds_) dist::check_mpi(MPI_Wait(&round.request, MPI_STATUS_IGNORE));
+  }
+
+ private:
+  struct Round {
+    std::vector<EpochReport> reports;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  const dist::Communicator* members_;
+  std::deque<Round> rounds_;
+  Index posted_ = 0;
+};
+
+}  // namespace rubato::power

@@ -1,0 +1,38 @@
+// Learns every rank's pace from the reports, while the sweep runs.
+#pragma once
+
+#include <optional>
+
+#include "power/epoch_report.hpp"
+#include "power/step_graph.hpp"
+
+namespace rubato::power {
+
+class PaceLearner {
+ public:
+  explicit PaceLearner(int ranks) : paces_(ranks), latest_(ranks), samples_(ranks) {}
+
+  void hear(const StepGraph& epoch, std::span<const EpochReport> reports);
+
+  /// What to expect next.
+  const std::vector<Pace>& paces() const { return paces_; }
+  /// What the last epoch had, noise and all.
+  const std::vector<Pace>& latest() const { return latest_; }
+  /// The share by which a rank's update typically misses what was expected.
+  double noise() const { return noise_.value_or(0); }
+
+ private:
+  void learn_updates(const std::vector<double>& seen);
+  void learn_panels(std::span<const EpochReport> reports, EpochReport::Panels EpochReport::*kind,
+                    Chain Pace::*chain);
+
+  std::vector<Pace> paces_;
+  std::vector<Pace> latest_;
+  std::vector<int> samples_;
+  std::optional<double> noise_;
+};
+
+/// 0 if there are none.
+double median_of(std::vector<double> values);
+
+}  // namespace rubato::power

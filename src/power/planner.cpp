@@ -1,0 +1,164 @@
+#include "power/planner.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "dist/stages.hpp"
+
+namespace rubato::power {
+
+Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, ClockGroups groups)
+    : workload_(&workload),
+      policy_(policy),
+      on_gpus_(on_gpus),
+      groups_(std::move(groups)),
+      learner_(workload.ranks()),
+      work_from_(workload.steps() + 1),
+      reached_(workload.ranks()),
+      update_seconds_(workload.ranks()),
+      update_work_(workload.ranks()) {
+  for (Index step = workload.steps() - 1; step >= 0; --step) {
+    work_from_[step] = work_from_[step + 1] + workload.update(step, workload.ranks() - 1);
+  }
+}
+
+Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
+  const int ranks = workload_->ranks();
+  const StepGraph past(*workload_, epoch, on_gpus_);
+  const double predicted = past.seconds(learner_.paces());
+  learner_.hear(past, reports);
+  judge(past, reports, predicted);
+
+  Advice advice{std::vector<Shares>(ranks), std::vector<Shares>(ranks)};
+  const Range horizon = horizon_after(epoch);
+  const StepGraph graph(*workload_, horizon, on_gpus_);
+  const double seconds = graph.seconds(learner_.paces());
+  if (!(seconds > 0)) return advice;
+  for (int rank = 0; rank < ranks; ++rank) {
+    advice.loads[rank] = graph.load(rank, learner_.paces()[rank], seconds);
+    const EpochReport& report = reports[rank];
+    if (report.seconds > 0) advice.loads[rank].host += report.driving_seconds / report.seconds;
+  }
+  advice.step_seconds = seconds / static_cast<double>(horizon.size());
+  const auto covered =
+      static_cast<Index>(policy_.coverage * static_cast<double>(workload_->steps()));
+  const double work_ahead = work_from_[horizon.begin] - work_from_[horizon.end];
+  if (covered > epoch.end && work_ahead > 0) {
+    advice.seconds_left = seconds * (work_from_[epoch.end] - work_from_[covered]) / work_ahead;
+  }
+  // Part of the allowance is held back until late, since a delay shows an epoch after it began.
+  const double allowance = policy_.max_slowdown * (0.75 * elapsed_ + 0.25 * advice.seconds_left);
+  advice.is_within_allowance =
+      stall_ && epoch.end >= dist::panel_slots && advice.seconds_left > 0 && delay() < allowance;
+  if (!advice.is_within_allowance) return advice;
+
+  const std::vector<double> margins = margins_for(advice.loads, delay() / allowance);
+  const double limit = seconds * (1 + policy_.max_slowdown);
+  lower(graph, limit, margins, advice, &Shares::backend);
+  if (on_gpus_) lower(graph, limit, margins, advice, &Shares::host);
+  return advice;
+}
+
+/// An epoch lasts as long as it moves the latest rank on. What that exceeds the time at full speed
+/// by is the delay.
+void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports,
+                    double predicted) {
+  const double before = std::ranges::max(reached_);
+  bool was_slowed = false;
+  bool was_paused = false;
+  for (int rank = 0; rank < std::ssize(reports); ++rank) {
+    reached_[rank] += reports[rank].seconds;
+    update_seconds_[rank] += reports[rank].update_seconds;
+    update_work_[rank] += epoch.update_work(rank);
+    // Rounding leaves a trace even at full speed.
+    was_slowed = was_slowed || reports[rank].slowed_seconds > 1e-4 * reports[rank].seconds;
+    was_paused = was_paused || reports[rank].was_paused;
+  }
+  const double seconds = std::ranges::max(reached_) - before;
+  // The first epoch has the start in it, and kernels that are yet to be loaded.
+  if (epochs_heard_++ == 0 || was_paused) return;
+  elapsed_ += seconds;
+
+  const double entries = epoch.panel_entries();
+  const double beyond = seconds - epoch.seconds(learner_.latest());
+  if (stall_) {
+    missed_ += std::abs(predicted + *stall_ * entries - seconds);
+    predicted_over_ += seconds;
+  }
+  if (was_slowed) {
+    delay_ += beyond - stall_.value_or(0) * entries;
+  } else {
+    delay_ = delay();
+    stall_ = (stall_.value_or(beyond / entries) + beyond / entries) / 2;
+  }
+}
+
+/// Whole cycles of the grid, over which the ranks' shares even out.
+Range Planner::horizon_after(Range epoch) const {
+  const Index cycle = std::max(workload_->grid().rows, workload_->grid().cols);
+  const Index steps = std::max<Index>(epoch.size(), dist::panel_slots + 1);
+  return {epoch.end,
+          std::min(epoch.end + local::ceil_div(steps, cycle) * cycle, workload_->steps())};
+}
+
+/// Margins grow as the allowance is used up, so that a delay levels off before it stops the saving.
+/// Buffers even out the noise between ranks, unless they work in step. It costs most where the one
+/// who has to wait is the busiest.
+std::vector<double> Planner::margins_for(std::span<const Shares> loads, double used) const {
+  std::vector<double> margins(loads.size(), policy_.margin + used * policy_.max_slowdown);
+  if (!workload_->columns_work_in_step()) return margins;
+  const int cols = workload_->grid().cols;
+  const auto busiest = std::ranges::max_element(loads, {}, &Shares::backend) - loads.begin();
+  for (int rank = 0; rank < std::ssize(loads); ++rank) {
+    margins[rank] += learner_.noise() * (rank % cols == busiest % cols ? 2.5 : 0.5);
+  }
+  return margins;
+}
+
+/// Gives each rank the clock at which its load fills the time, or as much of that slowing as the
+/// graph shows to be harmless: slack that lies behind the critical path cannot be used.
+void Planner::lower(const StepGraph& graph, double limit, std::span<const double> margins,
+                    Advice& advice, double Shares::*resource) const {
+  const std::vector<int>& groups = resource == &Shares::host ? groups_.host : groups_.backend;
+  const auto group_of = [&](int rank) { return groups.empty() ? rank : groups[rank]; };
+  const int ranks = workload_->ranks();
+  std::vector<double> needs(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    double& need = needs[group_of(rank)];
+    const double load = advice.loads[rank].*resource * (1 + margins[rank]);
+    need = std::max(need, std::clamp(load, lowest_share, 1.0));
+  }
+
+  const auto is_harmless = [&](double portion) {
+    for (int rank = 0; rank < ranks; ++rank) {
+      advice.clocks[rank].*resource = 1 - portion * (1 - needs[group_of(rank)]);
+    }
+    return graph.seconds(learner_.paces(), advice.clocks) <= limit;
+  };
+  if (is_harmless(1)) return;
+  double portion = 0;
+  for (int halvings = 1; halvings <= 5; ++halvings) {
+    const double more = portion + std::ldexp(1, -halvings);
+    if (is_harmless(more)) portion = more;
+  }
+  is_harmless(portion);
+}
+
+std::optional<double> Planner::prediction_error() const {
+  return predicted_over_ > 0 ? std::optional(missed_ / predicted_over_) : std::nullopt;
+}
+
+std::vector<double> Planner::speeds() const {
+  std::vector<double> speeds(update_work_.size());
+  std::vector<double> known;
+  for (std::size_t rank = 0; rank < speeds.size(); ++rank) {
+    if (update_seconds_[rank] > 0 && update_work_[rank] > 0) {
+      known.push_back(speeds[rank] = update_work_[rank] / update_seconds_[rank]);
+    }
+  }
+  const double median = median_of(known);
+  for (double& speed : speeds) speed = speed > 0 ? speed / median : 0;
+  return speeds;
+}
+
+}  // namespace rubato::power

@@ -1,0 +1,63 @@
+// From the ranks' reports to the lowest clocks that do not delay the run.
+//
+// It sees nothing but the schedule and the reports, so every rank comes to the same advice.
+#pragma once
+
+#include "power/pace_learner.hpp"
+#include "power/policy.hpp"
+
+namespace rubato::power {
+
+/// Ranks with the same number share a clock, and so get the highest that any of them needs.
+struct ClockGroups {
+  std::vector<int> backend, host;
+};
+
+struct Advice {
+  std::vector<Shares> clocks;
+  std::vector<Shares> loads;  ///< What is left of the time is slack.
+  double step_seconds = 0;
+  double seconds_left = 0;           ///< For which clocks may be lowered.
+  bool is_within_allowance = false;  ///< Whether they may be now.
+};
+
+class Planner {
+ public:
+  /// `groups` may be empty.
+  Planner(const Workload& workload, const Policy& policy, bool on_gpus, ClockGroups groups = {});
+
+  /// Takes the epochs in their order, and advises on the steps that follow.
+  Advice hear(Range epoch, std::span<const EpochReport> reports);
+
+  /// What lower clocks have added to the run so far.
+  double delay() const { return std::max(delay_, 0.0); }
+  /// The share by which the epochs' times have missed their predictions.
+  std::optional<double> prediction_error() const;
+  /// Of a rank's updates, over that of the median rank.
+  std::vector<double> speeds() const;
+
+ private:
+  void judge(const StepGraph& epoch, std::span<const EpochReport> reports, double predicted);
+  Range horizon_after(Range epoch) const;
+  std::vector<double> margins_for(std::span<const Shares> loads, double used) const;
+  void lower(const StepGraph& graph, double limit, std::span<const double> margins, Advice& advice,
+             double Shares::*resource) const;
+
+  const Workload* workload_;
+  Policy policy_;
+  bool on_gpus_;
+  ClockGroups groups_;
+  PaceLearner learner_;
+  std::vector<double> work_from_;  ///< Each step on, of one rank.
+  Index epochs_heard_ = 0;
+  double elapsed_ = 0;
+  double delay_ = 0;
+  /// For each entry of a panel: what steps at full speed take beyond the graph's time.
+  std::optional<double> stall_;
+  double missed_ = 0;
+  double predicted_over_ = 0;
+  std::vector<double> reached_;  ///< When each rank ended the last epoch.
+  std::vector<double> update_seconds_, update_work_;
+};
+
+}  // namespace rubato::power

@@ -1,0 +1,41 @@
+// Follows one rank through the sweep, and has a report at the end of each epoch.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "power/epoch_report.hpp"
+
+namespace rubato::power {
+
+class Reporter {
+ public:
+  Reporter(const Workload& workload, int rank, bool on_gpu)
+      : workload_(&workload), rank_(rank), accounts_(on_gpu) {}
+
+  StepAccounts& accounts() { return accounts_; }
+  /// Of the epoch under way.
+  EpochReport& draft() { return draft_; }
+
+  /// The next step of the schedule is done, since `time`.
+  std::optional<EpochReport> on_step_done(double time, const ClockLog& backend) {
+    ends_.push_back(time);
+    if (std::ssize(ends_) <= accounts_.lag() || closed_ == workload_->steps()) return {};
+    draft_.add(*workload_, closed_++, rank_, accounts_.close(ends_.front(), backend));
+    ends_.pop_front();
+    if (closed_ < workload_->epoch(epoch_).end) return {};
+    ++epoch_;
+    return std::exchange(draft_, {});
+  }
+
+ private:
+  const Workload* workload_;
+  int rank_;
+  StepAccounts accounts_;
+  EpochReport draft_;
+  std::deque<double> ends_;
+  Index closed_ = 0;
+  Index epoch_ = 0;
+};
+
+}  // namespace rubato::power

@@ -1,0 +1,103 @@
+#include "power/step_accounts.hpp"
+
+#include <utility>
+
+namespace rubato::power {
+
+namespace {
+
+using Intervals = std::vector<Interval>;
+
+void append(Intervals& all, const Intervals& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+/// The union, in order.
+Intervals merged(Intervals intervals) {
+  std::ranges::sort(intervals, {}, &Interval::begin);
+  Intervals result;
+  for (const Interval& each : intervals) {
+    if (result.empty() || each.begin > result.back().end) result.push_back(each);
+    result.back().end = std::max(result.back().end, each.end);
+  }
+  return result;
+}
+
+Intervals without(Intervals kept, Intervals removed) {
+  removed = merged(std::move(removed));
+  Intervals result;
+  auto cut = removed.begin();
+  for (Interval rest : merged(std::move(kept))) {
+    for (; cut != removed.end() && cut->begin < rest.end; ++cut) {
+      if (cut->begin > rest.begin) result.push_back({rest.begin, cut->begin});
+      rest.begin = std::max(rest.begin, cut->end);
+      if (cut->end > rest.end) break;
+    }
+    if (rest.seconds() > 0) result.push_back(rest);
+  }
+  return result;
+}
+
+}  // namespace
+
+void StepAccounts::add(const Activity& activity, const ClockLog& backend, const ClockLog& host) {
+  const Interval time = activity.time;
+  if (activity.work == Work::transfer && activity.stage != Stage::panel) ferrying_.push_back(time);
+  if (activity.stage == Stage::none || activity.step < oldest_) return;
+  const Index place = activity.step - oldest_;
+  if (place >= std::ssize(open_)) open_.resize(place + 1);
+  Account& account = open_[place];
+  const bool is_kernel = activity.work == Work::panel || activity.work == Work::update;
+  if (activity.stage == Stage::update) {
+    if (is_kernel) account.updates.push_back(time);
+    return;
+  }
+
+  Chain& chain = account.cost.chain;
+  if (activity.work == Work::communication) {
+    chain.messages += time.seconds();
+    return;
+  }
+  making_panels_.push_back(time);
+  if (activity.work == Work::transfer) chain.link += time.seconds();
+  if (!is_kernel && activity.work != Work::host) return;
+  const double at_full_speed = (is_kernel ? backend : host).at_full_speed(time);
+  (is_kernel ? chain.kernels : chain.host) += at_full_speed;
+  account.cost.slowed += time.seconds() - at_full_speed;
+  if (!is_gpu_) account.panels.push_back(time);
+}
+
+StepCost StepAccounts::close(double end, const ClockLog& backend) {
+  if (open_.empty()) open_.emplace_back();
+  Account account = std::move(open_.front());
+  open_.pop_front();
+  ++oldest_;
+
+  // Where two steps overlap, the later one has the more urgent lane.
+  Intervals others;
+  for (const Account& later : open_) append(others, later.updates);
+  StepCost& cost = account.cost;
+  double overhang = 0;
+  for (const Interval& own : without(account.updates, others)) {
+    cost.update += backend.at_full_speed(own);
+    overhang += own.seconds() - backend.at_full_speed(own);
+  }
+  cost.slowed += overhang;
+  cost.seconds = cost.update + std::exchange(overhang_, overhang);
+  for (const Interval& own : account.panels) cost.seconds += own.seconds();
+
+  for (const Account& later : open_) append(others, later.panels);
+  append(others, account.updates);
+  append(others, account.panels);
+  append(others, without(ferrying_, making_panels_));
+  end = std::max(end, closed_until_);
+  for (const Interval& wait : without({{std::exchange(closed_until_, end), end}}, others)) {
+    cost.seconds += wait.seconds();
+  }
+  for (Intervals* intervals : {&ferrying_, &making_panels_}) {
+    std::erase_if(*intervals, [&](const Interval& each) { return each.end <= end; });
+  }
+  return cost;
+}
+
+}  // namespace rubato::power

@@ -1,0 +1,59 @@
+// Turns a rank's activities into what each step has cost it.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "power/clock_log.hpp"
+
+namespace rubato::power {
+
+/// The parts of the way from a panel's columns being ready to all ranks having it.
+struct Chain {
+  double kernels = 0;  ///< At full speed, as is the next.
+  double host = 0;
+  double link = 0;
+  double messages = 0;  ///< With the wait for the other ranks.
+};
+
+struct StepCost {
+  double update = 0;  ///< At full speed.
+  Chain chain;
+  /// What it added to the length of the run. Waits for the matrix itself, which no clock has
+  /// caused, are left out.
+  double seconds = 0;
+  double slowed = 0;  ///< How much of its work's time was due to a lower clock.
+};
+
+class StepAccounts {
+ public:
+  /// A GPU works on a panel beside an update, and a CPU in place of it.
+  explicit StepAccounts(bool is_gpu) : is_gpu_(is_gpu) {}
+
+  /// How many later steps must be done before one can be closed.
+  int lag() const { return is_gpu_ ? 1 : 0; }
+
+  void add(const Activity& activity, const ClockLog& backend, const ClockLog& host);
+
+  /// The oldest step, whose work was done by `end`.
+  StepCost close(double end, const ClockLog& backend);
+
+ private:
+  struct Account {
+    std::vector<Interval> updates;
+    std::vector<Interval> panels;  ///< Only where they keep the back end from updating.
+    StepCost cost;
+  };
+
+  bool is_gpu_;
+  Index oldest_ = 0;
+  std::deque<Account> open_;
+  std::vector<Interval> ferrying_;
+  std::vector<Interval> making_panels_;
+  double closed_until_ = 0;
+  /// What a lower clock added to the last update. It counts with the next step, whose wait for its
+  /// panel it may only have shortened.
+  double overhang_ = 0;
+};
+
+}  // namespace rubato::power

@@ -1,0 +1,96 @@
+#include "power/step_graph.hpp"
+
+#include <functional>
+
+#include "dist/stages.hpp"
+
+namespace rubato::power {
+
+StepGraph::StepGraph(const Workload& workload, Range steps, bool on_gpus)
+    : workload_(&workload),
+      steps_(steps),
+      on_gpus_(on_gpus),
+      first_(std::max<Index>(steps.begin - 2 * dist::panel_slots, 0)),
+      update_work_(workload.ranks()) {
+  for (Index step = first_; step < steps.end; ++step) {
+    const std::vector<double>& work = updates_.emplace_back(workload.updates(step));
+    if (step < steps.begin) continue;
+    std::ranges::transform(update_work_, work, update_work_.begin(), std::plus());
+    panel_entries_ += workload.panel(step);
+  }
+}
+
+double StepGraph::seconds(std::span<const Pace> paces, std::span<const Shares> clocks) const {
+  const int ranks = workload_->ranks();
+  const int cols = workload_->grid().cols;
+  std::vector<double> done(ranks);
+  // When each grid column has updated its nearer columns, in the last two steps.
+  std::array near_done{std::vector<double>(cols), std::vector<double>(cols)};
+  std::vector<double> column_done(cols);
+  std::vector<double> fetched(cols);
+  dist::PerSlot<double> slot_free{};
+  double shared = 0;
+  double entered = 0;
+
+  for (Index step = first_; step < steps_.end; ++step) {
+    if (step == steps_.begin) entered = std::ranges::max(done);
+    const bool factors = workload_->step(step).factors;
+    const bool looks_ahead = factors && step > first_ && workload_->step(step - 1).factors;
+    const int owners = workload_->panel_column(step);
+    const double entries = workload_->panel(step);
+    const auto panel_kernels = [&](int rank) {
+      return entries * chain_of(step, paces[rank]).kernels / clocks[rank].backend;
+    };
+
+    double chain = 0;
+    double link = 0;
+    for (int rank = owners; rank < ranks; rank += cols) {
+      const Chain& pace = chain_of(step, paces[rank]);
+      const double ahead = looks_ahead ? workload_->look_ahead(step) * paces[rank].update : 0;
+      chain = std::max(chain, ahead / clocks[rank].backend + panel_kernels(rank) +
+                                  entries * pace.host / clocks[rank].host);
+      link = std::max(link, entries * pace.link);
+    }
+    std::vector<double>& near = near_done[step % 2];
+    double& slot = slot_free[step % dist::panel_slots];
+    if (factors) {
+      // A slab's first panel waits for all of its catching up.
+      shared = std::max({shared, looks_ahead ? near[owners] : std::ranges::max(done), slot}) + link;
+    } else {
+      // Each grid column fetches over its own links, while earlier panels are being shared.
+      fetched[owners] = std::max(fetched[owners], slot) + link;
+      shared = std::max(shared, fetched[owners]);
+    }
+    shared += chain + entries * chain_of(step, paces[owners]).messages;
+
+    std::ranges::fill(near, 0);
+    std::ranges::fill(column_done, 0);
+    const std::vector<double>& work = updates_[step - first_];
+    for (int rank = 0, col = 0; rank < ranks; ++rank, col = col + 1 == cols ? 0 : col + 1) {
+      const double interrupted = col == owners && !on_gpus_ ? panel_kernels(rank) : 0;
+      const double begin = std::max(done[rank] + interrupted, shared);
+      const double update = work[rank] * paces[rank].update / clocks[rank].backend;
+      done[rank] = begin + update;
+      near[col] = std::max(near[col], begin + update / 2);
+      column_done[col] = std::max(column_done[col], done[rank]);
+    }
+    for (int row = 0; row < ranks && workload_->columns_work_in_step(); row += cols) {
+      std::ranges::copy(column_done, done.begin() + row);
+    }
+    slot = std::ranges::max(column_done);
+  }
+  return std::ranges::max(done) - entered;
+}
+
+Shares StepGraph::load(int rank, const Pace& pace, double seconds) const {
+  Shares busy{update_work_[rank] * pace.update, 0};
+  for (Index step = steps_.begin; step < steps_.end; ++step) {
+    if (workload_->panel_column(step) != rank % workload_->grid().cols) continue;
+    const Chain& chain = chain_of(step, pace);
+    if (!on_gpus_) busy.backend += workload_->panel(step) * chain.kernels;
+    busy.host += workload_->panel(step) * chain.host;
+  }
+  return {busy.backend / seconds, busy.host / seconds};
+}
+
+}  // namespace rubato::power

@@ -1,0 +1,58 @@
+// The sweep's dependencies from step to step, and the longest way through them.
+//
+// A rank updates once it has the panel and is done with the step before. A panel is begun once the
+// one before is shared and its own columns are up to date, and shared once every rank has a buffer
+// free for it.
+#pragma once
+
+#include <span>
+
+#include "power/step_accounts.hpp"
+#include "power/workload.hpp"
+
+namespace rubato::power {
+
+/// A rank's seconds at full speed: for each multiplication, and for each entry of a panel.
+struct Pace {
+  double update = 0;
+  Chain factoring;
+  Chain fetching;
+};
+
+/// Shares of full speed, or of the time.
+struct Shares {
+  double backend = 1;
+  double host = 1;  ///< Of the cores beside a GPU.
+};
+
+class StepGraph {
+ public:
+  /// For some steps, which it enters as a run would: with the ones before them under way.
+  StepGraph(const Workload& workload, Range steps, bool on_gpus);
+
+  double seconds(std::span<const Pace> paces, std::span<const Shares> clocks) const;
+  double seconds(std::span<const Pace> paces) const {
+    return seconds(paces, std::vector<Shares>(paces.size()));
+  }
+
+  /// The share of so many `seconds` in which a rank has work at full speed.
+  Shares load(int rank, const Pace& pace, double seconds) const;
+
+  double update_work(int rank) const { return update_work_[rank]; }
+  double panel_entries() const { return panel_entries_; }
+
+ private:
+  const Chain& chain_of(Index step, const Pace& pace) const {
+    return workload_->step(step).factors ? pace.factoring : pace.fetching;
+  }
+
+  const Workload* workload_;
+  Range steps_;
+  bool on_gpus_;
+  Index first_;
+  std::vector<std::vector<double>> updates_;  ///< From `first_` on.
+  std::vector<double> update_work_;
+  double panel_entries_ = 0;
+};
+
+}  // namespace rubato::power

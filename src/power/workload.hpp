@@ -1,0 +1,53 @@
+// How much each rank has to do in each step of a sweep, counted from its schedule.
+#pragma once
+
+#include <vector>
+
+#include "local/range.hpp"
+#include "rubato/observer.hpp"
+
+namespace rubato::power {
+
+using local::Range;
+
+/// Ranks are numbered along the rows of the working grid.
+class Workload {
+ public:
+  explicit Workload(const SweepInfo& sweep);
+
+  Index steps() const { return std::ssize(schedule_); }
+  const ScheduledStep& step(Index step) const { return schedule_[step]; }
+  GridShape grid() const { return {rows_.ranks, cols_.ranks}; }
+  int ranks() const { return rows_.ranks * cols_.ranks; }
+
+  /// Whether the ranks of a grid column exchange data all through an update.
+  bool columns_work_in_step() const { return method_ != Method::cholesky && rows_.ranks > 1; }
+  /// The grid column that has a step's panel.
+  int panel_column(Index step) const { return cols_.owner(schedule_[step].panel.begin); }
+
+  /// The multiplications of every rank's update.
+  std::vector<double> updates(Index step) const;
+  double update(Index step, int rank) const;
+  /// Those of one rank that bring the step's own panel up to date.
+  double look_ahead(Index step) const;
+  /// The entries of one rank's part of the panel, which the time to factor or send it follows.
+  double panel(Index step) const;
+
+  /// An epoch has a small share of the work, and of the steps.
+  Range epoch(Index epoch) const { return epochs_.at(epoch); }
+
+ private:
+  void count_lower_entries();
+  void cut_into_epochs();
+  double lower_entries_from(int row, int col, Index column) const;
+
+  Method method_;
+  Axis rows_, cols_;
+  std::vector<ScheduledStep> schedule_;
+  std::vector<Range> epochs_;
+  /// For Cholesky, by grid row and block of columns: the entries on and below the diagonal in that
+  /// block, and in the later ones of the same grid column.
+  std::vector<std::vector<double>> lower_entries_;
+};
+
+}  // namespace rubato::power

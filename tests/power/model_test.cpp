@@ -1,0 +1,190 @@
+// The coordinator's parts that touch no clock, on made-up times.
+#include <gtest/gtest.h>
+
+#include "power/planner.hpp"
+#include "power/throttle.hpp"
+
+namespace rubato::power {
+namespace {
+
+Workload workload_of(Method method, Index n, Index block, GridShape grid) {
+  std::vector<ScheduledStep> schedule;
+  for (const Range panel : local::pieces_of({0, n}, block)) {
+    schedule.push_back({{panel.begin, panel.end}, {panel.end, n}});
+  }
+  return Workload({.method = method,
+                   .row_axis = {.size = n, .block = block, .ranks = grid.rows},
+                   .col_axis = {.size = n, .block = block, .ranks = grid.cols},
+                   .schedule = schedule});
+}
+
+TEST(Workload, CountsEachRanksPartOfTheLowerTriangle) {
+  const Index n = 103;
+  const Index block = 8;
+  const Workload workload = workload_of(Method::cholesky, n, block, {2, 3});
+  for (Index step = 0; step < workload.steps(); ++step) {
+    const Index first = workload.step(step).reach.begin;
+    std::vector<double> counted(6);
+    for (Index j = first; j < n; ++j) {
+      for (Index i = j; i < n; ++i) {
+        counted[i / block % 2 * 3 + j / block % 3] += block * (i == j ? 0.5 : 1);
+      }
+    }
+    EXPECT_EQ(workload.updates(step), counted) << "step " << step;
+  }
+}
+
+TEST(Workload, AddsUpToLapacksCount) {
+  for (const Method method : {Method::cholesky, Method::lu, Method::qr}) {
+    const Workload workload = workload_of(method, 8192, 32, {2, 2});
+    double multiplications = 0;
+    for (Index step = 0; step < workload.steps(); ++step) {
+      for (const double each : workload.updates(step)) multiplications += each;
+    }
+    EXPECT_NEAR(2 * multiplications / operation_count(method, 8192, 8192, false), 1, 0.01);
+  }
+}
+
+TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {
+  ClockLog full;
+  ClockLog halved;
+  halved.note(0, 0.5);
+  StepAccounts accounts(true);
+  const auto add = [&](Work work, Stage stage, Index step, Interval time) {
+    accounts.add({.work = work, .time = time, .stage = stage, .step = step}, halved, full);
+  };
+  add(Work::transfer, Stage::none, 0, {0, 2});
+  add(Work::host, Stage::panel, 0, {1, 3});
+  add(Work::update, Stage::update, 0, {3, 13});
+  add(Work::update, Stage::update, 1, {6, 10});
+  add(Work::update, Stage::update, 1, {14, 16});
+
+  const StepCost first = accounts.close(13, halved);
+  EXPECT_DOUBLE_EQ(first.update, 3);
+  EXPECT_DOUBLE_EQ(first.slowed, 3);
+  EXPECT_DOUBLE_EQ(first.chain.host, 2);
+  EXPECT_DOUBLE_EQ(first.seconds, 2 + 6);
+  EXPECT_DOUBLE_EQ(accounts.close(16, halved).seconds, 4 + 1 + 2);
+}
+
+/// Ranks whose times are exactly the graph's.
+struct IdealRun {
+  explicit IdealRun(GridShape grid, ClockGroups groups = {})
+      : workload(workload_of(Method::lu, 1 << 16, 64, grid)),
+        planner(workload, {}, true, std::move(groups)),
+        paces(workload.ranks(),
+              Pace{.update = 1e-10, .factoring = {.kernels = 1e-9}, .fetching = {}}),
+        clocks(workload.ranks()) {}
+
+  void run(int epochs) {
+    for (; epochs > 0; --epochs) {
+      const Range epoch = workload.epoch(epochs_run++);
+      const StepGraph graph(workload, epoch, true);
+      const double seconds = graph.seconds(paces, clocks) * (is_slowed() ? hidden_cost : 1);
+      std::vector<EpochReport> reports(workload.ranks());
+      for (int rank = 0; rank < workload.ranks(); ++rank) {
+        for (Index step = epoch.begin; step < epoch.end; ++step) {
+          const double update = workload.update(step, rank) * paces[rank].update;
+          const Chain& chain = paces[rank].factoring;
+          reports[rank].add(
+              workload, step, rank,
+              {update,
+               {chain.kernels * workload.panel(step), chain.host * workload.panel(step)},
+               seconds / static_cast<double>(epoch.size()),
+               update * (1 / clocks[rank].backend - 1)});
+        }
+      }
+      clocks = planner.hear(epoch, reports).clocks;
+    }
+  }
+
+  bool is_slowed() const {
+    return std::ranges::any_of(clocks, [](Shares each) { return each.backend < 1; });
+  }
+
+  Workload workload;
+  Planner planner;
+  std::vector<Pace> paces;
+  std::vector<Shares> clocks;
+  double hidden_cost = 1;  ///< Of lower clocks, that the graph does not know.
+  Index epochs_run = 0;
+};
+
+TEST(Planner, FollowsAStragglerThatAppearsAndRecovers) {
+  IdealRun job({4, 4});
+  job.run(5);
+  EXPECT_GT(job.clocks[0].backend, 0.98);
+  job.paces[6].update /= 0.8;
+  job.run(1);
+  EXPECT_EQ(job.clocks[6].backend, 1);
+  for (const int rank : {0, 2, 7, 15}) EXPECT_NEAR(job.clocks[rank].backend, 0.81, 0.015);
+  job.run(5);
+  job.paces[6].update *= 0.8;
+  job.run(1);
+  EXPECT_GT(job.clocks[0].backend, 0.98);
+}
+
+TEST(Planner, GivesRanksThatShareAClockTheHighestThatAnyNeeds) {
+  IdealRun job({1, 4}, {{0, 0, 2, 3}, {}});
+  job.paces[1].update *= 2;
+  job.run(4);
+  EXPECT_EQ(job.clocks[0].backend, 1);
+  EXPECT_NEAR(job.clocks[2].backend, 0.5, 0.02);
+}
+
+TEST(Planner, SlowsAGpuThatWaitsForItsHostAndNotTheHost) {
+  IdealRun job({1, 1});
+  job.paces[0].factoring = {.host = 2 * 65536 * 1e-10};
+  job.run(4);
+  EXPECT_NEAR(job.clocks[0].backend, 0.5, 0.05);
+  EXPECT_GT(job.clocks[0].host, 0.99);
+}
+
+TEST(Planner, ReturnsToFullSpeedWhenTheDelayReachesItsAllowance) {
+  IdealRun job({2, 2});
+  job.paces[3].update *= 2;
+  job.hidden_cost = 1.1;
+  job.run(3);
+  ASSERT_TRUE(job.is_slowed());
+  job.run(5);
+  EXPECT_FALSE(job.is_slowed());
+  EXPECT_GT(job.planner.delay(), 0);
+}
+
+constexpr std::array coarse{1.0, 0.8, 0.6};
+
+TEST(Throttle, SplitsAStepBetweenTwoLevelsAndCountsTheSwitch) {
+  const Gait gait = Throttle({}).follow({0.85, 1, 100}, {coarse, 0.01}, 0).value_or(Gait{});
+  EXPECT_EQ(gait.high, 1);
+  EXPECT_EQ(gait.low, 0.8);
+  EXPECT_NEAR(gait.low_seconds, 0.74, 1e-9);
+  EXPECT_NEAR(gait.high_seconds, 0.26, 1e-9);
+}
+
+TEST(Throttle, TakesTheLevelAboveIfSwitchesAreSlow) {
+  const Gait gait = Throttle({}).follow({0.7, 1, 100}, {coarse, 0.2}, 0).value_or(Gait{});
+  EXPECT_EQ(gait.high, 0.8);
+  EXPECT_FALSE(gait.alternates());
+}
+
+TEST(Throttle, SkipsWhatIsNotWorthASwitchButAlwaysRises) {
+  Throttle throttle({});
+  EXPECT_FALSE(throttle.follow({0.999, 1, 100}, {coarse, 0}, 0));
+  EXPECT_FALSE(throttle.follow({0.6, 1, 1}, {coarse, 0.2}, 0));
+  EXPECT_TRUE(throttle.follow({0.8, 1, 100}, {coarse, 0.2}, 0));
+  EXPECT_FALSE(throttle.follow({0.6, 1, 100}, {coarse, 0.2}, 1));
+  EXPECT_EQ(throttle.follow({1, 1, 0}, {coarse, 0.2}, 1).value_or(Gait{0}).high, 1);
+}
+
+TEST(Racer, DipsOnlyForWaitsThatHaveBeenLongAndIsUpInTime) {
+  Racer racer({});
+  for (const double began : {0, 10}) {
+    EXPECT_FALSE(racer.on_idle(began, 0.01));
+    racer.on_busy(began + 1, 0.01);
+  }
+  EXPECT_FALSE(racer.on_idle(20, 0.2));
+  EXPECT_NEAR(racer.on_idle(20, 0.01).value_or(0), 0.985, 1e-9);
+}
+
+}  // namespace
+}  // namespace rubato::power

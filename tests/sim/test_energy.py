@@ -1,0 +1,71 @@
+"""The coordinator and its rivals, on simulated machines."""
+
+import pytest
+from machines import machine, predictions
+
+POWER = {
+    "idle_watts": 100,
+    "states": [{"speed": 1, "watts": 500}],
+    "clock_step": 0.01,
+    "switch_seconds": 0.001,
+}
+NOISY_GPUS = "-n 300000 --ranks 16 --noise 2 --exponents 2.4 --no-baseline"
+
+
+def trials(file, arguments):
+    [run] = predictions(file, arguments)
+    return {trial["mode"]: trial for trial in run["strategies"]}
+
+
+def test_beside_a_rank_at_half_speed_the_other_needs_half_of_its_clock():
+    file = machine(1e9, speeds=[1, 0.5], power=POWER)
+    run = "lu -n 4096 --blocks 32 --ranks 2 --grids 1x2 --exponents 3"
+    off, bound, foresight, reclaim = trials(
+        file, f"{run} --power off,bound,foresight,reclaim"
+    ).values()
+    watts, least_watts = 500 + (500 + 100) / 2, 500 + 100 + 400 / 2**3
+    assert off["joules"][0] == pytest.approx(watts * off["seconds"], rel=0.01)
+    for trial in bound, foresight, reclaim:
+        assert trial["saved"][0] == pytest.approx(1 - least_watts / watts, abs=0.025)
+        assert trial["slowdown"] <= 0.01
+
+
+def test_a_uniform_clock_uses_up_the_slowdown_allowed():
+    run = "lu -n 1024 --ranks 1 --exponents 2 --power uniform --max-slowdown 25"
+    uniform = trials(machine(1e9, power=POWER), run)["uniform"]
+    assert 0.2 <= uniform["slowdown"] <= 0.25
+    assert uniform["mean_clock"] == pytest.approx(1 / (1 + uniform["slowdown"]))
+
+
+@pytest.mark.parametrize("routine", ["cholesky", "qr", "lu --pivoting tournament"])
+@pytest.mark.parametrize(("ranks", "least_saved"), [("--straggler 5,15", 0.09), ("", 0)])
+def test_reclaim_saves_what_there_is_within_its_allowance(routine, ranks, least_saved):
+    reclaim = trials("4xh100", f"{routine} {NOISY_GPUS} {ranks} --power reclaim")["reclaim"]
+    assert reclaim["saved"][0] >= least_saved
+    assert reclaim["slowdown"] <= 0.01
+
+
+@pytest.mark.parametrize("steps", ["0,20", "20,100"], ids=["recovers", "appears"])
+def test_a_straggler_is_followed(steps):
+    run = f"cholesky {NOISY_GPUS} --straggler 5,15,{steps} --power reclaim,foresight"
+    reclaim, foresight = trials("4xh100", run).values()
+    assert foresight["saved"][0] > 0.03
+    assert reclaim["saved"][0] >= 0.6 * foresight["saved"][0]
+    assert reclaim["slowdown"] <= 0.01
+
+
+@pytest.mark.parametrize(
+    ("way", "least_saved"), [("--panel host", 0.1), ("--device-memory 2G", 0.005)]
+)
+def test_a_gpu_that_waits_for_its_host_is_slowed(way, least_saved):
+    run = "lu -n 65536 --ranks 4 --exponents 2.4 --no-baseline"
+    off, reclaim = trials("4xh100", f"{run} {way} --power off,reclaim").values()
+    assert off["seconds"] > 1.2 * trials("4xh100", f"{run} --power off")["off"]["seconds"]
+    assert reclaim["saved"][0] > least_saved
+    assert reclaim["slowdown"] <= 0.01
+
+
+def test_the_seed_decides_the_noise():
+    run = "cholesky -n 32768 --ranks 4 --noise 5 --spread 5 --seed"
+    first, again, other = (predictions("4xh100", f"{run} {seed}") for seed in (1, 1, 2))
+    assert first[0]["seconds"] == again[0]["seconds"] != other[0]["seconds"]

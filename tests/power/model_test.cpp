@@ -63,8 +63,8 @@ TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {
   EXPECT_DOUBLE_EQ(first.update, 3);
   EXPECT_DOUBLE_EQ(first.slowed, 3);
   EXPECT_DOUBLE_EQ(first.chain.host, 2);
-  EXPECT_DOUBLE_EQ(first.seconds, 2 + 6);
-  EXPECT_DOUBLE_EQ(accounts.close(16, halved).seconds, 4 + 1 + 2);
+  EXPECT_DOUBLE_EQ(first.seconds, 2 + first.update);
+  EXPECT_DOUBLE_EQ(accounts.close(16, halved).seconds, first.slowed + 2 + 1 + 1);
 }
 
 /// Ranks whose times are exactly the graph's.

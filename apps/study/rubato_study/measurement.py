@@ -66,7 +66,7 @@ def _solved(report: Json) -> Measurement:
         threads=max(rank["threads"] for rank in ranks),
         hosts=[rank["host"] for rank in ranks],
         phases=_phases(ranks),
-        joules=report["joules"],
+        joules=report.get("joules"),
         notes=report["warnings"] + ([f"out of core in {slabs} slabs"] if slabs > 1 else []),
     )
 

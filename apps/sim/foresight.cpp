@@ -58,21 +58,22 @@ void Timetable::on_finish() {
 }
 
 Foresight::Foresight(const power::Workload& workload, const Timetable& at_full_speed,
-                     double max_slowdown)
+                     double max_slowdown, Grain grain)
     : workload_(&workload),
       at_full_speed_(&at_full_speed),
       max_slowdown_(max_slowdown),
       loads_(workload.ranks(), std::vector<double>(workload.steps())) {
   // Unless they work in step, ranks run ahead and behind, and even out over a cycle of the grid.
   const Index cycle = std::max(workload.grid().rows, workload.grid().cols);
-  for (const Range steps : pieces_of(workload, workload.columns_work_in_step() ? 1 : cycle)) {
+  const Index shortest = workload.columns_work_in_step() ? 1 : cycle;
+  const Index length = local::ceil_div(workload.steps(), stretch_count * cycle) * cycle;
+  for (const Range steps : pieces_of(workload, grain == Grain::fine ? shortest : length)) {
     const double seconds = at_full_speed.seconds(steps);
     for (int rank = 0; rank < workload.ranks(); ++rank) {
       const double work = sum_over(steps, at_full_speed.update_seconds()[rank]);
       std::fill_n(&loads_[rank][steps.begin], steps.size(), work < seconds ? work / seconds : 1);
     }
   }
-  const Index length = local::ceil_div(workload.steps(), stretch_count * cycle) * cycle;
   for (const Range steps : pieces_of(workload, length)) {
     double busiest = 0;
     for (const std::vector<double>& loads : loads_) {

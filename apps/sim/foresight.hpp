@@ -48,7 +48,11 @@ class Timetable : public Spectator {
 /// Searches by bisection for that share, in every stretch of steps at once.
 class Foresight {
  public:
-  Foresight(const power::Workload& workload, const Timetable& at_full_speed, double max_slowdown);
+  /// Whether clocks follow every step's noise, or hold for a stretch. Either may save more.
+  enum class Grain { fine, coarse };
+
+  Foresight(const power::Workload& workload, const Timetable& at_full_speed, double max_slowdown,
+            Grain grain);
 
   ByRankAndStep clocks_to_try() const;
   void learn_from(const Timetable& tried);

@@ -37,9 +37,11 @@ class Jury {
         trials.push_back(judged({strategy, off_.seconds}, usage_at(1, off_)));
       } else if (strategy == Strategy::bound) {
         trials.push_back(
-            judged({strategy, off_.seconds}, foresight().usage_without_dependencies()));
+            judged({strategy, off_.seconds}, foresight(Grain::fine).usage_without_dependencies()));
       } else if (strategy == Strategy::foresight) {
-        trials.push_back(best_foresight());
+        trials.push_back(std::ranges::max(best_foresight(Grain::fine),
+                                          best_foresight(Grain::coarse), {},
+                                          [](const Trial& trial) { return trial.saved[0]; }));
       } else if (strategy == Strategy::uniform) {
         trials.push_back(best_uniform());
       } else {
@@ -50,6 +52,8 @@ class Jury {
   }
 
  private:
+  using Grain = Foresight::Grain;
+
   Trial coordinated(Strategy strategy, double switch_seconds) const {
     Coordination coordination(performance_->machine, performance_->recording.workload,
                               strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim,
@@ -83,15 +87,15 @@ class Jury {
     return best;
   }
 
-  Foresight foresight() const {
-    return {performance_->recording.workload, hindsight_, question_->policy.max_slowdown};
+  Foresight foresight(Grain grain) const {
+    return {performance_->recording.workload, hindsight_, question_->policy.max_slowdown, grain};
   }
 
   /// The replay that saves most, of those that keep within the slowdown allowed.
-  Trial best_foresight() const {
+  Trial best_foresight(Grain grain) const {
     constexpr int halvings = 5;
     Trial best = judged({Strategy::foresight, off_.seconds}, usage_at(1, off_));
-    Foresight search = foresight();
+    Foresight search = foresight(grain);
     for (int done = 0; done <= halvings; ++done) {
       Timetable timetable(performance_->recording.workload,
                           done < halvings ? search.clocks_to_try() : search.proven_clocks());

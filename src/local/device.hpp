@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -141,8 +142,9 @@ class Device {
     throw std::logic_error("this device forms no cliques");
   }
 
-  /// For a GPU, from any thread: its kernels are to take as long as at a share of full speed.
-  virtual void emulate_clock(double /*share*/) {}
+  /// For a GPU: its kernels are to take as long as at a share of full speed, until none is given.
+  /// Any thread may change a share that has been given.
+  virtual void emulate_clock(std::optional<double> /*share*/) {}
 
   /// Kernels of less volume than this are too brief to be worth timing one by one.
   virtual double brief_volume() const { return 0; }

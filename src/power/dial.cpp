@@ -68,17 +68,19 @@ class KnobDial : public Dial {
 
 class EmulatedDial : public Dial {
  public:
-  explicit EmulatedDial(std::function<void(double)> stretch) : stretch_(std::move(stretch)) {
+  explicit EmulatedDial(Stretch stretch) : stretch_(std::move(stretch)) {
     for (int percent = 100; percent >= 100 * lowest_share; percent -= 5) {
       levels_.push_back(percent / 100.0);
     }
+    stretch_(1);
   }
+  ~EmulatedDial() override { stretch_(std::nullopt); }
 
   const std::vector<double>& levels() override { return levels_; }
   void set(double share) override { stretch_(share); }
 
  private:
-  std::function<void(double)> stretch_;
+  Stretch stretch_;
   std::vector<double> levels_;
 };
 
@@ -88,7 +90,7 @@ std::unique_ptr<Dial> make_knob_dial(Knobs owned, Knobs borrowed) {
   return std::make_unique<KnobDial>(std::move(owned), std::move(borrowed));
 }
 
-std::unique_ptr<Dial> make_emulated_dial(std::function<void(double)> stretch) {
+std::unique_ptr<Dial> make_emulated_dial(Stretch stretch) {
   return std::make_unique<EmulatedDial>(std::move(stretch));
 }
 

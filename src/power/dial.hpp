@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "power/knob.hpp"
@@ -22,7 +23,9 @@ class Dial {
 /// It turns the `owned` knobs. Another rank turns the `borrowed` ones, to the same share.
 std::unique_ptr<Dial> make_knob_dial(Knobs owned, Knobs borrowed);
 
-/// `stretch` makes kernels take as long as they would at a share of full speed.
-std::unique_ptr<Dial> make_emulated_dial(std::function<void(double)> stretch);
+/// Makes kernels take as long as they would at a share of full speed. With none, it stands down.
+using Stretch = std::function<void(std::optional<double>)>;
+
+std::unique_ptr<Dial> make_emulated_dial(Stretch stretch);
 
 }  // namespace rubato::power

@@ -29,9 +29,9 @@ std::string socket_of(const dist::Runtime& runtime) {
 
 std::unique_ptr<Dial> emulated_dial(dist::Runtime& runtime, Unit unit) {
   if (unit == Unit::gpu) {
-    return make_emulated_dial([&gpu = runtime.gpu()](double share) { gpu.emulate_clock(share); });
+    return make_emulated_dial([&gpu = runtime.gpu()](auto share) { gpu.emulate_clock(share); });
   }
-  return make_emulated_dial([&crew = runtime.crew()](double share) { crew.emulate_clock(share); });
+  return make_emulated_dial([&crew = runtime.crew()](auto share) { crew.emulate_clock(share); });
 }
 
 }  // namespace

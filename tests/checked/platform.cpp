@@ -187,7 +187,7 @@ class CheckedDevice : public local::Device {
     return local::cpu::scratch_bytes(operation, machine_.crew);
   }
 
-  void emulate_clock(double share) override { machine_.crew.emulate_clock(share); }
+  void emulate_clock(std::optional<double> share) override { machine_.crew.emulate_clock(share); }
   double brief_volume() const override { return machine_.platform.brief_volume; }
 
   void check_ownership(const void* data) override {

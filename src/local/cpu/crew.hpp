@@ -6,6 +6,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -69,7 +70,7 @@ class Crew {
   void run_alone(const std::function<void()>& work);
 
   /// From any thread: operations are to take as long as at a share of full speed.
-  void emulate_clock(double share) { clock_share_ = share; }
+  void emulate_clock(std::optional<double> share) { clock_share_ = share.value_or(1); }
   double emulated_clock() const { return clock_share_; }
 
  private:

@@ -7,23 +7,36 @@
 #include <cuda_runtime.h>
 
 #include <atomic>
+#include <optional>
+
+#include "local/cuda/allocator.hpp"
 
 namespace rubato::local::cuda {
 
 class ClockEmulator {
  public:
-  /// Any thread may set it. It holds for the operations submitted from then on.
-  std::atomic<double> share = 1;
+  explicit ClockEmulator(Allocator& pinned) : pinned_(&pinned) {}
+  ClockEmulator(const ClockEmulator&) = delete;
+  ClockEmulator& operator=(const ClockEmulator&) = delete;
+  ~ClockEmulator();
+
+  /// Like a real clock, a share holds for the operations that are already in the queues too, if
+  /// the emulator was on when they were submitted.
+  void set(std::optional<double> share);
+  bool is_on() const { return is_on_; }
 
   /// A queue's own place in the books.
   int add_queue() { return queues_++ % most_queues; }
 
   static void before_work(cudaStream_t stream, int queue);
-  static void after_work(cudaStream_t stream, int queue, double share, int multiprocessors);
+  void after_work(cudaStream_t stream, int queue, int multiprocessors) const;
 
   static constexpr int most_queues = 256;
 
  private:
+  Allocator* pinned_;
+  double* share_ = nullptr;  ///< In pinned memory, where the GPU reads it.
+  std::atomic<bool> is_on_ = false;
   int queues_ = 0;
 };
 

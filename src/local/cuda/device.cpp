@@ -60,7 +60,7 @@ class CudaDevice : public Device {
 
   std::shared_ptr<void> make_current() override { return std::make_shared<ContextScope>(context_); }
 
-  void emulate_clock(double share) override { emulator_.share = share; }
+  void emulate_clock(std::optional<double> share) override { emulator_.set(share); }
 
   /// A marker costs about 3 µs, and a product of this volume takes some fifty times that.
   double brief_volume() const override { return 4e9; }
@@ -83,7 +83,7 @@ class CudaDevice : public Device {
   CUcontext context_;
   Allocator device_{context_, Memory::device};
   Allocator pinned_{context_, Memory::pinned};
-  ClockEmulator emulator_;
+  ClockEmulator emulator_{pinned_};
   std::optional<CudaQueue> sizer_;  ///< cuSOLVER gives sizes only through a handle.
 };
 

@@ -83,8 +83,8 @@ void CudaQueue::submit(const Operation& operation) {
   // A copy engine has a clock of its own.
   const auto* copy = std::get_if<Copy>(&operation);
   const bool crosses_link = copy != nullptr && copy->from.on_device() != copy->to.on_device();
-  const double share = crosses_link ? 1 : emulator_->share.load();
-  if (share < 1) ClockEmulator::before_work(stream(), number_);
+  const bool is_emulated = !crosses_link && emulator_->is_on();
+  if (is_emulated) ClockEmulator::before_work(stream(), number_);
   std::visit(
       [&](const auto& op) {
         if constexpr (requires { run(op); }) {
@@ -94,7 +94,7 @@ void CudaQueue::submit(const Operation& operation) {
         }
       },
       operation);
-  if (share < 1) ClockEmulator::after_work(stream(), number_, share, multiprocessors_);
+  if (is_emulated) emulator_->after_work(stream(), number_, multiprocessors_);
 }
 
 void CudaQueue::place(Marker& marker) {

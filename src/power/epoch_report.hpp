@@ -12,6 +12,7 @@ struct EpochReport {
   /// What the rank spent on the panels of one kind that it had a part of.
   struct Panels {
     float entries = 0;
+    float look_ahead = 0;
     float kernels = 0;
     float host = 0;
     float link = 0;
@@ -35,6 +36,7 @@ struct EpochReport {
     if (workload.panel_column(step) != rank % workload.grid().cols) return;
     Panels& panels = workload.step(step).factors ? factored : fetched;
     sum(panels.entries, workload.panel(step));
+    sum(panels.look_ahead, cost.chain.look_ahead);
     sum(panels.kernels, cost.chain.kernels);
     sum(panels.host, cost.chain.host);
     sum(panels.link, cost.chain.link);

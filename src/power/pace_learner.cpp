@@ -12,8 +12,6 @@ constexpr int memory = 8;
 /// A miss of so many times the usual is no noise: the rank has changed.
 constexpr double surprise = 5;
 
-double total_of(const Chain& chain) { return chain.kernels + chain.host + chain.link; }
-
 }  // namespace
 
 double median_of(std::vector<double> values) {
@@ -22,6 +20,13 @@ double median_of(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
+PaceLearner::PaceLearner(int ranks)
+    : factoring_(ranks, &EpochReport::factored),
+      fetching_(ranks, &EpochReport::fetched),
+      paces_(ranks),
+      latest_(ranks),
+      samples_(ranks) {}
+
 void PaceLearner::hear(const StepGraph& epoch, std::span<const EpochReport> reports) {
   std::vector<double> seen(reports.size());
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
@@ -29,11 +34,13 @@ void PaceLearner::hear(const StepGraph& epoch, std::span<const EpochReport> repo
     if (work > 0) seen[rank] = reports[rank].update_seconds / work;
   }
   learn_updates(seen);
-  learn_panels(reports, &EpochReport::factored, &Pace::factoring);
-  learn_panels(reports, &EpochReport::fetched, &Pace::fetching);
-  latest_ = paces_;
-  for (std::size_t rank = 0; rank < seen.size(); ++rank) {
-    if (seen[rank] > 0) latest_[rank].update = seen[rank];
+  factoring_.hear(reports);
+  fetching_.hear(reports);
+  for (int rank = 0; rank < std::ssize(reports); ++rank) {
+    Pace& pace = paces_[rank];
+    pace = {pace.update, factoring_.quickest(rank), fetching_.quickest(rank)};
+    latest_[rank] = {seen[rank] > 0 ? seen[rank] : pace.update, factoring_.latest(rank),
+                     fetching_.latest(rank)};
   }
 }
 
@@ -65,27 +72,6 @@ void PaceLearner::learn_updates(const std::vector<double>& seen) {
   const double usual = median_of(known);
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
     if (samples_[rank] == 0) paces_[rank].update = usual;
-  }
-}
-
-void PaceLearner::learn_panels(std::span<const EpochReport> reports,
-                               EpochReport::Panels EpochReport::*kind, Chain Pace::*chain) {
-  double messages = std::numeric_limits<double>::infinity();
-  std::vector<const Chain*> fresh;
-  for (std::size_t rank = 0; rank < reports.size(); ++rank) {
-    const EpochReport::Panels& panels = reports[rank].*kind;
-    if (panels.entries == 0) continue;
-    fresh.push_back(
-        &(paces_[rank].*chain = {panels.kernels / panels.entries, panels.host / panels.entries,
-                                 panels.link / panels.entries}));
-    messages = std::min<double>(messages, panels.quickest_messages);
-  }
-  if (fresh.empty()) return;
-  std::ranges::sort(fresh, {}, [](const Chain* each) { return total_of(*each); });
-  const Chain usual = *fresh[fresh.size() / 2];
-  for (Pace& pace : paces_) {
-    if (total_of(pace.*chain) == 0) pace.*chain = usual;
-    (pace.*chain).messages = messages;
   }
 }
 

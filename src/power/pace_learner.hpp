@@ -3,14 +3,14 @@
 
 #include <optional>
 
-#include "power/epoch_report.hpp"
+#include "power/chain_learner.hpp"
 #include "power/step_graph.hpp"
 
 namespace rubato::power {
 
 class PaceLearner {
  public:
-  explicit PaceLearner(int ranks) : paces_(ranks), latest_(ranks), samples_(ranks) {}
+  explicit PaceLearner(int ranks);
 
   void hear(const StepGraph& epoch, std::span<const EpochReport> reports);
 
@@ -23,9 +23,8 @@ class PaceLearner {
 
  private:
   void learn_updates(const std::vector<double>& seen);
-  void learn_panels(std::span<const EpochReport> reports, EpochReport::Panels EpochReport::*kind,
-                    Chain Pace::*chain);
 
+  ChainLearner factoring_, fetching_;
   std::vector<Pace> paces_;
   std::vector<Pace> latest_;
   std::vector<int> samples_;

@@ -7,6 +7,16 @@
 
 namespace rubato::power {
 
+namespace {
+
+/// In epochs at full speed.
+constexpr int stall_memory = 4;
+
+/// In load, beside the median rank.
+constexpr double far_behind = 0.1;
+
+}  // namespace
+
 Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, ClockGroups groups)
     : workload_(&workload),
       policy_(policy),
@@ -32,7 +42,8 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   Advice advice{std::vector<Shares>(ranks), std::vector<Shares>(ranks)};
   const Range horizon = horizon_after(epoch);
   const StepGraph graph(*workload_, horizon, on_gpus_);
-  const double seconds = graph.seconds(learner_.paces());
+  const Progress at_full_speed = graph.progress(learner_.paces(), advice.clocks);
+  const double seconds = at_full_speed.updates;
   if (!(seconds > 0)) return advice;
   for (int rank = 0; rank < ranks; ++rank) {
     advice.loads[rank] = graph.load(rank, learner_.paces()[rank], seconds);
@@ -48,12 +59,13 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   }
   // Part of the allowance is held back until late, since a delay shows an epoch after it began.
   const double allowance = policy_.max_slowdown * (0.75 * elapsed_ + 0.25 * advice.seconds_left);
-  advice.is_within_allowance =
-      stall_ && epoch.end >= dist::panel_slots && advice.seconds_left > 0 && delay() < allowance;
+  advice.is_within_allowance = epoch.end >= dist::panel_slots && has_seen_enough(advice.loads) &&
+                               advice.seconds_left > 0 && delay() < allowance;
   if (!advice.is_within_allowance) return advice;
 
   const std::vector<double> margins = margins_for(advice.loads, delay() / allowance);
-  const double limit = seconds * (1 + policy_.max_slowdown);
+  const double stretch = 1 + policy_.max_slowdown;
+  const Progress limit{seconds * stretch, std::max(seconds, at_full_speed.panels) * stretch};
   lower(graph, limit, margins, advice, &Shares::backend);
   if (on_gpus_) lower(graph, limit, margins, advice, &Shares::host);
   return advice;
@@ -81,16 +93,29 @@ void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports
 
   const double entries = epoch.panel_entries();
   const double beyond = seconds - epoch.seconds(learner_.latest());
-  if (stall_) {
-    missed_ += std::abs(predicted + *stall_ * entries - seconds);
+  if (stall_samples_ > 0) {
+    missed_ += std::abs(predicted + stall_ * entries - seconds);
     predicted_over_ += seconds;
   }
   if (was_slowed) {
-    delay_ += beyond - stall_.value_or(0) * entries;
-  } else {
-    delay_ = delay();
-    stall_ = (stall_.value_or(beyond / entries) + beyond / entries) / 2;
+    delay_ += beyond - stall_ * entries;
+    slowed_entries_ += entries;
+    return;
   }
+  // The stall has drifted while it could not be seen, and that was taken for delay.
+  const double drift = beyond / entries - stall_;
+  stall_samples_ = std::min(stall_samples_ + 1, stall_memory);
+  stall_ += drift / (slowed_entries_ > 0 ? std::min(stall_samples_, 2) : stall_samples_);
+  delay_ = std::max(delay_ - std::exchange(slowed_entries_, 0) * drift / 2, 0.0);
+}
+
+/// The delay is known no better than the stall, which shows only at full speed. That is worth
+/// waiting for, unless one rank is far behind the rest.
+bool Planner::has_seen_enough(std::span<const Shares> loads) const {
+  if (stall_samples_ == stall_memory) return true;
+  std::vector<double> busy;
+  for (const Shares& load : loads) busy.push_back(load.backend);
+  return stall_samples_ > 0 && std::ranges::max(busy) - median_of(busy) > far_behind;
 }
 
 /// Whole cycles of the grid, over which the ranks' shares even out.
@@ -117,7 +142,7 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
 
 /// Gives each rank the clock at which its load fills the time, or as much of that slowing as the
 /// graph shows to be harmless: slack that lies behind the critical path cannot be used.
-void Planner::lower(const StepGraph& graph, double limit, std::span<const double> margins,
+void Planner::lower(const StepGraph& graph, Progress limit, std::span<const double> margins,
                     Advice& advice, double Shares::*resource) const {
   const std::vector<int>& groups = resource == &Shares::host ? groups_.host : groups_.backend;
   const auto group_of = [&](int rank) { return groups.empty() ? rank : groups[rank]; };
@@ -133,7 +158,9 @@ void Planner::lower(const StepGraph& graph, double limit, std::span<const double
     for (int rank = 0; rank < ranks; ++rank) {
       advice.clocks[rank].*resource = 1 - portion * (1 - needs[group_of(rank)]);
     }
-    return graph.seconds(learner_.paces(), advice.clocks) <= limit;
+    // Updates that shrink from step to step can hide that the panels are falling behind.
+    const Progress slowed = graph.progress(learner_.paces(), advice.clocks);
+    return slowed.updates <= limit.updates && slowed.panels <= limit.panels;
   };
   if (is_harmless(1)) return;
   double portion = 0;

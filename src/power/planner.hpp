@@ -38,10 +38,11 @@ class Planner {
 
  private:
   void judge(const StepGraph& epoch, std::span<const EpochReport> reports, double predicted);
+  bool has_seen_enough(std::span<const Shares> loads) const;
   Range horizon_after(Range epoch) const;
   std::vector<double> margins_for(std::span<const Shares> loads, double used) const;
-  void lower(const StepGraph& graph, double limit, std::span<const double> margins, Advice& advice,
-             double Shares::*resource) const;
+  void lower(const StepGraph& graph, Progress limit, std::span<const double> margins,
+             Advice& advice, double Shares::*resource) const;
 
   const Workload* workload_;
   Policy policy_;
@@ -53,7 +54,9 @@ class Planner {
   double elapsed_ = 0;
   double delay_ = 0;
   /// For each entry of a panel: what steps at full speed take beyond the graph's time.
-  std::optional<double> stall_;
+  double stall_ = 0;
+  int stall_samples_ = 0;
+  double slowed_entries_ = 0;  ///< Since the stall was last seen.
   double missed_ = 0;
   double predicted_over_ = 0;
   std::vector<double> reached_;  ///< When each rank ended the last epoch.

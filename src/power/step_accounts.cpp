@@ -44,9 +44,10 @@ void StepAccounts::add(const Activity& activity, const ClockLog& backend, const 
   const Interval time = activity.time;
   if (activity.work == Work::transfer && activity.stage != Stage::panel) ferrying_.push_back(time);
   if (activity.stage == Stage::none || activity.step < oldest_) return;
-  const Index place = activity.step - oldest_;
-  if (place >= std::ssize(open_)) open_.resize(place + 1);
-  Account& account = open_[place];
+  if (activity.stage == Stage::update && activity.work == Work::panel) {
+    account_of(activity.step + 1).cost.chain.look_ahead += backend.at_full_speed(time);
+  }
+  Account& account = account_of(activity.step);
   const bool is_kernel = activity.work == Work::panel || activity.work == Work::update;
   if (activity.stage == Stage::update) {
     if (is_kernel) account.updates.push_back(time);
@@ -67,9 +68,13 @@ void StepAccounts::add(const Activity& activity, const ClockLog& backend, const 
   if (!is_gpu_) account.panels.push_back(time);
 }
 
+StepAccounts::Account& StepAccounts::account_of(Index step) {
+  if (step - oldest_ >= std::ssize(open_)) open_.resize(step - oldest_ + 1);
+  return open_[step - oldest_];
+}
+
 StepCost StepAccounts::close(double end, const ClockLog& backend) {
-  if (open_.empty()) open_.emplace_back();
-  Account account = std::move(open_.front());
+  Account account = std::move(account_of(oldest_));
   open_.pop_front();
   ++oldest_;
 
@@ -82,7 +87,7 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
     cost.update += backend.at_full_speed(own);
     overhang += own.seconds() - backend.at_full_speed(own);
   }
-  cost.slowed += overhang;
+  cost.slowed += overhang + overhang_;
   cost.seconds = cost.update + std::exchange(overhang_, overhang);
   for (const Interval& own : account.panels) cost.seconds += own.seconds();
 

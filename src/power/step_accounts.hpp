@@ -8,9 +8,11 @@
 
 namespace rubato::power {
 
-/// The parts of the way from a panel's columns being ready to all ranks having it.
+/// The parts of the way from one panel being shared to all ranks having the next.
 struct Chain {
-  double kernels = 0;  ///< At full speed, as is the next.
+  /// Updating its columns, in the step before. At full speed, as are the next two.
+  double look_ahead = 0;
+  double kernels = 0;
   double host = 0;
   double link = 0;
   double messages = 0;  ///< With the wait for the other ranks.
@@ -44,6 +46,8 @@ class StepAccounts {
     std::vector<Interval> panels;  ///< Only where they keep the back end from updating.
     StepCost cost;
   };
+
+  Account& account_of(Index step);
 
   bool is_gpu_;
   Index oldest_ = 0;

@@ -20,7 +20,7 @@ StepGraph::StepGraph(const Workload& workload, Range steps, bool on_gpus)
   }
 }
 
-double StepGraph::seconds(std::span<const Pace> paces, std::span<const Shares> clocks) const {
+Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares> clocks) const {
   const int ranks = workload_->ranks();
   const int cols = workload_->grid().cols;
   std::vector<double> done(ranks);
@@ -30,10 +30,10 @@ double StepGraph::seconds(std::span<const Pace> paces, std::span<const Shares> c
   std::vector<double> fetched(cols);
   dist::PerSlot<double> slot_free{};
   double shared = 0;
-  double entered = 0;
+  Progress entered;
 
   for (Index step = first_; step < steps_.end; ++step) {
-    if (step == steps_.begin) entered = std::ranges::max(done);
+    if (step == steps_.begin) entered = {std::ranges::max(done), shared};
     const bool factors = workload_->step(step).factors;
     const bool looks_ahead = factors && step > first_ && workload_->step(step - 1).factors;
     const int owners = workload_->panel_column(step);
@@ -46,7 +46,7 @@ double StepGraph::seconds(std::span<const Pace> paces, std::span<const Shares> c
     double link = 0;
     for (int rank = owners; rank < ranks; rank += cols) {
       const Chain& pace = chain_of(step, paces[rank]);
-      const double ahead = looks_ahead ? workload_->look_ahead(step) * paces[rank].update : 0;
+      const double ahead = looks_ahead ? entries * pace.look_ahead : 0;
       chain = std::max(chain, ahead / clocks[rank].backend + panel_kernels(rank) +
                                   entries * pace.host / clocks[rank].host);
       link = std::max(link, entries * pace.link);
@@ -79,7 +79,7 @@ double StepGraph::seconds(std::span<const Pace> paces, std::span<const Shares> c
     }
     slot = std::ranges::max(column_done);
   }
-  return std::ranges::max(done) - entered;
+  return {std::ranges::max(done) - entered.updates, shared - entered.panels};
 }
 
 Shares StepGraph::load(int rank, const Pace& pace, double seconds) const {

@@ -25,14 +25,21 @@ struct Shares {
   double host = 1;  ///< Of the cores beside a GPU.
 };
 
+/// The seconds by which some steps move on the end of the last update, and of the last panel.
+struct Progress {
+  double updates = 0;
+  double panels = 0;
+};
+
 class StepGraph {
  public:
   /// For some steps, which it enters as a run would: with the ones before them under way.
   StepGraph(const Workload& workload, Range steps, bool on_gpus);
 
-  double seconds(std::span<const Pace> paces, std::span<const Shares> clocks) const;
+  Progress progress(std::span<const Pace> paces, std::span<const Shares> clocks) const;
+  /// At full speed.
   double seconds(std::span<const Pace> paces) const {
-    return seconds(paces, std::vector<Shares>(paces.size()));
+    return progress(paces, std::vector<Shares>(paces.size())).updates;
   }
 
   /// The share of so many `seconds` in which a rank has work at full speed.

@@ -77,11 +77,6 @@ std::vector<double> Workload::updates(Index step) const {
   return work;
 }
 
-double Workload::look_ahead(Index step) const {
-  const auto own = schedule_[step].panel;
-  return panel(step) * static_cast<double>(own.end - own.begin) * (method_ == Method::qr ? 2 : 1);
-}
-
 double Workload::panel(Index step) const {
   const auto panel = schedule_[step].panel;
   const auto width = static_cast<double>(panel.end - panel.begin);

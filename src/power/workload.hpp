@@ -28,8 +28,6 @@ class Workload {
   /// The multiplications of every rank's update.
   std::vector<double> updates(Index step) const;
   double update(Index step, int rank) const;
-  /// Those of one rank that bring the step's own panel up to date.
-  double look_ahead(Index step) const;
   /// The entries of one rank's part of the panel, which the time to factor or send it follows.
   double panel(Index step) const;
 

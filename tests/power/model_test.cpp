@@ -80,18 +80,20 @@ struct IdealRun {
     for (; epochs > 0; --epochs) {
       const Range epoch = workload.epoch(epochs_run++);
       const StepGraph graph(workload, epoch, true);
-      const double seconds = graph.seconds(paces, clocks) * (is_slowed() ? hidden_cost : 1);
+      const double seconds =
+          graph.progress(paces, clocks).updates * (is_slowed() ? hidden_cost : 1);
       std::vector<EpochReport> reports(workload.ranks());
       for (int rank = 0; rank < workload.ranks(); ++rank) {
         for (Index step = epoch.begin; step < epoch.end; ++step) {
           const double update = workload.update(step, rank) * paces[rank].update;
           const Chain& chain = paces[rank].factoring;
-          reports[rank].add(
-              workload, step, rank,
-              {update,
-               {chain.kernels * workload.panel(step), chain.host * workload.panel(step)},
-               seconds / static_cast<double>(epoch.size()),
-               update * (1 / clocks[rank].backend - 1)});
+          reports[rank].add(workload, step, rank,
+                            {update,
+                             {.look_ahead = chain.look_ahead * workload.panel(step),
+                              .kernels = chain.kernels * workload.panel(step),
+                              .host = chain.host * workload.panel(step)},
+                             seconds / static_cast<double>(epoch.size()),
+                             update * (1 / clocks[rank].backend - 1)});
         }
       }
       clocks = planner.hear(epoch, reports).clocks;
@@ -135,9 +137,27 @@ TEST(Planner, GivesRanksThatShareAClockTheHighestThatAnyNeeds) {
 TEST(Planner, SlowsAGpuThatWaitsForItsHostAndNotTheHost) {
   IdealRun job({1, 1});
   job.paces[0].factoring = {.host = 2 * 65536 * 1e-10};
-  job.run(4);
+  job.run(5);
   EXPECT_NEAR(job.clocks[0].backend, 0.5, 0.05);
   EXPECT_GT(job.clocks[0].host, 0.99);
+}
+
+TEST(Planner, DoesNotCountOnTheSlackOfOnePanelThatWasHeldUp) {
+  IdealRun job({1, 1});
+  job.paces[0].factoring = {.host = 2 * 65536 * 1e-10};
+  job.run(5);
+  job.paces[0].factoring.host *= 3;
+  job.run(1);
+  EXPECT_NEAR(job.clocks[0].backend, 0.5, 0.05);
+}
+
+TEST(Planner, SlowsAWaitingGpuOnlyAsFarAsItsPartOfThePanelsAllows) {
+  IdealRun job({1, 1});
+  const double host = 2 * 65536 * 1e-10;
+  job.paces[0].factoring = {.look_ahead = host / 24, .host = host};
+  job.run(5);
+  // A 25th of the chain may take a quarter longer, for 1% of the whole.
+  EXPECT_NEAR(job.clocks[0].backend, 0.8, 0.03);
 }
 
 TEST(Planner, ReturnsToFullSpeedWhenTheDelayReachesItsAllowance) {

@@ -40,8 +40,16 @@ void Custodian::carry_out(int client, std::string_view request) {
     require(match != supported.end(), "that is not a clock that ", ward->first, " supports");
     clock = *match;
   }
+  const auto before = ward->second.requests;
   ward->second.requests[client] = clock;
-  settle(ward->second);
+  try {
+    settle(ward->second);
+  } catch (const Error&) {
+    ward->second.requests = before;
+    // A clock that has never moved must not fail the epilog.
+    if (!ward->second.limit) record_->remove(ward->first);
+    throw;
+  }
 }
 
 void Custodian::forget(int client) {

@@ -48,7 +48,8 @@ Record::Record(std::string path) : path_(std::move(path)) {
 }
 
 int Record::holder_of(const std::string& path) {
-  const local::Descriptor file(::open(lock_of(path).c_str(), O_RDWR | O_CLOEXEC));
+  require_own_folder(path);
+  const local::Descriptor file(::open(lock_of(path).c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
   struct flock lock = whole_file();
   return file && ::fcntl(file.get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid
                                                                                     : 0;

@@ -84,6 +84,21 @@ def test_what_cannot_be_restored_is_kept_for_another_try(node):
     assert node.setter_calls("GPU-a")[-1] == "reset"
 
 
+def test_a_clock_that_refuses_leaves_nothing_to_restore(node):
+    (node.cards / "GPU-a.denied").touch()
+    node.start_daemon(*JOB)
+    with Client() as client:
+        assert client.ask("limit GPU-a 1200").startswith("error")
+    assert launch(*node.clockd("restore")).code == 0
+
+
+def test_restore_stops_nobody_in_a_folder_that_others_may_write(node):
+    daemon = node.start_daemon(*JOB)
+    Path("run").chmod(0o777)
+    launch(*node.clockd("restore")).assert_fails(2, "writable by no other")
+    assert daemon.poll() is None
+
+
 def test_bad_starts_are_refused(node):
     def serve(*arguments):
         return launch(*node.clockd("serve", "--uid", os.getuid(), *arguments))

@@ -23,7 +23,7 @@ struct Joules {
 struct Energy {
   /// Ranks that share a GPU or a processor have equal parts of it.
   std::vector<Joules> ranks;
-  /// Of each kind only if every rank has it.
+  /// Of each kind only if every rank has it. A job on GPUs has neither without theirs.
   Joules job;
 };
 

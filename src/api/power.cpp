@@ -34,6 +34,8 @@ Energy EnergyMeter::read() {
       sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
     }
   }
+  // The processors alone would pass for the job's total.
+  if (state_->context.runtime().has_gpu() && !energy.job.gpu) energy.job = {};
   return energy;
 }
 

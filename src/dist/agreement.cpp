@@ -43,7 +43,7 @@ std::pair<std::size_t, std::string> classify(const std::exception_ptr& failure) 
 }  // namespace
 
 void agree(const Communicator& comm, const std::exception_ptr& failure) {
-  const int culprit = narrow(comm.min(failure ? comm.rank() : comm.size()));
+  const int culprit = narrow(comm.patient_min(failure ? comm.rank() : comm.size()));
   if (culprit == comm.size()) return;
 
   std::size_t type = 0;

@@ -37,8 +37,9 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// A barrier that sleeps, to go before any of the others where a rank may be long in coming.
-  void wait_for_all() const;
+  /// These two sleep, for where a rank may be long in coming. The others spin.
+  Index patient_min(Index value) const;
+  void wait_for_all() const { patient_min(0); }
 
   Index min(Index value) const;
   Index max(Index value) const { return -min(-value); }

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "dist/agreement.hpp"
+#include "local/kernel_call.hpp"
 
 namespace rubato::power {
 
@@ -12,6 +13,10 @@ double thread_seconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+bool has_turned(const std::optional<RankPower>& use) {
+  return use && (use->backend.mean < 1 || use->host.value_or(ClockUse{}).mean < 1);
 }
 
 }  // namespace
@@ -57,6 +62,8 @@ void Coordinator::on_start(const SweepInfo& sweep) {
 }
 
 void Coordinator::on_activity(const Activity& activity) {
+  if (activity.work == Work::transfer && activity.name == name_of(local::Kernel::copy))
+    is_staging_ = true;
   update_logs();
   if (reporter_) reporter_->accounts().add(activity, resources_[0].log, resources_[1].log);
 }
@@ -88,10 +95,21 @@ void Coordinator::on_progress(double /*share*/, double seconds) {
   while (const auto reports = exchange_.take()) {
     follow(planner_->hear(workload_->epoch(epochs_heard_++), *reports));
   }
+  if (++steps_done_ == workload_->steps()) return_to_full_speed();
 }
 
 void Coordinator::on_pause() {
   if (reporter_) reporter_->draft().was_paused = true;
+  return_to_full_speed();
+}
+
+/// For work that is no step of the sweep, and so is in no plan.
+void Coordinator::return_to_full_speed() {
+  is_within_allowance_ = false;
+  for (Resource& each : resources_) {
+    each.throttle = Throttle(policy_);
+    if (each.governor) each.governor->go({});
+  }
 }
 
 double Coordinator::now() const {
@@ -108,7 +126,8 @@ void Coordinator::follow(const Advice& advice) {
   const double time = now();
   is_within_allowance_ = advice.is_within_allowance;
   for (Resource& each : resources_) {
-    const double share = advice.clocks[members_.rank()].*each.share;
+    const bool is_exempt = is_staging_ && each.share == &Shares::host;
+    const double share = is_exempt ? 1 : advice.clocks[members_.rank()].*each.share;
     each.advised.note(time, share);
     each.loads.note(epochs_heard_ == 1 ? 0 : time,
                     std::min(advice.loads[members_.rank()].*each.share, 1.0));
@@ -152,32 +171,41 @@ PowerReport Coordinator::conclude() {
     double delay = 0;
     std::optional<double> prediction_error;
   } mine;
-  std::string obstacle = resources_[0].clock.obstacle;
-  if (members_.size() > 0) {
-    exchange_.complete();
-    mine.use = own_use();
-  }
-  if (planner_) mine = {mine.use, planner_->delay(), planner_->prediction_error()};
-  for (Resource& each : resources_) {
-    if (each.governor && obstacle.empty()) obstacle = each.governor->failure();
-  }
-
   const dist::Communicator& everyone = runtime_->comm();
-  obstacle = dist::first_text(everyone, obstacle);
+  exchange_.complete(everyone);
+  if (members_.size() > 0) mine.use = own_use();
+  if (planner_) mine = {mine.use, planner_->delay(), planner_->prediction_error()};
+
   PowerReport report{mode_, control_};
-  bool any_turned = false;
   for (const Findings& each : everyone.gather(mine)) {
     report.ranks.push_back(each.use);
     report.delay_seconds = std::max(report.delay_seconds, each.delay);
     if (!report.prediction_error) report.prediction_error = each.prediction_error;
-    any_turned =
-        any_turned ||
-        (each.use && (each.use->backend.mean < 1 || each.use->host.value_or(ClockUse{}).mean < 1));
   }
-  if (obstacle.empty()) return report;
-  runtime_->warn_once("clocks are left as they are: " + obstacle);
-  if (!any_turned) report.clocks = ClockControl::none;
+  if (warn_of_obstacles() && !std::ranges::any_of(report.ranks, has_turned)) {
+    report.clocks = ClockControl::none;
+  }
   return report;
+}
+
+/// Collective: whether there were any. It is usual for the cores beside a GPU to be out of reach.
+bool Coordinator::warn_of_obstacles() {
+  std::string obstacle = resources_[0].clock.obstacle;
+  std::string stuck;
+  for (Resource& each : resources_) {
+    if (!each.governor) continue;
+    const Governor::Failures failures = each.governor->failures();
+    if (obstacle.empty()) obstacle = failures.to_set;
+    if (stuck.empty()) stuck = failures.to_restore;
+  }
+  obstacle = dist::first_text(runtime_->comm(), obstacle);
+  stuck = dist::first_text(runtime_->comm(), stuck);
+  if (!stuck.empty()) {
+    runtime_->warn_once("a clock has NOT been restored: " + stuck);
+  } else if (!obstacle.empty()) {
+    runtime_->warn_once("a clock is left as it is: " + obstacle);
+  }
+  return !obstacle.empty();
 }
 
 }  // namespace rubato::power

@@ -20,6 +20,7 @@ namespace rubato::power {
 class Coordinator : public dist::Attendant {
  public:
   Coordinator(dist::Runtime& runtime, PowerMode mode);
+  ~Coordinator() override { stop(); }
 
   void join(const dist::View& working) override;
   /// Collective over the context, however the sweep has ended. It restores the clocks.
@@ -53,7 +54,9 @@ class Coordinator : public dist::Attendant {
   double now() const;
   void update_logs();
   void follow(const Advice& advice);
+  void return_to_full_speed();
   void stop();
+  bool warn_of_obstacles();
   RankPower own_use();
 
   dist::Runtime* runtime_;
@@ -70,7 +73,10 @@ class Coordinator : public dist::Attendant {
   std::optional<Workload> workload_;
   std::optional<Reporter> reporter_;
   std::optional<Planner> planner_;
+  Index steps_done_ = 0;
   Index epochs_heard_ = 0;
+  /// Whether the host copies the matrix for its GPU. No plan counts that, so it keeps its clock.
+  bool is_staging_ = false;
   bool is_within_allowance_ = false;
 };
 

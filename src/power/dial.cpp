@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "power/median.hpp"
 #include "power/policy.hpp"
 
 namespace rubato::power {
@@ -15,19 +16,22 @@ class KnobDial : public Dial {
     for (auto& knob : owned) owned_.push_back({std::move(knob)});
   }
 
-  const std::vector<double>& levels() override {
-    if (!levels_.empty()) return levels_;
-    // A limit above the clock that a power cap leaves would do nothing.
-    for (Owned& each : owned_) each.full = static_cast<double>(each.knob->observed());
+  /// A limit above the clock that a power cap leaves would do nothing. That clock wavers.
+  void observe() override {
     const Knob& model = owned_.empty() ? *borrowed_.front() : *owned_.front().knob;
-    const double full = owned_.empty() ? static_cast<double>(model.observed()) : owned_[0].full;
-    levels_.push_back(1);
+    seen_.push_back(static_cast<double>(model.observed()));
+    const double full = median_of(seen_);
+    for (Owned& each : owned_) {
+      each.full = each.knob.get() == &model ? full : static_cast<double>(each.knob->observed());
+    }
+    levels_ = {1};
     for (const Index clock : model.supported()) {
       const double share = static_cast<double>(clock) / full;
       if (share < 1 && share >= lowest_share) levels_.push_back(share);
     }
-    return levels_;
   }
+
+  const std::vector<double>& levels() const override { return levels_; }
 
   /// One knob that fails must not keep the others from being restored.
   void set(double share) override {
@@ -63,7 +67,8 @@ class KnobDial : public Dial {
 
   std::vector<Owned> owned_;
   Knobs borrowed_;
-  std::vector<double> levels_;
+  std::vector<double> seen_;
+  std::vector<double> levels_{1};
 };
 
 class EmulatedDial : public Dial {
@@ -76,7 +81,7 @@ class EmulatedDial : public Dial {
   }
   ~EmulatedDial() override { stretch_(std::nullopt); }
 
-  const std::vector<double>& levels() override { return levels_; }
+  const std::vector<double>& levels() const override { return levels_; }
   void set(double share) override { stretch_(share); }
 
  private:

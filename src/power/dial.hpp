@@ -14,8 +14,10 @@ class Dial {
  public:
   virtual ~Dial() = default;
 
-  /// From 1 down. It is first called under load, and before any `set`.
-  virtual const std::vector<double>& levels() = 0;
+  /// Notes the speed under load, which may change the levels. Only before the clock is lowered.
+  virtual void observe() {}
+  /// From 1 down.
+  virtual const std::vector<double>& levels() const = 0;
   /// 1 leaves the clock as it was found. Throws DeviceError.
   virtual void set(double share) = 0;
 };

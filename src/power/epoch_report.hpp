@@ -25,7 +25,7 @@ struct EpochReport {
   Panels fetched;  ///< To catch a slab up.
   float seconds = 0;
   float slowed_seconds = 0;
-  float driving_seconds = 0;  ///< That a GPU's host thread ran for, at full speed.
+  float driving_seconds = 0;  ///< That a GPU's host thread ran for.
   bool was_paused = false;
 
   void add(const Workload& workload, Index step, int rank, const StepCost& cost) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 #include <optional>
 
 #include "dist/communicator.hpp"
@@ -13,6 +14,18 @@ namespace rubato::power {
 class ReportExchange {
  public:
   explicit ReportExchange(const dist::Communicator& members) : members_(&members) {}
+  ReportExchange(const ReportExchange&) = delete;
+  ReportExchange& operator=(const ReportExchange&) = delete;
+
+  /// A collective cannot be cancelled, so MPI keeps the buffers of those that are unfinished.
+  ~ReportExchange() {
+    static auto* const abandoned = new std::deque<Round>;
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    for (Round& round : rounds_) {
+      if (round.request != MPI_REQUEST_NULL) abandoned->push_back(std::move(round));
+    }
+  }
 
   void post(const EpochReport& report) {
     Round& round = rounds_.emplace_back();
@@ -31,9 +44,11 @@ class ReportExchange {
     return reports;
   }
 
-  /// Collective. Afterwards `take` has all that is left.
-  void complete() {
-    for (const Index most = members_->max(posted_); posted_ < most;) post({});
+  /// Collective over `everyone`. Ranks have posted different numbers of collectives on the members'
+  /// communicator, so they must compare those on another.
+  void complete(const dist::Communicator& everyone) {
+    const Index most = everyone.max(posted_);
+    while (members_->size() > 0 && posted_ < most) post({});
     for (Round& round : rounds_) dist::check_mpi(MPI_Wait(&round.request, MPI_STATUS_IGNORE));
   }
 

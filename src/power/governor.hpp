@@ -2,6 +2,7 @@
 // full speed whatever happens.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -23,7 +24,8 @@ class Governor {
   Governor& operator=(const Governor&) = delete;
   ~Governor() { stop(); }
 
-  Gearbox gearbox() { return {dial_->levels(), switch_seconds()}; }
+  /// Until it is first lowered, each call takes another look at what full speed is.
+  Gearbox gearbox();
   /// As long as setting it has taken so far.
   double switch_seconds();
 
@@ -36,8 +38,11 @@ class Governor {
 
   /// Adds the changes since the last call.
   void report_to(ClockLog& log);
-  /// Why the clock could not be set, if so.
-  std::string failure();
+  /// The reasons, if any.
+  struct Failures {
+    std::string to_set, to_restore;
+  };
+  Failures failures();
 
  private:
   struct Order {
@@ -50,11 +55,15 @@ class Governor {
 
   void give(const Order& order);
   void serve();
-  void turn_to(double share, std::unique_lock<std::mutex>& lock);
+  /// Returns why it could not, if so.
+  std::string turn_to(double share, std::unique_lock<std::mutex>& lock);
 
   std::unique_ptr<Dial> dial_;
   Clock::time_point origin_;
   std::once_flag joined_;
+  bool was_lowered_ = false;
+  /// Spares the caller the lock, which `stop` needs when a signal has interrupted that caller.
+  std::atomic<bool> has_changes_ = false;
 
   std::mutex mutex_;  ///< Guards the rest.
   std::condition_variable ordered_;
@@ -63,7 +72,7 @@ class Governor {
   double share_ = 1;
   double switch_seconds_ = 0;
   std::vector<Change> changes_;
-  std::string failure_;
+  Failures failures_;
   std::thread thread_;
 };
 

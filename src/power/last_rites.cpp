@@ -94,7 +94,7 @@ LastRites::LastRites(std::function<void()> work) : work_(std::move(work)) {
   if (all.watchers++ > 0) return;
   struct sigaction action {};
   action.sa_sigaction = on_fatal_signal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   for (const int number : fatal_signals) {
     sigaction(number, nullptr, &all.previous[number]);
     if (all.previous[number].sa_handler != SIG_IGN) sigaction(number, &action, nullptr);

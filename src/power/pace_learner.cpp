@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "power/median.hpp"
+
 namespace rubato::power {
 
 namespace {
@@ -13,12 +15,6 @@ constexpr int memory = 8;
 constexpr double surprise = 5;
 
 }  // namespace
-
-double median_of(std::vector<double> values) {
-  if (values.empty()) return 0;
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
 
 PaceLearner::PaceLearner(int ranks)
     : factoring_(ranks, &EpochReport::factored),

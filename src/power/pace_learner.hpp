@@ -31,7 +31,4 @@ class PaceLearner {
   std::optional<double> noise_;
 };
 
-/// 0 if there are none.
-double median_of(std::vector<double> values);
-
 }  // namespace rubato::power

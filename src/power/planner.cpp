@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "dist/stages.hpp"
+#include "power/median.hpp"
 
 namespace rubato::power {
 
@@ -102,11 +103,11 @@ void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports
     slowed_entries_ += entries;
     return;
   }
-  // The stall has drifted while it could not be seen, and that was taken for delay.
+  // If the stall has grown while it could not be seen, that was taken for delay.
   const double drift = beyond / entries - stall_;
   stall_samples_ = std::min(stall_samples_ + 1, stall_memory);
   stall_ += drift / (slowed_entries_ > 0 ? std::min(stall_samples_, 2) : stall_samples_);
-  delay_ = std::max(delay_ - std::exchange(slowed_entries_, 0) * drift / 2, 0.0);
+  delay_ = std::max(delay_ - std::exchange(slowed_entries_, 0) * std::max(drift, 0.0) / 2, 0.0);
 }
 
 /// The delay is known no better than the stall, which shows only at full speed. That is worth

@@ -1,11 +1,14 @@
 // Meters and clocks of checked GPUs, through the real NVML code and a stand-in for the library.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "core/case.hpp"
 #include "core/checked_rig.hpp"
+#include "dist/agreement.hpp"
 #include "power/sysfs.hpp"
 #include "support/shared_folder.hpp"
 
@@ -38,9 +41,26 @@ struct Power : testing::Test {
     options.grid = {1, 2};
     // What the stand-in is asked for slows nothing, so there is no delay to watch.
     options.max_slowdown = 100;
-    const dist::Environment environment{[this] { return gpu; }, false, NVML_STAND_IN, ""};
+    const dist::Environment environment{[this] { return gpu; }, false, NVML_STAND_IN, sysfs};
     return Context(std::make_shared<dist::Runtime>(dist::Communicator::duplicate(MPI_COMM_WORLD),
                                                    options, environment));
+  }
+
+  void write_sysfs(const std::filesystem::path& file, const char* text) {
+    sysfs = folder.path(concat("sys", world_rank()));
+    std::filesystem::create_directories((sysfs / file).parent_path());
+    std::ofstream(sysfs / file) << text;
+  }
+
+  /// Of the one package, which has all cores.
+  void count_package_to(const char* microjoules) {
+    for (unsigned cpu = 0; cpu < static_cast<unsigned>(sysconf(_SC_NPROCESSORS_CONF)); ++cpu) {
+      write_sysfs(concat("devices/system/cpu/cpu", cpu, "/topology/physical_package_id"), "0");
+    }
+    const std::filesystem::path zone = "class/powercap/intel-rapl:0";
+    write_sysfs(zone / "name", "package-0");
+    write_sysfs(zone / "max_energy_range_uj", "10000000");
+    write_sysfs(zone / "energy_uj", microjoules);
   }
 
   /// With rank 1 far slower than rank 0.
@@ -72,6 +92,7 @@ struct Power : testing::Test {
   SharedFolder folder;
   Gpu gpu = checked_gpu();
   std::string card;
+  std::string sysfs;
   std::vector<std::string> logged;
 };
 
@@ -95,21 +116,24 @@ TEST_F(Power, AJobWithAnUnmeteredGpuHasNoSum) {
   EXPECT_FALSE(energy.job.total());
 }
 
-TEST_F(Power, AProcessorsCounterIsFollowedThroughAWrap) {
-  const std::string root = folder.path(concat("sys", world_rank()));
-  const auto write = [&](const std::filesystem::path& file, const char* text) {
-    std::filesystem::create_directories((root / file).parent_path());
-    std::ofstream(root / file) << text;
-  };
-  const std::filesystem::path zone = "class/powercap/intel-rapl:0";
-  write("devices/system/cpu/cpu0/topology/physical_package_id", "0");
-  write(zone / "name", "package-0");
-  write(zone / "max_energy_range_uj", "10000000");
-  write(zone / "energy_uj", "8000000");
-  const power::Meters meters = power::open_cpu_meters(root, std::array{0});
-  write(zone / "energy_uj", "1000000");
-  EXPECT_EQ(meters.at(0)->joules(), 11);
-  EXPECT_TRUE(power::open_cpu_meters(root, std::array{0, 1}).empty());
+TEST_F(Power, ASharedProcessorIsCountedOnceThroughAWrap) {
+  count_package_to("8000000");
+  EnergyMeter meter(context_with({}));
+  count_package_to("1000000");
+  EXPECT_FALSE(meter.read().job.total()) << "the GPUs have no reading yet";
+  count_to(7000);
+  const Energy energy = meter.read();
+  EXPECT_EQ(energy.job.cpu, 3);
+  EXPECT_EQ(energy.job.total(), 15);
+  EXPECT_TRUE(power::open_cpu_meters(sysfs, std::array{0, 1 << 20}).empty());
+}
+
+TEST_F(Power, ARankSleepsWhileItWaitsForAnother) {
+  const Context context = context_with({});
+  const std::clock_t began = std::clock();
+  dist::on_root(context.runtime().comm(),
+                [] { std::this_thread::sleep_for(std::chrono::seconds(1)); });
+  EXPECT_LT(std::clock() - began, CLOCKS_PER_SEC / 2);
 }
 
 TEST_F(Power, ObservingFindsTheSlowRankAndCallsNoSetter) {
@@ -148,6 +172,20 @@ TEST_F(Power, AFailureOnOneRankEndsAllWithTheClocksRestored) {
   EXPECT_TRUE(mentions(
       error_of<Error>([&] { factor_unevenly(context, {.observers = {&saboteur}}); }), "sabotage"));
   expect_lowered_and_then("reset");
+}
+
+TEST_F(Power, AClockThatCannotBeRestoredIsReportedAsSuch) {
+  struct Revoker : Observer {
+    void on_step(const StepTimes& /*times*/) override {
+      if (std::filesystem::exists(card + ".log")) std::ofstream(card + ".denied") << '\n';
+    }
+    std::string card;
+  } revoker;
+  revoker.card = card;
+  const Context context = context_with({.power = reclaim, .clocks = direct});
+  EXPECT_TRUE(factor_unevenly(context, {.observers = {&revoker}}).ok());
+  ASSERT_EQ(context.warnings().size(), 1U);
+  EXPECT_TRUE(mentions(context.warnings().front(), "NOT been restored"));
 }
 
 TEST_F(Power, NoPermissionOrMigMeansOneWarningAndASolve) {

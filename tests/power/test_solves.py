@@ -26,10 +26,10 @@ def uneven_job(node):
         )
         node.callback(busy.kill)
 
-    def start(clocks):
+    def start(clocks, *more):
         # The made-up clocks slow nothing, so there is no delay to watch.
         power = "--power", "reclaim", "--clocks", clocks, "--max-slowdown", 100
-        problem = "gen:spd:3200", "--method", "lu", "--block", 128, "--no-check"
+        problem = "gen:spd:3200", "--method", "lu", "--block", 128, "--no-check", *more
         return Job("solve", *problem, *power, "--json", "report.json", ranks=2, before=on_core)
 
     return start
@@ -66,6 +66,17 @@ def test_clocks_are_restored_after_a_signal(node, uneven_job, clocks, number):
     assert not Path("report.json").exists()
 
 
+def test_an_emulated_clock_is_lowered_and_changes_no_factor(uneven_job):
+    def report_by(clocks):
+        with uneven_job(clocks, "-o", f"{clocks}.npy") as job:
+            assert job.finish().code == 0
+        return json.loads(Path("report.json").read_text())
+
+    assert report_by("emulate")["ranks"][0]["mean_clock"] < 1
+    assert report_by("none")["ranks"][0]["mean_clock"] == 1
+    assert Path("emulate.npy").read_bytes() == Path("none.npy").read_bytes()
+
+
 def test_no_daemon_means_one_warning_and_a_solve():
     _, report = solve("gen:random:300", "--power", "reclaim", "--clocks", "daemon", ranks=2)
     (warning,) = report["warnings"]
@@ -74,7 +85,7 @@ def test_no_daemon_means_one_warning_and_a_solve():
     assert report["power"]["clocks"] == "none"
 
 
-def test_a_package_is_counted_once(node):
+def test_the_report_has_the_processors_joules(node):
     node.count_to(0)
     problem = "gen:random:3000", "--no-check", "--json", "report.json"
     with Job("solve", *problem, ranks=2) as job:

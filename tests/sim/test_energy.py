@@ -45,6 +45,16 @@ def test_reclaim_saves_what_there_is_within_its_allowance(routine, ranks, least_
     assert reclaim["slowdown"] <= 0.01
 
 
+def test_slow_switches_and_spread_speeds_on_64_gpus():
+    run = "cholesky -n 737280 --ranks 64 --noise 2 --exponents 2.4 --no-baseline"
+    run += " --switch-seconds 0.2"
+    race, reclaim = trials("4xh100", f"{run} --straggler 36,15 --power race,reclaim").values()
+    spread = trials("4xh100", f"{run} --spread 2 --power reclaim")["reclaim"]
+    assert reclaim["saved"][0] >= 0.12
+    assert spread["saved"][0] >= 0.01
+    assert all(trial["slowdown"] <= 0.01 for trial in (race, reclaim, spread))
+
+
 @pytest.mark.parametrize("steps", ["0,20", "20,100"], ids=["recovers", "appears"])
 def test_a_straggler_is_followed(steps):
     run = f"cholesky {NOISY_GPUS} --straggler 5,15,{steps} --power reclaim,foresight"

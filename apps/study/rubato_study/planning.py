@@ -62,7 +62,7 @@ def _check(arguments: Namespace) -> None:
     if arguments.pivoting and "lu" not in arguments.routine:
         raise UsageError("--pivoting needs lu among the routines")
     if arguments.peer and arguments.power:
-        raise UsageError("--peer and --power need a study each, as rubato-bench measures no energy")
+        raise UsageError("--peer and --power need a study each")
     if arguments.peer in ONE_RANK_PEERS and 1 not in arguments.ranks:
         raise UsageError(f"{arguments.peer} runs on one rank only, so --ranks must include 1")
 

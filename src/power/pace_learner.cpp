@@ -29,7 +29,7 @@ void PaceLearner::hear(const StepGraph& epoch, std::span<const EpochReport> repo
     const double work = epoch.update_work(rank);
     if (work > 0) seen[rank] = reports[rank].update_seconds / work;
   }
-  learn_updates(seen);
+  learn_updates(seen, epoch.steps());
   factoring_.hear(reports);
   fetching_.hear(reports);
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
@@ -40,7 +40,7 @@ void PaceLearner::hear(const StepGraph& epoch, std::span<const EpochReport> repo
   }
 }
 
-void PaceLearner::learn_updates(const std::vector<double>& seen) {
+void PaceLearner::learn_updates(const std::vector<double>& seen, Index steps) {
   // All ranks lose efficiency alike as the matrix shrinks. That is no noise, and is taken at once.
   std::vector<double> ratios;
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
@@ -48,6 +48,7 @@ void PaceLearner::learn_updates(const std::vector<double>& seen) {
   }
   const double drift = ratios.empty() ? 1 : median_of(ratios);
 
+  const double evened_out = std::sqrt(static_cast<double>(steps));
   std::vector<double> misses;
   std::vector<double> known;
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
@@ -55,7 +56,7 @@ void PaceLearner::learn_updates(const std::vector<double>& seen) {
     int& samples = samples_[rank];
     pace *= drift;
     if (seen[rank] <= 0) continue;
-    if (samples > 0) misses.push_back(std::abs(seen[rank] / pace - 1));
+    if (samples > 0) misses.push_back(std::abs(seen[rank] / pace - 1) * evened_out);
     if (samples > 0 && noise_ && misses.back() > surprise * *noise_) samples = 0;
     samples = std::min(samples + 1, memory);
     pace += (seen[rank] - pace) / samples;

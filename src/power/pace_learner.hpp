@@ -18,11 +18,11 @@ class PaceLearner {
   const std::vector<Pace>& paces() const { return paces_; }
   /// What the last epoch had, noise and all.
   const std::vector<Pace>& latest() const { return latest_; }
-  /// The share by which a rank's update typically misses what was expected.
+  /// The share by which one step's update typically misses what was expected.
   double noise() const { return noise_.value_or(0); }
 
  private:
-  void learn_updates(const std::vector<double>& seen);
+  void learn_updates(const std::vector<double>& seen, Index steps);
 
   ChainLearner factoring_, fetching_;
   std::vector<Pace> paces_;

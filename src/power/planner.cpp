@@ -93,6 +93,7 @@ void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports
   elapsed_ += seconds;
 
   const double entries = epoch.panel_entries();
+  const auto steps = static_cast<double>(epoch.steps());
   const double beyond = seconds - epoch.seconds(learner_.latest());
   if (stall_samples_ > 0) {
     missed_ += std::abs(predicted + stall_ * entries - seconds);
@@ -100,14 +101,16 @@ void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports
   }
   if (was_slowed) {
     delay_ += beyond - stall_ * entries;
-    slowed_entries_ += entries;
+    slowed_.steps += steps;
+    slowed_.stall += stall_ * entries;
     return;
   }
-  // If the stall has grown while it could not be seen, that was taken for delay.
-  const double drift = beyond / entries - stall_;
+  // The larger steps before this one have stalled at least as long, whatever was assumed of them.
+  const Slowed slowed = std::exchange(slowed_, {});
+  delay_ = std::max(delay_ - std::max(beyond / steps * slowed.steps - slowed.stall, 0.0), 0.0);
   stall_samples_ = std::min(stall_samples_ + 1, stall_memory);
-  stall_ += drift / (slowed_entries_ > 0 ? std::min(stall_samples_, 2) : stall_samples_);
-  delay_ = std::max(delay_ - std::exchange(slowed_entries_, 0) * std::max(drift, 0.0) / 2, 0.0);
+  const int weight = slowed.steps > 0 ? std::min(stall_samples_, 2) : stall_samples_;
+  stall_ += (beyond / entries - stall_) / weight;
 }
 
 /// The delay is known no better than the stall, which shows only at full speed. That is worth
@@ -136,7 +139,7 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
   const int cols = workload_->grid().cols;
   const auto busiest = std::ranges::max_element(loads, {}, &Shares::backend) - loads.begin();
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
-    margins[rank] += learner_.noise() * (rank % cols == busiest % cols ? 2.5 : 0.5);
+    margins[rank] += learner_.noise() * (rank % cols == busiest % cols ? 1.5 : 0.5);
   }
   return margins;
 }

@@ -56,7 +56,11 @@ class Planner {
   /// For each entry of a panel: what steps at full speed take beyond the graph's time.
   double stall_ = 0;
   int stall_samples_ = 0;
-  double slowed_entries_ = 0;  ///< Since the stall was last seen.
+  /// Since the stall was last seen.
+  struct Slowed {
+    double steps = 0;
+    double stall = 0;  ///< That was assumed.
+  } slowed_;
   double missed_ = 0;
   double predicted_over_ = 0;
   std::vector<double> reached_;  ///< When each rank ended the last epoch.

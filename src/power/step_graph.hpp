@@ -45,6 +45,7 @@ class StepGraph {
   /// The share of so many `seconds` in which a rank has work at full speed.
   Shares load(int rank, const Pace& pace, double seconds) const;
 
+  Index steps() const { return steps_.size(); }
   double update_work(int rank) const { return update_work_[rank]; }
   double panel_entries() const { return panel_entries_; }
 

@@ -13,7 +13,9 @@ void SimulatedClock::go(const power::Gait& gait) {
   give({{gait.low, gait.low_seconds}, {gait.high, gait.high_seconds}}, true);
 }
 
-void SimulatedClock::dip(double seconds) { give({{levels_.back(), seconds}, {1, 0}}, false); }
+void SimulatedClock::dip(double seconds) {
+  give({{gearbox().resting_level(), seconds}, {1, 0}}, false);
+}
 
 void SimulatedClock::jump_to(double share) {
   if (share == std::exchange(share_, share)) return;

@@ -29,7 +29,8 @@ double Governor::switch_seconds() {
 void Governor::go(const Gait& gait) { give({gait}); }
 
 void Governor::dip(double seconds) {
-  give({{.low = dial_->levels().back(), .low_seconds = seconds}, false});
+  give({{.low = Gearbox{dial_->levels(), switch_seconds()}.resting_level(), .low_seconds = seconds},
+        false});
 }
 
 void Governor::give(const Order& order) {

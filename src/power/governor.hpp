@@ -30,7 +30,7 @@ class Governor {
   double switch_seconds();
 
   void go(const Gait& gait);
-  /// To the lowest level for some time, or until the next `go`.
+  /// To the resting level for some time, or until the next `go`.
   void dip(double seconds);
 
   /// Returns once the clock is as it was found, where it then stays. Any thread may call it.

@@ -22,6 +22,11 @@ struct Gait {
 struct Gearbox {
   std::span<const double> levels;  ///< From 1 down.
   double switch_seconds = 0;       ///< In which the lower of two levels is taken to hold.
+
+  /// For a wait. A switch that has never been timed may outlast it, so the first is a small one.
+  double resting_level() const {
+    return switch_seconds > 0 || levels.size() < 2 ? levels.back() : levels[1];
+  }
 };
 
 /// For `reclaim`.

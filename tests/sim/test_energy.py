@@ -75,6 +75,11 @@ def test_a_gpu_that_waits_for_its_host_is_slowed(way, least_saved):
     assert reclaim["slowdown"] <= 0.01
 
 
+def test_a_race_does_not_stake_a_brief_run_on_an_untimed_switch():
+    run = "cholesky -n 65536 --ranks 4 --panel host --no-baseline --switch-seconds 0.2"
+    assert trials("4xh100", f"{run} --power race")["race"]["slowdown"] <= 0.01
+
+
 def test_the_seed_decides_the_noise():
     run = "cholesky -n 32768 --ranks 4 --noise 5 --spread 5 --seed"
     first, again, other = (predictions("4xh100", f"{run} {seed}") for seed in (1, 1, 2))

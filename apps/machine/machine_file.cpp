@@ -32,10 +32,10 @@ Link link_from(const Field& field) {
 }
 
 Power power_from(const Field& field) {
-  const Power power{watts(field["idle_watts"]), field["states"].list([](const Field& state) {
-                      return PowerState{speed(state["speed"]), watts(state["watts"])};
-                    }),
-                    field["clock_step"].number(1e-3, 1), duration(field["switch_seconds"])};
+  Power power{watts(field["idle_watts"]), field["states"].list([](const Field& state) {
+                return PowerState{speed(state["speed"]), watts(state["watts"])};
+              }),
+              field["clock_step"].number(1e-3, 1), duration(field["switch_seconds"])};
   double faster = std::numeric_limits<double>::infinity();
   for (const PowerState& state : power.states) {
     if (state.speed < std::exchange(faster, state.speed) && state.watts > power.idle_watts)

@@ -2,7 +2,7 @@
 // that has failed and fallen silent holds up no other.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <mutex>
 #include <optional>
 
@@ -17,14 +17,10 @@ class ReportExchange {
   ReportExchange(const ReportExchange&) = delete;
   ReportExchange& operator=(const ReportExchange&) = delete;
 
-  /// A collective cannot be cancelled, so MPI keeps the buffers of those that are unfinished.
   ~ReportExchange() {
-    static auto* const abandoned = new std::deque<Round>;
-    static std::mutex mutex;
-    const std::scoped_lock lock(mutex);
-    for (Round& round : rounds_) {
-      if (round.request != MPI_REQUEST_NULL) abandoned->push_back(std::move(round));
-    }
+    rounds_.remove_if([](const Round& round) { return round.request == MPI_REQUEST_NULL; });
+    const std::scoped_lock lock(abandoned_->mutex);
+    abandoned_->rounds.splice(abandoned_->rounds.end(), rounds_);
   }
 
   void post(const EpochReport& report) {
@@ -58,8 +54,20 @@ class ReportExchange {
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
+  /// A collective cannot be cancelled, so the buffers of unfinished ones must outlive MPI.
+  struct Abandoned {
+    std::mutex mutex;
+    std::list<Round> rounds;
+  };
+
+  static Abandoned* of_this_process() {
+    static auto* const abandoned = new Abandoned;
+    return abandoned;
+  }
+
   const dist::Communicator* members_;
-  std::deque<Round> rounds_;
+  Abandoned* abandoned_ = of_this_process();
+  std::list<Round> rounds_;
   Index posted_ = 0;
 };
 

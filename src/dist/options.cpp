@@ -148,7 +148,7 @@ constexpr std::array table{
     setting<&Options::power_threshold>("power-threshold", "PERCENT",
                                        "The least drop in a clock worth a switch; 0.5 by default"),
     setting<&Options::power_margin>("power-margin", "PERCENT",
-                                    "How much more work a clock allows for; 0.5 by default"),
+                                    "How much more work a clock allows for; 0 by default"),
     setting<&Options::power_coverage>("power-coverage", "PERCENT",
                                       "The steps in which clocks may be lowered; 100 by default"),
     per_rank(setting<&Options::threads>("threads", "N", "Host threads of each rank")),

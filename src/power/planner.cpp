@@ -16,6 +16,14 @@ constexpr int stall_memory = 4;
 /// In load, beside the median rank.
 constexpr double far_behind = 0.1;
 
+/// Buffers cannot even out the noise between ranks that work in step: a grid column waits for the
+/// unluckiest of its `rows`. That costs most where the one who has to wait is the busiest, and a
+/// rank that gives up little slack adds little to it. The factors are fitted in the simulator.
+double margin_in_step(double noise, int rows, double slack, bool is_beside_busiest) {
+  const double caution = is_beside_busiest ? noise / 2 : 0;
+  return caution + std::min(caution + noise * std::sqrt(rows) / 4, slack * rows / 50);
+}
+
 }  // namespace
 
 Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, ClockGroups groups)
@@ -131,15 +139,14 @@ Range Planner::horizon_after(Range epoch) const {
 }
 
 /// Margins grow as the allowance is used up, so that a delay levels off before it stops the saving.
-/// Buffers even out the noise between ranks, unless they work in step. It costs most where the one
-/// who has to wait is the busiest.
 std::vector<double> Planner::margins_for(std::span<const Shares> loads, double used) const {
-  std::vector<double> margins(loads.size(), policy_.margin + used * policy_.max_slowdown);
+  std::vector<double> margins(loads.size(), policy_.margin + 1.5 * used * policy_.max_slowdown);
   if (!workload_->columns_work_in_step()) return margins;
-  const int cols = workload_->grid().cols;
+  const auto [rows, cols] = workload_->grid();
   const auto busiest = std::ranges::max_element(loads, {}, &Shares::backend) - loads.begin();
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
-    margins[rank] += learner_.noise() * (rank % cols == busiest % cols ? 1.5 : 0.5);
+    const double slack = loads[busiest].backend - loads[rank].backend;
+    margins[rank] += margin_in_step(learner_.noise(), rows, slack, rank % cols == busiest % cols);
   }
   return margins;
 }

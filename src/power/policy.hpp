@@ -13,7 +13,7 @@ struct Policy {
   explicit Policy(const Options& options)
       : max_slowdown(options.max_slowdown.value_or(1) / 100),
         threshold(options.power_threshold.value_or(0.5) / 100),
-        margin(options.power_margin.value_or(0.5) / 100),
+        margin(options.power_margin.value_or(0) / 100),
         coverage(options.power_coverage.value_or(100) / 100) {}
 
   double max_slowdown;

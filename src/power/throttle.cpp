@@ -31,9 +31,13 @@ std::optional<Gait> Throttle::follow(const Wish& wish, const Gearbox& gearbox, d
     }
   }
 
+  const double enough = wish.share < 1 ? wish.share - tolerance_ : 1;
+  if (!gait.alternates() && lower != gearbox.levels.end() && *lower > enough)
+    speed = gait.high = *lower;
+
   const bool may_switch =
       wish.seconds_left >= least_hold && (!changed_ || now - *changed_ >= least_hold);
-  const bool must_rise = speed_ < wish.share;
+  const bool must_rise = speed_ < enough;
   if (!must_rise && !(may_switch && speed <= speed_ - threshold_)) return {};
   speed_ = speed;
   changed_ = now;

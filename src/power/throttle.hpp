@@ -1,6 +1,7 @@
 // How one clock follows the advice, given the levels that it has and the time that a switch takes.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -32,7 +33,9 @@ struct Gearbox {
 /// For `reclaim`.
 class Throttle {
  public:
-  explicit Throttle(const Policy& policy) : threshold_(policy.threshold) {}
+  explicit Throttle(const Policy& policy)
+      : threshold_(policy.threshold),
+        tolerance_(std::min(policy.threshold, policy.max_slowdown / 2)) {}
 
   struct Wish {
     double share;
@@ -44,6 +47,8 @@ class Throttle {
 
  private:
   double threshold_;
+  /// By which a level may fall short of a wish. Without it, a noisy wish ratchets the clock up.
+  double tolerance_;
   double speed_ = 1;
   std::optional<double> changed_;
 };

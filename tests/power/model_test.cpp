@@ -196,6 +196,18 @@ TEST(Throttle, SkipsWhatIsNotWorthASwitchButAlwaysRises) {
   EXPECT_EQ(throttle.follow({1, 1, 0}, {coarse, 0.2}, 1).value_or(Gait{0}).high, 1);
 }
 
+TEST(Throttle, MakesDoWithALevelThatIsAlmostEnoughButNeverInPlaceOfFullSpeed) {
+  Throttle throttle({});
+  EXPECT_EQ(throttle.follow({0.803, 1, 100}, {coarse, 0.2}, 0).value_or(Gait{}).high, 0.8);
+  EXPECT_FALSE(throttle.follow({0.804, 1, 100}, {coarse, 0.2}, 10));
+  EXPECT_EQ(throttle.follow({0.81, 1, 100}, {coarse, 0.2}, 20).value_or(Gait{0}).high, 1);
+
+  const std::array fine{1.0, 0.998, 0.99};
+  Throttle finely({});
+  EXPECT_TRUE(finely.follow({0.99, 1, 100}, {fine, 0.2}, 0));
+  EXPECT_EQ(finely.follow({1, 1, 100}, {fine, 0.2}, 10).value_or(Gait{0}).high, 1);
+}
+
 TEST(Racer, DipsOnlyForWaitsThatHaveBeenLongAndIsUpInTime) {
   Racer racer({});
   for (const double began : {0, 10}) {
@@ -203,7 +215,7 @@ TEST(Racer, DipsOnlyForWaitsThatHaveBeenLongAndIsUpInTime) {
     racer.on_busy(began + 1, 0.01);
   }
   EXPECT_FALSE(racer.on_idle(20, 0.2));
-  EXPECT_NEAR(racer.on_idle(20, 0.01).value_or(0), 0.985, 1e-9);
+  EXPECT_NEAR(racer.on_idle(20, 0.01).value_or(0), 0.99, 1e-9);
 }
 
 }  // namespace

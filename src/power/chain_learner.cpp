@@ -33,8 +33,9 @@ void ChainLearner::hear(std::span<const EpochReport> reports) {
   }
   if (fresh.empty()) return;
   remember(messages_, messages);
-  std::ranges::sort(fresh, {}, total_of);
-  usual_ = fresh[fresh.size() / 2];
+  const auto middle = fresh.begin() + std::ssize(fresh) / 2;
+  std::ranges::nth_element(fresh, middle, {}, total_of);
+  usual_ = *middle;
 }
 
 Chain ChainLearner::latest(int rank) const {

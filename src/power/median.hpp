@@ -8,8 +8,10 @@ namespace rubato::power {
 /// 0 if there are none.
 inline double median_of(std::vector<double> values) {
   if (values.empty()) return 0;
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  if (values.size() % 2 == 1) return *middle;
+  return (*std::max_element(values.begin(), middle) + *middle) / 2;
 }
 
 }  // namespace rubato::power

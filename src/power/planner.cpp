@@ -32,14 +32,9 @@ Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, C
       on_gpus_(on_gpus),
       groups_(std::move(groups)),
       learner_(workload.ranks()),
-      work_from_(workload.steps() + 1),
       reached_(workload.ranks()),
       update_seconds_(workload.ranks()),
-      update_work_(workload.ranks()) {
-  for (Index step = workload.steps() - 1; step >= 0; --step) {
-    work_from_[step] = work_from_[step + 1] + workload.update(step, workload.ranks() - 1);
-  }
-}
+      update_work_(workload.ranks()) {}
 
 Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   const int ranks = workload_->ranks();
@@ -62,9 +57,9 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   advice.step_seconds = seconds / static_cast<double>(horizon.size());
   const auto covered =
       static_cast<Index>(policy_.coverage * static_cast<double>(workload_->steps()));
-  const double work_ahead = work_from_[horizon.begin] - work_from_[horizon.end];
+  const double work_ahead = workload_->typical_work(horizon);
   if (covered > epoch.end && work_ahead > 0) {
-    advice.seconds_left = seconds * (work_from_[epoch.end] - work_from_[covered]) / work_ahead;
+    advice.seconds_left = seconds * workload_->typical_work({epoch.end, covered}) / work_ahead;
   }
   // Part of the allowance is held back until late, since a delay shows an epoch after it began.
   const double allowance = policy_.max_slowdown * (0.75 * elapsed_ + 0.25 * advice.seconds_left);

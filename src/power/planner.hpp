@@ -49,7 +49,6 @@ class Planner {
   bool on_gpus_;
   ClockGroups groups_;
   PaceLearner learner_;
-  std::vector<double> work_from_;  ///< Each step on, of one rank.
   Index epochs_heard_ = 0;
   double elapsed_ = 0;
   double delay_ = 0;

@@ -23,6 +23,9 @@ StepGraph::StepGraph(const Workload& workload, Range steps, bool on_gpus)
 Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares> clocks) const {
   const int ranks = workload_->ranks();
   const int cols = workload_->grid().cols;
+  std::vector<double> update_paces(ranks);
+  for (int rank = 0; rank < ranks; ++rank)
+    update_paces[rank] = paces[rank].update / clocks[rank].backend;
   std::vector<double> done(ranks);
   // When each grid column has updated its nearer columns, in the last two steps.
   std::array near_done{std::vector<double>(cols), std::vector<double>(cols)};
@@ -66,13 +69,16 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
     std::ranges::fill(near, 0);
     std::ranges::fill(column_done, 0);
     const std::vector<double>& work = updates_[step - first_];
-    for (int rank = 0, col = 0; rank < ranks; ++rank, col = col + 1 == cols ? 0 : col + 1) {
-      const double interrupted = col == owners && !on_gpus_ ? panel_kernels(rank) : 0;
-      const double begin = std::max(done[rank] + interrupted, shared);
-      const double update = work[rank] * paces[rank].update / clocks[rank].backend;
-      done[rank] = begin + update;
-      near[col] = std::max(near[col], begin + update / 2);
-      column_done[col] = std::max(column_done[col], done[rank]);
+    for (int rank = owners; rank < ranks && !on_gpus_; rank += cols)
+      done[rank] += panel_kernels(rank);
+    for (int row = 0; row < ranks; row += cols) {
+      for (int col = 0; col < cols; ++col) {
+        const double begin = std::max(done[row + col], shared);
+        const double update = work[row + col] * update_paces[row + col];
+        done[row + col] = begin + update;
+        near[col] = std::max(near[col], begin + update / 2);
+        column_done[col] = std::max(column_done[col], begin + update);
+      }
     }
     for (int row = 0; row < ranks && workload_->columns_work_in_step(); row += cols) {
       std::ranges::copy(column_done, done.begin() + row);

@@ -1,14 +1,13 @@
 #include "power/workload.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace rubato::power {
 
 namespace {
 
 /// A change of speed is followed within two epochs, which must be brief beside the run.
-constexpr double epochs_in_a_run = 96;
+constexpr int epochs_in_a_run = 96;
 
 double held(const Axis& axis, int rank, Index begin, Index end) {
   const Axis its = axis.seen_from(rank);
@@ -31,6 +30,9 @@ Workload::Workload(const SweepInfo& sweep)
       cols_(sweep.col_axis),
       schedule_(sweep.schedule.begin(), sweep.schedule.end()) {
   if (method_ == Method::cholesky) count_lower_entries();
+  for (Index step = 0; step < steps(); ++step) {
+    work_before_.push_back(work_before_.back() + updates(step).back());
+  }
   cut_into_epochs();
 }
 
@@ -46,34 +48,38 @@ void Workload::count_lower_entries() {
   }
 }
 
-double Workload::lower_entries_from(int row, int col, Index column) const {
-  if (column >= cols_.size) return 0;
+void Workload::add_lower_entries_from(Index column, double factor, std::span<double> work) const {
+  if (column >= cols_.size) return;
   const Index block = block_of(cols_, column);
-  const int ahead = (col - cols_.owner(column) + cols_.ranks) % cols_.ranks;
-  if (ahead > 0) return lower_entries_[row][block + ahead];
-  return lower_entries_[row][block + cols_.ranks] +
-         lower_entries(rows_, row, column, cols_.block_end(column));
-}
-
-double Workload::update(Index step, int rank) const {
-  const auto [panel, reach, factors] = schedule_[step];
-  const int row = rank / cols_.ranks;
-  const int col = rank % cols_.ranks;
-  const auto width = static_cast<double>(panel.end - panel.begin);
-  if (method_ == Method::cholesky) {
-    return width *
-           (lower_entries_from(row, col, reach.begin) - lower_entries_from(row, col, reach.end));
+  const int owner = cols_.owner(column);
+  for (int row = 0, first = 0; row < rows_.ranks; ++row, first += cols_.ranks) {
+    work[first + owner] += factor * lower_entries(rows_, row, column, cols_.block_end(column));
+    for (int col = 0; col < cols_.ranks; ++col) {
+      const int ahead = col > owner ? col - owner : col - owner + cols_.ranks;
+      work[first + col] += factor * lower_entries_[row][block + ahead];
+    }
   }
-  // LU has a solve and a product, and QR two products and one with T.
-  const double height = method_ == Method::lu
-                            ? held(rows_, row, panel.end, rows_.size) + width / 2
-                            : 2 * held(rows_, row, panel.begin, rows_.size) + width;
-  return width * height * held(cols_, col, reach.begin, reach.end);
 }
 
 std::vector<double> Workload::updates(Index step) const {
+  const auto [panel, reach, factors] = schedule_[step];
+  const auto width = static_cast<double>(panel.end - panel.begin);
   std::vector<double> work(ranks());
-  for (int rank = 0; rank < ranks(); ++rank) work[rank] = update(step, rank);
+  if (method_ == Method::cholesky) {
+    add_lower_entries_from(reach.begin, width, work);
+    add_lower_entries_from(reach.end, -width, work);
+    return work;
+  }
+  std::vector<double> columns(cols_.ranks);
+  for (int col = 0; col < cols_.ranks; ++col)
+    columns[col] = held(cols_, col, reach.begin, reach.end);
+  for (int row = 0, first = 0; row < rows_.ranks; ++row, first += cols_.ranks) {
+    // LU has a solve and a product, and QR two products and one with T.
+    const double height = method_ == Method::lu
+                              ? held(rows_, row, panel.end, rows_.size) + width / 2
+                              : 2 * held(rows_, row, panel.begin, rows_.size) + width;
+    for (int col = 0; col < cols_.ranks; ++col) work[first + col] = width * height * columns[col];
+  }
   return work;
 }
 
@@ -84,18 +90,12 @@ double Workload::panel(Index step) const {
 }
 
 void Workload::cut_into_epochs() {
-  // Any one rank's work has the shape of all.
-  double total = 0;
-  for (Index step = 0; step < steps(); ++step) total += update(step, ranks() - 1);
-  double work = 0;
-  Index begin = 0;
-  for (Index step = 0; step < steps(); ++step) {
-    work += update(step, ranks() - 1);
-    const double length = static_cast<double>(step + 1 - begin) / static_cast<double>(steps());
-    if (work * epochs_in_a_run <= total && length * epochs_in_a_run < 1 && step + 1 < steps())
-      continue;
-    epochs_.push_back({std::exchange(begin, step + 1), step + 1});
-    work = 0;
+  for (Range epoch{0, 1}; epoch.end <= steps(); ++epoch.end) {
+    const bool is_full = typical_work(epoch) * epochs_in_a_run > typical_work({0, steps()}) ||
+                         epoch.size() * epochs_in_a_run >= steps();
+    if (!is_full && epoch.end < steps()) continue;
+    epochs_.push_back(epoch);
+    epoch.begin = epoch.end;
   }
 }
 

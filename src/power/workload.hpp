@@ -1,6 +1,7 @@
 // How much each rank has to do in each step of a sweep, counted from its schedule.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "local/range.hpp"
@@ -27,7 +28,10 @@ class Workload {
 
   /// The multiplications of every rank's update.
   std::vector<double> updates(Index step) const;
-  double update(Index step, int rank) const;
+  /// Those of one rank over some steps, which have the shape of every rank's.
+  double typical_work(Range steps) const {
+    return work_before_[steps.end] - work_before_[steps.begin];
+  }
   /// The entries of one rank's part of the panel, which the time to factor or send it follows.
   double panel(Index step) const;
 
@@ -37,11 +41,12 @@ class Workload {
  private:
   void count_lower_entries();
   void cut_into_epochs();
-  double lower_entries_from(int row, int col, Index column) const;
+  void add_lower_entries_from(Index column, double factor, std::span<double> work) const;
 
   Method method_;
   Axis rows_, cols_;
   std::vector<ScheduledStep> schedule_;
+  std::vector<double> work_before_{0};
   std::vector<Range> epochs_;
   /// For Cholesky, by grid row and block of columns: the entries on and below the diagonal in that
   /// block, and in the later ones of the same grid column.

@@ -85,7 +85,7 @@ struct IdealRun {
       std::vector<EpochReport> reports(workload.ranks());
       for (int rank = 0; rank < workload.ranks(); ++rank) {
         for (Index step = epoch.begin; step < epoch.end; ++step) {
-          const double update = workload.update(step, rank) * paces[rank].update;
+          const double update = workload.updates(step)[rank] * paces[rank].update;
           const Chain& chain = paces[rank].factoring;
           reports[rank].add(workload, step, rank,
                             {update,

@@ -49,8 +49,8 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   const Progress at_full_speed = graph.progress(learner_.paces(), advice.clocks);
   const double seconds = at_full_speed.updates;
   if (!(seconds > 0)) return advice;
+  advice.loads = graph.loads(learner_.paces(), seconds);
   for (int rank = 0; rank < ranks; ++rank) {
-    advice.loads[rank] = graph.load(rank, learner_.paces()[rank], seconds);
     const EpochReport& report = reports[rank];
     if (report.seconds > 0) advice.loads[rank].host += report.driving_seconds / report.seconds;
   }

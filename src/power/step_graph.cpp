@@ -88,15 +88,21 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
   return {std::ranges::max(done) - entered.updates, shared - entered.panels};
 }
 
-Shares StepGraph::load(int rank, const Pace& pace, double seconds) const {
-  Shares busy{update_work_[rank] * pace.update, 0};
-  for (Index step = steps_.begin; step < steps_.end; ++step) {
-    if (workload_->panel_column(step) != rank % workload_->grid().cols) continue;
-    const Chain& chain = chain_of(step, pace);
-    if (!on_gpus_) busy.backend += workload_->panel(step) * chain.kernels;
-    busy.host += workload_->panel(step) * chain.host;
+std::vector<Shares> StepGraph::loads(std::span<const Pace> paces, double seconds) const {
+  const int ranks = workload_->ranks();
+  std::vector<Shares> busy(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    busy[rank] = {update_work_[rank] * paces[rank].update / seconds, 0};
   }
-  return {busy.backend / seconds, busy.host / seconds};
+  for (Index step = steps_.begin; step < steps_.end; ++step) {
+    const double entries_a_second = workload_->panel(step) / seconds;
+    for (int rank = workload_->panel_column(step); rank < ranks; rank += workload_->grid().cols) {
+      const Chain& chain = chain_of(step, paces[rank]);
+      if (!on_gpus_) busy[rank].backend += entries_a_second * chain.kernels;
+      busy[rank].host += entries_a_second * chain.host;
+    }
+  }
+  return busy;
 }
 
 }  // namespace rubato::power

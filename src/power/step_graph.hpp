@@ -42,8 +42,8 @@ class StepGraph {
     return progress(paces, std::vector<Shares>(paces.size())).updates;
   }
 
-  /// The share of so many `seconds` in which a rank has work at full speed.
-  Shares load(int rank, const Pace& pace, double seconds) const;
+  /// The share of so many `seconds` in which each rank has work at full speed.
+  std::vector<Shares> loads(std::span<const Pace> paces, double seconds) const;
 
   Index steps() const { return steps_.size(); }
   double update_work(int rank) const { return update_work_[rank]; }

@@ -1,7 +1,8 @@
 // Learns what one kind of panel costs each rank.
 #pragma once
 
-#include <deque>
+#include <algorithm>
+#include <array>
 #include <span>
 
 #include "power/epoch_report.hpp"
@@ -20,11 +21,30 @@ class ChainLearner {
   Chain quickest(int rank) const;
 
  private:
+  /// Oldest first. They are held in place, since every epoch goes through those of every rank.
+  template <class Sample>
+  class LastFew {
+   public:
+    void add(const Sample& sample) {
+      if (count_ == samples_.size()) {
+        std::shift_left(samples_.begin(), samples_.end(), 1);
+        --count_;
+      }
+      samples_[count_++] = sample;
+    }
+    std::span<const Sample> all() const { return {samples_.data(), count_}; }
+
+   private:
+    std::size_t count_ = 0;
+    std::array<Sample, 4> samples_{};
+  };
+
   Chain with_messages(Chain chain) const;
 
   EpochReport::Panels EpochReport::*kind_;
-  std::vector<std::deque<Chain>> chains_;
-  std::deque<double> messages_;
+  std::vector<LastFew<Chain>> chains_;
+  LastFew<double> messages_;
+  double quickest_messages_ = 0;
   Chain usual_;
 };
 

@@ -31,6 +31,7 @@ Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, C
       policy_(policy),
       on_gpus_(on_gpus),
       groups_(std::move(groups)),
+      graph_(workload, on_gpus),
       learner_(workload.ranks()),
       reached_(workload.ranks()),
       update_seconds_(workload.ranks()),
@@ -38,18 +39,18 @@ Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, C
 
 Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   const int ranks = workload_->ranks();
-  const StepGraph past(*workload_, epoch, on_gpus_);
-  const double predicted = past.seconds(learner_.paces());
-  learner_.hear(past, reports);
-  judge(past, reports, predicted);
+  graph_.move_to(epoch);
+  const double predicted = graph_.seconds(learner_.paces());
+  learner_.hear(graph_, reports);
+  judge(reports, predicted);
 
   Advice advice{std::vector<Shares>(ranks), std::vector<Shares>(ranks)};
   const Range horizon = horizon_after(epoch);
-  const StepGraph graph(*workload_, horizon, on_gpus_);
-  const Progress at_full_speed = graph.progress(learner_.paces(), advice.clocks);
+  graph_.move_to(horizon);
+  const Progress at_full_speed = graph_.progress(learner_.paces(), advice.clocks);
   const double seconds = at_full_speed.updates;
   if (!(seconds > 0)) return advice;
-  advice.loads = graph.loads(learner_.paces(), seconds);
+  advice.loads = graph_.loads(learner_.paces(), seconds);
   for (int rank = 0; rank < ranks; ++rank) {
     const EpochReport& report = reports[rank];
     if (report.seconds > 0) advice.loads[rank].host += report.driving_seconds / report.seconds;
@@ -70,22 +71,21 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   const std::vector<double> margins = margins_for(advice.loads, delay() / allowance);
   const double stretch = 1 + policy_.max_slowdown;
   const Progress limit{seconds * stretch, std::max(seconds, at_full_speed.panels) * stretch};
-  lower(graph, limit, margins, advice, &Shares::backend);
-  if (on_gpus_) lower(graph, limit, margins, advice, &Shares::host);
+  lower(limit, margins, advice, &Shares::backend);
+  if (on_gpus_) lower(limit, margins, advice, &Shares::host);
   return advice;
 }
 
 /// An epoch lasts as long as it moves the latest rank on. What that exceeds the time at full speed
 /// by is the delay.
-void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports,
-                    double predicted) {
+void Planner::judge(std::span<const EpochReport> reports, double predicted) {
   const double before = std::ranges::max(reached_);
   bool was_slowed = false;
   bool was_paused = false;
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
     reached_[rank] += reports[rank].seconds;
     update_seconds_[rank] += reports[rank].update_seconds;
-    update_work_[rank] += epoch.update_work(rank);
+    update_work_[rank] += graph_.update_work(rank);
     // Rounding leaves a trace even at full speed.
     was_slowed = was_slowed || reports[rank].slowed_seconds > 1e-4 * reports[rank].seconds;
     was_paused = was_paused || reports[rank].was_paused;
@@ -95,9 +95,9 @@ void Planner::judge(const StepGraph& epoch, std::span<const EpochReport> reports
   if (epochs_heard_++ == 0 || was_paused) return;
   elapsed_ += seconds;
 
-  const double entries = epoch.panel_entries();
-  const auto steps = static_cast<double>(epoch.steps());
-  const double beyond = seconds - epoch.seconds(learner_.latest());
+  const double entries = graph_.panel_entries();
+  const auto steps = static_cast<double>(graph_.steps());
+  const double beyond = seconds - graph_.seconds(learner_.latest());
   if (stall_samples_ > 0) {
     missed_ += std::abs(predicted + stall_ * entries - seconds);
     predicted_over_ += seconds;
@@ -148,8 +148,8 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
 
 /// Gives each rank the clock at which its load fills the time, or as much of that slowing as the
 /// graph shows to be harmless: slack that lies behind the critical path cannot be used.
-void Planner::lower(const StepGraph& graph, Progress limit, std::span<const double> margins,
-                    Advice& advice, double Shares::*resource) const {
+void Planner::lower(Progress limit, std::span<const double> margins, Advice& advice,
+                    double Shares::*resource) const {
   const std::vector<int>& groups = resource == &Shares::host ? groups_.host : groups_.backend;
   const auto group_of = [&](int rank) { return groups.empty() ? rank : groups[rank]; };
   const int ranks = workload_->ranks();
@@ -160,12 +160,15 @@ void Planner::lower(const StepGraph& graph, Progress limit, std::span<const doub
     need = std::max(need, std::clamp(load, lowest_share, 1.0));
   }
 
-  const auto is_harmless = [&](double portion) {
+  const auto slow_by = [&](double portion) {
     for (int rank = 0; rank < ranks; ++rank) {
       advice.clocks[rank].*resource = 1 - portion * (1 - needs[group_of(rank)]);
     }
+  };
+  const auto is_harmless = [&](double portion) {
+    slow_by(portion);
     // Updates that shrink from step to step can hide that the panels are falling behind.
-    const Progress slowed = graph.progress(learner_.paces(), advice.clocks);
+    const Progress slowed = graph_.progress(learner_.paces(), advice.clocks);
     return slowed.updates <= limit.updates && slowed.panels <= limit.panels;
   };
   if (is_harmless(1)) return;
@@ -174,7 +177,7 @@ void Planner::lower(const StepGraph& graph, Progress limit, std::span<const doub
     const double more = portion + std::ldexp(1, -halvings);
     if (is_harmless(more)) portion = more;
   }
-  is_harmless(portion);
+  slow_by(portion);
 }
 
 std::optional<double> Planner::prediction_error() const {

@@ -37,17 +37,18 @@ class Planner {
   std::vector<double> speeds() const;
 
  private:
-  void judge(const StepGraph& epoch, std::span<const EpochReport> reports, double predicted);
+  void judge(std::span<const EpochReport> reports, double predicted);
   bool has_seen_enough(std::span<const Shares> loads) const;
   Range horizon_after(Range epoch) const;
   std::vector<double> margins_for(std::span<const Shares> loads, double used) const;
-  void lower(const StepGraph& graph, Progress limit, std::span<const double> margins,
-             Advice& advice, double Shares::*resource) const;
+  void lower(Progress limit, std::span<const double> margins, Advice& advice,
+             double Shares::*resource) const;
 
   const Workload* workload_;
   Policy policy_;
   bool on_gpus_;
   ClockGroups groups_;
+  StepGraph graph_;  ///< Of the epoch that is being heard, and then of the steps after it.
   PaceLearner learner_;
   Index epochs_heard_ = 0;
   double elapsed_ = 0;

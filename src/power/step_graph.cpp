@@ -6,17 +6,25 @@
 
 namespace rubato::power {
 
-StepGraph::StepGraph(const Workload& workload, Range steps, bool on_gpus)
-    : workload_(&workload),
-      steps_(steps),
-      on_gpus_(on_gpus),
-      first_(std::max<Index>(steps.begin - 2 * dist::panel_slots, 0)),
-      update_work_(workload.ranks()) {
-  for (Index step = first_; step < steps.end; ++step) {
-    const std::vector<double>& work = updates_.emplace_back(workload.updates(step));
-    if (step < steps.begin) continue;
-    std::ranges::transform(update_work_, work, update_work_.begin(), std::plus());
-    panel_entries_ += workload.panel(step);
+StepGraph::StepGraph(const Workload& workload, bool on_gpus)
+    : workload_(&workload), on_gpus_(on_gpus), update_work_(workload.ranks()) {}
+
+void StepGraph::move_to(Range steps) {
+  const Index first = std::max<Index>(steps.begin - 2 * dist::panel_slots, 0);
+  const Index passed = std::min(first - first_, counted_);
+  std::ranges::rotate(updates_, updates_.begin() + passed);
+  steps_ = steps;
+  first_ = first;
+  for (counted_ -= passed; first + counted_ < steps.end; ++counted_) {
+    if (counted_ == std::ssize(updates_)) updates_.emplace_back(workload_->ranks());
+    workload_->count_updates(first + counted_, updates_[counted_]);
+  }
+
+  std::ranges::fill(update_work_, 0);
+  panel_entries_ = 0;
+  for (Index step = steps.begin; step < steps.end; ++step) {
+    std::ranges::transform(update_work_, updates_[step - first], update_work_.begin(), std::plus());
+    panel_entries_ += workload_->panel(step);
   }
 }
 
@@ -27,8 +35,8 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
   for (int rank = 0; rank < ranks; ++rank)
     update_paces[rank] = paces[rank].update / clocks[rank].backend;
   std::vector<double> done(ranks);
-  // When each grid column has updated its nearer columns, in the last two steps.
-  std::array near_done{std::vector<double>(cols), std::vector<double>(cols)};
+  // When the owners of the next two panels have updated their nearer columns, two steps before.
+  std::array<double, 2> near_done{};
   std::vector<double> column_done(cols);
   std::vector<double> fetched(cols);
   dist::PerSlot<double> slot_free{};
@@ -54,11 +62,11 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
                                   entries * pace.host / clocks[rank].host);
       link = std::max(link, entries * pace.link);
     }
-    std::vector<double>& near = near_done[step % 2];
+    double& near = near_done[step % 2];
     double& slot = slot_free[step % dist::panel_slots];
     if (factors) {
       // A slab's first panel waits for all of its catching up.
-      shared = std::max({shared, looks_ahead ? near[owners] : std::ranges::max(done), slot}) + link;
+      shared = std::max({shared, looks_ahead ? near : std::ranges::max(done), slot}) + link;
     } else {
       // Each grid column fetches over its own links, while earlier panels are being shared.
       fetched[owners] = std::max(fetched[owners], slot) + link;
@@ -66,18 +74,21 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
     }
     shared += chain + entries * chain_of(step, paces[owners]).messages;
 
-    std::ranges::fill(near, 0);
-    std::ranges::fill(column_done, 0);
     const std::vector<double>& work = updates_[step - first_];
     for (int rank = owners; rank < ranks && !on_gpus_; rank += cols)
       done[rank] += panel_kernels(rank);
+    const auto time_at = [&](int rank, double share_of_update) {
+      return std::max(done[rank], shared) + work[rank] * update_paces[rank] * share_of_update;
+    };
+    near = 0;
+    const int later_owners = workload_->panel_column(std::min(step + 2, steps_.end - 1));
+    for (int rank = later_owners; rank < ranks; rank += cols)
+      near = std::max(near, time_at(rank, 0.5));
+    std::ranges::fill(column_done, 0);
     for (int row = 0; row < ranks; row += cols) {
       for (int col = 0; col < cols; ++col) {
-        const double begin = std::max(done[row + col], shared);
-        const double update = work[row + col] * update_paces[row + col];
-        done[row + col] = begin + update;
-        near[col] = std::max(near[col], begin + update / 2);
-        column_done[col] = std::max(column_done[col], begin + update);
+        done[row + col] = time_at(row + col, 1);
+        column_done[col] = std::max(column_done[col], done[row + col]);
       }
     }
     for (int row = 0; row < ranks && workload_->columns_work_in_step(); row += cols) {

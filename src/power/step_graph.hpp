@@ -33,8 +33,11 @@ struct Progress {
 
 class StepGraph {
  public:
-  /// For some steps, which it enters as a run would: with the ones before them under way.
-  StepGraph(const Workload& workload, Range steps, bool on_gpus);
+  StepGraph(const Workload& workload, bool on_gpus);
+
+  /// Turns to some steps, which begin no earlier than the last did. It enters them as a run would:
+  /// with the ones before them under way.
+  void move_to(Range steps);
 
   Progress progress(std::span<const Pace> paces, std::span<const Shares> clocks) const;
   /// At full speed.
@@ -57,8 +60,9 @@ class StepGraph {
   const Workload* workload_;
   Range steps_;
   bool on_gpus_;
-  Index first_;
-  std::vector<std::vector<double>> updates_;  ///< From `first_` on.
+  Index first_ = 0;
+  Index counted_ = 0;
+  std::vector<std::vector<double>> updates_;  ///< Of `counted_` steps from `first_`, then spares.
   std::vector<double> update_work_;
   double panel_entries_ = 0;
 };

@@ -30,8 +30,10 @@ Workload::Workload(const SweepInfo& sweep)
       cols_(sweep.col_axis),
       schedule_(sweep.schedule.begin(), sweep.schedule.end()) {
   if (method_ == Method::cholesky) count_lower_entries();
+  std::vector<double> work(ranks());
   for (Index step = 0; step < steps(); ++step) {
-    work_before_.push_back(work_before_.back() + updates(step).back());
+    count_updates(step, work);
+    work_before_.push_back(work_before_.back() + work.back());
   }
   cut_into_epochs();
 }
@@ -61,14 +63,14 @@ void Workload::add_lower_entries_from(Index column, double factor, std::span<dou
   }
 }
 
-std::vector<double> Workload::updates(Index step) const {
+void Workload::count_updates(Index step, std::span<double> work) const {
   const auto [panel, reach, factors] = schedule_[step];
   const auto width = static_cast<double>(panel.end - panel.begin);
-  std::vector<double> work(ranks());
   if (method_ == Method::cholesky) {
+    std::ranges::fill(work, 0);
     add_lower_entries_from(reach.begin, width, work);
     add_lower_entries_from(reach.end, -width, work);
-    return work;
+    return;
   }
   std::vector<double> columns(cols_.ranks);
   for (int col = 0; col < cols_.ranks; ++col)
@@ -80,7 +82,6 @@ std::vector<double> Workload::updates(Index step) const {
                               : 2 * held(rows_, row, panel.begin, rows_.size) + width;
     for (int col = 0; col < cols_.ranks; ++col) work[first + col] = width * height * columns[col];
   }
-  return work;
 }
 
 double Workload::panel(Index step) const {

@@ -27,7 +27,7 @@ class Workload {
   int panel_column(Index step) const { return cols_.owner(schedule_[step].panel.begin); }
 
   /// The multiplications of every rank's update.
-  std::vector<double> updates(Index step) const;
+  void count_updates(Index step, std::span<double> work) const;
   /// Those of one rank over some steps, which have the shape of every rank's.
   double typical_work(Range steps) const {
     return work_before_[steps.end] - work_before_[steps.begin];

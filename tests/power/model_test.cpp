@@ -18,6 +18,12 @@ Workload workload_of(Method method, Index n, Index block, GridShape grid) {
                    .schedule = schedule});
 }
 
+std::vector<double> updates_of(const Workload& workload, Index step) {
+  std::vector<double> work(workload.ranks(), -1);
+  workload.count_updates(step, work);
+  return work;
+}
+
 TEST(Workload, CountsEachRanksPartOfTheLowerTriangle) {
   const Index n = 103;
   const Index block = 8;
@@ -30,7 +36,7 @@ TEST(Workload, CountsEachRanksPartOfTheLowerTriangle) {
         counted[i / block % 2 * 3 + j / block % 3] += block * (i == j ? 0.5 : 1);
       }
     }
-    EXPECT_EQ(workload.updates(step), counted) << "step " << step;
+    EXPECT_EQ(updates_of(workload, step), counted) << "step " << step;
   }
 }
 
@@ -39,9 +45,24 @@ TEST(Workload, AddsUpToLapacksCount) {
     const Workload workload = workload_of(method, 8192, 32, {2, 2});
     double multiplications = 0;
     for (Index step = 0; step < workload.steps(); ++step) {
-      for (const double each : workload.updates(step)) multiplications += each;
+      for (const double each : updates_of(workload, step)) multiplications += each;
     }
     EXPECT_NEAR(2 * multiplications / operation_count(method, 8192, 8192, false), 1, 0.01);
+  }
+}
+
+TEST(StepGraph, IsTheSameWhereverItHasBeen) {
+  const Workload workload = workload_of(Method::cholesky, 8192, 128, {2, 3});
+  const std::vector<Pace> paces(6,
+                                {.update = 1e-10, .factoring = {.kernels = 1e-8}, .fetching = {}});
+  StepGraph moved(workload, true);
+  for (const Range steps : {Range{0, 6}, {0, 2}, {2, 20}, {12, 13}, {13, 30}, {55, 64}}) {
+    StepGraph fresh(workload, true);
+    fresh.move_to(steps);
+    moved.move_to(steps);
+    EXPECT_GT(moved.seconds(paces), 0);
+    EXPECT_EQ(moved.seconds(paces), fresh.seconds(paces)) << "from step " << steps.begin;
+    EXPECT_EQ(moved.update_work(4), fresh.update_work(4)) << "from step " << steps.begin;
   }
 }
 
@@ -79,13 +100,14 @@ struct IdealRun {
   void run(int epochs) {
     for (; epochs > 0; --epochs) {
       const Range epoch = workload.epoch(epochs_run++);
-      const StepGraph graph(workload, epoch, true);
+      StepGraph graph(workload, true);
+      graph.move_to(epoch);
       const double seconds =
           graph.progress(paces, clocks).updates * (is_slowed() ? hidden_cost : 1);
       std::vector<EpochReport> reports(workload.ranks());
       for (int rank = 0; rank < workload.ranks(); ++rank) {
         for (Index step = epoch.begin; step < epoch.end; ++step) {
-          const double update = workload.updates(step)[rank] * paces[rank].update;
+          const double update = updates_of(workload, step)[rank] * paces[rank].update;
           const Chain& chain = paces[rank].factoring;
           reports[rank].add(workload, step, rank,
                             {update,

@@ -79,7 +79,7 @@ void Coordination::post(int rank, const power::EpochReport& report) {
   round.advice = planner_.hear(workload_->epoch(epoch), round.reports);
   const double planning = static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC;
   const double length = now() - std::exchange(last_planned_, now());
-  if (length > 0) planning_share_ = std::max(planning_share_, planning / length);
+  if (length > 0) planning_shares_.push_back(planning / length);
 }
 
 void Coordination::follow(int rank, const power::Advice& advice) {

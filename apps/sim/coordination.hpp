@@ -22,8 +22,8 @@ class Coordination : public Spectator {
   void on_finish() override;
 
   const ClockUsage& usage() const { return usage_; }
-  /// The most of an epoch's simulated time that this process took to plan for the next.
-  double planning_share() const { return planning_share_; }
+  /// For each epoch: the share of its simulated time that this process took to plan for the next.
+  const std::vector<double>& planning_shares() const { return planning_shares_; }
 
  private:
   struct Member {
@@ -64,7 +64,7 @@ class Coordination : public Spectator {
   std::deque<Round> rounds_;
   double origin_ = 0;
   double last_planned_ = 0;
-  double planning_share_ = 0;
+  std::vector<double> planning_shares_;
   ClockUsage usage_;
 };
 

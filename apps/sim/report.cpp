@@ -49,7 +49,7 @@ Json json_of(const Trial& trial) {
           {"mean_clock", trial.mean_clock},
           {"joules", trial.joules},
           {"saved", trial.saved},
-          {"planning_share", or_null(trial.planning_share)}};
+          {"planning_shares", trial.planning_shares}};
 }
 
 Json json_of(const Machine& machine, const Prediction& prediction) {

@@ -59,7 +59,7 @@ class Jury {
                               strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim,
                               question_->policy, {levels_, switch_seconds});
     const double seconds = replay(*performance_, 1, &coordination).seconds;
-    return judged({strategy, seconds, switch_seconds, coordination.planning_share()},
+    return judged({strategy, seconds, switch_seconds, coordination.planning_shares()},
                   coordination.usage());
   }
 

@@ -22,7 +22,7 @@ struct Trial {
   Strategy strategy;
   double seconds = 0;
   std::optional<double> switch_seconds{};  ///< Of the coordinator, as is the next.
-  std::optional<double> planning_share{};
+  std::vector<double> planning_shares{};
   double slowdown = 0;
   double mean_clock = 1;         ///< While busy.
   std::vector<double> joules{};  ///< On each curve, as are the shares saved.

@@ -43,6 +43,7 @@ def test_reclaim_saves_what_there_is_within_its_allowance(routine, ranks, least_
     reclaim = trials("4xh100", f"{routine} {NOISY_GPUS} {ranks} --power reclaim")["reclaim"]
     assert reclaim["saved"][0] >= least_saved
     assert reclaim["slowdown"] <= 0.01
+    assert max(reclaim["planning_shares"]) > 0
 
 
 def test_slow_switches_and_spread_speeds_on_64_gpus():

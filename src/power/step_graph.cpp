@@ -12,7 +12,7 @@ StepGraph::StepGraph(const Workload& workload, bool on_gpus)
 void StepGraph::move_to(Range steps) {
   const Index first = std::max<Index>(steps.begin - 2 * dist::panel_slots, 0);
   const Index passed = std::min(first - first_, counted_);
-  std::ranges::rotate(updates_, updates_.begin() + passed);
+  std::rotate(updates_.begin(), updates_.begin() + passed, updates_.end());
   steps_ = steps;
   first_ = first;
   for (counted_ -= passed; first + counted_ < steps.end; ++counted_) {

@@ -59,6 +59,22 @@ TYPED_TEST(TallPanels, LuMeetsTiesZerosAndNaN) {
   EXPECT_TRUE(std::isnan(one_norm(gather(factored<T>(a).factors()))));
 }
 
+using EmulatedClock = Solvers;
+
+TEST_F(EmulatedClock, ChangesNoFactor) {
+  const Context context = typical_contexts().front();
+  const Dense a = Random(1).matrix<double>(4 * scale().block, 4 * scale().block);
+  for (const PanelPlacement panel : {PanelPlacement::device, PanelPlacement::host}) {
+    const auto factors_at = [&](std::optional<double> share) {
+      context.runtime().gpu().emulate_clock(share);
+      const auto placed = distribute<double>(context, a, scale().block, Memory::device);
+      return gather(qr(placed, {scale().block, panel}).factors());
+    };
+    const Dense slowed = factors_at(0.25);
+    EXPECT_EQ(one_norm(slowed - factors_at(std::nullopt)), 0);
+  }
+}
+
 using LargeProducts = Solvers;
 
 TEST_F(LargeProducts, AreRightWhateverTheAlignment) {

@@ -5,10 +5,13 @@ namespace rubato::local::cuda {
 
 namespace {
 
-using Nanoseconds = unsigned long long;
+using Nanoseconds = long long;
 
-__device__ Nanoseconds paid_until;
-__device__ Nanoseconds marks[ClockEmulator::most_queues];
+constexpr int urgencies = static_cast<int>(Priority::transfer) + 1;
+
+/// A more urgent operation may itself wait for a hold to end, as when CUDA has to load its kernel.
+/// So a hold gives way after this long, and what is left goes to the next.
+constexpr Nanoseconds patience = 100'000'000;
 
 __device__ Nanoseconds device_time() {
   Nanoseconds time;
@@ -16,19 +19,51 @@ __device__ Nanoseconds device_time() {
   return time;
 }
 
-__global__ void mark_begin(int queue) { marks[queue] = device_time(); }
+struct Books {
+  int is_locked;
+  Nanoseconds settled_until;
+  /// By priority: the operations that run, and the work that the slower GPU has yet to do.
+  int running[urgencies];
+  Nanoseconds backlog[urgencies];
+};
 
-__global__ void mark_debt(int queue, const volatile double* share) {
-  const double stretch = 1 / *share - 1;
+__device__ volatile Books books;
+
+/// Brings the books up to now, enters that operations begin or end, and returns their backlog.
+__device__ Nanoseconds settle(double share, int urgency, int more_running) {
+  int* const lock = const_cast<int*>(&books.is_locked);
+  while (atomicExch(lock, 1) != 0) __nanosleep(200);
+  __threadfence();
   const Nanoseconds now = device_time();
-  const Nanoseconds from = max(marks[queue], paid_until);
-  marks[queue] = now + (now > from ? static_cast<Nanoseconds>((now - from) * stretch) : 0);
-  atomicMax(&paid_until, marks[queue]);
+  Nanoseconds done = now - books.settled_until;
+  auto served = static_cast<Nanoseconds>(static_cast<double>(done) * share);
+  for (int each = 0; each < urgencies; ++each) {
+    Nanoseconds backlog = books.backlog[each];
+    if (books.running[each] > 0) {
+      backlog += done;
+      done = 0;
+    }
+    books.backlog[each] = max(backlog - served, Nanoseconds{0});
+    served = max(served - backlog, Nanoseconds{0});
+  }
+  books.settled_until = now;
+  books.running[urgency] = books.running[urgency] + more_running;
+  const Nanoseconds left = books.backlog[urgency];
+  __threadfence();
+  atomicExch(lock, 0);
+  return left;
 }
 
-__global__ void hold_until_paid(int queue) {
-  while (threadIdx.x == 0 && device_time() < marks[queue]) __nanosleep(1000);
-  __syncthreads();
+__global__ void enter(const volatile double* share, int urgency) { settle(*share, urgency, 1); }
+
+__global__ void hold(const volatile double* share, int urgency) {
+  Nanoseconds backlog = settle(*share, urgency, -1);
+  const Nanoseconds deadline =
+      device_time() + static_cast<Nanoseconds>(backlog / *share) + patience;
+  while (backlog > 0 && device_time() < deadline) {
+    __nanosleep(static_cast<unsigned>(min(backlog, Nanoseconds{50'000})));
+    backlog = settle(*share, urgency, 0);
+  }
 }
 
 }  // namespace
@@ -43,15 +78,13 @@ void ClockEmulator::set(std::optional<double> share) {
   is_on_ = share.has_value();
 }
 
-void ClockEmulator::before_work(cudaStream_t stream, int queue) {
-  mark_begin<<<1, 1, 0, stream>>>(queue);
+ClockEmulator::Scope::Scope(const ClockEmulator& emulator, cudaStream_t stream, Priority priority)
+    : share_(emulator.share_), stream_(stream), urgency_(static_cast<int>(priority)) {
+  enter<<<1, 1, 0, stream_>>>(share_, urgency_);
   check(cudaGetLastError());
 }
 
-void ClockEmulator::after_work(cudaStream_t stream, int queue, int multiprocessors) const {
-  mark_debt<<<1, 1, 0, stream>>>(queue, share_);
-  hold_until_paid<<<2 * multiprocessors, 1024, 0, stream>>>(queue);
-  check(cudaGetLastError());
-}
+// A launch that fails here shows in the queue's next call.
+ClockEmulator::Scope::~Scope() { hold<<<1, 1, 0, stream_>>>(share_, urgency_); }
 
 }  // namespace rubato::local::cuda

@@ -1,7 +1,8 @@
 // Makes a GPU's kernels take as long as a lower clock would, and changes no clock.
 //
-// After each operation, a kernel that does nothing holds every multiprocessor for the time that is
-// owed. Time in which several queues were at work is owed once.
+// The GPU works at full speed, while its books follow a slower one that also serves the most urgent
+// queue first. After each operation, a kernel of one thread holds its queue until the slower GPU
+// would be done too.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -10,6 +11,7 @@
 #include <optional>
 
 #include "local/cuda/allocator.hpp"
+#include "local/device.hpp"
 
 namespace rubato::local::cuda {
 
@@ -25,19 +27,24 @@ class ClockEmulator {
   void set(std::optional<double> share);
   bool is_on() const { return is_on_; }
 
-  /// A queue's own place in the books.
-  int add_queue() { return queues_++ % most_queues; }
+  /// What is submitted to the stream while this lives is stretched.
+  class Scope {
+   public:
+    Scope(const ClockEmulator& emulator, cudaStream_t stream, Priority priority);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
 
-  static void before_work(cudaStream_t stream, int queue);
-  void after_work(cudaStream_t stream, int queue, int multiprocessors) const;
-
-  static constexpr int most_queues = 256;
+   private:
+    const double* share_;
+    cudaStream_t stream_;
+    int urgency_;
+  };
 
  private:
   Allocator* pinned_;
   double* share_ = nullptr;  ///< In pinned memory, where the GPU reads it.
   std::atomic<bool> is_on_ = false;
-  int queues_ = 0;
 };
 
 }  // namespace rubato::local::cuda

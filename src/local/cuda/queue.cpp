@@ -45,8 +45,8 @@ double CudaMarker::seconds_since(const Marker& earlier) const {
   return milliseconds / 1e3;
 }
 
-CudaQueue::CudaQueue(CUcontext context, Priority priority, ClockEmulator& emulator)
-    : context_(context), emulator_(&emulator), number_(emulator.add_queue()) {
+CudaQueue::CudaQueue(CUcontext context, Priority priority, const ClockEmulator& emulator)
+    : context_(context), priority_(priority), emulator_(&emulator) {
   const ContextScope scope(context_);
   int device = 0;
   check(cudaGetDevice(&device));
@@ -83,8 +83,8 @@ void CudaQueue::submit(const Operation& operation) {
   // A copy engine has a clock of its own.
   const auto* copy = std::get_if<Copy>(&operation);
   const bool crosses_link = copy != nullptr && copy->from.on_device() != copy->to.on_device();
-  const bool is_emulated = !crosses_link && emulator_->is_on();
-  if (is_emulated) ClockEmulator::before_work(stream(), number_);
+  std::optional<ClockEmulator::Scope> stretched;
+  if (!crosses_link && emulator_->is_on()) stretched.emplace(*emulator_, stream(), priority_);
   std::visit(
       [&](const auto& op) {
         if constexpr (requires { run(op); }) {
@@ -94,7 +94,6 @@ void CudaQueue::submit(const Operation& operation) {
         }
       },
       operation);
-  if (is_emulated) emulator_->after_work(stream(), number_, multiprocessors_);
 }
 
 void CudaQueue::place(Marker& marker) {

@@ -31,7 +31,7 @@ class CudaMarker : public Marker {
 
 class CudaQueue : public Queue {
  public:
-  CudaQueue(CUcontext context, Priority priority, ClockEmulator& emulator);
+  CudaQueue(CUcontext context, Priority priority, const ClockEmulator& emulator);
   ~CudaQueue() override;
 
   void submit(const Operation& operation) override;
@@ -67,8 +67,8 @@ class CudaQueue : public Queue {
   void with_scratch(const Panel& op, Call call);
 
   CUcontext context_;
-  ClockEmulator* emulator_;
-  int number_;
+  Priority priority_;
+  const ClockEmulator* emulator_;
   int multiprocessors_ = 0;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cublasHandle_t, cublasDestroy> blas_;

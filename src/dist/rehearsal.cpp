@@ -43,6 +43,7 @@ class Cast {
         .working = {a, nullptr},
         .slabs = Arrangement{.given = a, .working = a, .cycles = scenario_.slab_cycles}.slabs(),
         .state = SweepState(a.cols.size)};
+    factors.plan.backend = scenario_.on_gpu ? Backend::cuda : Backend::cpu;
     factors.plan.out_of_core = out_of_core;
     factors.plan.panel =
         scenario_.on_gpu && !scenario_.host_panels ? PanelPlacement::device : PanelPlacement::host;

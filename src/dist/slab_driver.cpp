@@ -139,7 +139,9 @@ Range SlabDriver::lacking(Range columns, Range panel) const {
 }
 
 Verdict SlabDriver::advance(SweepWatch& watch, bool look_ahead) {
-  const Sweep sweep{team_, a_.cols, *stages_, &ferry_, &watch};
+  const Plan& plan = factors_.plan;
+  const bool is_hybrid = plan.backend == Backend::cuda && plan.panel == PanelPlacement::host;
+  const Sweep sweep{team_, a_.cols, *stages_, &ferry_, &watch, is_hybrid};
   for (const Range slab : ferry_.slabs()) {
     const Range columns = left_of(slab);
     if (columns.size() == 0) continue;

@@ -161,14 +161,18 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
       if (look_ahead) begin_panel(k + 1);
     }
 
+    // A GPU finishes a tile before it serves a more urgent lane, and the host would wait for that.
+    const bool yields = sweep.is_hybrid && look_ahead && k + 1 < count;
+    const Event& may_update = yields ? events[step(k + 1).slot].panel.begin : now.panel.end;
+
     // The near lane must have the panel after next, and enough work to hide the far lane's waits.
     if (split < end_of(k + 2) || split - trailing.begin < trailing.size() / 4) {
       split = std::max(end_of(k + 2), middle_of(sweep.cols, trailing));
       team.near_lane().wait(before.far.end, "the far lane has handed over its columns");
     }
     label(Stage::update, k);
-    now.near = update(sweep, team.near_lane(), step(k), now.panel.end, {trailing.begin, split});
-    now.far = update(sweep, team.far_lane(), step(k), now.panel.end, {split, n});
+    now.near = update(sweep, team.near_lane(), step(k), may_update, {trailing.begin, split});
+    now.far = update(sweep, team.far_lane(), step(k), may_update, {split, n});
 
     if (k + 1 == count) continue;
     if (!look_ahead) {

@@ -25,6 +25,8 @@ struct Sweep {
   Stages& stages;
   Ferry* ferry = nullptr;  ///< Both are null if the columns are not those being factored.
   SweepWatch* watch = nullptr;
+  /// Whether the host factors the panels for a GPU.
+  bool is_hybrid = false;
 };
 
 // These two return, once the work is done, how many steps they took: all, unless the watch's

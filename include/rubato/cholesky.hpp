@@ -14,10 +14,15 @@ class Cholesky : public Factorization<T> {
                          const FactorOptions& options = {});
 
   /// Takes up a factor that LAPACK, ScaLAPACK or an earlier call left in `factor`.
-  static Cholesky from_factors(const Matrix<T>& factor, Uplo uplo = Uplo::lower);
+  static Cholesky from_factors(const Matrix<T>& factor, Uplo uplo = Uplo::lower,
+                               const Adoption& adoption = {});
 
   /// Overwrites B with the X of op(A) X = B.
   void solve(const Matrix<T>& b, Op op = Op::none) const;
+
+  /// Overwrites the factor with the same triangle of inv(A), after which there is nothing to solve
+  /// with. Unless the plan has a copy, it takes a second matrix, in scratch files if need be.
+  void invert() const;
 
  private:
   Cholesky(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)

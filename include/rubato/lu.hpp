@@ -15,7 +15,8 @@ class LU : public Factorization<T> {
   static LU factor(const Matrix<T>& a, const FactorOptions& options = {});
 
   /// Takes up factors in LAPACK's storage. Every rank passes all of the pivots.
-  static LU from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots);
+  static LU from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots,
+                         const Adoption& adoption = {});
 
   /// LAPACK's IPIV, whole on every rank: row i + 1 was swapped with row pivots()[i], from 1.
   /// Which of several equally large candidates is taken depends on the grid.
@@ -23,6 +24,10 @@ class LU : public Factorization<T> {
 
   /// Overwrites B with the X of op(A) X = B, for a square A.
   void solve(const Matrix<T>& b, Op op = Op::none) const;
+
+  /// Overwrites the factors with inv(A), after which there is nothing to solve with. Unless the
+  /// plan has a copy, it takes a second matrix, in scratch files if need be.
+  void invert() const;
 
  private:
   LU(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)

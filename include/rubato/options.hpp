@@ -107,6 +107,14 @@ struct FactorOptions {
   const Checkpoint* checkpoint = nullptr;
 };
 
+/// How `from_factors` takes up a matrix.
+struct Adoption {
+  /// To work in. The matrix's own square block spares a copy, which a few solves do not repay.
+  std::optional<Index> block{};
+  /// Without that `info()` is 0, and solves divide by whatever the diagonal holds, as LAPACK's do.
+  bool checks_diagonal = true;
+};
+
 /// One row of the table that defines flags, environment variables and help.
 struct Setting {
   std::string_view name;    ///< "working-ranks" is --working-ranks and RUBATO_WORKING_RANKS.

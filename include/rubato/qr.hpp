@@ -14,7 +14,8 @@ class QR : public Factorization<T> {
   static QR factor(const Matrix<T>& a, const FactorOptions& options = {});
 
   /// Takes up factors in LAPACK's storage. Every rank passes all of tau.
-  static QR from_factors(const Matrix<T>& factors, const std::vector<T>& tau);
+  static QR from_factors(const Matrix<T>& factors, const std::vector<T>& tau,
+                         const Adoption& adoption = {});
 
   /// LAPACK's TAU, whole on every rank.
   std::vector<T> tau() const;
@@ -24,6 +25,9 @@ class QR : public Factorization<T> {
 
   /// Fills a matrix of m rows and at most m columns with the first columns of Q.
   void form_q(const Matrix<T>& q) const;
+
+  /// For m >= n: overwrites the n rows of B with the X of op(R) X = B.
+  void solve_r(const Matrix<T>& b, Op op = Op::none) const;
 
   /// For m >= n: the X that minimises |A X - B|, or with a transposing `op` the X of least norm
   /// that has op(A) X = B. B is left as it is, unless X overlaps it, which is allowed.

@@ -50,6 +50,10 @@ inline std::string describe(const FactorOptions& options) {
                 options.checkpoint != nullptr ? ", a checkpoint" : "");
 }
 
+inline std::string describe(const Adoption& adoption) {
+  return concat("block ", describe(adoption.block), adoption.checks_diagonal ? "" : ", unchecked");
+}
+
 template <Scalar T>
 std::string describe(const Matrix<T>& a) {
   return concat('[', "sdcz"[static_cast<int>(local::type_of<T>())], ", ", describe(a.row_axis()),

@@ -1,4 +1,5 @@
 #include "api/arguments.hpp"
+#include "dist/inverse.hpp"
 #include "dist/solve.hpp"
 #include "power/coordinator.hpp"
 #include "rubato/cholesky.hpp"
@@ -53,6 +54,7 @@ void require_square(const char* name, const Matrix<T>& a) {
 }
 
 void require_ok(const dist::Factors& factors) {
+  factors.require_present();
   if (factors.info == 0) return;
   if (factors.plan.pivoting == Pivoting::none) {
     throw NumericalError(concat("pivot ", factors.info,
@@ -73,6 +75,14 @@ void solve_in_place(const Matrix<T>& a, const dist::Factors& factors, const Matr
   api::require_apart("solve", b, a);
   require_ok(factors);
   dist::apply_inverse(a.context().runtime(), factors, op, view_of(b));
+}
+
+template <Scalar T>
+void invert_in_place(const Matrix<T>& a, dist::Factors& factors) {
+  const dist::Call call = api::enter(a.context(), "invert", a, factors.method);
+  require_square("invert", a);
+  require_ok(factors);
+  dist::invert(a.context().runtime(), factors, view_of(a));
 }
 
 template <Scalar T>
@@ -115,6 +125,7 @@ double Factorization<T>::rcond(std::optional<double> norm_of_a) const {
   const dist::Call call = api::enter(matrix_.context(), "rcond", matrix_, norm_of_a);
   if (state_->method != Method::qr || matrix_.rows() < matrix_.cols())
     require_square("rcond", matrix_);
+  state_->require_present();
   return dist::reciprocal_condition(matrix_.context().runtime(), *state_, norm_of_a);
 }
 
@@ -128,6 +139,7 @@ template <Scalar T>
 double Factorization<T>::log_abs_det() const {
   const dist::Call call = api::enter(matrix_.context(), "log_abs_det", matrix_);
   require_square("log_abs_det", matrix_);
+  state_->require_present();
   return dist::log_abs_det(matrix_.context().runtime(), *state_);
 }
 
@@ -139,10 +151,13 @@ Cholesky<T> Cholesky<T>::factor(const Matrix<T>& a, Uplo uplo, const FactorOptio
 }
 
 template <Scalar T>
-Cholesky<T> Cholesky<T>::from_factors(const Matrix<T>& factor, Uplo uplo) {
-  const dist::Call call = api::enter(factor.context(), "Cholesky::from_factors", factor, uplo);
+Cholesky<T> Cholesky<T>::from_factors(const Matrix<T>& factor, Uplo uplo,
+                                      const Adoption& adoption) {
+  const dist::Call call =
+      api::enter(factor.context(), "Cholesky::from_factors", factor, uplo, adoption);
   require_square("Cholesky", factor);
-  auto factors = dist::adopt(factor.context().runtime(), Method::cholesky, view_of(factor), uplo);
+  auto factors =
+      dist::adopt(factor.context().runtime(), Method::cholesky, view_of(factor), adoption, uplo);
   return {factor, keep(factor.context(), std::move(factors))};
 }
 
@@ -152,22 +167,28 @@ void Cholesky<T>::solve(const Matrix<T>& b, Op op) const {
 }
 
 template <Scalar T>
+void Cholesky<T>::invert() const {
+  invert_in_place(this->factors(), this->state());
+}
+
+template <Scalar T>
 LU<T> LU<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "lu", a, options);
   return {a, keep(a.context(), run(a.context(), Method::lu, view_of(a), options))};
 }
 
 template <Scalar T>
-LU<T> LU<T>::from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots) {
+LU<T> LU<T>::from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots,
+                          const Adoption& adoption) {
   const dist::Call call =
-      api::enter(factors.context(), "LU::from_factors", factors, checksum(pivots));
+      api::enter(factors.context(), "LU::from_factors", factors, checksum(pivots), adoption);
   require(std::ssize(pivots) == std::min(factors.rows(), factors.cols()), "the factors are ",
           shape_of(factors), ", but there are ", pivots.size(), " pivots");
   for (const Index pivot : pivots) {
     require(pivot >= 1 && pivot <= factors.rows(), "pivot ", pivot, " is not a row from 1 to ",
             factors.rows());
   }
-  auto state = dist::adopt(factors.context().runtime(), Method::lu, view_of(factors));
+  auto state = dist::adopt(factors.context().runtime(), Method::lu, view_of(factors), adoption);
   state.pivots = pivots;
   return {factors, keep(factors.context(), std::move(state))};
 }
@@ -183,17 +204,24 @@ void LU<T>::solve(const Matrix<T>& b, Op op) const {
 }
 
 template <Scalar T>
+void LU<T>::invert() const {
+  invert_in_place(this->factors(), this->state());
+}
+
+template <Scalar T>
 QR<T> QR<T>::factor(const Matrix<T>& a, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "qr", a, options);
   return {a, keep(a.context(), run(a.context(), Method::qr, view_of(a), options))};
 }
 
 template <Scalar T>
-QR<T> QR<T>::from_factors(const Matrix<T>& factors, const std::vector<T>& tau) {
-  const dist::Call call = api::enter(factors.context(), "QR::from_factors", factors, checksum(tau));
+QR<T> QR<T>::from_factors(const Matrix<T>& factors, const std::vector<T>& tau,
+                          const Adoption& adoption) {
+  const dist::Call call =
+      api::enter(factors.context(), "QR::from_factors", factors, checksum(tau), adoption);
   require(std::ssize(tau) == std::min(factors.rows(), factors.cols()), "the factors are ",
           shape_of(factors), ", but tau has ", tau.size(), " entries");
-  auto state = dist::adopt(factors.context().runtime(), Method::qr, view_of(factors));
+  auto state = dist::adopt(factors.context().runtime(), Method::qr, view_of(factors), adoption);
   state.tau.assign(tau.begin(), tau.end());
   return {factors, keep(factors.context(), std::move(state))};
 }
@@ -224,6 +252,12 @@ void QR<T>::form_q(const Matrix<T>& q) const {
           ", so its first columns cannot be ", shape_of(q));
   api::require_apart("form_q", q, a);
   dist::form_q(a.context().runtime(), this->state(), view_of(q));
+}
+
+template <Scalar T>
+void QR<T>::solve_r(const Matrix<T>& b, Op op) const {
+  const Matrix<T>& a = this->factors();
+  solve_in_place(a.submatrix(0, 0, std::min(a.rows(), a.cols()), a.cols()), this->state(), b, op);
 }
 
 template <Scalar T>

@@ -81,15 +81,17 @@ Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
   return factors;
 }
 
-Factors adopt(Runtime& runtime, Method method, const View& given, Uplo uplo) {
+Factors adopt(Runtime& runtime, Method method, const View& given, const Adoption& adoption,
+              Uplo uplo) {
   const View a = lower_view(given, uplo);
-  Factors factors = set_up(runtime, method, a, uplo, {});
+  Factors factors = set_up(runtime, method, a, uplo, {.block = adoption.block});
   const Index order = std::min(a.rows.size, a.cols.size);
   factors.state = {order, {{a.all_cols(), order, order}}};
   factors.plan.pivoting.reset();
   factors.plan.column_by_column = false;
   if (factors.plan.copied) redistribute(runtime, a, factors.view());
-  factors.info = first_bad_pivot(method, DiagonalReader(runtime, factors.view()).read());
+  if (adoption.checks_diagonal)
+    factors.info = first_bad_pivot(method, DiagonalReader(runtime, factors.view()).read());
   return factors;
 }
 

@@ -23,6 +23,7 @@ struct Factors {
   Index info = 0;
   std::optional<double> norm_of_a{};
   bool is_upper = false;
+  bool is_inverted = false;  ///< Which has left no factors.
   std::vector<Index> pivots{};
   std::vector<Number> tau{};
   std::optional<Index> resumed_from{};
@@ -31,6 +32,9 @@ struct Factors {
   std::optional<PowerReport> power{};
 
   const View& view() const { return working.view; }
+  void require_present() const {
+    require(!is_inverted, "the factors are gone: invert() has overwritten them");
+  }
   /// Whether `rcond` will need the norm of A.
   bool has_rcond_of_a() const {
     return method != Method::qr && view().rows.size == view().cols.size;
@@ -50,7 +54,8 @@ Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
                const FactorOptions& options, Keeper* keeper, Attendant* attendant = nullptr);
 
 /// Takes up a matrix that is factored already. The caller adds the pivots or tau.
-Factors adopt(Runtime& runtime, Method method, const View& given, Uplo uplo = Uplo::lower);
+Factors adopt(Runtime& runtime, Method method, const View& given, const Adoption& adoption,
+              Uplo uplo = Uplo::lower);
 
 double reciprocal_condition(Runtime& runtime, const Factors& factors,
                             std::optional<double> norm_of_a);

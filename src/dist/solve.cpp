@@ -20,7 +20,32 @@ void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const V
   substitution.solve(l.adjoint(), Uplo::upper, Diag::non_unit, x);
 }
 
-void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
+void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
+  const View r = leading_square(qr.view()).with(op);
+  Substitution(runtime, r, b.cols.size)
+      .solve(r, op == Op::none ? Uplo::upper : Uplo::lower, Diag::non_unit, b);
+}
+
+void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
+  const Working tall = allocate_beside(runtime, qr.view(), b.cols.size);
+  const View top = tall.view.sub({0, qr.view().cols.size}, b.all_cols());
+  if (op == Op::none) {
+    redistribute(runtime, b, tall.view);
+    reflect(runtime, qr, true, tall.view);
+    solve_by_r(runtime, qr, op, top);
+    redistribute(runtime, top, x);
+  } else {
+    set_to_zero(runtime, tall.view);
+    redistribute(runtime, b, top);
+    solve_by_r(runtime, qr, op, top);
+    reflect(runtime, qr, false, tall.view);
+    redistribute(runtime, tall.view, x);
+  }
+}
+
+}  // namespace
+
+void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b, Index zeros) {
   const View a = lu.view().with(op);
   Team& team = runtime.team_for(b);
   Workspace workspace = team.workspace();
@@ -47,48 +72,12 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b) {
     substitution->solve(a, Uplo::lower, Diag::unit, b);
     substitution->solve(a, Uplo::upper, Diag::non_unit, b);
   } else {
-    substitution->solve(a, Uplo::lower, Diag::non_unit, b);
+    const Range rest = a.rows_from(zeros);
+    substitution->solve(a.sub(rest, rest), Uplo::lower, Diag::non_unit, b.sub(rest, b.all_cols()));
     substitution->solve(a, Uplo::upper, Diag::unit, b);
     permute();
   }
 }
-
-void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
-  const View r = leading_square(qr.view()).with(op);
-  Substitution(runtime, r, b.cols.size)
-      .solve(r, op == Op::none ? Uplo::upper : Uplo::lower, Diag::non_unit, b);
-}
-
-/// Zeros, with `diagonal` on the diagonal, in any layout.
-void set_to(Runtime& runtime, const View& a, double diagonal) {
-  Team& solo = runtime.solo(a.local.on_device());
-  solo.panel_lane().fill(a.local, 0);
-  for (Index i = 0, end = diagonal == 0 ? 0 : std::min(a.rows.size, a.cols.size); i < end;) {
-    const Range block{i, std::min(a.rows.block_end(i), a.cols.block_end(i))};
-    solo.panel_lane().fill(a.part(block, block).diagonal(), diagonal);
-    i = block.end;
-  }
-  solo.settle();
-}
-
-void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
-  const Working tall = allocate_beside(runtime, qr.view(), b.cols.size);
-  const View top = tall.view.sub({0, qr.view().cols.size}, b.all_cols());
-  if (op == Op::none) {
-    redistribute(runtime, b, tall.view);
-    reflect(runtime, qr, true, tall.view);
-    solve_by_r(runtime, qr, op, top);
-    redistribute(runtime, top, x);
-  } else {
-    set_to(runtime, tall.view, 0);
-    redistribute(runtime, b, top);
-    solve_by_r(runtime, qr, op, top);
-    reflect(runtime, qr, false, tall.view);
-    redistribute(runtime, tall.view, x);
-  }
-}
-
-}  // namespace
 
 void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b) {
   if (b.local.on_disk()) {
@@ -127,8 +116,7 @@ void apply_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& 
 void form_q(Runtime& runtime, const Factors& qr, const View& q) {
   in_pieces_that_fit(q.all_cols(), [&](Range columns) {
     const Working working = to_rows_of(runtime, qr.view(), q.columns(columns));
-    set_to(runtime, working.view, 0);
-    set_to(runtime, working.view.sub(columns, working.view.all_cols()), 1);
+    set_to_identity(runtime, working.view, columns.begin);
     reflect_identity(runtime, qr, working.view, columns.begin);
     write_back(runtime, working, q.columns(columns));
   });

@@ -97,6 +97,24 @@ Working to_rows_of(Runtime& runtime, const View& model, const View& c) {
   return working;
 }
 
+void set_to_zero(Runtime& runtime, const View& a) {
+  Team& solo = runtime.solo(a.local.on_device());
+  solo.panel_lane().fill(a.local, 0);
+  solo.settle();
+}
+
+void set_to_identity(Runtime& runtime, const View& a, Index first_column) {
+  set_to_zero(runtime, a);
+  Team& solo = runtime.solo(a.local.on_device());
+  const View square = leading_square(a.sub(a.rows_from(first_column), a.all_cols()));
+  for (Index i = 0; i < square.rows.size;) {
+    const Range block{i, std::min(square.rows.block_end(i), square.cols.block_end(i))};
+    solo.panel_lane().fill(square.part(block, block).diagonal(), 1);
+    i = block.end;
+  }
+  solo.settle();
+}
+
 void write_back(Runtime& runtime, const Working& working, const View& original) {
   if (working.copy) redistribute(runtime, working.view, original);
 }

@@ -62,6 +62,11 @@ Working allocate_beside(Runtime& runtime, const View& model, Index cols);
 /// C with the rows of `model`, in the back end's memory.
 Working to_rows_of(Runtime& runtime, const View& model, const View& c);
 
+// These two take any layout.
+void set_to_zero(Runtime& runtime, const View& a);
+/// A becomes the identity's columns from `first_column` on.
+void set_to_identity(Runtime& runtime, const View& a, Index first_column);
+
 /// Brings the results in a copy back to the caller's matrix.
 void write_back(Runtime& runtime, const Working& working, const View& original);
 

@@ -38,6 +38,7 @@ void save_factors(const std::string& path, const Factorization<T>& factors, bool
   const Matrix<T>& a = factors.factors();
   const dist::Call call = api::enter(a.context(), "save_factors", path, a, of_transpose);
   const dist::Factors& state = factors.state();
+  state.require_present();
   if (state.method == Method::cholesky && state.info != 0) {
     throw NumericalError("a failed Cholesky factorization has no factor to save");
   }

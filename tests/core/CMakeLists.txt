@@ -5,7 +5,7 @@ add_library(rubato_checked STATIC ../checked/clique.cpp ../checked/platform.cpp
 target_link_libraries(rubato_checked PUBLIC rubato_dense)
 
 # The same tests run on the CPU and the checked back end, and on a real GPU.
-add_library(rubato_shared_tests OBJECT factorizations_test.cpp kernels_test.cpp
+add_library(rubato_shared_tests OBJECT factorizations_test.cpp inverse_test.cpp kernels_test.cpp
                                        numerical_faults_test.cpp operations_test.cpp
                                        out_of_core_test.cpp pivoting_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)

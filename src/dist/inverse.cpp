@@ -1,0 +1,113 @@
+// Both inverses are found by rows, as LAPACK's are, which makes X A - I small. They skip the
+// identity's zeros, and so take LAPACK's count of operations.
+#include "dist/inverse.hpp"
+
+#include "dist/multiply.hpp"
+#include "dist/redistribute.hpp"
+#include "dist/solve.hpp"
+#include "dist/strips.hpp"
+#include "dist/substitution.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// A new matrix that is dealt as A is: in the same memory if there is room, or else further away.
+Working twin_of(Runtime& runtime, View a) {
+  for (;;) {
+    a.local.data = nullptr;
+    try {
+      return allocate(runtime, a);
+    } catch (const OutOfMemory&) {
+      if (a.local.on_disk()) throw;
+      a.local.memory = a.local.on_device() ? Memory::host : Memory::scratch;
+    }
+  }
+}
+
+Index rows_at_once(Runtime& runtime, const View& a) {
+  return std::max(runtime.tuning().block.most, a.cols.block);
+}
+
+/// Some columns of the identity, with the rows of `model`.
+Working identity_beside(Runtime& runtime, const View& model, Range columns) {
+  Working x = allocate_beside(runtime, model, columns.size());
+  set_to_identity(runtime, x.view, columns.begin);
+  return x;
+}
+
+void invert_lu(Runtime& runtime, const Factors& lu, const View& inverse) {
+  for (const Range some : pieces_of(inverse.all_cols(), rows_at_once(runtime, lu.view()))) {
+    in_pieces_that_fit(some, [&](Range rows) {
+      const Working x = identity_beside(runtime, lu.view().t(), rows);
+      solve_by_lu(runtime, lu, Op::transpose, x.view, rows.begin);
+      redistribute(runtime, x.view, inverse.t().columns(rows));
+    });
+  }
+}
+
+/// Y = inv(L), with its zeros. It may be L itself, since the last rows come first.
+void invert_lower(Runtime& runtime, const View& l, const View& y) {
+  const Index n = l.rows.size;
+  for (const Range from_end : pieces_of({0, n}, rows_at_once(runtime, l))) {
+    in_pieces_that_fit(from_end, [&](Range piece) {
+      const Range rows{n - piece.end, n - piece.begin};
+      const Range leading{0, rows.end};
+      const View u = l.sub(leading, leading).t();
+      const Working x = identity_beside(runtime, l.t(), rows);
+      Substitution(runtime, u, rows.size())
+          .solve(u, Uplo::upper, Diag::non_unit, x.view.sub(leading, x.view.all_cols()));
+      redistribute(runtime, x.view, y.t().columns(rows));
+    });
+  }
+}
+
+/// Makes the diagonal of a square on the host real, and gives it the entries above that of `other`.
+void keep_upper_triangle(Runtime& runtime, const View& square, const View& other) {
+  View shape = square;
+  shape.local.data = nullptr;
+  const Working kept = allocate(runtime, shape);
+  redistribute(runtime, other, kept.view);
+  local::with_scalar(square.type(), [&]<class T>(T) {
+    for (Index j = 0; j < square.local.cols; ++j) {
+      const Index column = square.cols.global(j);
+      const Index above = square.rows.local(column);
+      T* const entries = square.local.col_range(j, j + 1).template as<T>();
+      std::copy_n(kept.view.local.col_range(j, j + 1).template as<T>(), above, entries);
+      if (square.rows.is_mine(column)) entries[above] = std::real(entries[above]);
+    }
+  });
+}
+
+/// inv(L L^H) is Y^H Y. Solving for the identity and keeping a triangle would be less stable.
+void multiply_into_lower(Runtime& runtime, const View& y, const View& a) {
+  for (const Range some : pieces_of(a.all_cols(), rows_at_once(runtime, y))) {
+    in_pieces_that_fit(some, [&](Range rows) {
+      const Range leading{0, rows.end};
+      const View below = y.sub(y.rows_from(rows.begin), leading);
+      const Working x = allocate(runtime, shape_on(*a.grid, a.type(), rows.size(), rows.end,
+                                                   runtime.tuning().block.least, Memory::host));
+      multiply(runtime, 1, below.columns(rows).adjoint(), below, 0, x.view);
+      keep_upper_triangle(runtime, x.view.columns(rows), a.sub(rows, rows));
+      redistribute(runtime, x.view, a.sub(rows, leading));
+    });
+  }
+}
+
+}  // namespace
+
+void invert(Runtime& runtime, Factors& factors, const View& given) {
+  const std::optional<Working> twin =
+      factors.plan.copied ? std::nullopt : std::optional(twin_of(runtime, factors.view()));
+  factors.is_inverted = true;
+  if (factors.method == Method::lu) {
+    invert_lu(runtime, factors, twin ? twin->view : given);
+    if (twin) write_back(runtime, *twin, given);
+  } else {
+    const View& y = twin ? twin->view : factors.view();
+    invert_lower(runtime, factors.view(), y);
+    multiply_into_lower(runtime, y, factors.is_upper ? given.t() : given);
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Rubato VERSION 0.1.0 LANGUAGES CXX
+project(Rubato VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Distributed dense Cholesky, LU and QR for GPU clusters")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -8,17 +8,30 @@ endif()
 
 option(RUBATO_CUDA "Build the GPU back end if a CUDA toolkit is found" ON)
 option(RUBATO_WERROR "Treat warnings as errors" OFF)
-option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(RUBATO_APPS "Build the programs and examples" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL OR CMAKE_Fortran_COMPILER_LOADED)
+  option(RUBATO_FORTRAN "Build the Fortran module if a compiler is found" ON)
+endif()
+# Within another project, BUILD_TESTING means that project's tests.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+else()
+  set(BUILD_TESTING OFF)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(src)
-add_subdirectory(apps)
-add_subdirectory(examples)
-install(DIRECTORY scripts/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/rubato USE_SOURCE_PERMISSIONS)
-if(BUILD_TESTING AND GTest_FOUND)
+if(RUBATO_APPS)
+  add_subdirectory(apps)
+  add_subdirectory(examples)
+  install(DIRECTORY scripts/slurm examples DESTINATION ${CMAKE_INSTALL_DATADIR}/rubato
+          USE_SOURCE_PERMISSIONS)
+endif()
+include(cmake/Package.cmake)
+if(BUILD_TESTING AND RUBATO_APPS AND GTest_FOUND)
   enable_testing()
   add_subdirectory(tests)
 endif()

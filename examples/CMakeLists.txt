@@ -1,2 +1,33 @@
-add_executable(capacitance capacitance.cpp)
-target_link_libraries(capacitance PRIVATE Rubato::rubato)
+# Part of Rubato's build, and also a project of its own that uses an installed Rubato.
+cmake_minimum_required(VERSION 3.25)
+if(NOT TARGET Rubato::rubato)
+  project(RubatoExamples C CXX)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
+  find_package(Rubato 0.1 REQUIRED)
+endif()
+
+foreach(example capacitance gaussian_process)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE Rubato::rubato)
+endforeach()
+
+add_executable(polynomial_fit polynomial_fit.c)
+target_link_libraries(polynomial_fit PRIVATE Rubato::rubato m)
+
+if(TARGET Rubato::fortran)
+  add_executable(integral_equation integral_equation.f90)
+  target_link_libraries(integral_equation PRIVATE Rubato::fortran)
+endif()
+
+find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack)
+if(SCALAPACK_LIBRARY)
+  add_executable(plain_scalapack plain_scalapack.c)
+  target_link_libraries(plain_scalapack PRIVATE ${SCALAPACK_LIBRARY} MPI::MPI_C m)
+  # The same program, with Rubato ahead of ScaLAPACK.
+  add_executable(relinked_scalapack plain_scalapack.c)
+  target_link_libraries(relinked_scalapack PRIVATE Rubato::scalapack ${SCALAPACK_LIBRARY} MPI::MPI_C m)
+endif()

@@ -15,7 +15,7 @@ from pathlib import Path
 
 
 def sources_of(unit: Path) -> set[Path]:
-    included = re.findall(r'^#include "(/.*\.cpp)"', unit.read_text(), re.MULTILINE)
+    included = re.findall(r'^#include "(/.*\.c(?:pp)?)"', unit.read_text(), re.MULTILINE)
     return {Path(source).resolve() for source in included or [unit]}
 
 

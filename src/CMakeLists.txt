@@ -3,18 +3,36 @@ add_subdirectory(dist)
 add_subdirectory(power)
 add_subdirectory(api)
 add_subdirectory(io)
+add_subdirectory(bindings/c)
 
-add_library(rubato SHARED)
-add_library(Rubato::rubato ALIAS rubato)
-target_link_libraries(rubato PUBLIC MPI::MPI_CXX
-                      PRIVATE rubato_local rubato_dist rubato_knobs rubato_power rubato_api rubato_io)
-target_include_directories(rubato PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(rubato PUBLIC cxx_std_20)
+# For code that is linked into programs of either library below.
+add_library(rubato_headers INTERFACE)
+target_include_directories(rubato_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(rubato_headers INTERFACE MPI::MPI_CXX)
 
-if(RUBATO_HAS_CUDA)
-  add_dependencies(rubato rubato_cuda)
+function(rubato_library name)
+  add_library(${name} SHARED ${ARGN})
+  # An installed package finds the MPI for its user's languages.
+  target_link_libraries(${name} PUBLIC $<BUILD_INTERFACE:rubato_headers> PRIVATE
+    rubato_local rubato_dist rubato_knobs rubato_power rubato_api rubato_io rubato_c)
+  target_include_directories(${name} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(${name} PUBLIC cxx_std_20)
+  if(RUBATO_HAS_CUDA)
+    add_dependencies(${name} rubato_cuda)
+  endif()
+endfunction()
+
+rubato_library(rubato)
+rubato_export_by(rubato ${CMAKE_CURRENT_SOURCE_DIR}/public.map)
+rubato_publish(rubato AS rubato)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+
+# The same code with all of its symbols, for the benchmark, the simulator and the tests.
+rubato_library(rubato_internal)
+if(RUBATO_HAS_APPS)
+  install(TARGETS rubato_internal)
+else()
+  set_target_properties(rubato_internal PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-install(TARGETS rubato)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rubato TYPE INCLUDE)
+add_subdirectory(bindings)

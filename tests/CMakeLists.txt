@@ -5,17 +5,21 @@ file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/support/mpi.env RUBATO_TEST_ENVIRONMENT
 set(run_pytest -B -m pytest -q -rs -p no:cacheprovider)
 
 add_library(rubato_test_main STATIC support/main.cpp)
-target_link_libraries(rubato_test_main PUBLIC rubato GTest::gtest)
+target_link_libraries(rubato_test_main PUBLIC rubato_headers GTest::gtest)
 target_include_directories(rubato_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 
 # All that the sanitizers' preset has to build.
 add_custom_target(sanitized_tests)
 
-# Builds bin/test_<name> and runs it under CTest once for each count of RANKS.
+# Builds bin/test_<name> and runs it under CTest once for each count of RANKS. It may use the
+# library's internals, unless it is to see it FROM_OUTSIDE.
 function(rubato_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;RANKS;USES;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 test FROM_OUTSIDE "" "SOURCES;RANKS;USES;LABELS")
   add_executable(test_${name} ${test_SOURCES})
   target_link_libraries(test_${name} PRIVATE rubato_test_main ${test_USES})
+  if(NOT test_FROM_OUTSIDE)
+    target_link_libraries(test_${name} PRIVATE rubato_internal)
+  endif()
   rubato_optimize_lightly(test_${name})
   if(sanitize IN_LIST test_LABELS)
     add_dependencies(sanitized_tests test_${name})
@@ -33,6 +37,7 @@ endfunction()
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(app)
+add_subdirectory(linking)
 add_subdirectory(power)
 add_subdirectory(bench)
 add_subdirectory(sim)

@@ -5,7 +5,7 @@ add_library(rubato_bench STATIC
   kernels/lapack.cpp kernels/lu_swaps.cpp kernels/panel.cpp kernels/rig.cpp kernels/row_swaps.cpp
   kernels/swap.cpp kernels/swap_check.cpp kernels/workspace_meter.cpp)
 target_include_directories(rubato_bench PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(rubato_bench PUBLIC rubato_app_common
+target_link_libraries(rubato_bench PUBLIC rubato_app_common rubato_internal
                       PRIVATE rubato_machine LAPACK::LAPACK ${CMAKE_DL_LIBS})
 
 add_executable(rubato-bench main.cpp)
@@ -18,7 +18,7 @@ function(rubato_bench_module name source)
   set(module rubato_bench_${name})
   add_library(${module} MODULE ${source})
   target_include_directories(${module} PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(${module} PRIVATE rubato ${ARGN})
+  target_link_libraries(${module} PRIVATE rubato_internal ${ARGN})
   add_dependencies(rubato-bench ${module})
   install(TARGETS ${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()

@@ -53,27 +53,13 @@ void require_square(const char* name, const Matrix<T>& a) {
   require(a.rows() == a.cols(), name, " needs a square matrix, not ", shape_of(a));
 }
 
-void require_ok(const dist::Factors& factors) {
-  factors.require_present();
-  if (factors.info == 0) return;
-  if (factors.plan.pivoting == Pivoting::none) {
-    throw NumericalError(concat("pivot ", factors.info,
-                                " is exactly zero: the matrix is singular, or needs pivoting"));
-  }
-  throw NumericalError(
-      factors.method == Method::cholesky
-          ? concat("the matrix is not positive definite: its leading minor of order ", factors.info,
-                   " is not")
-          : concat("the matrix is singular: pivot ", factors.info, " is exactly zero"));
-}
-
 template <Scalar T>
 void solve_in_place(const Matrix<T>& a, const dist::Factors& factors, const Matrix<T>& b, Op op) {
   const dist::Call call = api::enter(a.context(), "solve", a, factors.method, b, op);
   require_square("solve", a);
   require(b.rows() == a.rows(), "solve: A is ", shape_of(a), " and B is ", shape_of(b));
   api::require_apart("solve", b, a);
-  require_ok(factors);
+  factors.require_ok();
   dist::apply_inverse(a.context().runtime(), factors, op, view_of(b));
 }
 
@@ -81,7 +67,7 @@ template <Scalar T>
 void invert_in_place(const Matrix<T>& a, dist::Factors& factors) {
   const dist::Call call = api::enter(a.context(), "invert", a, factors.method);
   require_square("invert", a);
-  require_ok(factors);
+  factors.require_ok();
   dist::invert(a.context().runtime(), factors, view_of(a));
 }
 
@@ -267,7 +253,7 @@ void QR<T>::solve(const Matrix<T>& b, const Matrix<T>& x, Op op) const {
   require(a.rows() >= a.cols(), "QR::solve: A is ", shape_of(a),
           "; use least_squares for a wide one");
   check_least_squares(op == Op::none ? a : a.transposed(), b, x);
-  require_ok(this->state());
+  this->state().require_ok();
   dist::solve_by_qr(a.context().runtime(), this->state(), op, view_of(b), view_of(x));
 }
 

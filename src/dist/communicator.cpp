@@ -10,8 +10,6 @@
 
 namespace rubato::dist {
 
-namespace {
-
 bool mpi_is_running() {
   int started = 0;
   int finished = 0;
@@ -19,8 +17,6 @@ bool mpi_is_running() {
   MPI_Finalized(&finished);
   return started != 0 && finished == 0;
 }
-
-}  // namespace
 
 void check_mpi(int status) {
   if (status == MPI_SUCCESS) return;

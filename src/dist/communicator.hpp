@@ -12,6 +12,9 @@
 
 namespace rubato::dist {
 
+/// Between MPI_Init and MPI_Finalize.
+bool mpi_is_running();
+
 /// Throws CommunicationError unless `status` is MPI_SUCCESS.
 void check_mpi(int status);
 

@@ -33,6 +33,24 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 
 }  // namespace
 
+void Factors::require_present() const {
+  require(!is_inverted, "the factors are gone: invert() has overwritten them");
+}
+
+void Factors::require_ok() const {
+  require_present();
+  if (info == 0) return;
+  if (plan.pivoting == Pivoting::none) {
+    throw NumericalError(
+        concat("pivot ", info, " is exactly zero: the matrix is singular, or needs pivoting"));
+  }
+  throw NumericalError(
+      method == Method::cholesky
+          ? concat("the matrix is not positive definite: its leading minor of order ", info,
+                   " is not")
+          : concat("the matrix is singular: pivot ", info, " is exactly zero"));
+}
+
 bool is_ferried(Runtime& runtime, const View& a, const Factors& factors) {
   return factors.plan.copied && !factors.plan.out_of_core && !factors.resumed_from &&
          !runtime.backend_team(factors.view()).reaches(a.local) && a.is_dealt_like(factors.view());

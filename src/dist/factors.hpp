@@ -32,9 +32,9 @@ struct Factors {
   std::optional<PowerReport> power{};
 
   const View& view() const { return working.view; }
-  void require_present() const {
-    require(!is_inverted, "the factors are gone: invert() has overwritten them");
-  }
+  void require_present() const;
+  /// Also throws NumericalError unless `info` is 0.
+  void require_ok() const;
   /// Whether `rcond` will need the norm of A.
   bool has_rcond_of_a() const {
     return method != Method::qr && view().rows.size == view().cols.size;

@@ -36,7 +36,7 @@ class Run:
         assert "solved" not in self.stdout
 
 
-def launch(*command, env=None):
+def launch(*command, env=None, time_limit=TIME_LIMIT):
     with subprocess.Popen(
         [str(word) for word in command],
         env=os.environ | MPI_SETTINGS | (env or {}),
@@ -46,7 +46,7 @@ def launch(*command, env=None):
         text=True,
     ) as process:
         try:
-            stdout, stderr = process.communicate(timeout=TIME_LIMIT)
+            stdout, stderr = process.communicate(timeout=time_limit)
         except subprocess.TimeoutExpired:
             process.terminate()  # Killing mpirun would orphan its ranks.
             raise

@@ -2,7 +2,7 @@ add_library(rubato_dense STATIC dense.cpp)
 target_link_libraries(rubato_dense PUBLIC rubato_test_main LAPACK::LAPACK)
 add_library(rubato_checked STATIC ../checked/clique.cpp ../checked/platform.cpp
                                   ../checked/race_detector.cpp checked_rig.cpp)
-target_link_libraries(rubato_checked PUBLIC rubato_dense)
+target_link_libraries(rubato_checked PUBLIC rubato_dense rubato_internal)
 
 # The same tests run on the CPU and the checked back end, and on a real GPU.
 add_library(rubato_shared_tests OBJECT factorizations_test.cpp inverse_test.cpp kernels_test.cpp

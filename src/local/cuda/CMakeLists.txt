@@ -6,6 +6,7 @@ target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cuso
                                           ${CMAKE_DL_LIBS})
 target_compile_options(rubato_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 target_link_options(rubato_cuda PRIVATE LINKER:--no-undefined)
+rubato_export_only(rubato_cuda rubato_cuda_platform)
 
 if(RUBATO_HAS_NCCL)
   target_compile_definitions(rubato_cuda PRIVATE RUBATO_HAS_NCCL)

@@ -1,0 +1,176 @@
+/* The C interface, for C99 and later. It follows the C++ one, whose headers say more of each call.
+ *
+ * Calls are collective over the context's communicator unless they are marked as local, and then
+ * return the same status on every rank. No exception leaves them. Indices count from 0.
+ */
+#ifndef RUBATO_H
+#define RUBATO_H
+
+#include <mpi.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+  RUBATO_SUCCESS,
+  RUBATO_INVALID_ARGUMENT, /* Nothing has been changed. */
+  RUBATO_NUMERICAL_ERROR,  /* The matrix is singular, or not positive definite. */
+  RUBATO_OUT_OF_MEMORY,
+  RUBATO_DEVICE_ERROR,
+  RUBATO_IO_ERROR,
+  RUBATO_COMMUNICATION_ERROR, /* This one may reach some ranks only. */
+  RUBATO_OTHER_ERROR
+} rubato_status;
+
+/* Local: why this thread's last call that failed did so. It is valid until another fails. */
+const char* rubato_last_error(void);
+const char* rubato_version(void);
+
+/* The values of the `int` arguments named type, memory, op, uplo, side and kind. No two are the
+ * same, so that a mix-up is refused. */
+enum { RUBATO_FLOAT = 10, RUBATO_DOUBLE, RUBATO_COMPLEX_FLOAT, RUBATO_COMPLEX_DOUBLE };
+enum { RUBATO_HOST = 20, RUBATO_PINNED, RUBATO_DEVICE, RUBATO_SCRATCH };
+enum { RUBATO_NO_TRANSPOSE = 30, RUBATO_TRANSPOSE, RUBATO_ADJOINT };
+enum { RUBATO_LOWER = 40, RUBATO_UPPER };
+enum { RUBATO_LEFT = 50, RUBATO_RIGHT };
+enum { RUBATO_ONE_NORM = 60, RUBATO_INFINITY_NORM, RUBATO_FROBENIUS_NORM, RUBATO_MAX_NORM };
+
+/* Handles. One that is {0} is empty, as a failed call leaves its result. They may be destroyed in
+ * any order, also after MPI_Finalize, and destroying one empties it. A call that is given an empty
+ * one as its first cannot tell the other ranks. */
+typedef struct {
+  struct rubato_options_state* state;
+} rubato_options;
+typedef struct {
+  struct rubato_context_state* state;
+} rubato_context;
+typedef struct {
+  struct rubato_matrix_state* state;
+} rubato_matrix;
+typedef struct {
+  struct rubato_factors_state* state;
+} rubato_factors;
+
+void rubato_options_destroy(rubato_options* options);
+void rubato_context_destroy(rubato_context* context);
+void rubato_matrix_destroy(rubato_matrix* matrix);
+void rubato_factors_destroy(rubato_factors* factors);
+
+/* Options. These are local, and fill an empty handle. What is not set comes from RUBATO_*
+ * variables. A setting that is refused makes rubato_context_create fail too, on every rank. */
+
+/* With the names and values of the command line: "device-memory", "8G". */
+rubato_status rubato_options_set(rubato_options* options, const char* name, const char* value);
+/* Rank 0 then calls `log` with each warning. The library itself never prints. */
+rubato_status rubato_options_set_log(rubato_options* options,
+                                     void (*log)(const char* warning, void* user), void* user);
+
+/* Contexts. Rank r is in row r / cols and column r % cols of the grid. */
+
+typedef struct {
+  int rows, cols;
+  int row, col; /* This rank's place. */
+} rubato_grid;
+
+/* The global fields of a ScaLAPACK descriptor. */
+typedef struct {
+  int64_t rows, cols;
+  int64_t row_block, col_block;
+  int row_source, col_source;
+} rubato_layout;
+
+/* This rank's entries. Its column-major array has `rows` x `cols` of them. */
+typedef struct {
+  int64_t rows, cols;
+} rubato_share;
+
+/* `options` may be empty. */
+rubato_status rubato_context_create(MPI_Comm comm, rubato_options options, rubato_context* context);
+rubato_status rubato_context_create_f(MPI_Fint comm, rubato_options options,
+                                      rubato_context* context);
+
+/* These three are local. The layout has blocks that suit the grid and back end. */
+rubato_status rubato_context_grid(rubato_context context, rubato_grid* grid);
+rubato_status rubato_context_layout(rubato_context context, int64_t rows, int64_t cols,
+                                    rubato_layout* layout);
+rubato_status rubato_context_share(rubato_context context, rubato_layout layout,
+                                   rubato_share* share);
+
+/* Matrices. */
+
+typedef struct {
+  int type, memory;
+  int64_t rows, cols;
+  rubato_share share;
+  void* data; /* Not for the host to read if the memory is RUBATO_DEVICE or RUBATO_SCRATCH. */
+  int64_t ld;
+} rubato_matrix_info;
+
+/* A new matrix of zeros. */
+rubato_status rubato_matrix_create(rubato_context context, int type, rubato_layout layout,
+                                   int memory, rubato_matrix* matrix);
+/* The caller's array, without a copy. It must have room for `cols` columns, `ld` apart. */
+rubato_status rubato_matrix_view(rubato_context context, int type, rubato_layout layout, void* data,
+                                 int64_t ld, int64_t cols, int memory, rubato_matrix* matrix);
+/* The same entries as the m x n that start at (i, j). */
+rubato_status rubato_submatrix(rubato_matrix matrix, int64_t i, int64_t j, int64_t m, int64_t n,
+                               rubato_matrix* part);
+
+/* These three are local. An index is -1 if this rank has no such row or column. */
+rubato_status rubato_matrix_describe(rubato_matrix matrix, rubato_matrix_info* info);
+int64_t rubato_global_row(rubato_matrix matrix, int64_t local_row);
+int64_t rubato_global_col(rubato_matrix matrix, int64_t local_col);
+
+/* `name` is a file or a generated matrix, such as "gen:spd:1000". */
+rubato_status rubato_read_matrix(rubato_context context, const char* name, int type, int memory,
+                                 rubato_matrix* matrix);
+rubato_status rubato_write_matrix(rubato_matrix matrix, const char* path);
+
+/* to = op(from), in any layouts and memories. */
+rubato_status rubato_copy(rubato_matrix from, rubato_matrix to, int op);
+rubato_status rubato_norm(rubato_matrix matrix, int kind, double* norm);
+/* C = alpha op(A) op(B) + beta C. The two scalars are on the host, in the matrices' type. */
+rubato_status rubato_gemm(int op_a, int op_b, const void* alpha, rubato_matrix a, rubato_matrix b,
+                          const void* beta, rubato_matrix c);
+
+/* Factorizations, in place and in LAPACK's storage. With RUBATO_NUMERICAL_ERROR they still give a
+ * handle, whose report has LAPACK's "info". */
+
+rubato_status rubato_cholesky(rubato_matrix a, int uplo, rubato_factors* factors);
+rubato_status rubato_lu(rubato_matrix a, rubato_factors* factors);
+rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors);
+/* X minimises |A X - B|, or has the least norm if A is wide. It is then A's transpose that is
+ * factored. */
+rubato_status rubato_least_squares(rubato_matrix a, rubato_matrix b, rubato_matrix x,
+                                   rubato_factors* factors);
+
+/* After Cholesky or LU: B becomes the X of op(A) X = B, or the factors become inv(A). */
+rubato_status rubato_solve(rubato_factors factors, int op, rubato_matrix b);
+rubato_status rubato_invert(rubato_factors factors);
+
+/* After QR. */
+rubato_status rubato_qr_solve(rubato_factors factors, int op, rubato_matrix b, rubato_matrix x);
+rubato_status rubato_apply_q(rubato_factors factors, int side, int op, rubato_matrix c);
+rubato_status rubato_form_q(rubato_factors factors, rubato_matrix q);
+
+rubato_status rubato_rcond(rubato_factors factors, double* rcond);
+rubato_status rubato_log_abs_det(rubato_factors factors, double* log_abs_det);
+
+/* The rest are local. */
+
+/* All of LAPACK's IPIV, which counts from 1, or TAU. `room` must be at least min(m, n). */
+rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t room);
+rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t room);
+
+/* An entry of the report, such as "seconds" or "backend". A number that was not measured is NaN.
+ * A text lasts as long as the handle. */
+rubato_status rubato_report_number(rubato_factors factors, const char* name, double* number);
+rubato_status rubato_report_text(rubato_factors factors, const char* name, const char** text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,224 @@
+// Factorizations, solves and the report in C.
+#include <chrono>
+#include <cmath>
+
+#include "bindings/c/handles.hpp"
+#include "dist/factors.hpp"
+
+using namespace rubato;
+using namespace rubato::c;
+
+namespace {
+
+struct Measures {
+  double seconds;
+  std::optional<double> joules;
+};
+
+template <Scalar T>
+void write_report(rubato_factors_state& state, const Factorization<T>& factors,
+                  const Measures& measures) {
+  const Plan& plan = factors.plan();
+  const Method method = factors.state().method;
+  const Index m = factors.factors().rows();
+  const Index n = factors.factors().cols();
+  const Context& context = state.context;
+  const local::Ledger& ledger = context.runtime().ledger();
+  const std::optional<RankPower> use =
+      factors.power() ? factors.power()->ranks.at(context.rank()) : std::nullopt;
+  state.numbers = {
+      {"info", factors.info()},
+      {"m", m},
+      {"n", n},
+      {"block", plan.block},
+      {"seconds", measures.seconds},
+      {"gflops", operation_count(method, m, n, is_complex<T>) / measures.seconds / 1e9},
+      {"slabs", plan.slabs},
+      {"bytes_moved", factors.bytes_moved()},
+      {"peak_host_bytes", ledger.host.peak},
+      {"peak_device_bytes", ledger.device.peak},
+      {"joules", measures.joules.value_or(NAN)},
+      {"mean_clock", use ? use->backend.mean : NAN}};
+  std::string warnings;
+  for (const std::string& warning : context.warnings()) warnings += warning + '\n';
+  state.texts = {{"method", to_string(method)},
+                 {"grid", to_string(plan.grid)},
+                 {"backend", to_string(plan.backend)},
+                 {"transport", to_string(plan.transport)},
+                 {"panel", to_string(plan.panel)},
+                 {"pivoting", plan.pivoting ? to_string(*plan.pivoting) : ""},
+                 {"warnings", warnings}};
+}
+
+/// Fills the handle with what `factor(a, checked)` returns, where `checked` is what `check` does.
+template <class Check, class Factor>
+rubato_status make_factors(rubato_matrix matrix, rubato_factors* handle, Check check,
+                           Factor factor) {
+  using Clock = std::chrono::steady_clock;
+  clear(handle);
+  return with_matrix(matrix, [&]<class T>(const Matrix<T>& a) {
+    const Context& context = a.context();
+    const auto checked = agreed(context, [&] {
+      given(handle, "factors");
+      return check(a);
+    });
+    std::optional<EnergyMeter> meter;
+    if (context.runtime().options().power.value_or(PowerMode::off) != PowerMode::off)
+      meter.emplace(context);
+    const Clock::time_point began = Clock::now();
+    const auto factors = factor(a, checked);
+    const std::chrono::duration<double> elapsed = Clock::now() - began;
+    const Measures measures{context.runtime().comm().largest(elapsed.count()),
+                            meter ? meter->read().job.total() : std::nullopt};
+    handle->state = new rubato_factors_state{context, AnyMethod<T>(factors), {}, {}};
+    write_report(*handle->state, factors, measures);
+    factors.state().require_ok();
+  });
+}
+
+constexpr auto no_check = [](const auto& /*a*/) { return 0; };
+
+/// Calls `work(factors, T{})`, which says by its constraints what methods it is for.
+template <class Work>
+rubato_status with_factors(rubato_factors handle, const char* name, Work work) {
+  const auto call = [&]<template <Scalar> class Kind, class T>(const Kind<T>& factors) {
+    if constexpr (std::invocable<Work, const Kind<T>&, T>) {
+      work(factors, T{});
+    } else {
+      throw InvalidArgument(concat(name, " is not for ", handle.state->texts.at("method")));
+    }
+  };
+  return guarded([&] {
+    std::visit([&](const auto& any_method) { std::visit(call, any_method); },
+               state_of(handle, "the factors").factors);
+  });
+}
+
+template <class Factored>
+concept Invertible = requires(Factored factors) {
+  factors.invert();
+};
+
+template <class Value, class Out>
+void copy_out(const std::vector<Value>& values, Out* out, int64_t room) {
+  require(room >= std::ssize(values), "there is room for ", room, " entries, but there are ",
+          values.size());
+  if (!values.empty()) std::ranges::copy(values, given(out, "the array"));
+}
+
+template <class Entries>
+const auto& entry_of(const Entries& entries, const char* name, const char* kind) {
+  const auto entry = entries.find(given(name, "the name"));
+  if (entry != entries.end()) return entry->second;
+  std::string names;
+  for (const auto& each : entries) names += concat(names.empty() ? "" : ", ", each.first);
+  throw InvalidArgument(concat("the report has no ", kind, " \"", name, "\"; it has ", names));
+}
+
+}  // namespace
+
+void rubato_factors_destroy(rubato_factors* factors) { destroy(factors); }
+
+rubato_status rubato_cholesky(rubato_matrix a, int uplo, rubato_factors* factors) {
+  return make_factors(
+      a, factors,
+      [&](const auto&) { return constant<Uplo>(uplo, RUBATO_LOWER, RUBATO_UPPER, "a triangle"); },
+      [](const auto& matrix, Uplo triangle) { return cholesky(matrix, triangle); });
+}
+
+rubato_status rubato_lu(rubato_matrix a, rubato_factors* factors) {
+  return make_factors(a, factors, no_check, [](const auto& matrix, int) { return lu(matrix); });
+}
+
+rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors) {
+  return make_factors(a, factors, no_check, [](const auto& matrix, int) { return qr(matrix); });
+}
+
+rubato_status rubato_least_squares(rubato_matrix a, rubato_matrix b, rubato_matrix x,
+                                   rubato_factors* factors) {
+  return make_factors(
+      a, factors,
+      [&]<class T>(const Matrix<T>&) {
+        return std::pair(matrix_of<T>(b, "B"), matrix_of<T>(x, "X"));
+      },
+      [](const auto& matrix, const auto& sides) {
+        return least_squares(matrix, sides.first, sides.second);
+      });
+}
+
+rubato_status rubato_solve(rubato_factors factors, int op, rubato_matrix b) {
+  return with_factors(factors, "rubato_solve", [&]<class T>(const Invertible auto& its, T) {
+    const auto [sides, how] = agreed(factors.state->context,
+                                     [&] { return std::pair(matrix_of<T>(b, "B"), op_from(op)); });
+    its.solve(sides, how);
+  });
+}
+
+rubato_status rubato_invert(rubato_factors factors) {
+  return with_factors(factors, "rubato_invert",
+                      [](const Invertible auto& its, auto) { its.invert(); });
+}
+
+rubato_status rubato_qr_solve(rubato_factors factors, int op, rubato_matrix b, rubato_matrix x) {
+  return with_factors(factors, "rubato_qr_solve", [&]<class T>(const QR<T>& its, T) {
+    const auto [sides, solution, how] = agreed(factors.state->context, [&] {
+      return std::tuple(matrix_of<T>(b, "B"), matrix_of<T>(x, "X"), op_from(op));
+    });
+    its.solve(sides, solution, how);
+  });
+}
+
+rubato_status rubato_apply_q(rubato_factors factors, int side, int op, rubato_matrix c) {
+  return with_factors(factors, "rubato_apply_q", [&]<class T>(const QR<T>& its, T) {
+    const auto [target, how, from] = agreed(factors.state->context, [&] {
+      return std::tuple(matrix_of<T>(c, "C"), op_from(op),
+                        constant<Side>(side, RUBATO_LEFT, RUBATO_RIGHT, "a side"));
+    });
+    its.apply_q(target, how, from);
+  });
+}
+
+rubato_status rubato_form_q(rubato_factors factors, rubato_matrix q) {
+  return with_factors(factors, "rubato_form_q", [&]<class T>(const QR<T>& its, T) {
+    its.form_q(agreed(factors.state->context, [&] { return matrix_of<T>(q, "Q"); }));
+  });
+}
+
+rubato_status rubato_rcond(rubato_factors factors, double* rcond) {
+  return with_factors(factors, "rubato_rcond", [&](const auto& its, auto) {
+    agreed(factors.state->context, [&] { given(rcond, "rcond"); });
+    *rcond = its.rcond();
+  });
+}
+
+rubato_status rubato_log_abs_det(rubato_factors factors, double* log_abs_det) {
+  return with_factors(factors, "rubato_log_abs_det", [&](const auto& its, auto) {
+    agreed(factors.state->context, [&] { given(log_abs_det, "log_abs_det"); });
+    *log_abs_det = its.log_abs_det();
+  });
+}
+
+rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t room) {
+  return with_factors(factors, "rubato_pivots",
+                      [&]<class T>(const LU<T>& its, T) { copy_out(its.pivots(), pivots, room); });
+}
+
+rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t room) {
+  return with_factors(factors, "rubato_tau", [&]<class T>(const QR<T>& its, T) {
+    require(static_cast<local::Type>(type_from(type)) == local::type_of<T>(),
+            "tau has another scalar type than the factors");
+    copy_out(its.tau(), static_cast<T*>(tau), room);
+  });
+}
+
+rubato_status rubato_report_number(rubato_factors factors, const char* name, double* number) {
+  return guarded([&] {
+    *given(number, "number") = entry_of(state_of(factors, "the factors").numbers, name, "number");
+  });
+}
+
+rubato_status rubato_report_text(rubato_factors factors, const char* name, const char** text) {
+  return guarded([&] {
+    *given(text, "text") = entry_of(state_of(factors, "the factors").texts, name, "text").c_str();
+  });
+}

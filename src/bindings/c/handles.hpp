@@ -1,0 +1,119 @@
+// What lies behind the C interface's handles, and how its arguments are checked.
+#pragma once
+
+#include <map>
+#include <variant>
+
+#include "dist/agreement.hpp"
+#include "dist/runtime.hpp"
+#include "rubato.h"
+#include "rubato/rubato.hpp"
+
+namespace rubato::c {
+
+/// In the order of ScalarType.
+template <template <Scalar> class Of>
+using AnyType =
+    std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>>;
+
+template <Scalar T>
+using AnyMethod = std::variant<Cholesky<T>, LU<T>, QR<T>>;
+
+}  // namespace rubato::c
+
+struct rubato_options_state {
+  rubato::Options options;
+  std::exception_ptr refusal;
+};
+
+struct rubato_context_state {
+  rubato::Context context;
+};
+
+struct rubato_matrix_state {
+  rubato::Context context;
+  rubato::c::AnyType<rubato::Matrix> matrix;
+};
+
+struct rubato_factors_state {
+  rubato::Context context;
+  rubato::c::AnyType<rubato::c::AnyMethod> factors;
+  std::map<std::string, double> numbers;
+  std::map<std::string, std::string> texts;
+};
+
+namespace rubato::c {
+
+/// Of the exception that is being handled, whose message it keeps.
+rubato_status status_of_exception() noexcept;
+
+template <class Work>
+rubato_status guarded(Work work) noexcept {
+  try {
+    work();
+    return RUBATO_SUCCESS;
+  } catch (...) {
+    return status_of_exception();
+  }
+}
+
+/// Collective: what `check` returns, unless it refuses an argument on any rank.
+template <class Check>
+auto agreed(const Context& context, Check check) {
+  return dist::agree_on(context.runtime().comm(), check);
+}
+
+template <class Handle>
+auto& state_of(Handle handle, const char* name) {
+  require(handle.state != nullptr, "the handle of ", name, " is empty");
+  return *handle.state;
+}
+
+template <class T>
+T* given(T* pointer, const char* name) {
+  require(pointer != nullptr, name, " is a null pointer");
+  return pointer;
+}
+
+/// Empties the handle that a call is to fill, so that it can be destroyed whatever happens.
+template <class Handle>
+void clear(Handle* result) {
+  if (result != nullptr) *result = {};
+}
+
+template <class Handle>
+void destroy(Handle* handle) {
+  if (handle != nullptr) delete std::exchange(handle->state, nullptr);
+}
+
+/// Those from `first` to `last` stand for the enumeration's values, in their order.
+template <class Enum>
+Enum constant(int value, int first, int last, const char* name) {
+  require(value >= first && value <= last, value, " is not one of the constants for ", name);
+  return static_cast<Enum>(value - first);
+}
+
+inline ScalarType type_from(int type) {
+  return constant<ScalarType>(type, RUBATO_FLOAT, RUBATO_COMPLEX_DOUBLE, "a type");
+}
+inline Op op_from(int op) { return constant<Op>(op, RUBATO_NO_TRANSPOSE, RUBATO_ADJOINT, "an op"); }
+
+inline Layout layout_from(const rubato_layout& layout) {
+  return {layout.rows,      layout.cols,       layout.row_block,
+          layout.col_block, layout.row_source, layout.col_source};
+}
+
+template <Scalar T>
+Matrix<T> matrix_of(rubato_matrix handle, const char* name) {
+  const auto* matrix = std::get_if<Matrix<T>>(&state_of(handle, name).matrix);
+  require(matrix != nullptr, name, " has another scalar type than the rest of the call");
+  return *matrix;
+}
+
+/// Calls `work` with the typed matrix.
+template <class Work>
+rubato_status with_matrix(rubato_matrix handle, Work work) {
+  return guarded([&] { std::visit(work, state_of(handle, "the matrix").matrix); });
+}
+
+}  // namespace rubato::c

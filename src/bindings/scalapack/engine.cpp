@@ -1,0 +1,87 @@
+// The module behind the entry points: one call from its checks to its `info`.
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <sstream>
+
+#include "bindings/scalapack/arguments.hpp"
+#include "bindings/scalapack/routines.hpp"
+#include "rubato/error.hpp"
+
+namespace rubato::scalapack {
+
+namespace {
+
+/// Rounded up, since a float cannot hold every size.
+template <class Real>
+void write_size(void* work, Index size, bool is_complex) {
+  auto* const parts = static_cast<Real*>(work);
+  parts[0] = static_cast<Real>(size);
+  if (static_cast<Index>(parts[0]) < size)
+    parts[0] = std::nextafter(parts[0], std::numeric_limits<Real>::infinity());
+  if (is_complex) parts[1] = 0;
+}
+
+void write_sizes(const Request& request, const Verdict& verdict) {
+  const bool is_single = request.type == 's' || request.type == 'c';
+  if (request.work != nullptr && (request.work_size != 0 || request.is_query())) {
+    (is_single ? write_size<float> : write_size<double>)(request.work, verdict.work,
+                                                         request.is_complex());
+  }
+  if (request.integer_work != nullptr && (request.integer_work_size != 0 || request.is_query()))
+    *request.integer_work = static_cast<int>(verdict.integer_work);
+}
+
+bool is_verbose() {
+  const char* const value = std::getenv("RUBATO_VERBOSE");
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+struct Outcome {
+  int info = 0;
+  std::string how;
+};
+
+Outcome attempt(const Request& request, const BlacsGrid& grid) {
+  MPI_Comm comm = grid.rows > 0 ? MPI_Comm_f2c(grid.communicator) : MPI_COMM_NULL;
+  const Verdict verdict = check_arguments(request, grid, comm);
+  if (verdict.info == 0 || verdict.work > 0) write_sizes(request, verdict);
+  if (verdict.info != 0) return {verdict.info, "refused"};
+  if (request.is_query()) return {0, "query"};
+  const Context& context =
+      Session::of(comm, {grid.rows, grid.cols}).context_for(demand_of(request));
+  return {static_cast<int>(compute(request, grid, context)), to_string(context.backend())};
+}
+
+int serve_call(const char* name, const Request& request, const BlacsGrid& grid) {
+  const auto began = std::chrono::steady_clock::now();
+  const bool speaks = grid.row == 0 && grid.col == 0;
+  Outcome outcome{other_failure, "failed"};
+  try {
+    outcome = attempt(request, grid);
+  } catch (const std::exception& error) {
+    const bool is_shared = dynamic_cast<const Error*>(&error) != nullptr &&
+                           dynamic_cast<const CommunicationError*>(&error) == nullptr;
+    if (speaks || !is_shared) say(std::string(name) + " failed: " + error.what());
+  }
+  if (!speaks || !is_verbose()) return outcome.info;
+  std::ostringstream line;
+  line << name << " m=" << request.m << " n=" << request.n;
+  if (request.k != 0) line << " k=" << request.k;
+  if (request.nrhs != 0) line << " nrhs=" << request.nrhs;
+  line << " grid=" << grid.rows << 'x' << grid.cols << ' ' << outcome.how
+       << " info=" << outcome.info << " seconds="
+       << std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  say(line.str());
+  return outcome.info;
+}
+
+}  // namespace
+
+extern "C" int rubato_scalapack_serve(const char* name, const Request& request,
+                                      const BlacsGrid& grid) noexcept {
+  return serve_call(name, request, grid);
+}
+
+}  // namespace rubato::scalapack

@@ -1,0 +1,91 @@
+// ScaLAPACK's symbols. Fortran's hidden lengths of strings are never read, so C may leave them out.
+#include <cctype>
+
+#include "bindings/scalapack/front.hpp"
+
+using namespace rubato::scalapack;
+
+namespace {
+
+using Int = const int*;
+using Letter = const char*;
+
+char capital(Letter letter) { return static_cast<char>(std::toupper(*letter & 0x7f)); }
+
+Operand operand(void* data, Int row, Int col, Int fields) {
+  return {data,
+          *row,
+          *col,
+          {fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], fields[6], fields[7],
+           fields[8]}};
+}
+
+}  // namespace
+
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define MATRIX(x) void* x, Int i##x, Int j##x, Int desc##x
+#define OPERAND(x) operand(x, i##x, j##x, desc##x)
+#define SERVE(t, which, ...) \
+  *info = serve(__func__, {.routine = Routine::which, .type = *#t, __VA_ARGS__})
+
+/// Two routines have other names for complex types.
+#define ENTRY_POINTS(t, apply_q, form_q)                                                           \
+  void p##t##potrf_(Letter uplo, Int n, MATRIX(a), int* info) {                                    \
+    SERVE(t, potrf, .uplo = capital(uplo), .m = *n, .n = *n, .a = OPERAND(a));                     \
+  }                                                                                                \
+  void p##t##potrs_(Letter uplo, Int n, Int nrhs, MATRIX(a), MATRIX(b), int* info) {               \
+    SERVE(t, potrs, .uplo = capital(uplo), .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),       \
+          .b = OPERAND(b));                                                                        \
+  }                                                                                                \
+  void p##t##posv_(Letter uplo, Int n, Int nrhs, MATRIX(a), MATRIX(b), int* info) {                \
+    SERVE(t, posv, .uplo = capital(uplo), .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),        \
+          .b = OPERAND(b));                                                                        \
+  }                                                                                                \
+  void p##t##potri_(Letter uplo, Int n, MATRIX(a), int* info) {                                    \
+    SERVE(t, potri, .uplo = capital(uplo), .m = *n, .n = *n, .a = OPERAND(a));                     \
+  }                                                                                                \
+  void p##t##getrf_(Int m, Int n, MATRIX(a), int* ipiv, int* info) {                               \
+    SERVE(t, getrf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv);                            \
+  }                                                                                                \
+  void p##t##getrs_(Letter trans, Int n, Int nrhs, MATRIX(a), int* ipiv, MATRIX(b), int* info) {   \
+    SERVE(t, getrs, .trans = capital(trans), .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),     \
+          .b = OPERAND(b), .pivots = ipiv);                                                        \
+  }                                                                                                \
+  void p##t##gesv_(Int n, Int nrhs, MATRIX(a), int* ipiv, MATRIX(b), int* info) {                  \
+    SERVE(t, gesv, .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a), .b = OPERAND(b),              \
+          .pivots = ipiv);                                                                         \
+  }                                                                                                \
+  void p##t##getri_(Int n, MATRIX(a), int* ipiv, void* work, Int lwork, int* iwork, Int liwork,    \
+                    int* info) {                                                                   \
+    SERVE(t, getri, .m = *n, .n = *n, .a = OPERAND(a), .pivots = ipiv, .work = work,               \
+          .work_size = *lwork, .integer_work = iwork, .integer_work_size = *liwork);               \
+  }                                                                                                \
+  void p##t##geqrf_(Int m, Int n, MATRIX(a), void* tau, void* work, Int lwork, int* info) {        \
+    SERVE(t, geqrf, .m = *m, .n = *n, .a = OPERAND(a), .tau = tau, .work = work,                   \
+          .work_size = *lwork);                                                                    \
+  }                                                                                                \
+  void p##t##apply_q##_(Letter side, Letter trans, Int m, Int n, Int k, MATRIX(a), void* tau,      \
+                        MATRIX(c), void* work, Int lwork, int* info) {                             \
+    SERVE(t, ormqr, .side = capital(side), .trans = capital(trans), .m = *m, .n = *n, .k = *k,     \
+          .a = OPERAND(a), .b = OPERAND(c), .tau = tau, .work = work, .work_size = *lwork);        \
+  }                                                                                                \
+  void p##t##form_q##_(Int m, Int n, Int k, MATRIX(a), void* tau, void* work, Int lwork,           \
+                       int* info) {                                                                \
+    SERVE(t, orgqr, .m = *m, .n = *n, .k = *k, .a = OPERAND(a), .tau = tau, .work = work,          \
+          .work_size = *lwork);                                                                    \
+  }                                                                                                \
+  void p##t##gels_(Letter trans, Int m, Int n, Int nrhs, MATRIX(a), MATRIX(b), void* work,         \
+                   Int lwork, int* info) {                                                         \
+    SERVE(t, gels, .trans = capital(trans), .m = *m, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),      \
+          .b = OPERAND(b), .work = work, .work_size = *lwork);                                     \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+extern "C" {
+ENTRY_POINTS(s, ormqr, orgqr)
+ENTRY_POINTS(d, ormqr, orgqr)
+ENTRY_POINTS(c, unmqr, ungqr)
+ENTRY_POINTS(z, unmqr, ungqr)
+}
+// clang-format on

@@ -1,0 +1,74 @@
+// p?gels, which leaves more behind than a solution: A's QR or LQ factors, and below X the part of B
+// that A cannot reach.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "bindings/scalapack/operands.hpp"
+#include "rubato/operations.hpp"
+#include "rubato/qr.hpp"
+
+namespace rubato::scalapack {
+
+/// A power of two that brings entries of this size well within the range of T; usually 1.
+template <Scalar T>
+Real<T> safe_scale(double largest) {
+  using Limits = std::numeric_limits<Real<T>>;
+  constexpr int most = -Limits::min_exponent - Limits::digits;
+  const int exponent = largest > 0 && std::isfinite(largest) ? std::ilogb(largest) : 0;
+  return std::ldexp(Real<T>{1}, std::clamp(exponent, -most, most) - exponent);
+}
+
+template <Scalar T>
+void scale(const Matrix<T>& a, Real<T> factor) {
+  if (factor != 1) for_each_entry(a, [&](Index, Index, T& entry) { entry *= factor; });
+}
+
+template <Scalar T>
+void conjugate(const Matrix<T>& a) {
+  if constexpr (is_complex<T>)
+    for_each_entry(a, [](Index, Index, T& entry) { entry = std::conj(entry); });
+}
+
+/// B has max(m, n) rows. Returns the first zero on R's diagonal, from 1, and then leaves B as it
+/// is.
+template <Scalar T>
+Index solve_least_squares(const Matrix<T>& given, bool adjoint, const Matrix<T>& b) {
+  const auto zero = [](Index, Index) { return 0; };
+  const double largest = b.cols() > 0 ? norm(Norm::max, given) : 0;
+  if (largest == 0) {
+    b.fill(zero);
+    return 0;
+  }
+  // The QR factors of a wide matrix's transpose lie as its LQ factors do. Its equations are the
+  // conjugates of those with the other op.
+  const bool is_wide = given.rows() < given.cols();
+  const Matrix<T> a = is_wide ? given.transposed() : given;
+  const bool is_overdetermined = adjoint == is_wide;
+  const Matrix<T> top = b.submatrix(0, 0, a.cols(), b.cols());
+  const Matrix<T> rest = b.submatrix(a.cols(), 0, a.rows() - a.cols(), b.cols());
+
+  const Real<T> a_scale = safe_scale<T>(largest);
+  scale(a, a_scale);
+  const QR<T> factors = qr(a);
+  if (!factors.ok()) return factors.info();
+
+  if (!is_overdetermined) rest.fill(zero);
+  const Real<T> b_scale = safe_scale<T>(norm(Norm::max, b));
+  scale(b, b_scale);
+  if (is_wide) conjugate(b);
+  if (is_overdetermined) {
+    factors.apply_q(b, Op::adjoint);
+    factors.solve_r(top);
+  } else {
+    factors.solve_r(top, Op::adjoint);
+    factors.apply_q(b);
+  }
+  if (is_wide) conjugate(b);
+  scale(top, a_scale / b_scale);
+  scale(rest, (is_overdetermined ? 1 : a_scale) / b_scale);
+  return 0;
+}
+
+}  // namespace rubato::scalapack

@@ -1,0 +1,37 @@
+// Where an operand's entries lie on the grid.
+#pragma once
+
+#include "bindings/scalapack/request.hpp"
+#include "rubato/layout.hpp"
+
+namespace rubato::scalapack {
+
+struct Extents {
+  int a_rows, a_cols;
+  int b_rows, b_cols;
+};
+
+inline Extents extents_of(const Request& request) {
+  const int m = request.m;
+  const int n = request.n;
+  if (request.routine == Routine::ormqr) return {request.side == 'L' ? m : n, request.k, m, n};
+  return {m, n, std::max(m, n), request.nrhs};
+}
+
+/// For a descriptor that has been checked.
+struct Placing {
+  Placing(const Operand& operand, Index m, Index n, const BlacsGrid& grid)
+      : Placing(operand.descriptor, grid) {
+    rows = all_rows.slice(operand.row - 1, m);
+    cols = all_cols.slice(operand.col - 1, n);
+  }
+
+  Placing(const Descriptor& whole, const BlacsGrid& grid)
+      : all_rows{whole.rows, whole.row_block, 0, whole.row_source, grid.rows, grid.row},
+        all_cols{whole.cols, whole.col_block, 0, whole.col_source, grid.cols, grid.col} {}
+
+  Axis all_rows, all_cols;  ///< Of the descriptor's matrix.
+  Axis rows, cols;          ///< Of the operand.
+};
+
+}  // namespace rubato::scalapack

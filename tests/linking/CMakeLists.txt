@@ -1,0 +1,39 @@
+if(SCALAPACK_LIBRARY)
+  rubato_test(drop_in FROM_OUTSIDE SOURCES blacs_rig.cpp drop_in_faults_test.cpp side_by_side_test.cpp
+              USES rubato_dense ${SCALAPACK_LIBRARY} ${CMAKE_DL_LIBS} RANKS 1 4 6)
+  target_compile_definitions(test_drop_in PRIVATE DROP_IN="$<TARGET_FILE:rubato_scalapack>")
+  set_target_properties(test_drop_in PROPERTIES ENABLE_EXPORTS ON)
+  add_dependencies(test_drop_in rubato_scalapack)
+endif()
+
+rubato_test(c FROM_OUTSIDE SOURCES c_interface_test.cpp USES rubato RANKS 1 4 LABELS sanitize)
+
+if(RUBATO_HAS_FORTRAN)
+  add_executable(test_fortran fortran_test.f90)
+  target_link_libraries(test_fortran PRIVATE rubato_fortran)
+  add_test(NAME fortran
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5 $<TARGET_FILE:test_fortran>)
+  set_tests_properties(fortran PROPERTIES TIMEOUT 120 ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}")
+endif()
+
+if(NOT RUBATO_HAS_APPS OR NOT RUBATO_TEST_PYTHON)
+  return()
+endif()
+
+function(linking_test topic)
+  add_test(NAME linking.${topic}
+           COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+  set(environment RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli> MPIEXEC=${MPIEXEC_EXECUTABLE}
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/app ${ARGN})
+  set_tests_properties(linking.${topic} PROPERTIES
+                       TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "${environment}")
+endfunction()
+
+linking_test(package RUBATO_BUILD=${PROJECT_BINARY_DIR} SCALAPACK_LIBRARY=${SCALAPACK_LIBRARY})
+
+find_path(SCALAPACK_TESTERS xdlu PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
+add_feature_info("ScaLAPACK's testers" SCALAPACK_TESTERS "a test of librubato_scalapack")
+if(SCALAPACK_TESTERS)
+  linking_test(testers SCALAPACK_TESTERS=${SCALAPACK_TESTERS}
+               RUBATO_DROP_IN=$<TARGET_FILE:rubato_scalapack>)
+endif()

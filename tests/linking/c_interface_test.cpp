@@ -1,0 +1,224 @@
+// The C interface, through the library that users link. examples/ shows that it is C.
+#include <gtest/gtest.h>
+#include <rubato.h>
+
+#include <cmath>
+#include <complex>
+#include <vector>
+
+namespace {
+
+constexpr int64_t n = 37;
+
+int rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+#define SUCCEEDS(call) ASSERT_EQ(call, RUBATO_SUCCESS) << rubato_last_error()
+
+void expect_failure(rubato_status status, const char* cause,
+                    rubato_status expected = RUBATO_INVALID_ARGUMENT) {
+  EXPECT_EQ(status, expected);
+  EXPECT_NE(std::string(rubato_last_error()).find(cause), std::string::npos) << rubato_last_error();
+}
+
+class C : public testing::Test {
+ protected:
+  void SetUp() override { SUCCEEDS(rubato_context_create(MPI_COMM_WORLD, {}, &context)); }
+
+  // The context goes first, which is allowed.
+  void TearDown() override {
+    rubato_context_destroy(&context);
+    for (rubato_matrix& matrix : matrices) rubato_matrix_destroy(&matrix);
+    rubato_factors_destroy(&factors);
+    rubato_factors_destroy(&factors);
+  }
+
+  rubato_matrix read(const char* name, int type = RUBATO_DOUBLE) {
+    EXPECT_EQ(rubato_read_matrix(context, name, type, memory(), &matrices.emplace_back()), 0);
+    return matrices.back();
+  }
+
+  /// Device memory where there is any.
+  int memory() {
+    rubato_matrix probe;
+    const bool has_gpu = rubato_matrix_create(context, RUBATO_FLOAT, {1, 1, 1, 1, 0, 0},
+                                              RUBATO_DEVICE, &probe) == RUBATO_SUCCESS;
+    rubato_matrix_destroy(&probe);
+    return has_gpu ? RUBATO_DEVICE : RUBATO_HOST;
+  }
+
+  /// The largest entry of op(A) X - B, which replaces B.
+  template <class T = double>
+  double residual(int op, rubato_matrix a, rubato_matrix x, rubato_matrix b) {
+    const T plus = 1;
+    const T minus = -1;
+    double largest = NAN;
+    EXPECT_EQ(rubato_gemm(op, RUBATO_NO_TRANSPOSE, &plus, a, x, &minus, b), RUBATO_SUCCESS);
+    EXPECT_EQ(rubato_norm(b, RUBATO_MAX_NORM, &largest), RUBATO_SUCCESS);
+    return largest;
+  }
+
+  template <class T>
+  void expect_solves(int type, double tolerance) {
+    for (const bool by_lu : {false, true}) {
+      const char* name = by_lu ? "gen:random:37" : "gen:spd:37";
+      const rubato_matrix x = read("gen:random:37x3", type);
+      rubato_factors_destroy(&factors);
+      SUCCEEDS(by_lu ? rubato_lu(read(name, type), &factors)
+                     : rubato_cholesky(read(name, type), RUBATO_UPPER, &factors));
+      SUCCEEDS(rubato_solve(factors, RUBATO_ADJOINT, x));
+      EXPECT_LT(residual<T>(RUBATO_ADJOINT, read(name, type), x, read("gen:random:37x3", type)),
+                tolerance);
+    }
+  }
+
+  double number(const char* name) const {
+    double value = -1;
+    EXPECT_EQ(rubato_report_number(factors, name, &value), RUBATO_SUCCESS);
+    return value;
+  }
+
+  std::string text(const char* name) const {
+    const char* value = "";
+    EXPECT_EQ(rubato_report_text(factors, name, &value), RUBATO_SUCCESS);
+    return value;
+  }
+
+  rubato_context context{};
+  std::vector<rubato_matrix> matrices;
+  rubato_factors factors{};
+};
+
+TEST_F(C, SolvesInAllTypes) {
+  expect_solves<float>(RUBATO_FLOAT, 1e-3);
+  expect_solves<double>(RUBATO_DOUBLE, 1e-12);
+  expect_solves<std::complex<float>>(RUBATO_COMPLEX_FLOAT, 1e-3);
+  expect_solves<std::complex<double>>(RUBATO_COMPLEX_DOUBLE, 1e-12);
+}
+
+TEST_F(C, WorksInTheCallersArray) {
+  const rubato_layout layout{n, n, 4, 4, 0, 0};
+  rubato_share share;
+  SUCCEEDS(rubato_context_share(context, layout, &share));
+  std::vector<double> array(share.rows * share.cols);
+  rubato_matrix& a = matrices.emplace_back();
+  expect_failure(rubato_matrix_view(context, RUBATO_DOUBLE, layout, array.data(), share.rows,
+                                    share.cols - (rank() == 0 ? 1 : 0), RUBATO_HOST, &a),
+                 "columns, but this rank holds");
+  SUCCEEDS(rubato_matrix_view(context, RUBATO_DOUBLE, layout, array.data(), share.rows, share.cols,
+                              RUBATO_HOST, &a));
+  const rubato_matrix view = a;
+  SUCCEEDS(rubato_copy(read("gen:minij:37"), view, RUBATO_TRANSPOSE));
+  SUCCEEDS(rubato_lu(view, &factors));
+
+  std::vector<int64_t> pivots(n);
+  expect_failure(rubato_pivots(factors, pivots.data(), n - 1), "room for 36");
+  SUCCEEDS(rubato_pivots(factors, pivots.data(), n));
+  EXPECT_EQ(pivots.back(), n);
+  double value = NAN;
+  SUCCEEDS(rubato_log_abs_det(factors, &value));
+  EXPECT_NEAR(value, 0, 1e-12);
+  SUCCEEDS(rubato_rcond(factors, &value));
+  EXPECT_NEAR(value * 4 * (n * (n + 1.0) / 2), 1.5, 0.6);
+
+  SUCCEEDS(rubato_invert(factors));
+  for (int64_t k = 0; k < std::ssize(array); ++k) {
+    const int64_t i = rubato_global_row(view, k % share.rows);
+    const int64_t j = rubato_global_col(view, k / share.rows);
+    const int expected = i == j ? (i == n - 1 ? 1 : 2) : std::abs(i - j) == 1 ? -1 : 0;
+    EXPECT_NEAR(array[k], expected, 1e-12);
+  }
+  EXPECT_EQ(rubato_global_row(view, share.rows), -1);
+  rubato_matrix_info info;
+  SUCCEEDS(rubato_matrix_describe(view, &info));
+  EXPECT_TRUE(info.type == RUBATO_DOUBLE && info.memory == RUBATO_HOST &&
+              info.data == array.data());
+}
+
+TEST_F(C, ReachesAllOfQr) {
+  const rubato_matrix q = read("gen:random:37x5");
+  const rubato_matrix x = read("gen:random:5");
+  SUCCEEDS(rubato_qr(read("gen:random:37x5"), &factors));
+  SUCCEEDS(rubato_qr_solve(factors, RUBATO_NO_TRANSPOSE, q, x));
+  EXPECT_LT(residual(RUBATO_NO_TRANSPOSE, q, x, read("gen:random:37x5")), 1e-14);
+  SUCCEEDS(rubato_form_q(factors, q));
+  SUCCEEDS(rubato_apply_q(factors, RUBATO_LEFT, RUBATO_TRANSPOSE, q));
+  double norm = NAN;
+  SUCCEEDS(rubato_norm(q, RUBATO_ONE_NORM, &norm));
+  EXPECT_NEAR(norm, 1, 1e-13);
+
+  std::vector<double> tau(5);
+  expect_failure(rubato_tau(factors, RUBATO_FLOAT, tau.data(), 5), "another scalar type");
+  SUCCEEDS(rubato_tau(factors, RUBATO_DOUBLE, tau.data(), 5));
+  EXPECT_NEAR(tau.back(), 1.5, 0.5);
+  expect_failure(rubato_solve(factors, RUBATO_NO_TRANSPOSE, q), "rubato_solve is not for qr");
+}
+
+TEST_F(C, TakesOptionsAndGivesAReport) {
+  rubato_options options{};
+  std::string logged;
+  const auto log = [](const char* warning, void* user) {
+    *static_cast<std::string*>(user) = warning;
+  };
+  SUCCEEDS(rubato_options_set(&options, "block", "5"));
+  SUCCEEDS(rubato_options_set(&options, "backend", "cpu"));
+  SUCCEEDS(rubato_options_set(&options, "threads", "999"));
+  SUCCEEDS(rubato_options_set_log(&options, log, &logged));
+  rubato_context other;
+  SUCCEEDS(rubato_context_create(MPI_COMM_WORLD, options, &other));
+  rubato_context_destroy(&other);
+  EXPECT_EQ(logged.find("999 threads") != std::string::npos, rank() == 0);
+
+  SUCCEEDS(rubato_options_set(&options, "threads", "1"));
+  rubato_context_destroy(&context);
+  SUCCEEDS(rubato_context_create(MPI_COMM_WORLD, options, &context));
+  SUCCEEDS(rubato_lu(read("gen:random:37"), &factors));
+  EXPECT_EQ(number("block"), 5);
+  EXPECT_GT(number("gflops"), 0);
+  EXPECT_TRUE(std::isnan(number("joules")));
+  EXPECT_EQ(text("backend") + text("pivoting"), "cpupartial");
+  double unused = 0;
+  expect_failure(rubato_report_number(factors, "speed", &unused), "it has block, ");
+
+  if (rank() == 0) expect_failure(rubato_options_set(&options, "grid", "two"), "grid: \"two\"");
+  expect_failure(rubato_context_create(MPI_COMM_WORLD, options, &other), "grid: \"two\"");
+  expect_failure(rubato_options_set(&options, "colour", "red"), "no setting \"colour\"");
+  rubato_options_destroy(&options);
+}
+
+TEST_F(C, GivesTheInfoOfAMatrixThatIsNotDefinite) {
+  expect_failure(rubato_cholesky(read("gen:random:37"), RUBATO_LOWER, &factors),
+                 "not positive definite", RUBATO_NUMERICAL_ERROR);
+  EXPECT_GT(number("info"), 0);
+  expect_failure(rubato_invert(factors), "not positive definite", RUBATO_NUMERICAL_ERROR);
+}
+
+TEST_F(C, RefusesEverywhereWhatIsWrongOnOneRank) {
+  const bool errs = rank() == 0;
+  const rubato_matrix a = read("gen:spd:37");
+  const rubato_matrix b = read("gen:random:37x1");
+  const rubato_matrix single = read("gen:random:37x1", RUBATO_FLOAT);
+  expect_failure(rubato_cholesky(a, errs ? int{RUBATO_LEFT} : RUBATO_LOWER, &factors),
+                 "a triangle");
+  expect_failure(rubato_lu(a, errs ? nullptr : &factors), "null pointer");
+  EXPECT_EQ(factors.state, nullptr);
+  SUCCEEDS(rubato_lu(a, &factors));
+  expect_failure(rubato_solve(factors, RUBATO_TRANSPOSE, errs ? single : b), "another scalar type");
+  expect_failure(rubato_solve(factors, RUBATO_TRANSPOSE, errs ? rubato_matrix{} : b), "B is empty");
+  rubato_matrix result = a;
+  expect_failure(rubato_submatrix(a, errs ? 1 : 0, 0, n, n, &result), "does not lie within");
+  EXPECT_EQ(result.state, nullptr);
+  expect_failure(rubato_read_matrix(context, "missing.npy", RUBATO_DOUBLE, RUBATO_HOST, &result),
+                 "missing.npy");
+  expect_failure(rubato_matrix_create(context, RUBATO_DOUBLE, {1 << 25, 1 << 25, 9, 9, 0, 0},
+                                      RUBATO_HOST, &result),
+                 "memory", RUBATO_OUT_OF_MEMORY);
+  expect_failure(rubato_invert({}), "is empty");
+  rubato_context none;
+  expect_failure(rubato_context_create(MPI_COMM_NULL, {}, &none), "MPI_COMM_NULL");
+}
+
+}  // namespace

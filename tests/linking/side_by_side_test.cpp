@@ -1,0 +1,208 @@
+// The same random calls of ScaLAPACK and of the drop-in, which must leave the same behind.
+#include <gtest/gtest.h>
+
+#include "linking/blacs_rig.hpp"
+#include "local/text.hpp"
+
+namespace rubato::test {
+namespace {
+
+class SideBySide : public testing::TestWithParam<std::string> {
+ protected:
+  /// Calls `round` with a valid call on a random grid of all ranks.
+  template <class Round>
+  void repeat(int rounds, Round round) {
+    const char* more = std::getenv("RUBATO_TEST_ROUNDS");
+    for (int seed = 0; seed < (more != nullptr ? std::atoi(more) : rounds); ++seed) {
+      random = Random(seed);
+      int rows = 0;
+      do rows = between(1, world_size());
+      while (world_size() % rows != 0);
+      const BlacsGrid grid(rows, world_size() / rows);
+      Call call = draw(grid, "sdcz"[seed % 4]);
+      SCOPED_TRACE(concat("seed ", seed, ", type ", call.type, ", grid ", grid.rows, 'x', grid.cols,
+                          ", m ", call.m, ", n ", call.n, ", k ", call.k));
+      round(call);
+    }
+  }
+
+  int between(int low, int high) { return static_cast<int>(random.between(low, high)); }
+  int size() { return random.chance(10) ? between(0, 1) : between(2, 40); }
+  bool is(std::initializer_list<std::string> routines) const {
+    return std::ranges::count(routines, GetParam()) > 0;
+  }
+  bool is_by_qr() const { return is({"geqrf", "ormqr", "orgqr", "gels"}); }
+
+  Call draw(const BlacsGrid& grid, char type) {
+    const bool is_complex = type == 'c' || type == 'z';
+    Call call{type, random.one_of({'L', 'R'}), random.one_of({'L', 'U', 'u'})};
+    call.trans = is({"getrs"}) ? random.one_of({'N', 'T', 'C'})
+                               : random.one_of({'n', is_complex ? 'C' : 'T'});
+    call.m = size();
+    call.n = is({"orgqr"}) ? between(0, call.m) : is({"getrf"}) || is_by_qr() ? size() : call.m;
+    const bool is_right = is({"ormqr"}) && call.side == 'R';
+    const int height = is_right ? call.n : call.m;
+    call.k = between(0, is({"orgqr"}) ? call.n : height);
+    call.nrhs = size();
+    const int width = is({"ormqr"}) ? call.k : call.n;
+
+    const auto layout = [&] {
+      return Layout{between(0, 3),
+                    between(0, 3),
+                    between(1, 9),
+                    between(1, 9),
+                    between(0, grid.rows - 1),
+                    between(0, grid.cols - 1)};
+    };
+    Layout in_a = layout();
+    if (!is_by_qr()) in_a.col_block = in_a.row_block;
+    const auto offset = [&](Index block) {
+      return is_by_qr() ? between(0, 11) : between(0, 2) * static_cast<int>(block);
+    };
+    const int top = offset(in_a.row_block);
+    const int left = offset(in_a.col_block);
+    call.a = {grid, type, values_of_a(height, width, call), in_a, top, left};
+
+    // B lines up with A, from some blocks further on.
+    Layout in_b = layout();
+    std::array start{between(0, 11), between(0, 11)};
+    const int blocks = between(0, 2);
+    if (is_right) {
+      in_b.col_block = in_a.row_block;
+      start[1] = top + blocks * in_a.row_block;
+    } else if (is({"gels"}) && call.m < call.n) {
+      in_b.row_block = in_a.col_block;
+      start[0] = left + blocks * in_a.col_block;
+    } else {
+      in_b.row_block = in_a.row_block;
+      in_b.row_source = (in_a.row_source + blocks * (grid.rows - 1)) % grid.rows;
+      start[0] = top + blocks * in_a.row_block;
+    }
+    const Dense b = is({"ormqr"}) ? random.matrix<Complex>(call.m, call.n)
+                                  : random.matrix<Complex>(std::max(call.m, call.n), call.nrhs);
+    call.b = {grid, type, b, in_b, start[0], start[1]};
+    return call;
+  }
+
+  /// Well conditioned, and with no near ties among its pivots.
+  Dense values_of_a(int m, int n, const Call& call) {
+    if (GetParam().starts_with("po")) {
+      const Dense a = random.positive_definite<Complex>(n);
+      return tabulate(n, n, [&](Index i, Index j) {
+        return i == j || (i > j) == (call.uplo == 'L') ? a(i, j) : Complex(NAN, NAN);
+      });
+    }
+    Dense a = random.matrix<Complex>(m, n);
+    const int shift = between(0, 40);
+    for (int j = 0; j < std::min(m, n); ++j) a((j + shift) % m, j) += 6;
+    return a;
+  }
+
+  /// The factors that the routine starts from.
+  void prepare(Call& call, Library library) {
+    Call factoring = call;
+    if (is({"ormqr", "orgqr"})) {
+      factoring.m = static_cast<int>(call.a.height);
+      factoring.n = call.k;
+    }
+    const std::string routine = is({"potrs", "potri"})   ? "potrf"
+                                : is({"getrs", "getri"}) ? "getrf"
+                                : is({"ormqr", "orgqr"}) ? "geqrf"
+                                                         : "";
+    if (routine.empty()) return;
+    ASSERT_EQ(factoring.run_with_workspace(library, routine), 0);
+    call.a = factoring.a;
+    call.pivots = factoring.pivots;
+    call.tau = factoring.tau;
+  }
+
+  void spoil(Call& call) {
+    std::vector<int*> numbers{&call.m, &call.n, &call.k, &call.nrhs};
+    for (Operand* operand : {&call.a, &call.b}) {
+      numbers.insert(numbers.end(), {&operand->row, &operand->col, &operand->descriptor.front()});
+      for (int field = 2; field < 9; ++field) numbers.push_back(&operand->descriptor[field]);
+    }
+    int& number = *numbers[between(0, static_cast<int>(numbers.size()) - 1)];
+    const int change = random.one_of({-1 - number, -number, -1, 1, 2, 50});
+    if (random.chance(10)) {
+      *random.one_of({&call.side, &call.uplo, &call.trans}) = random.one_of({'X', 'T', 'C'});
+    } else {
+      number += change;
+    }
+  }
+
+  Random random{0};
+};
+
+void expect_alike(const Entries& ours, const Entries& theirs, char type, const char* name) {
+  const double tolerance = type == 's' || type == 'c' ? 2e-4 : 1e-12;
+  for (Index i = 0; i < ours.size(); ++i) {
+    const bool is_untouched = std::isnan(theirs.get(i).real()) && std::isnan(ours.get(i).real());
+    if (is_untouched || std::abs(ours.get(i) - theirs.get(i)) < tolerance) continue;
+    FAIL() << name << " has " << ours.get(i) << " for " << theirs.get(i) << " at " << i;
+  }
+}
+
+void expect_numbers(const Operand& operand, const std::function<bool(Index, Index)>& counts) {
+  operand.for_each([&](Index i, Index j, Index place) {
+    EXPECT_TRUE(!counts(i, j) || std::isfinite(std::abs(operand.entries.get(place))));
+  });
+}
+
+TEST_P(SideBySide, LeavesTheSameArrays) {
+  repeat(24, [&](Call& ours) {
+    prepare(ours, random.one_of({Library::scalapack, Library::drop_in}));
+    Call theirs = ours;
+    EXPECT_EQ(ours.run_with_workspace(Library::drop_in, GetParam()), 0);
+    EXPECT_EQ(theirs.run_with_workspace(Library::scalapack, GetParam()), 0);
+    expect_alike(ours.a.entries, theirs.a.entries, ours.type, "A");
+    expect_alike(ours.b.entries, theirs.b.entries, ours.type, "B");
+    expect_alike(ours.tau, theirs.tau, ours.type, "TAU");
+    expect_numbers(ours.b, [](Index, Index) { return true; });
+    expect_numbers(ours.a, [&](Index i, Index j) {
+      return !GetParam().starts_with("po") || i == j || (i > j) == (ours.uplo == 'L');
+    });
+    if (!is({"getrf", "gesv"})) return;
+    const Axis& rows = ours.a.rows;
+    const int top = ours.a.row - 1;
+    for (Index i = rows.local(top); i < rows.local(top + std::min(ours.m, ours.n)); ++i)
+      EXPECT_EQ(ours.pivots[i], theirs.pivots[i]);
+  });
+}
+
+TEST_P(SideBySide, RefusesTheSameAndAsksForTheSameWorkspace) {
+  const bool has_query = is_by_qr() || is({"getri"});
+  // These two miscount their arguments, and the others have the same ones.
+  const std::string oracle = is({"posv"}) ? "potrs" : is({"potri"}) ? "potrf" : GetParam();
+  int refused = 0;
+  repeat(60, [&](Call& ours) {
+    // A spoilt call that is still valid may reach further.
+    for (Operand* operand : {&ours.a, &ours.b}) operand->entries = {ours.type, 12000, 1};
+    ours.a.assign([](Index i, Index j) { return i == j ? 1 : 0; });
+    std::ranges::fill(ours.pivots, ours.a.row);
+    if (!random.chance(8)) spoil(ours);
+    Call theirs = ours;
+    const int info = ours.run(Library::drop_in, GetParam());
+    const std::string complaint = take_complaint();
+    if (info >= 0 && !has_query) return;
+    const int expected = theirs.run(Library::scalapack, oracle);
+    const std::string expected_complaint = take_complaint();
+    // After a bad descriptor, ScaLAPACK's p?gels compares a TRANS that it has not set.
+    if (is({"gels"}) && expected == -1 && info < 0) return;
+    EXPECT_EQ(info, expected);
+    EXPECT_TRUE(complaint == expected_complaint || oracle != GetParam()) << complaint;
+    refused += info < 0 ? 1 : 0;
+    if (info != 0) return;
+    EXPECT_EQ(ours.work.get(0), theirs.work.get(0));
+    EXPECT_EQ(ours.integer_work, theirs.integer_work);
+  });
+  EXPECT_GT(refused, 5);
+}
+
+INSTANTIATE_TEST_SUITE_P(, SideBySide,
+                         testing::Values("potrf", "potrs", "posv", "potri", "getrf", "getrs",
+                                         "gesv", "getri", "geqrf", "ormqr", "orgqr", "gels"),
+                         [](const auto& routine) { return routine.param; });
+
+}  // namespace
+}  // namespace rubato::test

@@ -1,0 +1,198 @@
+"""Each way of getting Rubato into a program, with the examples as the programs."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from program import MPIEXEC, launch
+
+SOURCE = Path(__file__).parents[2]
+BUILD = Path(os.environ["RUBATO_BUILD"])
+EXAMPLES = SOURCE / "examples"
+HAS_FORTRAN = (BUILD / "lib/librubato_fortran.so").exists()
+SCALAPACK = os.environ["SCALAPACK_LIBRARY"]
+needs_scalapack = pytest.mark.skipif(not Path(SCALAPACK).exists(), reason="there is no ScaLAPACK")
+
+
+def succeed(*command, **options):
+    run = launch(*command, **options)
+    assert run.code == 0, run.stdout + run.stderr
+    return run
+
+
+def on_ranks(*command, ranks=4, **environment):
+    return succeed(MPIEXEC, "-n", ranks, *command, env=environment)
+
+
+def build(source, folder, *options):
+    succeed("cmake", "-S", source, "-B", folder, *options)
+    succeed("cmake", "--build", folder, "--parallel", 2, time_limit=600)
+
+
+def library(prefix, name):
+    return next(prefix.glob(f"lib*/**/{name}"))
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An install that has been moved."""
+    folder = tmp_path_factory.mktemp("install")
+    succeed("cmake", "--install", BUILD, "--prefix", folder / "before")
+    return (folder / "before").rename(folder / "after")
+
+
+@pytest.fixture(scope="module")
+def examples(prefix, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    build(prefix / "share/rubato/examples", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
+    return folder
+
+
+def test_the_programs_run_from_the_install(prefix):
+    on_ranks(prefix / "bin/rubato", "solve", "gen:spd:300", ranks=2)
+    on_ranks(prefix / "bin/rubato-bench", "lu", "-n", 300, "--peer", "lapack", ranks=1)
+
+
+def test_the_examples_find_the_package(examples):
+    assert "length 0.80 errs" in on_ranks(examples / "gaussian_process").stdout
+    assert "e = 2.718281828459" in on_ranks(examples / "polynomial_fit", ranks=6).stdout
+    if HAS_FORTRAN:
+        assert "mean 1.8207" in on_ranks(examples / "integral_equation", ranks=3).stdout
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "target"),
+    [("C", "polynomial_fit.c", "rubato"), ("Fortran", "integral_equation.f90", "fortran")],
+)
+def test_a_project_needs_no_cxx(prefix, tmp_path, language, source, target):
+    if language == "Fortran" and not HAS_FORTRAN:
+        pytest.skip("there is no Fortran module")
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(User {language})
+        find_package(Rubato REQUIRED)
+        add_executable(user {EXAMPLES / source})
+        target_link_libraries(user PRIVATE Rubato::{target} m)""")
+    build(tmp_path, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    on_ranks(tmp_path / "build/user", ranks=2)
+
+
+def test_the_archive_works_through_pkg_config(tmp_path):
+    succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    shutil.unpack_archive(next(tmp_path.glob("rubato-*.tar.gz")), tmp_path / "unpacked")
+    unpacked = next((tmp_path / "unpacked").iterdir())
+    folder = library(unpacked, "librubato.so").parent
+    commands = {"rubato": ["mpicc", "-std=c99", "-pedantic", EXAMPLES / "polynomial_fit.c", "-lm"]}
+    if HAS_FORTRAN:
+        commands["rubato-fortran"] = ["mpifort", EXAMPLES / "integral_equation.f90"]
+    for name, command in commands.items():
+        found = {"PKG_CONFIG_PATH": str(folder / "pkgconfig")}
+        flags = succeed("pkg-config", "--cflags", "--libs", name, env=found).stdout.split()
+        succeed(*command, *flags, f"-Wl,-rpath,{folder}", "-o", tmp_path / name)
+        on_ranks(tmp_path / name, ranks=2)
+
+
+def test_fetch_content_builds_only_the_libraries_and_imposes_no_flags(tmp_path):
+    repository = tmp_path / "repository"
+    for part in ("cmake", "include", "src"):
+        shutil.copytree(SOURCE / part, repository / part)
+    shutil.copy(SOURCE / "CMakeLists.txt", repository)
+    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["init", "-b", "main"], ["add", "."], ["commit", "--no-verify", "-m", "Copy"]):
+        succeed(*git, *command)
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.25)
+        project(User C CXX)
+        include(CTest)
+        include(FetchContent)
+        FetchContent_Declare(Rubato GIT_REPOSITORY file://{repository} GIT_TAG main)
+        FetchContent_MakeAvailable(Rubato)
+        add_executable(user {EXAMPLES}/gaussian_process.cpp)
+        target_link_libraries(user PRIVATE Rubato::rubato)""")
+    folder = tmp_path / "build"
+    build(tmp_path, folder, "-DRUBATO_CUDA=OFF", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    on_ranks(folder / "user", ranks=2)
+    assert "Total Tests: 0" in succeed("ctest", "--test-dir", folder, "-N").stdout
+    assert "CMAKE_BUILD_TYPE:STRING=\n" in (folder / "CMakeCache.txt").read_text()
+    command = re.search(
+        r'"command": (.*user\.dir.*)', (folder / "compile_commands.json").read_text()
+    )
+    assert set(re.findall(r" (-[WOfm]\S*)", command[1])) == set()
+
+
+def symbols(path):
+    return set(succeed("nm", "-D", "--defined-only", "-C", "-j", path).stdout.splitlines())
+
+
+def test_only_the_interface_is_exported_and_all_of_it(prefix):
+    def is_declared(symbol):
+        name = re.search(r"rubato::(\w+)|^rubato_\w+", symbol)
+        word = name and (name[1] or name[0])
+        return bool(word) and re.search(rf"\b{word}\(|(class|struct) {word}\b", headers) is not None
+
+    headers = re.sub("//.*", "", "".join(f.read_text() for f in SOURCE.glob("include/**/*.h*")))
+    exported = symbols(library(prefix, "librubato.so"))
+    assert [symbol for symbol in exported if not is_declared(symbol)] == []
+    everything = succeed("nm", "-DC", library(prefix, "librubato_internal.so")).stdout
+    functions = re.findall(r"(?m) T (rubato(?!::[a-z]+::).*)", everything)
+    assert {function for function in functions if is_declared(function)} <= exported
+
+    entry_points = symbols(library(prefix, "librubato_scalapack.so"))
+    assert len(entry_points) == 48
+    assert all(re.fullmatch(r"p[sdcz]\w{4,5}_", symbol) for symbol in entry_points)
+    header = succeed("readelf", "-d", library(prefix, "librubato.so")).stdout
+    assert re.search(r"soname: \[librubato\.so\.\d", header)
+
+
+@needs_scalapack
+def test_a_plain_program_is_served_when_preloaded_or_relinked(prefix, examples, tmp_path):
+    link = tmp_path / "site.so"
+    link.symlink_to(library(prefix, "librubato_scalapack.so"))
+    plain = [examples / "plain_scalapack", 300]
+    assert on_ranks(*plain, RUBATO_VERBOSE="1").stderr == ""
+    assert on_ranks(*plain, LD_PRELOAD=str(link)).stderr == ""
+    line = r"rubato: pdgesv m=300 n=300 nrhs=1 grid=2x2 cpu info=0 seconds=\S+\n"
+    assert re.fullmatch(line, on_ranks(*plain, LD_PRELOAD=str(link), RUBATO_VERBOSE="1").stderr)
+    relinked = on_ranks(examples / "relinked_scalapack", 300, RUBATO_VERBOSE="1")
+    assert re.fullmatch(line, relinked.stderr)
+
+
+@needs_scalapack
+def test_only_large_problems_look_for_cuda(prefix, examples):
+    def looks(n, **settings):
+        preload = str(library(prefix, "librubato_scalapack.so"))
+        environment = {"LD_PRELOAD": preload, "LD_DEBUG": "files", "RUBATO_BACKEND": "auto"}
+        run = succeed(examples / "plain_scalapack", n, env=environment | settings)
+        return re.search(r"libcuda\.so.*loaded by \S*librubato", run.stderr) is not None
+
+    assert not looks(500)
+    assert looks(500, RUBATO_GPU_ORDER="400") == any(prefix.glob("lib*/**/librubato_cuda.so"))
+
+
+def test_preloading_brings_nothing_else_into_other_programs(prefix):
+    def mapped(**environment):
+        maps = succeed("cat", "/proc/self/maps", env=environment).stdout
+        return {Path(path).name for path in re.findall(r"/\S+\.so\S*", maps)}
+
+    preload = library(prefix, "librubato_scalapack.so")
+    assert mapped(LD_PRELOAD=str(preload), LD_BIND_NOW="1") - mapped() == {preload.resolve().name}
+
+
+@needs_scalapack
+def test_an_interpreter_may_load_scalapack_late_and_never_clean_up(prefix):
+    script = f"""if True:
+        from ctypes import *
+        blacs, context, info, a = CDLL("{SCALAPACK}"), c_int(), c_int(7), c_double(9)
+        blacs.Cblacs_pinfo(byref(c_int()), byref(c_int()))
+        blacs.Cblacs_get(-1, 0, byref(context))
+        blacs.Cblacs_gridinit(byref(context), b"Row", 1, 1)
+        one, descriptor = byref(c_int(1)), (c_int * 9)(1, context, 1, 1, 1, 1, 0, 0, 1)
+        CDLL(None).pdpotrf_(b"L", one, byref(a), one, one, descriptor, byref(info))
+        print(a.value, info.value)
+        blacs.MPI_Finalize()"""
+    preload = str(library(prefix, "librubato_scalapack.so"))
+    run = on_ranks(sys.executable, "-c", script, ranks=1, LD_PRELOAD=preload)
+    assert (run.stdout, run.stderr) == ("3.0 0\n", "")

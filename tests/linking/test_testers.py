@@ -1,0 +1,43 @@
+"""ScaLAPACK's own testers, with the drop-in preloaded."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from program import MPIEXEC, launch
+from testers import complaints, inputs
+
+TESTERS = Path(os.environ["SCALAPACK_TESTERS"])
+SERVED = {
+    "lu": {"getrf", "getrs"},
+    "llt": {"potrf", "potrs"},
+    "qr": {"geqrf"},
+    "ls": {"gels"},
+    "inv": {"getrf", "getri", "potrf", "potri"},
+}
+
+
+@pytest.mark.parametrize("kind", "sdcz")
+@pytest.mark.parametrize("tester", SERVED)
+def test_passes(tester, kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    backend = os.environ.get("RUBATO_BACKEND", "cpu")
+    preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
+    for text in inputs(tester, kind):
+        Path(f"{tester.upper()}.dat").write_text(text)
+        run = launch(MPIEXEC, "-n", 4, TESTERS / f"x{kind}{tester}", env=preload)
+        assert run.code == 0, run.stderr
+        assert complaints(run.stdout) == []
+        served = re.findall(rf"(?m)^rubato: p{kind}(\w+) .* {backend} info=0 ", run.stderr)
+        assert set(served) >= SERVED[tester]
+        assert len(served) == run.stderr.count("rubato: ")
+        assert len(served) >= run.stdout.count("PASSED") > 0
+
+
+def test_the_reading_is_strict():
+    summary = "9 tests completed and passed\n{} tests completed and failed\n0 tests skipped"
+    assert complaints(summary.format(0)) == []
+    assert complaints(summary.format(1))
+    assert complaints("PDGETRF memory overwrite in post-guardzone\n" + summary.format(0))
+    assert complaints("")

@@ -1,6 +1,8 @@
 if(SCALAPACK_LIBRARY)
   rubato_test(drop_in FROM_OUTSIDE SOURCES blacs_rig.cpp drop_in_faults_test.cpp side_by_side_test.cpp
               USES rubato_dense ${SCALAPACK_LIBRARY} ${CMAKE_DL_LIBS} RANKS 1 4 6)
+  # Its problems are tiny, and would all go to one rank.
+  set_property(TEST drop_in.6 APPEND PROPERTY ENVIRONMENT RUBATO_ONE_RANK_ORDER=0)
   target_compile_definitions(test_drop_in PRIVATE DROP_IN="$<TARGET_FILE:rubato_scalapack>")
   set_target_properties(test_drop_in PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(test_drop_in rubato_scalapack)

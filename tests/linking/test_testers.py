@@ -24,15 +24,17 @@ def test_passes(tester, kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     backend = os.environ.get("RUBATO_BACKEND", "cpu")
     preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
-    for text in inputs(tester, kind):
+    # The inputs have sizes on both sides of this.
+    preload["RUBATO_ONE_RANK_ORDER"] = "14"
+    for text in inputs(tester):
         Path(f"{tester.upper()}.dat").write_text(text)
         run = launch(MPIEXEC, "-n", 4, TESTERS / f"x{kind}{tester}", env=preload)
         assert run.code == 0, run.stderr
         assert complaints(run.stdout) == []
-        served = re.findall(rf"(?m)^rubato: p{kind}(\w+) .* {backend} info=0 ", run.stderr)
-        assert set(served) >= SERVED[tester]
+        served = re.findall(rf"(?m)^rubato: p{kind}(\w+) .* (\S+) info=0 ", run.stderr)
+        assert {name for name, where in served if where == backend} >= SERVED[tester]
         assert len(served) == run.stderr.count("rubato: ")
-        assert len(served) >= run.stdout.count("PASSED") > 0
+        assert len(served) >= len(re.findall(r"(?m)^WALL.*PASSED", run.stdout)) > 0
 
 
 def test_the_reading_is_strict():

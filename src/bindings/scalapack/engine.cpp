@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "bindings/scalapack/arguments.hpp"
+#include "bindings/scalapack/one_rank.hpp"
 #include "bindings/scalapack/routines.hpp"
 #include "rubato/error.hpp"
 
@@ -39,7 +40,7 @@ bool is_verbose() {
 }
 
 struct Outcome {
-  int info = 0;
+  Index info = 0;
   std::string how;
 };
 
@@ -49,9 +50,17 @@ Outcome attempt(const Request& request, const BlacsGrid& grid) {
   if (verdict.info == 0 || verdict.work > 0) write_sizes(request, verdict);
   if (verdict.info != 0) return {verdict.info, "refused"};
   if (request.is_query()) return {0, "query"};
-  const Context& context =
-      Session::of(comm, {grid.rows, grid.cols}).context_for(demand_of(request));
-  return {static_cast<int>(compute(request, grid, context)), to_string(context.backend())};
+  Session& session = Session::of(comm, {grid.rows, grid.cols});
+  const Demand demand = demand_of(request);
+  if (!session.is_tiny(demand)) {
+    const Context& context = session.context_for(demand);
+    return {compute(request, grid, context), to_string(context.backend())};
+  }
+  const auto alone = [&](const Request& whole, const BlacsGrid& own) {
+    return compute(whole, own, session.lone_context());
+  };
+  const bool is_alone = grid.rows * grid.cols == 1;
+  return {is_alone ? alone(request, grid) : compute_on_one_rank(request, grid, alone), "one-rank"};
 }
 
 int serve_call(const char* name, const Request& request, const BlacsGrid& grid) {
@@ -65,7 +74,7 @@ int serve_call(const char* name, const Request& request, const BlacsGrid& grid) 
                            dynamic_cast<const CommunicationError*>(&error) == nullptr;
     if (speaks || !is_shared) say(std::string(name) + " failed: " + error.what());
   }
-  if (!speaks || !is_verbose()) return outcome.info;
+  if (!speaks || !is_verbose()) return static_cast<int>(outcome.info);
   std::ostringstream line;
   line << name << " m=" << request.m << " n=" << request.n;
   if (request.k != 0) line << " k=" << request.k;
@@ -74,7 +83,7 @@ int serve_call(const char* name, const Request& request, const BlacsGrid& grid) 
        << " info=" << outcome.info << " seconds="
        << std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   say(line.str());
-  return outcome.info;
+  return static_cast<int>(outcome.info);
 }
 
 }  // namespace

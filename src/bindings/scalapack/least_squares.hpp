@@ -5,7 +5,6 @@
 #include <cmath>
 #include <limits>
 
-#include "bindings/scalapack/operands.hpp"
 #include "rubato/operations.hpp"
 #include "rubato/qr.hpp"
 
@@ -20,15 +19,21 @@ Real<T> safe_scale(double largest) {
   return std::ldexp(Real<T>{1}, std::clamp(exponent, -most, most) - exponent);
 }
 
+template <Scalar T, class Change>
+void change_entries(const Matrix<T>& a, Change change) {
+  for (Index j = 0, width = a.local_cols(), height = a.local_rows(); j < width; ++j) {
+    for (Index i = 0; i < height; ++i) a.local(i, j) = change(a.local(i, j));
+  }
+}
+
 template <Scalar T>
 void scale(const Matrix<T>& a, Real<T> factor) {
-  if (factor != 1) for_each_entry(a, [&](Index, Index, T& entry) { entry *= factor; });
+  if (factor != 1) change_entries(a, [&](T entry) { return entry * factor; });
 }
 
 template <Scalar T>
 void conjugate(const Matrix<T>& a) {
-  if constexpr (is_complex<T>)
-    for_each_entry(a, [](Index, Index, T& entry) { entry = std::conj(entry); });
+  if constexpr (is_complex<T>) change_entries(a, [](T entry) { return std::conj(entry); });
 }
 
 /// B has max(m, n) rows. Returns the first zero on R's diagonal, from 1, and then leaves B as it

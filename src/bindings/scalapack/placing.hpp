@@ -1,10 +1,25 @@
-// Where an operand's entries lie on the grid.
+// The type and shape of a call's operands, and where their entries lie on the grid.
 #pragma once
 
 #include "bindings/scalapack/request.hpp"
 #include "rubato/layout.hpp"
 
 namespace rubato::scalapack {
+
+/// Calls `body(T{})` for the request's scalar type.
+template <class Body>
+auto with_type(const Request& request, Body body) {
+  switch (request.type) {
+    case 's':
+      return body(float{});
+    case 'd':
+      return body(double{});
+    case 'c':
+      return body(std::complex<float>{});
+    default:
+      return body(std::complex<double>{});
+  }
+}
 
 struct Extents {
   int a_rows, a_cols;

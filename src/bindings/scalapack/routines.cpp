@@ -1,7 +1,7 @@
 #include "bindings/scalapack/routines.hpp"
 
 #include "bindings/scalapack/least_squares.hpp"
-#include "bindings/scalapack/operands.hpp"
+#include "bindings/scalapack/vectors.hpp"
 #include "rubato/cholesky.hpp"
 #include "rubato/error.hpp"
 #include "rubato/lu.hpp"
@@ -13,6 +13,35 @@ namespace {
 Op op_of(char trans) {
   return trans == 'N' ? Op::none : trans == 'T' ? Op::transpose : Op::adjoint;
 }
+
+/// A call's arrays as Rubato takes them.
+template <Scalar T>
+class Operands : public Vectors<T> {
+ public:
+  Operands(const Request& request, const BlacsGrid& grid, const Context& context)
+      : Vectors<T>(request, grid),
+        request_(request),
+        extents_(extents_of(request)),
+        context_(context) {}
+
+  Matrix<T> a() const { return view(request_.a, extents_.a_rows, extents_.a_cols); }
+  Matrix<T> b() const { return view(request_.b, extents_.b_rows, extents_.b_cols); }
+
+ private:
+  Matrix<T> view(const Operand& operand, Index m, Index n) const {
+    // One that is empty may start anywhere.
+    if (m == 0 || n == 0) return Matrix<T>::view(context_, {m, n}, nullptr, 1);
+    const Descriptor& whole = operand.descriptor;
+    const Layout layout{whole.rows,      whole.cols,       whole.row_block,
+                        whole.col_block, whole.row_source, whole.col_source};
+    return Matrix<T>::view(context_, layout, static_cast<T*>(operand.data), whole.ld)
+        .submatrix(operand.row - 1, operand.col - 1, m, n);
+  }
+
+  const Request& request_;
+  Extents extents_;
+  const Context& context_;
+};
 
 /// ScaLAPACK's solves divide by whatever is on the diagonal, and a few do not repay a copy.
 template <Scalar T>
@@ -39,7 +68,7 @@ Index by_cholesky(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
   const Uplo uplo = request.uplo == 'U' ? Uplo::upper : Uplo::lower;
   if (request.routine == Routine::potri) {
-    const std::vector<T> diagonal = operands.read_diagonal(a);
+    const std::vector<T> diagonal = operands.read_diagonal();
     if (const auto zero = std::ranges::find(diagonal, T{}); zero != diagonal.end())
       return zero - diagonal.begin() + 1;
     Cholesky<T>::from_factors(a, uplo, {.checks_diagonal = false}).invert();
@@ -112,42 +141,34 @@ Index compute_in(const Request& request, const BlacsGrid& grid, const Context& c
 
 Demand demand_of(const Request& request) {
   const auto [m, n, b_rows, b_cols] = extents_of(request);
-  const auto factoring = [&, m = m, n = n](Method method) {
-    return operation_count(method, m, n, request.is_complex());
+  const double products = (request.is_complex() ? 8.0 : 2.0) * b_rows * b_cols * std::min(m, n);
+  const Index longest = std::max({m, n, b_rows, b_cols});
+  const auto factoring = [&, m = m, n = n](Method method, int times) {
+    const double operations = times * operation_count(method, m, n, request.is_complex());
+    return Demand{operations + products, std::min(m, n), longest};
   };
-  const double product = (request.is_complex() ? 8.0 : 2.0) * b_rows * b_cols * std::min(m, n);
   switch (request.routine) {
     case Routine::potrf:
     case Routine::posv:
-      return {factoring(Method::cholesky) + product, n};
+      return factoring(Method::cholesky, 1);
     case Routine::potri:
-      return {2 * factoring(Method::cholesky), n};
+      return factoring(Method::cholesky, 2);
     case Routine::getrf:
     case Routine::gesv:
-      return {factoring(Method::lu) + product, std::min(m, n)};
+      return factoring(Method::lu, 1);
     case Routine::getri:
-      return {2 * factoring(Method::lu), n};
+      return factoring(Method::lu, 2);
     case Routine::potrs:
     case Routine::getrs:
-      return {product, std::min(n, b_cols)};
     case Routine::ormqr:
-      return {2 * product, std::min({n, b_rows, b_cols})};
+      return {products, std::min({n, b_rows, b_cols}), longest};
     default:
-      return {factoring(Method::qr) + 2 * product, std::min(m, n)};
+      return factoring(Method::qr, 1);
   }
 }
 
 Index compute(const Request& request, const BlacsGrid& grid, const Context& context) {
-  switch (request.type) {
-    case 's':
-      return compute_in<float>(request, grid, context);
-    case 'd':
-      return compute_in<double>(request, grid, context);
-    case 'c':
-      return compute_in<std::complex<float>>(request, grid, context);
-    default:
-      return compute_in<std::complex<double>>(request, grid, context);
-  }
+  return with_type(request, [&]<class T>(T) { return compute_in<T>(request, grid, context); });
 }
 
 }  // namespace rubato::scalapack

@@ -2,10 +2,11 @@
 
 #include <array>
 #include <charconv>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 
-#include "rubato/error.hpp"
+#include "local/text.hpp"
 
 namespace rubato::scalapack {
 
@@ -13,6 +14,12 @@ namespace {
 
 /// A thinner product takes a CPU less time than its matrix takes to reach a GPU.
 constexpr Index thinnest_for_gpus = 64;
+
+/// The messages between two or three ranks cost little.
+Index usual_one_rank_order(GridShape grid) {
+  const int ranks = grid.rows * grid.cols;
+  return ranks == 2 || ranks == 3 ? 128 : 256;
+}
 
 Options options_on(GridShape grid) {
   return {.grid = grid, .log = [](const std::string& warning) { say("warning: " + warning); }};
@@ -26,28 +33,27 @@ Options cpu_options_on(GridShape grid) {
   return options;
 }
 
-/// Negative if it is no number.
-Index number_in(const char* variable, Index usual) {
+Index order_in(const char* variable, Index usual, Index most) {
   const char* const value = std::getenv(variable);
   const std::string_view text = value != nullptr ? value : "";
-  Index number = usual;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return text.empty() || (error == std::errc() && end == text.end()) ? number : -1;
+  if (text.empty()) return usual;
+  Index order = -1;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), order);
+  require(error == std::errc() && end == text.end() && order >= 0 && order <= most, variable,
+          ": \"", text, "\" is not a whole number from 0 to ", most);
+  return order;
 }
 
-Index backend_asked() {
-  try {
-    return static_cast<Index>(with_environment({}).backend.value_or(Backend::automatic));
-  } catch (const InvalidArgument&) {
-    return -1;
-  }
-}
-
-Index the_same_everywhere(MPI_Comm comm, Index value, const char* rule) {
-  std::array<Index, 2> least{value, ~value};
-  MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, comm);
-  if (least[0] >= 0 && least[0] == ~least[1]) return value;
-  throw InvalidArgument(std::string(rule) + ", and the same on every rank");
+/// Collective: throws the message of the lowest rank that has one.
+void refuse_together(MPI_Comm comm, const std::string& message) {
+  int speaker = INT_MAX;
+  if (!message.empty()) MPI_Comm_rank(comm, &speaker);
+  MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, comm);
+  if (speaker == INT_MAX) return;
+  std::array<char, 512> text{};
+  message.copy(text.data(), text.size() - 1);
+  MPI_Bcast(text.data(), text.size(), MPI_CHAR, speaker, comm);
+  throw InvalidArgument(text.data());
 }
 
 int session_key() {
@@ -67,11 +73,23 @@ int session_key() {
 
 void say(const std::string& line) { std::fprintf(stderr, "rubato: %s\n", line.c_str()); }
 
-Session::Session(MPI_Comm comm, GridShape grid) : comm_(comm), cpus_(comm, cpu_options_on(grid)) {
-  backend_ = static_cast<Backend>(the_same_everywhere(
-      comm, backend_asked(), "RUBATO_BACKEND, RUBATO_TRANSPORT and RUBATO_PANEL must be valid"));
-  gpu_order_ = the_same_everywhere(comm, number_in("RUBATO_GPU_ORDER", gpu_order_),
-                                   "RUBATO_GPU_ORDER must be a whole number");
+Session::Session(MPI_Comm comm, GridShape grid) : comm_(comm), grid_(grid) {
+  std::string refusal;
+  try {
+    choices_ = {with_environment({}).backend.value_or(Backend::automatic),
+                order_in("RUBATO_ONE_RANK_ORDER", usual_one_rank_order(grid), 4096),
+                order_in("RUBATO_GPU_ORDER", 3000, INT_MAX)};
+  } catch (const InvalidArgument& error) {
+    refusal = error.what();
+  }
+  refuse_together(comm, refusal);
+  Choices first = choices_;
+  MPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm);
+  refuse_together(
+      comm,
+      first == choices_
+          ? ""
+          : "the ranks disagree on RUBATO_BACKEND, RUBATO_ONE_RANK_ORDER or RUBATO_GPU_ORDER");
 }
 
 Session& Session::of(MPI_Comm comm, GridShape grid) {
@@ -84,19 +102,41 @@ Session& Session::of(MPI_Comm comm, GridShape grid) {
   return *session;
 }
 
+bool Session::is_for_gpus(const Demand& demand) const {
+  const Index order = choices_.gpu_order;
+  if (choices_.backend != Backend::automatic) return choices_.backend == Backend::cuda;
+  return demand.operations >= operation_count(Method::lu, order, order, false) &&
+         demand.thinnest >= std::min(thinnest_for_gpus, order);
+}
+
+bool Session::is_tiny(const Demand& demand) const {
+  return demand.longest < choices_.one_rank_order && !is_for_gpus(demand);
+}
+
+const Context& Session::lone_context() {
+  if (lone_) return *lone_;
+  Options options = cpu_options_on({1, 1});
+  options.threads = 1;
+  return lone_.emplace(MPI_COMM_SELF, options);
+}
+
 const Context& Session::context_for(const Demand& demand) {
-  const bool is_large =
-      demand.operations >= operation_count(Method::lu, gpu_order_, gpu_order_, false) &&
-      demand.thinnest >= std::min(thinnest_for_gpus, gpu_order_);
-  if (backend_ == Backend::cpu || (backend_ == Backend::automatic && !is_large)) return cpus_;
+  return is_for_gpus(demand) ? gpu_context() : cpu_context();
+}
+
+const Context& Session::cpu_context() {
+  return cpus_ ? *cpus_ : cpus_.emplace(comm_, cpu_options_on(grid_));
+}
+
+const Context& Session::gpu_context() {
   if (gpus_) return *gpus_;
   const auto do_without = [&](const Error& error) -> const Context& {
-    if (backend_ == Backend::cuda) throw;
-    if (cpus_.rank() == 0) say(std::string("warning: running on CPUs: ") + error.what());
-    return gpus_.emplace(cpus_);
+    if (choices_.backend == Backend::cuda) throw;
+    if (cpu_context().rank() == 0) say(concat("warning: running on CPUs: ", error.what()));
+    return gpus_.emplace(cpu_context());
   };
   try {
-    return gpus_.emplace(comm_, options_on(cpus_.grid()));
+    return gpus_.emplace(comm_, options_on(grid_));
   } catch (const DeviceError& error) {
     return do_without(error);
   } catch (const OutOfMemory& error) {

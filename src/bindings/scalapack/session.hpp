@@ -10,10 +10,10 @@ namespace rubato::scalapack {
 /// To standard error, from this rank.
 void say(const std::string& line);
 
-/// A call's arithmetic, and the narrowest side of its products.
 struct Demand {
   double operations;
-  Index thinnest;
+  Index thinnest;  ///< Of the sides of its products.
+  Index longest;
 };
 
 class Session {
@@ -21,17 +21,33 @@ class Session {
   /// Collective. BLACS reuses the numbers of its contexts, so this hangs on the communicator.
   static Session& of(MPI_Comm comm, GridShape grid);
 
+  /// Whether one thread of one rank is quickest.
+  bool is_tiny(const Demand& demand) const;
+  /// Of this rank's one thread.
+  const Context& lone_context();
   /// Collective. Small calls get the CPUs, without so much as a look for a GPU.
   const Context& context_for(const Demand& demand);
 
  private:
+  /// The same on all ranks.
+  struct Choices {
+    Backend backend;
+    Index one_rank_order;
+    Index gpu_order;
+
+    bool operator==(const Choices&) const = default;
+  };
+
   Session(MPI_Comm comm, GridShape grid);
 
+  bool is_for_gpus(const Demand& demand) const;
+  const Context& cpu_context();
+  const Context& gpu_context();
+
   MPI_Comm comm_;
-  Context cpus_;
-  std::optional<Context> gpus_;
-  Backend backend_ = Backend::automatic;
-  Index gpu_order_ = 3000;
+  GridShape grid_;
+  Choices choices_{};
+  std::optional<Context> lone_, cpus_, gpus_;
 };
 
 }  // namespace rubato::scalapack

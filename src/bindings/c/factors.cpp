@@ -81,7 +81,7 @@ constexpr auto no_check = [](const auto& /*a*/) { return 0; };
 /// Calls `work(factors, T{})`, which says by its constraints what methods it is for.
 template <class Work>
 rubato_status with_factors(rubato_factors handle, const char* name, Work work) {
-  const auto call = [&]<template <Scalar> class Kind, class T>(const Kind<T>& factors) {
+  const auto call = [&]<template <class> class Kind, class T>(const Kind<T>& factors) {
     if constexpr (std::invocable<Work, const Kind<T>&, T>) {
       work(factors, T{});
     } else {

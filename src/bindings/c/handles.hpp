@@ -12,7 +12,7 @@
 namespace rubato::c {
 
 /// In the order of ScalarType.
-template <template <Scalar> class Of>
+template <template <class> class Of>
 using AnyType =
     std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>>;
 

@@ -20,7 +20,8 @@ function(rubato_pkg_config name description libs include_folder)
 endfunction()
 
 rubato_pkg_config(rubato "${PROJECT_DESCRIPTION}" -lrubato "")
-rubato_pkg_config(rubato-scalapack "Rubato behind ScaLAPACK's symbols" -lrubato_scalapack "")
+rubato_pkg_config(rubato-scalapack "Rubato behind ScaLAPACK's symbols"
+                  -Wl,--push-state,--no-as-needed,-lrubato_scalapack,--pop-state "")
 if(RUBATO_HAS_FORTRAN)
   install(EXPORT RubatoFortranTargets NAMESPACE Rubato:: DESTINATION ${config_folder})
   rubato_pkg_config(rubato-fortran "Rubato's Fortran module" "-lrubato_fortran -lrubato"

@@ -23,7 +23,8 @@ class QR : public Factorization<T> {
   /// C = op(Q) C (left) or C op(Q) (right), where Q is m x m.
   void apply_q(const Matrix<T>& c, Op op = Op::none, Side side = Side::left) const;
 
-  /// Fills a matrix of m rows and at most m columns with the first columns of Q.
+  /// Fills a matrix of m rows and at most m columns with the first columns of Q. It may overlap the
+  /// factors, which are then gone, and take a second matrix meanwhile unless the plan has a copy.
   void form_q(const Matrix<T>& q) const;
 
   /// For m >= n: overwrites the n rows of B with the X of op(R) X = B.

@@ -227,6 +227,7 @@ void QR<T>::apply_q(const Matrix<T>& c, Op op, Side side) const {
   require((side == Side::left ? c.rows() : c.cols()) == a.rows(), "apply_q: Q has order ", a.rows(),
           " and C is ", shape_of(c));
   api::require_apart("apply_q", c, a);
+  this->state().require_present();
   dist::apply_q(a.context().runtime(), this->state(), side, op, view_of(c));
 }
 
@@ -236,8 +237,11 @@ void QR<T>::form_q(const Matrix<T>& q) const {
   const dist::Call call = api::enter(a.context(), "form_q", a, q);
   require(q.rows() == a.rows() && q.cols() <= a.rows(), "form_q: Q has order ", a.rows(),
           ", so its first columns cannot be ", shape_of(q));
-  api::require_apart("form_q", q, a);
-  dist::form_q(a.context().runtime(), this->state(), view_of(q));
+  this->state().require_present();
+  dist::Runtime& runtime = a.context().runtime();
+  if (runtime.comm().all(!overlap(view_of(q).local, view_of(a).local)))
+    return dist::form_q(runtime, this->state(), view_of(q));
+  dist::form_q_in_place(runtime, this->state(), view_of(q));
 }
 
 template <Scalar T>

@@ -6,5 +6,5 @@ rubato_layer(rubato_dist
           placement.cpp planner.cpp qr.cpp qr_panel.cpp redistribute.cpp rehearsal.cpp resources.cpp
           row_moves.cpp row_permutation.cpp row_stack.cpp runtime.cpp shapes.cpp slab_driver.cpp
           solve.cpp strips.cpp substitution.cpp sweep.cpp sweep_state.cpp sweep_watch.cpp team.cpp
-          understudies.cpp working.cpp
+          twin.cpp understudies.cpp working.cpp
   USES rubato_local MPI::MPI_CXX)

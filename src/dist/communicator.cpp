@@ -18,6 +18,10 @@ bool mpi_is_running() {
   return started != 0 && finished == 0;
 }
 
+void require_mpi() {
+  require(mpi_is_running(), "Rubato can only be used between MPI_Init and MPI_Finalize");
+}
+
 void check_mpi(int status) {
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
@@ -44,7 +48,7 @@ Communicator::Communicator(MPI_Comm adopted) : comm_(adopted) {
 }
 
 Communicator Communicator::duplicate(MPI_Comm comm) {
-  require(mpi_is_running(), "Rubato can only be used between MPI_Init and MPI_Finalize");
+  require_mpi();
   require(comm != MPI_COMM_NULL, "the communicator is MPI_COMM_NULL");
   int is_inter = 0;
   check_mpi(MPI_Comm_test_inter(comm, &is_inter));

@@ -14,6 +14,7 @@ namespace rubato::dist {
 
 /// Between MPI_Init and MPI_Finalize.
 bool mpi_is_running();
+void require_mpi();
 
 /// Throws CommunicationError unless `status` is MPI_SUCCESS.
 void check_mpi(int status);

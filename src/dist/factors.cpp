@@ -34,7 +34,7 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 }  // namespace
 
 void Factors::require_present() const {
-  require(!is_inverted, "the factors are gone: invert() has overwritten them");
+  require(!is_overwritten, "the factors are gone: the inverse or Q has overwritten them");
 }
 
 void Factors::require_ok() const {

@@ -23,7 +23,7 @@ struct Factors {
   Index info = 0;
   std::optional<double> norm_of_a{};
   bool is_upper = false;
-  bool is_inverted = false;  ///< Which has left no factors.
+  bool is_overwritten = false;  ///< By the inverse, or by Q.
   std::vector<Index> pivots{};
   std::vector<Number> tau{};
   std::optional<Index> resumed_from{};

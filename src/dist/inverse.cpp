@@ -7,23 +7,11 @@
 #include "dist/solve.hpp"
 #include "dist/strips.hpp"
 #include "dist/substitution.hpp"
+#include "dist/twin.hpp"
 
 namespace rubato::dist {
 
 namespace {
-
-/// A new matrix that is dealt as A is: in the same memory if there is room, or else further away.
-Working twin_of(Runtime& runtime, View a) {
-  for (;;) {
-    a.local.data = nullptr;
-    try {
-      return allocate(runtime, a);
-    } catch (const OutOfMemory&) {
-      if (a.local.on_disk()) throw;
-      a.local.memory = a.local.on_device() ? Memory::host : Memory::scratch;
-    }
-  }
-}
 
 Index rows_at_once(Runtime& runtime, const View& a) {
   return std::max(runtime.tuning().block.most, a.cols.block);
@@ -99,7 +87,7 @@ void multiply_into_lower(Runtime& runtime, const View& y, const View& a) {
 void invert(Runtime& runtime, Factors& factors, const View& given) {
   const std::optional<Working> twin =
       factors.plan.copied ? std::nullopt : std::optional(twin_of(runtime, factors.view()));
-  factors.is_inverted = true;
+  factors.is_overwritten = true;
   if (factors.method == Method::lu) {
     invert_lu(runtime, factors, twin ? twin->view : given);
     if (twin) write_back(runtime, *twin, given);

@@ -251,6 +251,7 @@ void Runtime::check_scratch() {
 
 Call::Call(Runtime& runtime, const std::string& description)
     : runtime_(&runtime), threads_(runtime.resources().threads) {
+  require_mpi();
   require_same(runtime.comm(), "the call", description);
   std::erase_if(runtime.teams_, [](const auto& entry) { return entry.team->is_retired(); });
 }

@@ -5,6 +5,7 @@
 #include "dist/row_permutation.hpp"
 #include "dist/strips.hpp"
 #include "dist/substitution.hpp"
+#include "dist/twin.hpp"
 #include "local/cpu/norm_estimator.hpp"
 
 namespace rubato::dist {
@@ -120,6 +121,16 @@ void form_q(Runtime& runtime, const Factors& qr, const View& q) {
     reflect_identity(runtime, qr, working.view, columns.begin);
     write_back(runtime, working, q.columns(columns));
   });
+}
+
+void form_q_in_place(Runtime& runtime, Factors& qr, const View& q) {
+  Factors apart = qr;
+  if (!qr.plan.copied) {
+    apart.working = twin_of(runtime, qr.view());
+    redistribute(runtime, qr.view(), apart.view());
+  }
+  qr.is_overwritten = true;
+  form_q(runtime, apart, q);
 }
 
 double estimate_inverse_norm(Runtime& runtime, const Factors& factors) {

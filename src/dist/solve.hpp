@@ -18,6 +18,8 @@ void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, cons
 void apply_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c);
 
 void form_q(Runtime& runtime, const Factors& qr, const View& q);
+/// For a Q that overlaps the caller's matrix of the factors.
+void form_q_in_place(Runtime& runtime, Factors& qr, const View& q);
 
 /// An estimate from below of the 1-norm of the inverse that `apply_inverse` applies.
 double estimate_inverse_norm(Runtime& runtime, const Factors& factors);

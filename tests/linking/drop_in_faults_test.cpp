@@ -129,7 +129,50 @@ TEST_F(DropIn, RefusesEverywhereWhatIsWrongOnOneRank) {
   EXPECT_EQ(call.a.distance_to(min_ij), 0);
 }
 
+/// A variable, on the last rank alone.
+class Setting {
+ public:
+  Setting(const char* variable, const char* value) : variable_(variable) {
+    if (world_rank() == world_size() - 1) setenv(variable, value, 1);
+  }
+  Setting(const Setting&) = delete;
+  ~Setting() { unsetenv(variable_); }
+
+ private:
+  const char* variable_;
+};
+
+TEST_F(DropIn, UsesScratchFilesWhenShortOfMemory) {
+  if (world_size() > 1) GTEST_SKIP() << "once is enough";
+  constexpr int n = 1200;
+  // With and without room for a second matrix.
+  for (const char* cap : {"13M", "19M"}) {
+    const Setting short_of_memory("RUBATO_HOST_MEMORY", cap);
+    const BlacsGrid fresh(1, 1);
+    const auto result_of = [&](const char* first, const char* second, const Entry& entry) {
+      Call call{.m = n, .n = n, .k = n, .a = {fresh, 'd', tabulate(n, n, entry), {0, 0, 48, 48}}};
+      EXPECT_EQ(call.run_with_workspace(ours, first), 0);
+      EXPECT_EQ(call.run_with_workspace(ours, second), 0);
+      return call.a;
+    };
+    const auto inverse = [](Index i, Index j) {
+      return i == j ? (i == n - 1 ? 1 : 2) : std::abs(i - j) == 1 ? -1 : 0;
+    };
+    EXPECT_LT(result_of("getrf", "getri", min_ij).distance_to(inverse), 1e-9);
+    EXPECT_LT(result_of("potrf", "potri", min_ij).distance_to([&](Index i, Index j) {
+      return i < j ? min_ij(i, j) : inverse(i, j);
+    }),
+              1e-9);
+    const auto upper = [](Index i, Index j) { return i <= j ? 1 : 0; };
+    EXPECT_EQ(result_of("geqrf", "orgqr", upper).distance_to([](Index i, Index j) {
+      return i == j ? 1 : 0;
+    }),
+              0);
+  }
+}
+
 TEST_F(DropIn, ReportsABadSettingAndThenGoesOn) {
+  setenv("RUBATO_RETURN_FAILURES", "1", 1);
   for (const char* variable : {"RUBATO_THREADS", "RUBATO_GPU_ORDER", "RUBATO_PANEL"}) {
     const BlacsGrid fresh(grid.rows, grid.cols);
     if (world_rank() == world_size() - 1) setenv(variable, "many", 1);
@@ -142,6 +185,13 @@ TEST_F(DropIn, ReportsABadSettingAndThenGoesOn) {
     unsetenv(variable);
     expect_solves(fresh);
   }
+
+  const Setting short_of_memory("RUBATO_HOST_MEMORY", "1K");
+  const BlacsGrid fresh(grid.rows, grid.cols);
+  Call call = system_of(fresh, 300, 2);
+  EXPECT_EQ(call.run(ours, "getrf"), -9999);
+  EXPECT_EQ(call.a.distance_to(min_ij), 0);
+  unsetenv("RUBATO_RETURN_FAILURES");
 }
 
 TEST_F(DropIn, KeepsLapacksPivots) {

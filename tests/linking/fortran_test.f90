@@ -30,6 +30,8 @@ program fortran_test
   call expect(len(rubato_version()) >= 5, "there is a version")
   call rubato_destroy(options)
   call MPI_Finalize(error)
+  call expect(rubato_matrix_create(context, RUBATO_FLOAT, layout, RUBATO_HOST, a) &
+              == RUBATO_INVALID_ARGUMENT, "too late")
   call rubato_destroy(context)
 
 contains

@@ -27,7 +27,7 @@ class SideBySide : public testing::TestWithParam<std::string> {
   }
 
   int between(int low, int high) { return static_cast<int>(random.between(low, high)); }
-  int size() { return random.chance(10) ? between(0, 1) : between(2, 40); }
+  int size() { return random.chance(10) ? between(0, 1) : between(2, largest); }
   bool is(std::initializer_list<std::string> routines) const {
     return std::ranges::count(routines, GetParam()) > 0;
   }
@@ -132,6 +132,7 @@ class SideBySide : public testing::TestWithParam<std::string> {
   }
 
   Random random{0};
+  int largest = 40;
 };
 
 void expect_alike(const Entries& ours, const Entries& theirs, char type, const char* name) {
@@ -150,7 +151,10 @@ void expect_numbers(const Operand& operand, const std::function<bool(Index, Inde
 }
 
 TEST_P(SideBySide, LeavesTheSameArrays) {
+  int round = 0;
   repeat(24, [&](Call& ours) {
+    // Now and then the next is in double, and of several of Rubato's own blocks.
+    largest = ++round % 6 == 1 ? 300 : 40;
     prepare(ours, random.one_of({Library::scalapack, Library::drop_in}));
     Call theirs = ours;
     EXPECT_EQ(ours.run_with_workspace(Library::drop_in, GetParam()), 0);
@@ -184,15 +188,14 @@ TEST_P(SideBySide, RefusesTheSameAndAsksForTheSameWorkspace) {
     Call theirs = ours;
     const int info = ours.run(Library::drop_in, GetParam());
     const std::string complaint = take_complaint();
-    if (info >= 0 && !has_query) return;
     const int expected = theirs.run(Library::scalapack, oracle);
     const std::string expected_complaint = take_complaint();
     // After a bad descriptor, ScaLAPACK's p?gels compares a TRANS that it has not set.
     if (is({"gels"}) && expected == -1 && info < 0) return;
-    EXPECT_EQ(info, expected);
+    EXPECT_EQ(std::min(info, 0), std::min(expected, 0));
     EXPECT_TRUE(complaint == expected_complaint || oracle != GetParam()) << complaint;
     refused += info < 0 ? 1 : 0;
-    if (info != 0) return;
+    if (info != 0 || !has_query) return;
     EXPECT_EQ(ours.work.get(0), theirs.work.get(0));
     EXPECT_EQ(ours.integer_work, theirs.integer_work);
   });

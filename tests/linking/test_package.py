@@ -161,6 +161,31 @@ def test_a_plain_program_is_served_when_preloaded_or_relinked(prefix, examples, 
 
 
 @needs_scalapack
+def test_a_failure_ends_the_job_with_one_message(examples):
+    program = [examples / "relinked_scalapack", 400]
+    run = launch(MPIEXEC, "-n", 2, *program, env={"RUBATO_HOST_MEMORY": "1K"})
+    assert run.code == 4
+    assert run.stderr.count("rubato: pdgesv failed: not enough host memory") == 1
+
+
+@needs_scalapack
+def test_linking_ahead_holds_for_a_program_that_calls_none_of_it_itself(prefix, tmp_path):
+    (tmp_path / "user.c").write_text("int main(void) { return 0; }")
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.25)
+        project(User C)
+        find_package(Rubato REQUIRED COMPONENTS scalapack)
+        add_executable(user user.c)
+        target_link_libraries(user PRIVATE Rubato::scalapack)""")
+    as_needed = "-Wl,--as-needed"
+    build(tmp_path, tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={as_needed}")
+    flags = succeed("pkg-config", "--libs", library(prefix, "rubato-scalapack.pc")).stdout.split()
+    succeed("cc", as_needed, tmp_path / "user.c", *flags, "-o", tmp_path / "other")
+    for program in ("user", "other"):
+        assert "librubato_scalapack" in succeed("readelf", "-d", tmp_path / program).stdout
+
+
+@needs_scalapack
 def test_only_large_problems_look_for_cuda(prefix, examples):
     def looks(n, **settings):
         preload = str(library(prefix, "librubato_scalapack.so"))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,17 @@ def test_passes(tester, kind, tmp_path, monkeypatch):
         assert {name for name, where in served if where == backend} >= SERVED[tester]
         assert len(served) == run.stderr.count("rubato: ")
         assert len(served) >= len(re.findall(r"(?m)^WALL.*PASSED", run.stdout)) > 0
+
+
+def test_the_svd_passes_with_our_q_inside_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(TESTERS / "SVD.dat", ".")
+    preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
+    run = launch(MPIEXEC, "-n", 4, TESTERS / "xdsvd", env=preload | {"RUBATO_ONE_RANK_ORDER": "0"})
+    assert run.code == 0, run.stderr
+    assert "Passed" in run.stdout
+    assert "failed" not in run.stdout.lower()
+    assert "rubato: pdormqr" in run.stderr
 
 
 def test_the_reading_is_strict():

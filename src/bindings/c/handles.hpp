@@ -60,6 +60,7 @@ rubato_status guarded(Work work) noexcept {
 /// Collective: what `check` returns, unless it refuses an argument on any rank.
 template <class Check>
 auto agreed(const Context& context, Check check) {
+  dist::require_mpi();
   return dist::agree_on(context.runtime().comm(), check);
 }
 

@@ -14,4 +14,8 @@ target_link_libraries(rubato_scalapack PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
 target_link_options(rubato_scalapack PRIVATE LINKER:--as-needed)
 rubato_export_only(rubato_scalapack "p[sdcz]*_")
 add_dependencies(rubato_scalapack rubato_scalapack_engine)
+# A program may reach these routines only through ScaLAPACK's drivers, and the linker must not drop
+# the library for that.
+target_link_options(rubato_scalapack INTERFACE
+                    "SHELL:-Wl,--push-state,--no-as-needed $<TARGET_FILE:Rubato::scalapack> -Wl,--pop-state")
 rubato_publish(rubato_scalapack AS scalapack)

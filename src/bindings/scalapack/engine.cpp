@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <limits>
 #include <sstream>
+#include <thread>
 
 #include "bindings/scalapack/arguments.hpp"
 #include "bindings/scalapack/one_rank.hpp"
@@ -34,9 +35,16 @@ void write_sizes(const Request& request, const Verdict& verdict) {
     *request.integer_work = static_cast<int>(verdict.integer_work);
 }
 
-bool is_verbose() {
-  const char* const value = std::getenv("RUBATO_VERBOSE");
+bool is_on(const char* variable) {
+  const char* const value = std::getenv(variable);
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+/// As PBLAS does when memory ends. ScaLAPACK's own drivers, and many programs, do not look at an
+/// `info` that ScaLAPACK could only set for a bad argument, and would go on with wrong numbers.
+void end_job(bool has_said_why) {
+  if (!has_said_why) std::this_thread::sleep_for(std::chrono::seconds(2));
+  MPI_Abort(MPI_COMM_WORLD, 4);
 }
 
 struct Outcome {
@@ -73,8 +81,10 @@ int serve_call(const char* name, const Request& request, const BlacsGrid& grid) 
     const bool is_shared = dynamic_cast<const Error*>(&error) != nullptr &&
                            dynamic_cast<const CommunicationError*>(&error) == nullptr;
     if (speaks || !is_shared) say(std::string(name) + " failed: " + error.what());
+    if (!is_shared) end_job(true);
   }
-  if (!speaks || !is_verbose()) return static_cast<int>(outcome.info);
+  if (outcome.info == other_failure && !is_on("RUBATO_RETURN_FAILURES")) end_job(speaks);
+  if (!speaks || !is_on("RUBATO_VERBOSE")) return static_cast<int>(outcome.info);
   std::ostringstream line;
   line << name << " m=" << request.m << " n=" << request.n;
   if (request.k != 0) line << " k=" << request.k;

@@ -89,7 +89,7 @@ int serve(const char* symbol, const Request& request) {
   pthread_once(&parts_found, find_parts);
   if (parts.engine == nullptr) {
     std::fprintf(stderr, "rubato: %s failed: %s\n", name.data(), parts.obstacle.data());
-    return other_failure;
+    std::abort();
   }
 
   const int context = request.a.descriptor.context;

@@ -68,7 +68,7 @@ struct BlacsGrid {
   int communicator = -1;  ///< As Fortran has it.
 };
 
-/// The `info` of a failure that ScaLAPACK has no code for. A message has said what it was.
+/// The `info` of a failure that ScaLAPACK has no code for, if the job is not to end for it.
 inline constexpr int other_failure = -9999;
 
 /// The engine's one function, which returns `info`.

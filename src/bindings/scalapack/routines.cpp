@@ -3,7 +3,6 @@
 #include "bindings/scalapack/least_squares.hpp"
 #include "bindings/scalapack/vectors.hpp"
 #include "rubato/cholesky.hpp"
-#include "rubato/error.hpp"
 #include "rubato/lu.hpp"
 
 namespace rubato::scalapack {
@@ -55,15 +54,6 @@ Adoption for_solving(const Matrix<T>& a, Index columns) {
 }
 
 template <Scalar T>
-Matrix<T> copy_of(const Matrix<T>& a) {
-  try {
-    return a.clone();
-  } catch (const OutOfMemory&) {
-    return a.clone(Memory::scratch);
-  }
-}
-
-template <Scalar T>
 Index by_cholesky(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
   const Uplo uplo = request.uplo == 'U' ? Uplo::upper : Uplo::lower;
@@ -110,7 +100,7 @@ Index by_qr(const Request& request, const Operands<T>& operands) {
     QR<T>::from_factors(a, operands.read_tau(), for_solving(a, left ? request.n : request.m))
         .apply_q(operands.b(), op_of(request.trans), left ? Side::left : Side::right);
   } else {
-    const Matrix<T> reflectors = copy_of(a.submatrix(0, 0, request.m, request.k));
+    const Matrix<T> reflectors = a.submatrix(0, 0, request.m, request.k);
     QR<T>::from_factors(reflectors, operands.read_tau(), {.checks_diagonal = false}).form_q(a);
   }
   return 0;

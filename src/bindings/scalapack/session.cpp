@@ -22,7 +22,11 @@ Index usual_one_rank_order(GridShape grid) {
 }
 
 Options options_on(GridShape grid) {
-  return {.grid = grid, .log = [](const std::string& warning) { say("warning: " + warning); }};
+  // A program that calls p?getrf counts on its pivots, whatever a site has set for others.
+  const bool is_tournament = with_environment({}).pivoting == Pivoting::tournament;
+  return {.pivoting = is_tournament ? Pivoting::tournament : Pivoting::partial,
+          .grid = grid,
+          .log = [](const std::string& warning) { say("warning: " + warning); }};
 }
 
 Options cpu_options_on(GridShape grid) {
@@ -130,17 +134,14 @@ const Context& Session::cpu_context() {
 
 const Context& Session::gpu_context() {
   if (gpus_) return *gpus_;
-  const auto do_without = [&](const Error& error) -> const Context& {
+  try {
+    return gpus_.emplace(comm_, options_on(grid_));
+  } catch (const CommunicationError&) {
+    throw;
+  } catch (const Error& error) {
     if (choices_.backend == Backend::cuda) throw;
     if (cpu_context().rank() == 0) say(concat("warning: running on CPUs: ", error.what()));
     return gpus_.emplace(cpu_context());
-  };
-  try {
-    return gpus_.emplace(comm_, options_on(grid_));
-  } catch (const DeviceError& error) {
-    return do_without(error);
-  } catch (const OutOfMemory& error) {
-    return do_without(error);
   }
 }
 

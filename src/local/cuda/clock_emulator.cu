@@ -1,5 +1,4 @@
 #include "local/cuda/clock_emulator.hpp"
-#include "local/cuda/status.hpp"
 
 namespace rubato::local::cuda {
 
@@ -78,13 +77,13 @@ void ClockEmulator::set(std::optional<double> share) {
   is_on_ = share.has_value();
 }
 
+// Neither throws, or the books would not balance. A launch that fails shows in the queue's next
+// call.
 ClockEmulator::Scope::Scope(const ClockEmulator& emulator, cudaStream_t stream, Priority priority)
     : share_(emulator.share_), stream_(stream), urgency_(static_cast<int>(priority)) {
   enter<<<1, 1, 0, stream_>>>(share_, urgency_);
-  check(cudaGetLastError());
 }
 
-// A launch that fails here shows in the queue's next call.
 ClockEmulator::Scope::~Scope() { hold<<<1, 1, 0, stream_>>>(share_, urgency_); }
 
 }  // namespace rubato::local::cuda

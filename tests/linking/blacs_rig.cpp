@@ -151,6 +151,7 @@ int Call::run(Library library, const std::string& routine) {
   for (const char group : signatures.at(routine)) {
     for (void* argument : groups.at(group)) *word++ = reinterpret_cast<std::uintptr_t>(argument);
   }
+  complaint.clear();
   int info = 12345;
   *word = reinterpret_cast<std::uintptr_t>(&info);
   std::apply(
@@ -181,7 +182,7 @@ int Call::run_with_workspace(Library library, const std::string& routine) {
   return info;
 }
 
-std::string take_complaint() { return std::exchange(complaint, {}); }
+std::string last_complaint() { return complaint; }
 
 int world_size() {
   int size = 0;

@@ -81,8 +81,8 @@ struct Call {
   int integer_work_size = -1;
 };
 
-/// What PXERBLA was last told, as in "PDGETRF 4". Reading clears it.
-std::string take_complaint();
+/// What PXERBLA was told in the last call, as in "PDGETRF 4".
+std::string last_complaint();
 
 int world_size();
 int world_rank();

@@ -117,7 +117,7 @@ TEST_F(DropIn, RefusesEverywhereWhatIsWrongOnOneRank) {
   Call call = system_of(grid, 30, 2);
   if (is_last) call.a.descriptor.back() = 1;
   EXPECT_EQ(call.run(ours, "gesv"), -609);
-  EXPECT_EQ(take_complaint(), "PDGESV 609");
+  EXPECT_EQ(last_complaint(), "PDGESV 609");
 
   call = system_of(grid, 30, 2);
   call.work_size = is_last ? 1 : 10000;

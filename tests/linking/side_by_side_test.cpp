@@ -187,9 +187,9 @@ TEST_P(SideBySide, RefusesTheSameAndAsksForTheSameWorkspace) {
     if (!random.chance(8)) spoil(ours);
     Call theirs = ours;
     const int info = ours.run(Library::drop_in, GetParam());
-    const std::string complaint = take_complaint();
+    const std::string complaint = last_complaint();
     const int expected = theirs.run(Library::scalapack, oracle);
-    const std::string expected_complaint = take_complaint();
+    const std::string expected_complaint = last_complaint();
     // After a bad descriptor, ScaLAPACK's p?gels compares a TRANS that it has not set.
     if (is({"gels"}) && expected == -1 && info < 0) return;
     EXPECT_EQ(std::min(info, 0), std::min(expected, 0));

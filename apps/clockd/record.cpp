@@ -20,12 +20,27 @@ struct flock whole_file() {
   return lock;
 }
 
+/// Whoever may rename a folder on the way could put one of their own in its place.
+void require_safe_way(std::filesystem::path folder) {
+  while (folder.has_relative_path()) {
+    folder = folder.parent_path();
+    struct stat status {};
+    check_call(::stat(folder.c_str(), &status) == 0, "look at " + folder.string());
+    const bool is_open =
+        (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 && (status.st_mode & S_ISVTX) == 0;
+    require((status.st_uid == 0 || status.st_uid == ::geteuid()) && !is_open,
+            "another user could replace what is in ", folder.string());
+  }
+}
+
 void require_own_folder(const std::string& path) {
   const std::string folder = std::filesystem::absolute(path).parent_path();
   struct stat status {};
   require(::stat(folder.c_str(), &status) == 0, folder, " does not exist");
   require(status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0, folder,
           " must belong to the user who runs the daemon, and be writable by no other");
+  require_safe_way(folder);
+  require_safe_way(std::filesystem::canonical(folder));
 }
 
 }  // namespace

@@ -44,8 +44,7 @@ def test_the_svd_passes_with_our_q_inside_it(tmp_path, monkeypatch):
     preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
     run = launch(MPIEXEC, "-n", 4, TESTERS / "xdsvd", env=preload | {"RUBATO_ONE_RANK_ORDER": "0"})
     assert run.code == 0, run.stderr
-    assert "Passed" in run.stdout
-    assert "failed" not in run.stdout.lower()
+    assert set(re.findall(r"(?m)^(\S+) +\d\.\d+E", run.stdout)) == {"Passed"}
     assert "rubato: pdormqr" in run.stderr
 
 

@@ -99,6 +99,14 @@ def test_restore_stops_nobody_in_a_folder_that_others_may_write(node):
     assert daemon.poll() is None
 
 
+def test_a_folder_that_others_could_replace_is_refused(node):
+    node.start_daemon(*JOB)
+    Path().chmod(0o777)
+    launch(*node.clockd("restore")).assert_fails(2, "another user could replace")
+    Path().chmod(0o1777)
+    assert launch(*node.clockd("restore")).code == 0
+
+
 def test_bad_starts_are_refused(node):
     def serve(*arguments):
         return launch(*node.clockd("serve", "--uid", os.getuid(), *arguments))

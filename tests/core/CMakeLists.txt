@@ -10,6 +10,8 @@ add_library(rubato_shared_tests OBJECT factorizations_test.cpp inverse_test.cpp 
                                        out_of_core_test.cpp pivoting_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
+# Nothing that depends on the grid depends on the precision, so two rank counts try all types.
+set_property(TEST solvers.2 solvers.3 solvers.6 APPEND PROPERTY ENVIRONMENT "GTEST_FILTER=-*/0.*:*/2.*")
 rubato_test(gpu SOURCES gpu_kernels_test.cpp gpu_rig.cpp USES rubato_shared_tests RANKS 1 4
             LABELS gpu)
 
@@ -20,6 +22,10 @@ rubato_test(schedule SOURCES rehearsal_test.cpp schedule_test.cpp traffic.cpp US
             RANKS 1 4 6)
 rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
 rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)
+add_test(NAME leaks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
+                            $<TARGET_FILE:test_context> --gtest_filter=*Leaks*)
+set_tests_properties(leaks PROPERTIES TIMEOUT 600 PROCESSORS 2 LABELS long
+                     ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT};RUBATO_TEST_ROUNDS=40000")
 rubato_test(large SOURCES large_test.cpp USES rubato_checked RANKS 1 2 LABELS long)
 set_tests_properties(large.1 PROPERTIES TIMEOUT 3600)
 if(SCALAPACK_LIBRARY)

@@ -102,9 +102,10 @@ TEST(Context, LeaksNeitherCommunicatorsNorMemory) {
   run(1000);
   const auto handle = next_handle();
   const std::size_t heap = mallinfo2().uordblks;
-  run(39000);
+  const char* rounds = std::getenv("RUBATO_TEST_ROUNDS");
+  run(rounds != nullptr ? std::atoi(rounds) : 5000);
   EXPECT_EQ(next_handle(), handle);
-  EXPECT_LT(mallinfo2().uordblks, heap + (256 << 10));
+  EXPECT_LT(mallinfo2().uordblks, heap + (128 << 10));
 }
 
 TEST(Context, MayOutliveMpi) {

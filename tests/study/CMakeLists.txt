@@ -7,4 +7,4 @@ add_test(NAME study
                  ${CMAKE_CURRENT_SOURCE_DIR})
 set(environment RUBATO_STUDY=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rubato-study
                 ${RUBATO_TEST_ENVIRONMENT})
-set_tests_properties(study PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${environment}")
+set_tests_properties(study PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")

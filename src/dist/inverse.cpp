@@ -13,8 +13,11 @@ namespace rubato::dist {
 
 namespace {
 
-Index rows_at_once(Runtime& runtime, const View& a) {
-  return std::max(runtime.tuning().block.most, a.cols.block);
+/// Calls `work` for the rows of a square, as many at a time as are efficient and fit.
+template <class Work>
+void for_some_rows(Runtime& runtime, const View& a, Work work) {
+  const Index most = std::max(runtime.tuning().block.most, a.cols.block);
+  for (const Range some : pieces_of(a.rows_from(0), most)) in_pieces_that_fit(some, work);
 }
 
 /// Some columns of the identity, with the rows of `model`.
@@ -25,29 +28,25 @@ Working identity_beside(Runtime& runtime, const View& model, Range columns) {
 }
 
 void invert_lu(Runtime& runtime, const Factors& lu, const View& inverse) {
-  for (const Range some : pieces_of(inverse.all_cols(), rows_at_once(runtime, lu.view()))) {
-    in_pieces_that_fit(some, [&](Range rows) {
-      const Working x = identity_beside(runtime, lu.view().t(), rows);
-      solve_by_lu(runtime, lu, Op::transpose, x.view, rows.begin);
-      redistribute(runtime, x.view, inverse.t().columns(rows));
-    });
-  }
+  for_some_rows(runtime, lu.view(), [&](Range rows) {
+    const Working x = identity_beside(runtime, lu.view().t(), rows);
+    solve_by_lu(runtime, lu, Op::transpose, x.view, rows.begin);
+    redistribute(runtime, x.view, inverse.t().columns(rows));
+  });
 }
 
 /// Y = inv(L), with its zeros. It may be L itself, since the last rows come first.
 void invert_lower(Runtime& runtime, const View& l, const View& y) {
   const Index n = l.rows.size;
-  for (const Range from_end : pieces_of({0, n}, rows_at_once(runtime, l))) {
-    in_pieces_that_fit(from_end, [&](Range piece) {
-      const Range rows{n - piece.end, n - piece.begin};
-      const Range leading{0, rows.end};
-      const View u = l.sub(leading, leading).t();
-      const Working x = identity_beside(runtime, l.t(), rows);
-      Substitution(runtime, u, rows.size())
-          .solve(u, Uplo::upper, Diag::non_unit, x.view.sub(leading, x.view.all_cols()));
-      redistribute(runtime, x.view, y.t().columns(rows));
-    });
-  }
+  for_some_rows(runtime, l, [&](Range piece) {
+    const Range rows{n - piece.end, n - piece.begin};
+    const Range leading{0, rows.end};
+    const View u = l.sub(leading, leading).t();
+    const Working x = identity_beside(runtime, l.t(), rows);
+    Substitution(runtime, u, rows.size())
+        .solve(u, Uplo::upper, Diag::non_unit, x.view.sub(leading, x.view.all_cols()));
+    redistribute(runtime, x.view, y.t().columns(rows));
+  });
 }
 
 /// Makes the diagonal of a square on the host real, and gives it the entries above that of `other`.
@@ -69,17 +68,15 @@ void keep_upper_triangle(Runtime& runtime, const View& square, const View& other
 
 /// inv(L L^H) is Y^H Y. Solving for the identity and keeping a triangle would be less stable.
 void multiply_into_lower(Runtime& runtime, const View& y, const View& a) {
-  for (const Range some : pieces_of(a.all_cols(), rows_at_once(runtime, y))) {
-    in_pieces_that_fit(some, [&](Range rows) {
-      const Range leading{0, rows.end};
-      const View below = y.sub(y.rows_from(rows.begin), leading);
-      const Working x = allocate(runtime, shape_on(*a.grid, a.type(), rows.size(), rows.end,
-                                                   runtime.tuning().block.least, Memory::host));
-      multiply(runtime, 1, below.columns(rows).adjoint(), below, 0, x.view);
-      keep_upper_triangle(runtime, x.view.columns(rows), a.sub(rows, rows));
-      redistribute(runtime, x.view, a.sub(rows, leading));
-    });
-  }
+  for_some_rows(runtime, y, [&](Range rows) {
+    const Range leading{0, rows.end};
+    const View below = y.sub(y.rows_from(rows.begin), leading);
+    const Working x = allocate(runtime, shape_on(*a.grid, a.type(), rows.size(), rows.end,
+                                                 runtime.tuning().block.least, Memory::host));
+    multiply(runtime, 1, below.columns(rows).adjoint(), below, 0, x.view);
+    keep_upper_triangle(runtime, x.view.columns(rows), a.sub(rows, rows));
+    redistribute(runtime, x.view, a.sub(rows, leading));
+  });
 }
 
 }  // namespace

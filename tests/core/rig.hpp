@@ -6,6 +6,7 @@
 #include "core/dense.hpp"
 #include "dist/runtime.hpp"
 #include "rubato/rubato.hpp"
+#include "support/world.hpp"
 
 namespace rubato::test {
 
@@ -50,18 +51,6 @@ class Solvers : public testing::Test {
     }
   }
 };
-
-inline int world_size() {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return size;
-}
-
-inline int world_rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
 
 inline Index random_size(Random& random) {
   return random.chance(8) ? random.between(0, 2) : random.between(3, scale().size);

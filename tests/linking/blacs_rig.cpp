@@ -184,16 +184,4 @@ int Call::run_with_workspace(Library library, const std::string& routine) {
 
 std::string last_complaint() { return complaint; }
 
-int world_size() {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return size;
-}
-
-int world_rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
-
 }  // namespace rubato::test

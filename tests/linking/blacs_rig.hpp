@@ -8,6 +8,7 @@
 
 #include "core/dense.hpp"
 #include "rubato/layout.hpp"
+#include "support/world.hpp"
 
 namespace rubato::test {
 
@@ -83,8 +84,5 @@ struct Call {
 
 /// What PXERBLA was told in the last call, as in "PDGETRF 4".
 std::string last_complaint();
-
-int world_size();
-int world_rank();
 
 }  // namespace rubato::test

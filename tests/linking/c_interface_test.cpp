@@ -6,15 +6,13 @@
 #include <complex>
 #include <vector>
 
+#include "support/world.hpp"
+
 namespace {
 
-constexpr int64_t n = 37;
+using rubato::test::world_rank;
 
-int rank() {
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return rank;
-}
+constexpr int64_t n = 37;
 
 #define SUCCEEDS(call) ASSERT_EQ(call, RUBATO_SUCCESS) << rubato_last_error()
 
@@ -106,7 +104,7 @@ TEST_F(C, WorksInTheCallersArray) {
   std::vector<double> array(share.rows * share.cols);
   rubato_matrix& a = matrices.emplace_back();
   expect_failure(rubato_matrix_view(context, RUBATO_DOUBLE, layout, array.data(), share.rows,
-                                    share.cols - (rank() == 0 ? 1 : 0), RUBATO_HOST, &a),
+                                    share.cols - (world_rank() == 0 ? 1 : 0), RUBATO_HOST, &a),
                  "columns, but this rank holds");
   SUCCEEDS(rubato_matrix_view(context, RUBATO_DOUBLE, layout, array.data(), share.rows, share.cols,
                               RUBATO_HOST, &a));
@@ -170,7 +168,7 @@ TEST_F(C, TakesOptionsAndGivesAReport) {
   rubato_context other;
   SUCCEEDS(rubato_context_create(MPI_COMM_WORLD, options, &other));
   rubato_context_destroy(&other);
-  EXPECT_EQ(logged.find("999 threads") != std::string::npos, rank() == 0);
+  EXPECT_EQ(logged.find("999 threads") != std::string::npos, world_rank() == 0);
 
   SUCCEEDS(rubato_options_set(&options, "threads", "1"));
   rubato_context_destroy(&context);
@@ -183,7 +181,8 @@ TEST_F(C, TakesOptionsAndGivesAReport) {
   double unused = 0;
   expect_failure(rubato_report_number(factors, "speed", &unused), "it has block, ");
 
-  if (rank() == 0) expect_failure(rubato_options_set(&options, "grid", "two"), "grid: \"two\"");
+  if (world_rank() == 0)
+    expect_failure(rubato_options_set(&options, "grid", "two"), "grid: \"two\"");
   expect_failure(rubato_context_create(MPI_COMM_WORLD, options, &other), "grid: \"two\"");
   expect_failure(rubato_options_set(&options, "colour", "red"), "no setting \"colour\"");
   rubato_options_destroy(&options);
@@ -197,7 +196,7 @@ TEST_F(C, GivesTheInfoOfAMatrixThatIsNotDefinite) {
 }
 
 TEST_F(C, RefusesEverywhereWhatIsWrongOnOneRank) {
-  const bool errs = rank() == 0;
+  const bool errs = world_rank() == 0;
   const rubato_matrix a = read("gen:spd:37");
   const rubato_matrix b = read("gen:random:37x1");
   const rubato_matrix single = read("gen:random:37x1", RUBATO_FLOAT);

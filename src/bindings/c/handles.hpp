@@ -31,7 +31,6 @@ struct rubato_context_state {
 };
 
 struct rubato_matrix_state {
-  rubato::Context context;
   rubato::c::AnyType<rubato::Matrix> matrix;
 };
 

@@ -21,7 +21,7 @@ rubato_status make_matrix(rubato_context handle, int type, int memory, rubato_ma
     });
     dist::require_same(context.runtime().comm(), "the type", std::to_string(type));
     local::with_scalar(static_cast<local::Type>(scalar), [&, place = place](auto tag) {
-      matrix->state = new rubato_matrix_state{context, make(context, tag, place)};
+      matrix->state = new rubato_matrix_state{make(context, tag, place)};
     });
   });
 }
@@ -79,7 +79,7 @@ rubato_status rubato_submatrix(rubato_matrix matrix, int64_t i, int64_t j, int64
       given(part, "part");
       return a.submatrix(i, j, m, n);
     });
-    part->state = new rubato_matrix_state{a.context(), inside};
+    part->state = new rubato_matrix_state{inside};
   });
 }
 

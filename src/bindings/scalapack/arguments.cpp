@@ -1,7 +1,6 @@
 #include "bindings/scalapack/arguments.hpp"
 
 #include <array>
-
 #include <string_view>
 #include <utility>
 

@@ -8,6 +8,7 @@
 
 #include "bindings/scalapack/arguments.hpp"
 #include "bindings/scalapack/one_rank.hpp"
+#include "bindings/scalapack/placing.hpp"
 #include "bindings/scalapack/routines.hpp"
 #include "rubato/error.hpp"
 
@@ -16,20 +17,17 @@ namespace rubato::scalapack {
 namespace {
 
 /// Rounded up, since a float cannot hold every size.
-template <class Real>
-void write_size(void* work, Index size, bool is_complex) {
-  auto* const parts = static_cast<Real*>(work);
-  parts[0] = static_cast<Real>(size);
-  if (static_cast<Index>(parts[0]) < size)
-    parts[0] = std::nextafter(parts[0], std::numeric_limits<Real>::infinity());
-  if (is_complex) parts[1] = 0;
+template <Scalar T>
+T size_as(Index size) {
+  const auto nearest = static_cast<Real<T>>(size);
+  if (static_cast<Index>(nearest) >= size) return nearest;
+  return std::nextafter(nearest, std::numeric_limits<Real<T>>::infinity());
 }
 
 void write_sizes(const Request& request, const Verdict& verdict) {
-  const bool is_single = request.type == 's' || request.type == 'c';
   if (request.work != nullptr && (request.work_size != 0 || request.is_query())) {
-    (is_single ? write_size<float> : write_size<double>)(request.work, verdict.work,
-                                                         request.is_complex());
+    with_type(request,
+              [&]<class T>(T) { *static_cast<T*>(request.work) = size_as<T>(verdict.work); });
   }
   if (request.integer_work != nullptr && (request.integer_work_size != 0 || request.is_query()))
     *request.integer_work = static_cast<int>(verdict.integer_work);
@@ -71,7 +69,10 @@ Outcome attempt(const Request& request, const BlacsGrid& grid) {
   return {is_alone ? alone(request, grid) : compute_on_one_rank(request, grid, alone), "one-rank"};
 }
 
-int serve_call(const char* name, const Request& request, const BlacsGrid& grid) {
+}  // namespace
+
+extern "C" int rubato_scalapack_serve(const char* name, const Request& request,
+                                      const BlacsGrid& grid) noexcept {
   const auto began = std::chrono::steady_clock::now();
   const bool speaks = grid.row == 0 && grid.col == 0;
   Outcome outcome{other_failure, "failed"};
@@ -94,13 +95,6 @@ int serve_call(const char* name, const Request& request, const BlacsGrid& grid) 
        << std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
   say(line.str());
   return static_cast<int>(outcome.info);
-}
-
-}  // namespace
-
-extern "C" int rubato_scalapack_serve(const char* name, const Request& request,
-                                      const BlacsGrid& grid) noexcept {
-  return serve_call(name, request, grid);
 }
 
 }  // namespace rubato::scalapack

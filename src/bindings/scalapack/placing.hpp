@@ -1,7 +1,10 @@
 // The type and shape of a call's operands, and where their entries lie on the grid.
 #pragma once
 
+#include <string_view>
+
 #include "bindings/scalapack/request.hpp"
+#include "local/block.hpp"
 #include "rubato/layout.hpp"
 
 namespace rubato::scalapack {
@@ -9,16 +12,8 @@ namespace rubato::scalapack {
 /// Calls `body(T{})` for the request's scalar type.
 template <class Body>
 auto with_type(const Request& request, Body body) {
-  switch (request.type) {
-    case 's':
-      return body(float{});
-    case 'd':
-      return body(double{});
-    case 'c':
-      return body(std::complex<float>{});
-    default:
-      return body(std::complex<double>{});
-  }
+  const std::size_t place = std::string_view("sdcz").find(request.type);
+  return local::with_scalar(static_cast<local::Type>(place), body);
 }
 
 struct Extents {

@@ -77,10 +77,9 @@ Index least_integer_work(const Request& request, const Placing& a) {
   const Axis& rows = a.all_rows;
   const Axis& cols = a.all_cols;
   if (rows.ranks == cols.ranks) return cols.local_size() + cols.block;
-  const auto ceiling = [](Index count, Index unit) { return (count + unit - 1) / unit; };
   const Index pivots = rows.size + rows.block * rows.ranks;
-  const Index blocks = ceiling(ceiling(share_of(rows, pivots), rows.block),
-                               std::lcm(rows.ranks, cols.ranks) / rows.ranks);
+  const Index blocks = local::ceil_div(local::ceil_div(share_of(rows, pivots), rows.block),
+                                       std::lcm(rows.ranks, cols.ranks) / rows.ranks);
   return share_of(cols, pivots + a.rows.offset) + std::max(rows.block * blocks, cols.block);
 }
 

@@ -3,6 +3,8 @@
 #include "dist/redistribute.hpp"
 
 #include "dist/agreement.hpp"
+#include "dist/funnel.hpp"
+#include "dist/tiles.hpp"
 #include "local/cpu/kernels.hpp"
 #include "local/stager.hpp"
 
@@ -15,16 +17,10 @@ using Runs = std::vector<std::vector<Range>>;
 
 Runs runs_by_owner(const Axis& mine, const Axis& other) {
   Runs runs(other.ranks);
-  for (Index begin = 0, size = mine.local_size(); begin < size;) {
-    const Index global = mine.global(begin);
-    const Index end = begin + std::min(mine.block_end(global), other.block_end(global)) - global;
-    std::vector<Range>& owners = runs[other.owner(global)];
-    if (!owners.empty() && owners.back().end == begin) {
-      owners.back().end = end;
-    } else {
-      owners.push_back({begin, end});
-    }
-    begin = end;
+  for (const SharedRun& run : shared_runs(mine, other)) {
+    std::vector<Range>& owners = runs[run.owner];
+    if (owners.empty() || owners.back().end != run.mine.begin) owners.push_back(run.mine);
+    owners.back().end = run.mine.end;
   }
   return runs;
 }
@@ -84,36 +80,14 @@ class Parcels {
   std::vector<Parcel> parcels_;
 };
 
-/// The shape of a tile of which no rank holds more than `capacity` entries, in either view.
-std::pair<Index, Index> tile_shape(const View& a, const View& b, Index capacity) {
-  Index m = a.rows.size;
-  Index n = a.cols.size;
-  for (;;) {
-    const Index height = std::max(most_held(a.rows, m), most_held(b.rows, m));
-    const Index width = std::max(most_held(a.cols, n), most_held(b.cols, n));
-    if (height <= capacity / width) return {m, n};
-    // Tall tiles have long runs.
-    Index& side = width == 1 || height / 64 > width ? m : n;
-    side = local::ceil_div(side, 2);
-  }
-}
-
-/// A stand-in on the host for a block that is not there, laid out and conjugated as it is.
-Block stand_in(const Block& block, const Block& buffer) {
-  const Block staged = buffer.retyped(block.type).shaped_like(block);
-  return block.conjugated ? staged.conj() : staged;
-}
-
 void through_hosts(Runtime& runtime, Team& solo, const View& from, const View& to) {
   const Communicator& comm = runtime.comm();
   const std::span<const local::Buffer> buffers = runtime.bounce_buffers();
   const Block outbox = buffers[0].block();
   const Block inbox = buffers[1].block();
   const Block staging = buffers[2].block();
-  const auto copy_now = [&](const Block& source, const Block& target) {
-    solo.panel_lane().copy(source, target);
-    solo.scheduler().wait(solo.panel_lane().record(), "the tile has been copied");
-    solo.scheduler().on_host<std::byte>(staging);
+  const auto on_host = [&](const Block& block) {
+    return block.on_host() ? block : stand_in(block, staging, block.rows, block.cols);
   };
 
   const auto [m, n] = tile_shape(from, to, outbox.bytes() / size_of(from.type()));
@@ -124,8 +98,8 @@ void through_hosts(Runtime& runtime, Team& solo, const View& from, const View& t
       const Parcels out(source, target, outbox, comm.size());
       const Parcels in(target, source, inbox, comm.size());
 
-      const Block leaving = from.local.on_host() ? source.local : stand_in(source.local, staging);
-      if (!from.local.on_host()) copy_now(source.local, leaving);
+      const Block leaving = on_host(source.local);
+      if (!from.local.on_host()) copy_tile(solo, source.local, leaving, staging);
       out.for_each_part(leaving, [](const Block& part, const Block& packed) {
         local::cpu::run(local::Copy{part, packed});
       });
@@ -136,11 +110,11 @@ void through_hosts(Runtime& runtime, Team& solo, const View& from, const View& t
 
       // A rank that has failed may have sent anything, which must not reach a caller's matrix.
       if (!comm.all(solo.scheduler().is_computing())) return;
-      const Block arriving = to.local.on_host() ? target.local : stand_in(target.local, staging);
+      const Block arriving = on_host(target.local);
       in.for_each_part(arriving, [](const Block& part, const Block& packed) {
         local::cpu::run(local::Copy{packed, part});
       });
-      if (!to.local.on_host()) copy_now(arriving, target.local);
+      if (!to.local.on_host()) copy_tile(solo, arriving, target.local, staging);
     }
   }
 }
@@ -156,7 +130,7 @@ void redistribute(Runtime& runtime, const View& from, const View& to) {
   Workspace workspace = solo.workspace();
   const bool both_filed = from.local.on_disk() && to.local.on_disk();
   if (!from.is_dealt_like(to) || !(same_form || same_side) || both_filed) {
-    through_hosts(runtime, solo, from, to);
+    if (!funnel(runtime, solo, from, to)) through_hosts(runtime, solo, from, to);
   } else if (same_side) {
     solo.panel_lane().copy(from.local, to.local);
   } else {

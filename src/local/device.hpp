@@ -115,6 +115,8 @@ class Device {
   /// Throws OutOfMemory.
   virtual void* allocate(Index bytes, Memory memory) = 0;
   virtual void release(void* data, Memory memory) noexcept = 0;
+  /// Makes host memory from elsewhere pinned while the result lives, or returns null.
+  virtual std::shared_ptr<void> pin(void* /*data*/, Index /*bytes*/) { return {}; }
   /// What could still be allocated in its own memory, by any process.
   virtual double free_bytes() { return 0; }
   /// What to leave, beside so many bytes of its memory, for the rounding and the libraries' own

@@ -166,6 +166,11 @@ class CheckedDevice : public local::Device {
     return machine_.memory.allocate(bytes, memory, on_device && !platform.host_may_touch);
   }
 
+  std::shared_ptr<void> pin(void* data, Index /*bytes*/) override {
+    ++machine_.platform.pins;
+    return {data, [](void*) {}};
+  }
+
   double free_bytes() override {
     return static_cast<double>(machine_.platform.memory_limit - machine_.memory.device_bytes());
   }

@@ -51,6 +51,7 @@ class CheckedPlatform : public local::Platform {
   bool nccl_fails_to_start = false;
 
   RaceDetector detector;
+  int pins = 0;
   std::string opened;  ///< The UUID of the GPU in use, if any.
   dist::Communicator network;
 };

@@ -1,6 +1,7 @@
 // Communicators, ranks without data, and how ranks divide GPUs and cores.
 #include <dlfcn.h>
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include "core/checked_rig.hpp"
 #include "dist/placement.hpp"
@@ -172,6 +173,26 @@ TEST(Gpus, AreTakenByPlaceOnTheNodeWhateverIsVisible) {
   const std::vector<std::string> warnings = bind(all, world_rank(), size).warnings();
   ASSERT_EQ(warnings.size(), 1U);
   EXPECT_TRUE(mentions(warnings[0], "1 of its GPUs unused"));
+}
+
+TEST(Gpus, ThatAreSharedGetTheMatrixThroughSharedMemoryIfThereIsAny) {
+  if (world_size() < 3) GTEST_SKIP() << "needs 3 ranks";
+  const Gpu gpu = checked_gpu();
+  gpu->visible[0].uuid = concat("GPU-", world_rank() % 2);
+  const Context context = checked_context(gpu);
+  EXPECT_LT(solve_min_ij(context, 90, 3), 1e-9);
+  const int there_and_back = world_rank() < 2 ? 2 : 0;
+  EXPECT_EQ(gpu->pins, there_and_back);
+
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const rlimit none{0, files.rlim_max};
+  for (const int deprived : {0, world_size() - 1}) {
+    if (world_rank() == deprived) setrlimit(RLIMIT_NOFILE, &none);
+    EXPECT_LT(solve_min_ij(context, 90, 3), 1e-9);
+    setrlimit(RLIMIT_NOFILE, &files);
+    EXPECT_EQ(gpu->pins, there_and_back);
+  }
 }
 
 TEST(Gpus, MissingOnOneRankSendAllToTheCpu) {

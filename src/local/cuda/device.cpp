@@ -27,6 +27,18 @@ class CudaDevice : public Device {
   void* allocate(Index bytes, Memory memory) override { return allocator(memory).allocate(bytes); }
   void release(void* data, Memory memory) noexcept override { allocator(memory).release(data); }
 
+  std::shared_ptr<void> pin(void* data, Index bytes) override {
+    const ContextScope scope(context_);
+    if (cudaHostRegister(data, bytes, cudaHostRegisterDefault) != cudaSuccess) {
+      cudaGetLastError();
+      return {};
+    }
+    return {data, [context = context_](void* pinned) {
+              const ContextScope later(context);
+              cudaHostUnregister(pinned);
+            }};
+  }
+
   void keep_no_spares(Memory memory) override { allocator(memory).keep_no_spares(); }
 
   double margin_for(double bytes) const override { return std::min(bytes / 10, 768.0 * (1 << 20)); }

@@ -18,7 +18,10 @@ class Ours : public Contender<T> {
   /// Of the latest factorization.
   const std::optional<Plan>& plan() const { return plan_; }
   const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
-  const std::optional<PowerReport>& power() const { return power_; }
+  /// Of all but the first, which warms up.
+  std::vector<PowerReport> power() const {
+    return {power_.begin() + (power_.empty() ? 0 : 1), power_.end()};
+  }
 
   Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
     return timed(a, watch, [&] { return rubato::cholesky(a, uplo, options_); });
@@ -46,7 +49,7 @@ class Ours : public Contender<T> {
     auto factors = factor();
     watch.stop();
     plan_ = factors.plan();
-    power_ = factors.power();
+    if (const auto& power = factors.power()) power_.push_back(*power);
     const Index bytes = meter.peak_bytes();
     workspace_ = {bytes, double(bytes) / (double(a.rows()) * double(a.cols()) * sizeof(T))};
     return factors;
@@ -55,7 +58,7 @@ class Ours : public Contender<T> {
   FactorOptions options_;
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
-  std::optional<PowerReport> power_;
+  std::vector<PowerReport> power_;
 };
 
 }  // namespace rubato::bench

@@ -59,7 +59,7 @@ struct Result {
   std::vector<Sample> peer_samples{};       ///< From the same rounds, in Rubato's results.
   std::optional<Plan> plan{};               ///< Of Rubato's factorizations.
   std::optional<WorkspaceUse> workspace{};  ///< Likewise.
-  std::optional<PowerReport> power{};       ///< Of its last run.
+  std::vector<PowerReport> power{};         ///< Of each round, unless the mode is off.
   std::optional<Trace> trace{};             ///< Of one more run, if it was asked for.
   std::optional<double> lu_seconds{};       ///< Of the LU that this is a part or a sequel of.
   std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.

@@ -8,6 +8,10 @@ namespace rubato::bench {
 
 namespace {
 
+std::string text_of(const Spread& spread) {
+  return fmt::format("{:.3f} ({:.2f} to {:.2f})", spread.median, spread.min, spread.max);
+}
+
 constexpr std::string_view routine_format =
     "{:<8} {:>7} {:>7}  {:<9} {:>5} {:>5} {:>10} {:>6} {:>9} {:>7} {:>9} {:>8}  {}\n";
 constexpr std::string_view form_format =
@@ -33,7 +37,7 @@ std::string spread_cell(const Result& result) {
 std::string verdict(const Result& result) {
   if (!result.passed()) return "WRONG";
   if (const auto speedup = result.speedup()) {
-    return fmt::format("{:.3f} ({:.2f} to {:.2f})", speedup->median, speedup->min, speedup->max);
+    return text_of(*speedup);
   }
   if (const auto share = result.share_of_lu()) {
     return fmt::format("{:.1f}% of LU's {:.6f} s", 100 * *share, *result.lu_seconds);
@@ -81,11 +85,20 @@ std::string step_table(const Result& result, const Trace& trace) {
                     1e3 * overlapped, 1e3 * trace.seconds, trace.seconds / overlapped);
 }
 
-std::string power_note(const std::string& library, const PowerReport& power) {
-  double lowest = 1;
-  for (const auto& rank : power.ranks) lowest = std::min(lowest, rank ? rank->backend.mean : 1);
-  return fmt::format("  {}'s last run: lowest mean clock {:.2f}, error of predictions {}\n",
-                     library, lowest, cell("{:.3f}", power.prediction_error));
+std::string range_of(const std::vector<double>& values) {
+  return values.empty() ? "-" : text_of(spread_of(values));
+}
+
+std::string power_note(const Result& result) {
+  std::vector<double> clocks;
+  std::vector<double> errors;
+  for (const PowerReport& round : result.power) {
+    double& lowest = clocks.emplace_back(1);
+    for (const auto& rank : round.ranks) lowest = std::min(lowest, rank ? rank->backend.mean : 1);
+    if (round.prediction_error) errors.push_back(*round.prediction_error);
+  }
+  return fmt::format("  {}: lowest mean clock {}, error of predictions {}\n", result.library,
+                     range_of(clocks), range_of(errors));
 }
 
 }  // namespace
@@ -103,7 +116,7 @@ std::string routine_rows(const std::vector<Result>& results, const Result& gemm)
       text += fmt::format("  {} used {:.0f} J, or {:.3g} GFLOP/J\n", result.library, *joules,
                           result.problem.operations.value_or(0) / 1e9 / *joules);
     }
-    if (result.power) text += power_note(result.library, *result.power);
+    if (!result.power.empty()) text += power_note(result);
     if (result.search.size() > 1) text += search_note(result);
     if (result.trace) text += step_table(result, *result.trace);
   }

@@ -11,7 +11,7 @@ namespace rubato::power {
 class Reporter {
  public:
   Reporter(const Workload& workload, int rank, bool on_gpu)
-      : workload_(&workload), rank_(rank), accounts_(on_gpu) {}
+      : workload_(&workload), rank_(rank), accounts_(on_gpu, workload.grid().cols == 1) {}
 
   StepAccounts& accounts() { return accounts_; }
   /// Of the epoch under way.

@@ -8,6 +8,9 @@ namespace {
 
 using Intervals = std::vector<Interval>;
 
+/// Of a GPU, beside an update. An H100's panels take a fifth (QR) to a half (Cholesky).
+constexpr double share_of_panel = 1.0 / 3;
+
 void append(Intervals& all, const Intervals& more) {
   all.insert(all.end(), more.begin(), more.end());
 }
@@ -66,11 +69,22 @@ void StepAccounts::add(const Activity& activity, const ClockLog& backend, const 
   (is_kernel ? chain.kernels : chain.host) += at_full_speed;
   account.cost.slowed += time.seconds() - at_full_speed;
   if (!is_gpu_) account.panels.push_back(time);
+  if (is_gpu_ && is_kernel) account.panels_beside.push_back(time);
 }
 
 StepAccounts::Account& StepAccounts::account_of(Index step) {
   if (step - oldest_ >= std::ssize(open_)) open_.resize(step - oldest_ + 1);
   return open_[step - oldest_];
+}
+
+/// Each update has the next panel beside it, and pays for that. Now and then the panel after it
+/// starts early, which would make this step look slow and the next one quick.
+double StepAccounts::toll_of_early_panel(const Intervals& update, const ClockLog& backend) const {
+  if (!has_every_panel_ || open_.size() < 2) return 0;
+  double together = 0;
+  for (const Interval& both : without(update, without(update, open_[1].panels_beside)))
+    together += backend.at_full_speed(both);
+  return together * share_of_panel;
 }
 
 StepCost StepAccounts::close(double end, const ClockLog& backend) {
@@ -83,10 +97,13 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
   for (const Account& later : open_) append(others, later.updates);
   StepCost& cost = account.cost;
   double overhang = 0;
-  for (const Interval& own : without(account.updates, others)) {
+  const Intervals update = without(account.updates, others);
+  for (const Interval& own : update) {
     cost.update += backend.at_full_speed(own);
     overhang += own.seconds() - backend.at_full_speed(own);
   }
+  const double toll = toll_of_early_panel(update, backend);
+  cost.update += std::exchange(early_toll_, toll) - toll;
   cost.slowed += overhang + overhang_;
   cost.seconds = cost.update + std::exchange(overhang_, overhang);
   for (const Interval& own : account.panels) cost.seconds += own.seconds();

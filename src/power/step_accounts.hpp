@@ -30,7 +30,8 @@ struct StepCost {
 class StepAccounts {
  public:
   /// A GPU works on a panel beside an update, and a CPU in place of it.
-  explicit StepAccounts(bool is_gpu) : is_gpu_(is_gpu) {}
+  explicit StepAccounts(bool is_gpu, bool has_every_panel = false)
+      : is_gpu_(is_gpu), has_every_panel_(has_every_panel) {}
 
   /// How many later steps must be done before one can be closed.
   int lag() const { return is_gpu_ ? 1 : 0; }
@@ -43,13 +44,16 @@ class StepAccounts {
  private:
   struct Account {
     std::vector<Interval> updates;
-    std::vector<Interval> panels;  ///< Only where they keep the back end from updating.
+    std::vector<Interval> panels;         ///< Only where they keep the back end from updating.
+    std::vector<Interval> panels_beside;  ///< Where they only slow it down.
     StepCost cost;
   };
 
   Account& account_of(Index step);
+  double toll_of_early_panel(const std::vector<Interval>& update, const ClockLog& backend) const;
 
   bool is_gpu_;
+  bool has_every_panel_;
   Index oldest_ = 0;
   std::deque<Account> open_;
   std::vector<Interval> ferrying_;
@@ -58,6 +62,7 @@ class StepAccounts {
   /// What a lower clock added to the last update. It counts with the next step, whose wait for its
   /// panel it may only have shortened.
   double overhang_ = 0;
+  double early_toll_ = 0;
 };
 
 }  // namespace rubato::power

@@ -88,6 +88,22 @@ TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {
   EXPECT_DOUBLE_EQ(accounts.close(16, halved).seconds, first.slowed + 2 + 1 + 1);
 }
 
+TEST(StepAccounts, ChargeAPanelThatStartsEarlyToTheStepBeforeItsOwn) {
+  const ClockLog full;
+  for (const bool has_every_panel : {false, true}) {
+    StepAccounts accounts(true, has_every_panel);
+    const auto add = [&](Work work, Stage stage, Index step, Interval time) {
+      accounts.add({.work = work, .time = time, .stage = stage, .step = step}, full, full);
+    };
+    add(Work::update, Stage::update, 0, {0, 12});
+    add(Work::panel, Stage::panel, 1, {0, 6});
+    add(Work::panel, Stage::panel, 2, {6, 12});
+    add(Work::update, Stage::update, 1, {12, 20});
+    EXPECT_DOUBLE_EQ(accounts.close(12, full).seconds, has_every_panel ? 10 : 12);
+    EXPECT_DOUBLE_EQ(accounts.close(20, full).seconds, has_every_panel ? 10 : 8);
+  }
+}
+
 /// Ranks whose times are exactly the graph's.
 struct IdealRun {
   explicit IdealRun(GridShape grid, ClockGroups groups = {})

@@ -1,8 +1,8 @@
 // Makes a GPU's kernels take as long as a lower clock would, and changes no clock.
 //
 // The GPU works at full speed, while its books follow a slower one that also serves the most urgent
-// queue first. After each operation, a kernel of one thread holds its queue until the slower GPU
-// would be done too.
+// queue first. After each run of operations, a kernel of one thread holds its queue until the
+// slower GPU would be done too.
 #pragma once
 
 #include <cuda_runtime.h>

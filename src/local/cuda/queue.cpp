@@ -72,6 +72,7 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority, const ClockEmulator& 
 
 CudaQueue::~CudaQueue() {
   const ContextScope scope(context_);
+  stretched_.reset();
   solver_.reset();
   large_gemm_.reset();
   blas_.reset();
@@ -83,8 +84,11 @@ void CudaQueue::submit(const Operation& operation) {
   // A copy engine has a clock of its own.
   const auto* copy = std::get_if<Copy>(&operation);
   const bool crosses_link = copy != nullptr && copy->from.on_device() != copy->to.on_device();
-  std::optional<ClockEmulator::Scope> stretched;
-  if (!crosses_link && emulator_->is_on()) stretched.emplace(*emulator_, stream(), priority_);
+  if (crosses_link || !emulator_->is_on()) {
+    stretched_.reset();
+  } else if (!stretched_) {
+    stretched_.emplace(*emulator_, stream(), priority_);
+  }
   std::visit(
       [&](const auto& op) {
         if constexpr (requires { run(op); }) {
@@ -98,16 +102,19 @@ void CudaQueue::submit(const Operation& operation) {
 
 void CudaQueue::place(Marker& marker) {
   const ContextScope scope(context_);
+  stretched_.reset();
   check(cudaEventRecord(static_cast<CudaMarker&>(marker).event(), stream()));
 }
 
 void CudaQueue::wait_for(Marker& marker) {
   const ContextScope scope(context_);
+  stretched_.reset();
   check(cudaStreamWaitEvent(stream(), static_cast<CudaMarker&>(marker).event()));
 }
 
 void CudaQueue::quiesce() noexcept {
   const ContextScope scope(context_);
+  stretched_.reset();
   cudaStreamSynchronize(stream());
 }
 

@@ -75,6 +75,8 @@ class CudaQueue : public Queue {
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   std::optional<LargeGemm> large_gemm_;
   std::vector<std::byte> host_scratch_;
+  /// The operations since the last marker. Nobody can tell when each of them ends.
+  std::optional<ClockEmulator::Scope> stretched_;
 };
 
 }  // namespace rubato::local::cuda

@@ -10,7 +10,9 @@ StepGraph::StepGraph(const Workload& workload, bool on_gpus)
     : workload_(&workload), on_gpus_(on_gpus), update_work_(workload.ranks()) {}
 
 void StepGraph::move_to(Range steps) {
-  const Index first = std::max<Index>(steps.begin - 2 * dist::panel_slots, 0);
+  // Ranks take some steps to drift apart. For a lone one, those would only pile up errors.
+  const int run_up = (workload_->ranks() > 1 ? 2 : 1) * dist::panel_slots;
+  const Index first = std::max<Index>(steps.begin - run_up, 0);
   const Index passed = std::min(first - first_, counted_);
   std::rotate(updates_.begin(), updates_.begin() + passed, updates_.end());
   steps_ = steps;

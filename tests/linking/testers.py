@@ -13,7 +13,8 @@ def inputs(tester):
     blocks = counted([3, 32])
     sides = [*counted([3]), *counted([2])]
     # On several ranks, ScaLAPACK's condition estimate sometimes hangs.
-    endings = [[*grids, "1.0", "F"], [*counted([1], [1]), "1.0", "T"]]
+    threshold = "3.0" if tester == "llt" else "1.0"  # As in the stock files.
+    endings = [[*grids, threshold, "F"], [*counted([1], [1]), threshold, "T"]]
     if tester == "lu":
         sizes = counted([2, 17, 13, 150], [2, 13, 13, 150])
         bodies = [[*sizes, *blocks, *sides, *ending] for ending in endings]
@@ -22,7 +23,7 @@ def inputs(tester):
         bodies = [["'U'", *problems, *endings[0]], *(["'L'", *problems, *end] for end in endings)]
     elif tester == "qr":
         sizes = counted([2, 13, 15, 150], [2, 17, 10, 110])
-        bodies = [[*counted(["'QR'"]), *sizes, *counted([3, 32], [7, 32]), *grids, "5.0"]]
+        bodies = [[*counted(["'QR'", "'QP'"]), *sizes, *counted([3, 32], [7, 32]), *grids, "5.0"]]
     elif tester == "ls":
         bodies = [[*counted([13, 7, 70], [5, 21, 70]), *counted([8]), *sides, *grids, "4.0"]]
     else:

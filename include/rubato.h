@@ -146,11 +146,26 @@ rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors);
 rubato_status rubato_least_squares(rubato_matrix a, rubato_matrix b, rubato_matrix x,
                                    rubato_factors* factors);
 
+/* QR with column pivoting. A negative tolerance or rank is the default. */
+typedef struct {
+  double tolerance;
+  int64_t max_rank;
+  const int64_t* leading; /* Columns that come first, in this order. */
+  int64_t leading_count;
+  int complete; /* Whether to go on factoring once the rank is known. */
+  int64_t seed;
+} rubato_rank_options;
+
+/* `options` may be null. The report has "rank" and "rank_tolerance", and as "factored" how many
+ * columns have reflectors. */
+rubato_status rubato_qrcp(rubato_matrix a, const rubato_rank_options* options,
+                          rubato_factors* factors);
+
 /* After Cholesky or LU: B becomes the X of op(A) X = B, or the factors become inv(A). */
 rubato_status rubato_solve(rubato_factors factors, int op, rubato_matrix b);
 rubato_status rubato_invert(rubato_factors factors);
 
-/* After QR. */
+/* After QR. With pivoting, the solve takes no op, and gives the X of least norm. */
 rubato_status rubato_qr_solve(rubato_factors factors, int op, rubato_matrix b, rubato_matrix x);
 rubato_status rubato_apply_q(rubato_factors factors, int side, int op, rubato_matrix c);
 rubato_status rubato_form_q(rubato_factors factors, rubato_matrix q);
@@ -163,6 +178,8 @@ rubato_status rubato_log_abs_det(rubato_factors factors, double* log_abs_det);
 /* All of LAPACK's IPIV, which counts from 1, or TAU. `room` must be at least min(m, n). */
 rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t room);
 rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t room);
+/* Column j of A P is column `columns[j]` of A. `room` must be at least n. */
+rubato_status rubato_permutation(rubato_factors factors, int64_t* columns, int64_t room);
 
 /* An entry of the report, such as "seconds" or "backend". A number that was not measured is NaN.
  * A text lasts as long as the handle. */

@@ -16,6 +16,7 @@ class Contender {
   virtual Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) = 0;
   virtual LU<T> lu(const Matrix<T>& a, Stopwatch& watch) = 0;
   virtual QR<T> qr(const Matrix<T>& a, Stopwatch& watch) = 0;
+  virtual PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) = 0;
 
   /// C = A B
   virtual void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,

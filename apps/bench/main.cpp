@@ -37,9 +37,10 @@ void add_peer_flags(CLI::App& cli, Request& request) {
 }
 
 void add_flags(CLI::App& cli, Request& request) {
-  cli.add_option("routine", request.routines,
-                 "Any of cholesky, lu, qr, solve and gemm; or one kernel: swap, geqrt or panel; or "
-                 "calibrate, which writes a machine file for rubato-sim")
+  cli.add_option(
+         "routine", request.routines,
+         "Any of cholesky, lu, qr, qrcp, solve and gemm; or one kernel: swap, geqrt or panel; or "
+         "calibrate, which writes a machine file for rubato-sim")
       ->delimiter(',')
       ->type_name("NAME,...")
       ->required();

@@ -35,6 +35,10 @@ class Ours : public Contender<T> {
     return timed(a, watch, [&] { return rubato::qr(a, options_); });
   }
 
+  PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
+    return timed(a, watch, [&] { return rubato::qrcp(a, {.complete = true}, options_); });
+  }
+
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     watch.start();
     rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c);

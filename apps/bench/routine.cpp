@@ -48,7 +48,7 @@ template <Scalar T, class Factors>
 double solve_error(const Matrix<T>& a, const Factors& factors) {
   const Matrix<T> b = product(a, probe_vector(a));
   const Matrix<T> x(a.context(), a.cols(), 1);
-  if constexpr (std::same_as<Factors, QR<T>>) {
+  if constexpr (requires { factors.solve(b, x); }) {
     factors.solve(b, x);
   } else {
     copy(b, x);
@@ -73,6 +73,12 @@ template <Scalar T>
 double call_qr(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
                Stopwatch& watch) {
   return solve_error(operands.master(), contender.qr(operands.work(), watch));
+}
+
+template <Scalar T>
+double call_qrcp(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+                 Stopwatch& watch) {
+  return solve_error(operands.master(), contender.qrcp(operands.work(), watch));
 }
 
 // Any solution proves that |inv(A)| is at least |x| / |b|, and an estimate that searches for the
@@ -130,6 +136,12 @@ constexpr Routine<T> routines[] = {
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::qr>,
      .call = call_qr<T>},
+    {.name = "qrcp",
+     .takes_tall = true,
+     .sweeps = true,
+     .matrix = random_matrix,
+     .operations = factor_operations<T, Method::qrcp>,
+     .call = call_qrcp<T>},
     {.name = "solve",
      .follows_lu = true,
      .matrix = random_matrix,

@@ -41,7 +41,7 @@ void divide_columns(const Matrix<T>& a, const std::vector<Wide>& divisors) {
 }  // namespace
 
 template <Scalar T>
-Accuracy measure_accuracy(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
+Accuracy measure_accuracy(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, bool is_fit) {
   const Matrix<T> residual = b.clone(Memory::host);
   gemm(Op::none, Op::none, T(-1), a, x, T(1), residual);
 
@@ -52,7 +52,7 @@ Accuracy measure_accuracy(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T
   }
 
   double error = 0;
-  if (a.rows() <= a.cols()) {
+  if (a.rows() <= a.cols() && !is_fit) {
     for (Index j = 0; j < b.cols(); ++j) {
       error = worse(error, ratio(column_norm(Norm::max, residual, j), scales[j]));
     }
@@ -76,13 +76,13 @@ Accuracy measure_accuracy(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T
 
 using Complex = std::complex<float>;
 using DoubleComplex = std::complex<double>;
-template Accuracy measure_accuracy(const Matrix<float>&, const Matrix<float>&,
-                                   const Matrix<float>&);
+template Accuracy measure_accuracy(const Matrix<float>&, const Matrix<float>&, const Matrix<float>&,
+                                   bool);
 template Accuracy measure_accuracy(const Matrix<double>&, const Matrix<double>&,
-                                   const Matrix<double>&);
+                                   const Matrix<double>&, bool);
 template Accuracy measure_accuracy(const Matrix<Complex>&, const Matrix<Complex>&,
-                                   const Matrix<Complex>&);
+                                   const Matrix<Complex>&, bool);
 template Accuracy measure_accuracy(const Matrix<DoubleComplex>&, const Matrix<DoubleComplex>&,
-                                   const Matrix<DoubleComplex>&);
+                                   const Matrix<DoubleComplex>&, bool);
 
 }  // namespace rubato::app

@@ -58,7 +58,8 @@ std::vector<std::optional<TimeSpent>> gather(const std::optional<TimeSpent>& min
 }
 
 template <Scalar T>
-AnyFactorization<T> factor_as_reported(const Matrix<T>& a, FactorOptions options, Report& report) {
+AnyFactorization<T> factor_as_reported(const Request& request, const Matrix<T>& a,
+                                       FactorOptions options, Report& report) {
   Progress progress(std::cerr);
   TimeAccount account;
   options.observers.push_back(&account);
@@ -66,7 +67,7 @@ AnyFactorization<T> factor_as_reported(const Matrix<T>& a, FactorOptions options
   if (a.context().backend() == Backend::cuda) load_kernels(report.method, a);
   EnergyMeter meter(a.context());
   const Stopwatch stopwatch;
-  AnyFactorization<T> factors(report.method, a, options);
+  AnyFactorization<T> factors(report.method, a, options, {.max_rank = request.max_rank});
   report.seconds.factor = stopwatch.seconds();
   report.energy = meter.read();
   report.power = factors->power();
@@ -75,10 +76,18 @@ AnyFactorization<T> factor_as_reported(const Matrix<T>& a, FactorOptions options
   report.info = factors->info();
   report.bytes_moved = report.plan.out_of_core ? factors->bytes_moved() : 0;
   report.resumed_from_column = factors->resumed_from_column();
+  Index left_out = 0;
+  if (const PivotedQR<T>* pivoted = factors.pivoted()) {
+    report.rank = pivoted->rank();
+    report.rank_tolerance = pivoted->tolerance();
+    left_out = std::min(report.m, report.n) - pivoted->qr().factors().cols();
+  }
   // A run that resumes does only a part of the operations.
   if (factors->ok() && !report.resumed_from_column) {
-    const double operations = operation_count(report.method, std::max(report.m, report.n),
-                                              std::min(report.m, report.n), is_complex<T>);
+    const auto [least, most] = std::minmax(report.m, report.n);
+    const double operations =
+        operation_count(report.method, most, least, is_complex<T>) -
+        operation_count(report.method, most - least + left_out, left_out, is_complex<T>);
     report.gflops = operations / *report.seconds.factor / 1e9;
   }
   return factors;
@@ -91,19 +100,20 @@ AnyFactorization<T> factor(const Request& request, const Matrix<T>& a, const Ori
                            const FactorOptions& options, Report& report) {
   report.method = first_method(request, a);
   if (request.method || report.method != Method::cholesky)
-    return factor_as_reported(a, options, report);
+    return factor_as_reported(request, a, options, report);
 
   // The run that left a checkpoint of LU has tried Cholesky already.
   const Checkpoint* checkpoint = options.checkpoint;
   const std::optional<FactorsInfo> kept =
       checkpoint != nullptr ? checkpoint->contents() : std::nullopt;
   if (!kept || kept->method != Method::lu) {
-    if (auto factors = factor_as_reported(a, options, report); factors->ok()) return factors;
+    if (auto factors = factor_as_reported(request, a, options, report); factors->ok())
+      return factors;
     if (checkpoint != nullptr) checkpoint->discard();
     original.restore();
   }
   report.method = Method::lu;
-  return factor_as_reported(a, options, report);
+  return factor_as_reported(request, a, options, report);
 }
 
 #define RUBATO_INSTANTIATE(T)                                                               \

@@ -30,7 +30,7 @@ ScalarType common_type(ScalarType a, ScalarType b) {
 void describe_a(Job& job) {
   const Request& request = job.request;
   const MatrixInfo a = job.a = describe_matrix(MPI_COMM_WORLD, request.a);
-  if (a.rows != a.cols && request.method && request.method != Method::qr) {
+  if (a.rows != a.cols && (request.method == Method::cholesky || request.method == Method::lu)) {
     throw InvalidArgument(fmt::format("{} is {} x {}, and --method {} needs a square matrix",
                                       request.a, a.rows, a.cols, to_string(*request.method)));
   }

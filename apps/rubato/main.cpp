@@ -12,15 +12,17 @@ namespace {
 
 void add_method_flag(CLI::App& command, std::optional<Method>& method) {
   std::map<std::string, std::optional<Method>> methods{{"auto", std::nullopt}};
-  for (const Method each : {Method::cholesky, Method::lu, Method::qr}) {
+  for (const Method each : {Method::cholesky, Method::lu, Method::qr, Method::qrcp}) {
     methods[to_string(each)] = each;
   }
   command
       .add_option_function<std::string>(
           "--method", [&method, methods](const std::string& name) { method = methods.at(name); },
-          "auto: Cholesky if A is Hermitian, LU if that fails or it is not, QR if it is not square")
+          "auto: Cholesky if A is Hermitian, LU if that fails or it is not, QR if it is not "
+          "square. "
+          "qrcp finds the rank, and the solution of least norm")
       ->check(CLI::IsMember(methods).description(""))
-      ->type_name("auto|cholesky|lu|qr");
+      ->type_name("auto|cholesky|lu|qr|qrcp");
 }
 
 // An unset variable in a job script must not pass for an argument that was left out.
@@ -68,6 +70,9 @@ CLI::App& add_solve_command(CLI::App& cli, Request& request) {
   add_name(command, "-o,--output", request.output, "FILE", "Write X to a .npy or .mtx file");
   CLI::Option* factors = add_name(command, "--factors", request.factors, "FILE",
                                   "What `rubato factor` wrote, in place of A");
+  command.add_option("--max-rank", request.max_rank, "With qrcp: stop at this rank")
+      ->check(CLI::Range(Index{1}, Index{1} << 40).description(""))
+      ->type_name("K");
   add_shared_flags(command, request);
   factors->excludes("--checkpoint")->excludes("--trace");
   return command;
@@ -82,8 +87,23 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
   return command;
 }
 
+void check_rank_flags(const Request& request) {
+  const std::optional<Pivoting> pivoting = request.options.pivoting;
+  const bool pivots_columns = pivoting && is_of_columns(*pivoting);
+  if (request.method != Method::qrcp) {
+    if (!pivots_columns && !request.options.rank_tolerance && !request.max_rank) return;
+    throw InvalidArgument(
+        "--rank-tolerance, --max-rank and exact or randomized pivoting need --method qrcp");
+  }
+  if (pivoting && !pivots_columns)
+    throw InvalidArgument("--method qrcp takes exact or randomized pivoting");
+  if (request.goal == Goal::factors || !request.checkpoint.empty())
+    throw InvalidArgument("--method qrcp writes neither factors nor checkpoints");
+}
+
 // With --factors, the first matrix that is named is B.
 Request with_operands_sorted(Request request) {
+  check_rank_flags(request);
   if (request.goal == Goal::factors && request.output.empty() && !request.dry_run) {
     throw InvalidArgument("--output is required (see --help)");
   }

@@ -44,7 +44,7 @@ std::string method_of(const Report& report) {
   const Pivoting pivoting = report.plan.pivoting.value_or(Pivoting::partial);
   if (report.plan.column_by_column) return "lu (pivoting column by column, for lack of memory)";
   if (pivoting == Pivoting::partial) return to_string(report.method);
-  return fmt::format("lu (pivoting {})", to_string(pivoting));
+  return fmt::format("{} (pivoting {})", to_string(report.method), to_string(pivoting));
 }
 
 std::string size_text(Index bytes) {
@@ -116,6 +116,8 @@ Json to_json(const Report& report) {
             {"transport", to_string(report.plan.transport)},
             {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
             {"info", or_null(report.info)},
+            {"rank", or_null(report.rank)},
+            {"rank_tolerance", or_null(report.rank_tolerance)},
             {"seconds",
              {{"read", or_null(report.seconds.read)},
               {"factor", or_null(report.seconds.factor)},
@@ -124,7 +126,8 @@ Json to_json(const Report& report) {
               {"total", or_null(report.seconds.total)}}},
             {"gflops", or_null(report.gflops)},
             {"backward_error", or_null(report.backward_error)}};
-  if (report.m > report.n) json["residual_norm"] = or_null(report.residual_norm);
+  if (report.m > report.rank.value_or(report.n))
+    json["residual_norm"] = or_null(report.residual_norm);
   json["rcond"] = or_null(report.rcond);
   json["log_abs_det"] = or_null(report.log_abs_det);
   json["out_of_core"] = {{"slabs", report.plan.slabs},
@@ -163,6 +166,10 @@ std::string summary(const Report& report, const Job& job) {
   }
   if (report.resumed_from_column)
     line("resumed", fmt::format("after column {}", *report.resumed_from_column));
+  if (report.rank && report.rank_tolerance) {
+    line("rank", fmt::format("{} of {}, at tolerance {:.1e}", *report.rank,
+                             std::min(report.m, report.n), *report.rank_tolerance));
+  }
   line("seconds", times(report.seconds));
   if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
   if (const std::string idle = idle_time(report); !idle.empty()) line("idle", idle);

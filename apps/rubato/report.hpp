@@ -30,6 +30,8 @@ struct Report {
   Plan plan;
   Footprint needs;
   std::optional<Index> info;
+  std::optional<Index> rank;
+  std::optional<double> rank_tolerance;
   std::optional<Index> bytes_moved;
   std::optional<Index> resumed_from_column;
   Seconds seconds;

@@ -21,6 +21,7 @@ struct Request {
   std::string json;
   std::string trace;
   std::optional<Method> method;
+  std::optional<Index> max_rank;
   std::optional<ScalarType> type;
   bool check = true;
   bool dry_run = false;

@@ -48,17 +48,17 @@ std::string describe_breakdown(const Report& report) {
     return fmt::format("is singular or needs pivoting: pivot {} is zero", report.info.value_or(0));
   }
   if (report.method == Method::lu)
-    return fmt::format("is singular: pivot {} is zero", report.info.value_or(0));
-  return fmt::format("is not of full rank: {} {} depends on those before it",
+    return fmt::format("is singular: pivot {} is zero; try --method qrcp", report.info.value_or(0));
+  return fmt::format("is not of full rank: {} {} depends on those before it; try --method qrcp",
                      report.m < report.n ? "row" : "column", report.info.value_or(0));
 }
 
 // Rounding errors add up like a random walk, and 30 is the margin that LAPACK's tests allow.
 template <Scalar T>
-double error_from_rounding(const Matrix<T>& a) {
+double error_from_rounding(const Matrix<T>& a, bool is_fit) {
   const double size = static_cast<double>(std::max(a.rows(), a.cols()));
   const double bound = 30 * std::sqrt(size) * epsilon<T>;
-  if (a.rows() <= a.cols()) return bound;
+  if (!is_fit) return bound;
   // A^H r sums down A's long columns, but is measured against the sums along its short rows.
   return bound * std::max(1.0, norm(Norm::one, a) / norm(Norm::infinity, a));
 }
@@ -152,20 +152,43 @@ class Solver {
     if (request_.check && factors->can_estimate_rcond()) report_.rcond = factors->rcond();
     heed_signals(factors);
     if (report_.failure) return;
-    if (!std::isfinite(report_.log_abs_det.value_or(0)))
+    const Index order = std::min(report_.m, report_.n);
+    if (const Index rank = report_.rank.value_or(order); rank < order) {
+      warn(report_,
+           fmt::format("the matrix is taken to have rank {} of {}, at tolerance {:.1e}; X is "
+                       "the solution of least norm for that",
+                       rank, order, report_.rank_tolerance.value_or(0)));
+    } else if (!std::isfinite(report_.log_abs_det.value_or(0))) {
       return fail("the factors overflow; scale the matrix down");
-    if (!(report_.rcond.value_or(1) >= epsilon<T>)) {
-      warn(report_, fmt::format("the matrix is singular to working precision (reciprocal condition "
-                                "{:.1e}), so the solution may have no correct digit",
-                                report_.rcond.value_or(0)));
     }
+    if (report_.rcond) judge_condition(*report_.rcond);
+  }
+
+  void judge_condition(double rcond) {
+    // Where columns are dependent, R has rounding errors in place of zeros.
+    const double rounding = 10 * std::sqrt(std::max(report_.m, report_.n)) * epsilon<T>;
+    if (rcond >= (report_.method == Method::qr ? rounding : epsilon<T>)) return;
+    const char* advice =
+        report_.method == Method::qrcp ? "a larger --rank-tolerance" : "--method qrcp";
+    warn(report_,
+         fmt::format(
+             "the matrix is {}singular to working precision (reciprocal condition "
+             "{:.1e}), so the solution may have no correct digit; if columns are dependent, try {}",
+             rcond >= epsilon<T> ? "nearly " : "", rcond, advice));
   }
 
   void check(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
-    const Accuracy accuracy = measure_accuracy(a, b, x);
+    const bool is_fit = a.rows() > report_.rank.value_or(a.cols());
+    const Accuracy accuracy = measure_accuracy(a, b, x, is_fit);
     report_.backward_error = accuracy.backward_error;
     report_.residual_norm = accuracy.residual_norm;
-    if (!(accuracy.backward_error <= error_from_rounding(a))) {
+    // What was cut off on request is an error that the user expects.
+    const bool is_cut = report_.rank.value_or(a.rows()) < std::min(a.rows(), a.cols());
+    const double cut_off = !is_cut ? 0
+                           : request_.max_rank
+                               ? 1
+                               : report_.rank_tolerance.value_or(0) * double(a.cols());
+    if (!(accuracy.backward_error <= error_from_rounding(a, is_fit) + cut_off)) {
       warn(report_, fmt::format("the backward error of {:.1e} is more than rounding explains{}",
                                 accuracy.backward_error, remedy(report_)));
     }

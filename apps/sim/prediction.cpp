@@ -11,6 +11,7 @@ namespace {
 
 void check(const Machine& machine, const Question& question) {
   require(!question.pivoting || question.method == Method::lu, "only lu takes --pivoting");
+  require(!is_of_columns(question.pivoting.value_or(Pivoting::partial)), "qrcp is not simulated");
   const std::size_t states = machine.power ? machine.power->value.states.size() : 1;
   require(question.power_state < states, "the machine's power states go from 0 to ", states - 1);
   require(question.power.strategies.empty() || states > 1 ||

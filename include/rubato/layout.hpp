@@ -54,7 +54,7 @@ struct Axis {
     return count - skipped();
   }
 
-  Index global(Index local) const {
+  constexpr Index global(Index local) const {
     const Index padded = local + skipped();
     return (padded / block * ranks + turn()) * block + padded % block - offset;
   }
@@ -74,8 +74,8 @@ struct Axis {
   Axis seen_from(int rank) const { return {size, block, offset, source, ranks, rank}; }
 
  private:
-  Index turn() const { return (me - source + ranks) % ranks; }
-  Index skipped() const { return me == source ? offset : 0; }
+  constexpr Index turn() const { return (me - source + ranks) % ranks; }
+  constexpr Index skipped() const { return me == source ? offset : 0; }
 };
 
 }  // namespace rubato

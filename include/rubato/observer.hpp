@@ -10,7 +10,7 @@
 
 namespace rubato {
 
-enum class Method { cholesky, lu, qr };
+enum class Method { cholesky, lu, qr, qrcp };
 
 /// LAPACK's count of real floating-point operations for factoring a matrix.
 double operation_count(Method method, Index rows, Index cols, bool complex);

@@ -17,12 +17,17 @@ enum class Backend { automatic, cpu, cuda };
 enum class PanelPlacement { automatic, host, device };
 enum class TransportKind { automatic, mpi, cuda_mpi, nccl };
 
-/// How LU chooses its pivots.
+/// How LU chooses its rows, and then how pivoted QR chooses its columns. As a setting of a Context,
+/// each leaves the other method to its default.
 enum class Pivoting {
   partial,     ///< LAPACK's.
   tournament,  ///< Nearly as stable, with few messages on a grid of many rows.
-  none         ///< Stable only for such matrices as the diagonally dominant.
+  none,        ///< Stable only for such matrices as the diagonally dominant.
+  exact,       ///< LAPACK's, with a pass over the matrix for each column.
+  randomized   ///< From a sketch, at nearly the speed of plain QR. The default for a large matrix.
 };
+
+constexpr bool is_of_columns(Pivoting pivoting) { return pivoting >= Pivoting::exact; }
 
 /// Who works on a host matrix when several ranks share a GPU.
 enum class WorkingRanks { one_per_gpu, all };
@@ -71,6 +76,7 @@ struct Options {
   std::optional<WorkingRanks> working_ranks{};
   std::optional<GridShape> grid{};
   std::optional<Index> block{};  ///< The block size to work in, whatever the caller's layout.
+  std::optional<double> rank_tolerance{};  ///< See RankOptions.
 
   std::optional<PowerMode> power{};
   std::optional<ClockControl> clocks{};
@@ -105,6 +111,17 @@ struct FactorOptions {
   bool look_ahead = true;  ///< Without it, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};
   const Checkpoint* checkpoint = nullptr;
+};
+
+/// What pivoted QR is to find.
+struct RankOptions {
+  /// A diagonal entry of R is negligible if it is at most this times the largest norm of a column
+  /// of A. By default it must be lost in its own column's rounding errors. See docs/rank.md.
+  std::optional<double> tolerance{};
+  std::optional<Index> max_rank{};
+  std::vector<Index> leading{};  ///< Columns that come first, in this order.
+  bool complete = false;         ///< Whether to go on factoring once the rank is known.
+  std::uint64_t seed = 0;        ///< Of the sketch.
 };
 
 /// How `from_factors` takes up a matrix.

@@ -8,6 +8,9 @@
 namespace rubato {
 
 template <Scalar T>
+class PivotedQR;
+
+template <Scalar T>
 class QR : public Factorization<T> {
  public:
   /// Overwrites an m x n matrix with R and, below it, the reflectors whose product is Q.
@@ -35,6 +38,8 @@ class QR : public Factorization<T> {
   void solve(const Matrix<T>& b, const Matrix<T>& x, Op op = Op::none) const;
 
  private:
+  friend class PivotedQR<T>;
+
   QR(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}
 };

@@ -8,6 +8,7 @@
 #include "rubato/lu.hpp"
 #include "rubato/matrix.hpp"
 #include "rubato/operations.hpp"
+#include "rubato/pivoted_qr.hpp"
 #include "rubato/plan.hpp"
 #include "rubato/power.hpp"
 #include "rubato/qr.hpp"

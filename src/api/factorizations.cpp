@@ -1,4 +1,4 @@
-#include "api/arguments.hpp"
+#include "api/factor_handles.hpp"
 #include "dist/inverse.hpp"
 #include "dist/solve.hpp"
 #include "power/coordinator.hpp"
@@ -9,16 +9,13 @@
 
 namespace rubato {
 
+using api::check_least_squares;
+using api::checksum;
+using api::keep;
 using api::shape_of;
 using api::view_of;
 
 namespace {
-
-/// The factors may own a buffer, which must go before the context does.
-std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors factors) {
-  auto both = std::make_shared<std::pair<Context, dist::Factors>>(context, std::move(factors));
-  return {both, &both->second};
-}
 
 dist::Factors run(const Context& context, Method method, const dist::View& a,
                   const FactorOptions& options, Uplo uplo = Uplo::lower) {
@@ -39,13 +36,6 @@ dist::Factors run(const Context& context, Method method, const dist::View& a,
   }
   factors.power = coordinator.conclude();
   return factors;
-}
-
-template <class T>
-std::size_t checksum(const std::vector<T>& values) {
-  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
-                               values.size() * sizeof(T));
-  return std::hash<std::string_view>{}(bytes);
 }
 
 template <Scalar T>
@@ -69,14 +59,6 @@ void invert_in_place(const Matrix<T>& a, dist::Factors& factors) {
   require_square("invert", a);
   factors.require_ok();
   dist::invert(a.context().runtime(), factors, view_of(a));
-}
-
-template <Scalar T>
-void check_least_squares(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
-  require(b.rows() == a.rows() && x.rows() == a.cols() && x.cols() == b.cols(),
-          "least squares: op(A) is ", shape_of(a), ", B is ", shape_of(b), " and X is ",
-          shape_of(x));
-  for (const Matrix<T>* other : {&b, &x}) api::require_apart("least squares", *other, a);
 }
 
 }  // namespace
@@ -109,16 +91,14 @@ const std::optional<PowerReport>& Factorization<T>::power() const {
 template <Scalar T>
 double Factorization<T>::rcond(std::optional<double> norm_of_a) const {
   const dist::Call call = api::enter(matrix_.context(), "rcond", matrix_, norm_of_a);
-  if (state_->method != Method::qr || matrix_.rows() < matrix_.cols())
-    require_square("rcond", matrix_);
+  if (!state_->has_rcond_of_r()) require_square("rcond", matrix_);
   state_->require_present();
   return dist::reciprocal_condition(matrix_.context().runtime(), *state_, norm_of_a);
 }
 
 template <Scalar T>
 bool Factorization<T>::can_estimate_rcond() const {
-  return state_->method == Method::qr ? matrix_.rows() >= matrix_.cols()
-                                      : state_->norm_of_a.has_value();
+  return state_->has_rcond_of_r() || state_->norm_of_a.has_value();
 }
 
 template <Scalar T>

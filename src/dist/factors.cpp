@@ -35,11 +35,14 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 
 void Factors::require_present() const {
   require(!is_overwritten, "the factors are gone: the inverse or Q has overwritten them");
+  if (search.reflectors) search.reflectors->require_present();
 }
 
 void Factors::require_ok() const {
   require_present();
   if (info == 0) return;
+  if (method == Method::qrcp)
+    throw NumericalError(concat("leading column ", info, " depends on those before it"));
   if (plan.pivoting == Pivoting::none) {
     throw NumericalError(
         concat("pivot ", info, " is exactly zero: the matrix is singular, or needs pivoting"));
@@ -52,8 +55,10 @@ void Factors::require_ok() const {
 }
 
 bool is_ferried(Runtime& runtime, const View& a, const Factors& factors) {
+  // No part of a pivoted QR is final before the last swap.
   return factors.plan.copied && !factors.plan.out_of_core && !factors.resumed_from &&
-         !runtime.backend_team(factors.view()).reaches(a.local) && a.is_dealt_like(factors.view());
+         factors.method != Method::qrcp && !runtime.backend_team(factors.view()).reaches(a.local) &&
+         a.is_dealt_like(factors.view());
 }
 
 Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
@@ -99,6 +104,41 @@ Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
   return factors;
 }
 
+Factors factor_with_pivoting(Runtime& runtime, const View& a, const RankOptions& rank,
+                             FactorOptions options) {
+  Factors factors = set_up(runtime, Method::qrcp, a, Uplo::lower, options);
+  RankSearch& search = factors.search;
+  agree_on(runtime.comm(), [&] {
+    factors.pivots.resize(std::min(a.rows.size, a.cols.size));
+    factors.tau.resize(factors.pivots.size());
+    search.options = rank;
+  });
+  search.tolerance = rank.tolerance.value_or(epsilon_of(a.type()));
+  if (factors.plan.copied) redistribute(runtime, a, factors.view());
+  search.column_norms = column_norms(runtime, factors.view());
+  {
+    Team& team = runtime.backend_team(factors.view());
+    Workspace workspace = team.workspace();
+    options.look_ahead = false;
+    agree_on(runtime.comm(), [&] {
+      return std::make_unique<SlabDriver>(team, workspace, factors, factors.view());
+    })->run(runtime, options, nullptr);
+  }
+  if (search.rank < std::ssize(rank.leading)) factors.info = search.rank + 1;
+  write_back(runtime, factors.working, a);
+  return factors;
+}
+
+Factors first_columns(const Factors& qrcp, Index count) {
+  Factors qr{.method = Method::qr,
+             .working = {qrcp.view().columns({0, count}), qrcp.working.copy},
+             .state = {count, {{{0, count}, count, count}}},
+             .plan = qrcp.plan,
+             .tau = {qrcp.tau.begin(), qrcp.tau.begin() + count}};
+  qr.plan.pivoting.reset();
+  return qr;
+}
+
 Factors adopt(Runtime& runtime, Method method, const View& given, const Adoption& adoption,
               Uplo uplo) {
   const View a = lower_view(given, uplo);
@@ -115,6 +155,8 @@ Factors adopt(Runtime& runtime, Method method, const View& given, const Adoption
 
 double reciprocal_condition(Runtime& runtime, const Factors& factors,
                             std::optional<double> norm_of_a) {
+  if (factors.method == Method::qrcp)
+    return reciprocal_condition(runtime, first_columns(factors, factors.search.rank), {});
   const View square = leading_square(factors.view());
   if (factors.method == Method::qr) norm_of_a = one_norm(runtime, square, Structure::upper);
   if (!norm_of_a) norm_of_a = factors.norm_of_a;
@@ -131,6 +173,8 @@ double log_abs_det(Runtime& runtime, const Factors& factors) {
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
   }
+  if (factors.method == Method::qrcp && factors.search.rank < factors.view().cols.size)
+    return -std::numeric_limits<double>::infinity();
   DiagonalReader diagonal(runtime, factors.view());
   double sum = 0;
   for (const Number pivot : diagonal.read()) sum += std::log(std::abs(pivot));

@@ -7,6 +7,7 @@
 
 #include "dist/attendant.hpp"
 #include "dist/keeper.hpp"
+#include "dist/rank_search.hpp"
 #include "dist/sweep_state.hpp"
 #include "dist/working.hpp"
 #include "rubato/factorization.hpp"
@@ -24,8 +25,9 @@ struct Factors {
   std::optional<double> norm_of_a{};
   bool is_upper = false;
   bool is_overwritten = false;  ///< By the inverse, or by Q.
-  std::vector<Index> pivots{};
+  std::vector<Index> pivots{};  ///< Interchanges, from 1: of LU's rows, or pivoted QR's columns.
   std::vector<Number> tau{};
+  RankSearch search{};
   std::optional<Index> resumed_from{};
   std::optional<std::uint64_t> checksum_of_a{};  ///< By which a checkpoint knows its matrix.
   Index bytes_moved = 0;
@@ -37,7 +39,11 @@ struct Factors {
   void require_ok() const;
   /// Whether `rcond` will need the norm of A.
   bool has_rcond_of_a() const {
-    return method != Method::qr && view().rows.size == view().cols.size;
+    return (method == Method::cholesky || method == Method::lu) &&
+           view().rows.size == view().cols.size;
+  }
+  bool has_rcond_of_r() const {
+    return method == Method::qrcp || (method == Method::qr && view().rows.size >= view().cols.size);
   }
 };
 
@@ -52,6 +58,13 @@ bool is_ferried(Runtime& runtime, const View& a, const Factors& factors);
 /// Factors A in place. Only Cholesky may take the upper triangle.
 Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
                const FactorOptions& options, Keeper* keeper, Attendant* attendant = nullptr);
+
+/// A P = Q R in place, and in core.
+Factors factor_with_pivoting(Runtime& runtime, const View& a, const RankOptions& rank,
+                             FactorOptions options);
+
+/// The first columns of a pivoted QR, which are the plain QR of those of A P.
+Factors first_columns(const Factors& qrcp, Index count);
 
 /// Takes up a matrix that is factored already. The caller adds the pivots or tau.
 Factors adopt(Runtime& runtime, Method method, const View& given, const Adoption& adoption,

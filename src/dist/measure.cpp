@@ -5,7 +5,9 @@
 
 #include "dist/agreement.hpp"
 #include "dist/strips.hpp"
+#include "local/column_arithmetic.hpp"
 #include "local/cpu/kernels.hpp"
+#include "local/mailboxes.hpp"
 
 namespace rubato::dist {
 
@@ -88,6 +90,28 @@ double norm(Runtime& runtime, Norm kind, const View& a) {
   const std::vector<double> sums =
       runtime.comm().gather(std::accumulate(squares.begin(), squares.end(), 0.0));
   return most * std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
+}
+
+std::vector<double> column_norms(Runtime& runtime, const View& a) {
+  using local::SafeSquares;
+  Team& solo = runtime.solo(a.local.on_device());
+  std::vector<SafeSquares> all;
+  std::vector<double> norms;
+  Workspace workspace = solo.workspace();
+  local::Findings own = agree_on(runtime.comm(), [&] {
+    all.resize(a.cols.size);
+    norms.resize(a.cols.size);
+    return local::Findings(workspace, Type::d, SafeSquares::doubles * a.local.cols);
+  });
+  solo.panel_lane().submit(
+      local::Squares{a.local, own.on_device().shaped(SafeSquares::doubles, a.local.cols)});
+  own.download(solo.panel_lane(), own.on_device().rows);
+  solo.settle();
+  const SafeSquares* sums = own.await(solo.scheduler()).as<SafeSquares>();
+  for (Index j = 0; j < a.local.cols; ++j) all[a.cols.global(j)] = sums[j];
+  runtime.comm().sum({reinterpret_cast<double*>(all.data()), SafeSquares::doubles * all.size()});
+  std::ranges::transform(all, norms.begin(), &SafeSquares::root);
+  return norms;
 }
 
 double one_norm(Runtime& runtime, const View& a, Structure structure) {

@@ -9,6 +9,9 @@ namespace rubato::dist {
 
 double norm(Runtime& runtime, Norm kind, const View& a);
 
+/// Of every column, for a matrix in memory.
+std::vector<double> column_norms(Runtime& runtime, const View& a);
+
 /// What a stored square stands for. A Hermitian matrix is its lower triangle.
 enum class Structure { general, hermitian, upper };
 

@@ -19,10 +19,12 @@ constexpr std::string_view names_of(Backend /*tag*/) { return "auto|cpu|cuda"; }
 constexpr std::string_view names_of(PanelPlacement /*tag*/) { return "auto|host|device"; }
 constexpr std::string_view names_of(TransportKind /*tag*/) { return "auto|mpi|cuda-mpi|nccl"; }
 constexpr std::string_view names_of(WorkingRanks /*tag*/) { return "one-per-gpu|all"; }
-constexpr std::string_view names_of(Pivoting /*tag*/) { return "partial|tournament|none"; }
+constexpr std::string_view names_of(Pivoting /*tag*/) {
+  return "partial|tournament|none|exact|randomized";
+}
 constexpr std::string_view names_of(PowerMode /*tag*/) { return "off|observe|race|reclaim"; }
 constexpr std::string_view names_of(ClockControl /*tag*/) { return "none|direct|daemon|emulate"; }
-constexpr std::string_view names_of(Method /*tag*/) { return "cholesky|lu|qr"; }
+constexpr std::string_view names_of(Method /*tag*/) { return "cholesky|lu|qr|qrcp"; }
 constexpr std::string_view names_of(Work /*tag*/) {
   return "panel|update|transfer|communication|host|wait";
 }
@@ -122,6 +124,22 @@ constexpr Setting size_setting(std::string_view name, std::string_view help) {
   return result;
 }
 
+void read_tolerance(Options& options, std::string_view text) {
+  double value = -1;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  require(error == std::errc() && stop == end && value >= 0 && value < 1, '"', text,
+          "\" is not a number from 0 to under 1");
+  options.rank_tolerance = value;
+}
+
+/// With all the digits that reading it back takes.
+std::string show_tolerance(const Options& options) {
+  std::array<char, 32> text{};
+  if (options.rank_tolerance) std::to_chars(text.begin(), text.end(), *options.rank_tolerance);
+  return text.data();
+}
+
 constexpr Setting per_rank(Setting setting) {
   setting.per_rank = true;
   return setting;
@@ -134,11 +152,14 @@ constexpr std::array table{
                                  "How GPUs exchange data; auto prefers NCCL"),
     setting<&Options::panel>("panel", names_of(PanelPlacement{}), "Where panels are factored"),
     setting<&Options::pivoting>("pivoting", names_of(Pivoting{}),
-                                "How LU chooses its pivots; partial by default"),
+                                "How LU chooses its pivots, or with the last two qrcp"),
     setting<&Options::working_ranks>("working-ranks", names_of(WorkingRanks{}),
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),
     setting<&Options::block>("block", "NB", "The block size to work in"),
+    Setting{"rank-tolerance", "T",
+            "What qrcp neglects, relative to the largest column; by default rounding errors",
+            read_tolerance, show_tolerance},
     setting<&Options::power>("power", names_of(PowerMode{}),
                              "What to do about slack; the programs observe by default"),
     setting<&Options::clocks>("clocks", names_of(ClockControl{}),

@@ -5,13 +5,16 @@
 namespace rubato::dist {
 
 PanelSwaps::PanelSwaps(Workspace& workspace, const View& a)
-    : axis_(a.rows), pivots_(workspace, a.rows.ranks == 1 ? widest_panel(a) : 0) {
+    : PanelSwaps(workspace, a, widest_panel(a)) {}
+
+PanelSwaps::PanelSwaps(Workspace& workspace, const View& a, Index most_pivots)
+    : axis_(a.rows), pivots_(workspace, a.rows.ranks == 1 ? most_pivots : 0) {
   if (a.rows.ranks > 1) {
-    across_ranks_.emplace(workspace, a, 2 * widest_panel(a));
+    across_ranks_.emplace(workspace, a, 2 * most_pivots);
     return;
   }
   for (int lane = 0; lane < Scheduler::lane_count; ++lane)
-    swappers_.emplace_back(workspace, widest_panel(a));
+    swappers_.emplace_back(workspace, most_pivots);
 }
 
 void PanelSwaps::plan(Lane& lane, std::span<const Index> pivots, Index first) {

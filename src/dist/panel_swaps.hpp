@@ -12,6 +12,7 @@ namespace rubato::dist {
 class PanelSwaps {
  public:
   PanelSwaps(Workspace& workspace, const View& a);
+  PanelSwaps(Workspace& workspace, const View& a, Index most_pivots);
 
   /// The rows of buffer that `apply` needs for each column.
   Index buffer_rows() const { return across_ranks_ ? across_ranks_->buffer_rows() : 0; }

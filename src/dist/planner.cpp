@@ -10,6 +10,24 @@ namespace rubato::dist {
 
 namespace {
 
+/// Below this, the passes of exact pivoting stay in a cache and cost little.
+constexpr Index least_order_to_sketch = 512;
+
+Pivoting pivoting_for(Method method, const View& a, std::optional<Pivoting> asked,
+                      std::optional<Pivoting> setting) {
+  const auto suits = [&](Pivoting pivoting) {
+    return is_of_columns(pivoting) == (method == Method::qrcp);
+  };
+  if (asked && (method == Method::lu || method == Method::qrcp)) {
+    require(suits(*asked), to_string(*asked), " pivoting is not for ", to_string(method));
+    return *asked;
+  }
+  if (setting && suits(*setting)) return *setting;
+  if (method != Method::qrcp) return Pivoting::partial;
+  const bool is_large = std::min(a.rows.size, a.cols.size) >= least_order_to_sketch;
+  return is_large ? Pivoting::randomized : Pivoting::exact;
+}
+
 class Planner {
  public:
   /// With `is_new`, A is only a shape, whose blocks and memory are free to choose.
@@ -20,16 +38,16 @@ class Planner {
         is_new_(is_new),
         methods_(std::move(methods)),
         panel_(options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic))),
-        pivoting_(
-            options.pivoting.value_or(runtime.options().pivoting.value_or(Pivoting::partial))),
+        asked_pivoting_(options.pivoting),
         other_host_bytes_(other_host_bytes) {
     require(runtime.has_gpu() || panel_ != PanelPlacement::device,
             "device panels were asked for, but the back end is cpu");
     require(options.block.value_or(1) > 0, "the block size must be positive");
     const Purpose purpose{methods_.front(), runtime.has_gpu() && panel_ == PanelPlacement::host};
-    const bool gathers =
-        pivoting_ == Pivoting::partial && std::ranges::count(methods_, Method::lu) > 0;
+    const bool gathers = has(Method::lu) && pivoting(Method::lu, a) == Pivoting::partial;
     arrangements_ = arrangements(runtime, {a, is_new, options.block, purpose, gathers});
+    if (has(Method::qrcp))
+      std::erase_if(arrangements_, [](const Arrangement& each) { return each.cycles > 0; });
   }
 
   /// The first arrangement that fits, with slabs as wide as they can be.
@@ -52,6 +70,12 @@ class Planner {
   }
 
  private:
+  bool has(Method method) const { return std::ranges::count(methods_, method) > 0; }
+
+  Pivoting pivoting(Method method, const View& a) const {
+    return pivoting_for(method, a, asked_pivoting_, runtime_.options().pivoting);
+  }
+
   void widen(Arrangement& arrangement, Assessment& assessment) {
     for (Index too_many = all_cycles(arrangement.working.cols) + 1;
          arrangement.cycles + 1 < too_many;) {
@@ -86,7 +110,8 @@ class Planner {
                     .memory = a.local.memory,
                     .out_of_core = arrangement.cycles > 0,
                     .slabs = std::max<Index>(std::ssize(factors.slabs.over(a.all_cols())), 1)};
-    if (method == Method::lu) factors.plan.pivoting = pivoting_on(pivoting_, a);
+    if (method == Method::lu || method == Method::qrcp)
+      factors.plan.pivoting = pivoting_on(pivoting(method, a), a);
     return factors;
   }
 
@@ -152,7 +177,7 @@ class Planner {
   bool is_new_;
   std::vector<Method> methods_;
   PanelPlacement panel_;
-  Pivoting pivoting_;
+  std::optional<Pivoting> asked_pivoting_;
   Index other_host_bytes_;
   std::vector<Arrangement> arrangements_;
 };

@@ -31,7 +31,7 @@ double operation_count(Method method, Index rows, Index cols, bool complex) {
     products = cubic + m * n / 2 - n * n / 2 + 2 * n / 3;
     sums = cubic - m * n / 2 + n / 6;
   }
-  if (method == Method::qr) {
+  if (method == Method::qr || method == Method::qrcp) {
     const double cubic = m * n * n - n * n * n / 3;
     products = cubic + (rows >= cols ? m * n + n * n / 2 : 2 * m * n - n * n / 2) + 23 * n / 6;
     sums = cubic + (rows >= cols ? n * n / 2 : m * n - n * n / 2) + 5 * n / 6;

@@ -18,12 +18,16 @@ View place_of_work(Workspace& workspace, const Factors& factors) {
 }
 
 /// A checkpoint may come from other blocks, so a panel also ends wherever one of its own did.
-std::vector<Range> panels_for(const View& a, const SweepState& state) {
-  std::set<Index> edges{0, state.factored()};
+std::vector<Range> panels_for(const View& a, const Factors& factors) {
+  const SweepState& state = factors.state;
+  const RankOptions& rank = factors.search.options;
+  std::set<Index> edges{0, state.factored(), std::ssize(rank.leading)};
   for (const Range panel : panels_of(a)) edges.insert(panel.end);
   for (const Stretch& stretch : state.stretches()) {
     if (stretch.columns.end > state.factored()) edges.insert(stretch.applied);
   }
+  if (rank.max_rank.value_or(*edges.rbegin()) < *edges.rbegin() && !rank.complete)
+    edges.erase(std::next(edges.insert(*rank.max_rank).first), edges.end());
   std::vector<Range> panels;
   for (auto edge = edges.begin(); std::next(edge) != edges.end(); ++edge) {
     panels.push_back({*edge, *std::next(edge)});
@@ -32,6 +36,9 @@ std::vector<Range> panels_for(const View& a, const SweepState& state) {
 }
 
 std::unique_ptr<Stages> make_stages(const StageSetup& setup) {
+  const std::optional<Pivoting> pivoting = setup.factors.plan.pivoting;
+  if (pivoting == Pivoting::exact) return make_exact_qrcp_stages(setup);
+  if (pivoting == Pivoting::randomized) return make_randomized_qrcp_stages(setup);
   if (setup.factors.method == Method::cholesky) return make_cholesky_stages(setup);
   return setup.factors.method == Method::lu ? make_lu_stages(setup) : make_qr_stages(setup);
 }
@@ -43,7 +50,7 @@ SlabDriver::SlabDriver(Team& team, Workspace& workspace, Factors& factors, const
       factors_(factors),
       state_(factors.state),
       a_(place_of_work(workspace, factors)),
-      panels_(panels_for(a_, state_)),
+      panels_(panels_for(a_, factors)),
       ferry_(team, workspace, a_, home, factors.method,
              factors.has_rcond_of_a() && !factors.resumed_from),
       stages_(make_stages({team, workspace, ferry_, a_, panels_, factors})) {}

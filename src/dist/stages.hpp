@@ -46,6 +46,8 @@ class Stages {
   /// Applies the panel to columns that are prepared.
   virtual void apply(Lane& lane, const Step& step, Range columns) = 0;
 
+  /// Collective, once the panel is shared: whether no later one is wanted.
+  virtual bool ends_with(const Step& /*step*/) { return false; }
   /// For a step that is complete: LAPACK's `info` if this rank knows that the sweep cannot go on.
   virtual Index breakdown(const Step& /*step*/) { return 0; }
 
@@ -72,5 +74,9 @@ struct StageSetup {
 std::unique_ptr<Stages> make_cholesky_stages(const StageSetup& setup);
 std::unique_ptr<Stages> make_lu_stages(const StageSetup& setup);
 std::unique_ptr<Stages> make_qr_stages(const StageSetup& setup);
+
+// These two choose a panel's columns from all that are left, and so take no look-ahead.
+std::unique_ptr<Stages> make_exact_qrcp_stages(const StageSetup& setup);
+std::unique_ptr<Stages> make_randomized_qrcp_stages(const StageSetup& setup);
 
 }  // namespace rubato::dist

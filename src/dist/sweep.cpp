@@ -149,7 +149,7 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
   for (Index k = 0; k < count; ++k) {
     if (k - retired == panel_slots - 1) retire_oldest();
     // Panel k is factored already, so the look-ahead drains by making it the last.
-    if (sweep.watch->verdict() != Verdict::go_on) count = k + 1;
+    if (stages.ends_with(step(k)) || sweep.watch->verdict() != Verdict::go_on) count = k + 1;
     const StepEvents& before = events[(k + panel_slots - 1) % panel_slots];
     StepEvents& now = events[step(k).slot];
     const Range trailing{end_of(k + 1), n};

@@ -39,6 +39,7 @@ void save_factors(const std::string& path, const Factorization<T>& factors, bool
   const dist::Call call = api::enter(a.context(), "save_factors", path, a, of_transpose);
   const dist::Factors& state = factors.state();
   state.require_present();
+  require(state.method != Method::qrcp, "a factor file cannot hold a pivoted QR");
   if (state.method == Method::cholesky && state.info != 0) {
     throw NumericalError("a failed Cholesky factorization has no factor to save");
   }

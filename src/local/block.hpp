@@ -39,6 +39,8 @@ constexpr Index size_of(Type type) {
   return type == Type::z ? 16 : 8;
 }
 
+constexpr double epsilon_of(Type type) { return real_type(type) == Type::s ? 0x1p-23 : 0x1p-52; }
+
 /// As a double, which no absurd size overflows.
 constexpr double bytes_of(Type type, Index rows, Index cols) {
   return static_cast<double>(rows) * static_cast<double>(cols) * static_cast<double>(size_of(type));

@@ -38,15 +38,22 @@ KernelCall of(const Elect& op) { return on(Kernel::elect, op.a); }
 KernelCall of(const Geqrf& op) { return on(Kernel::geqrf, op.a); }
 KernelCall of(const Reconstruct& op) { return on(Kernel::reconstruct, op.q); }
 KernelCall of(const Magnitudes& op) { return on(Kernel::magnitudes, op.a.stored()); }
+KernelCall of(const Squares& op) { return on(Kernel::squares, op.a); }
+KernelCall of(const Randomize& op) { return on(Kernel::randomize, op.a); }
+KernelCall of(const OrderColumns& op) { return on(Kernel::order_columns, op.a, op.order.rows); }
+KernelCall of(const BidColumn& op) { return on(Kernel::bid_column, op.norms); }
+KernelCall of(const TakeColumn& op) { return on(Kernel::take_column, op.column); }
+KernelCall of(const ReflectColumn& op) { return on(Kernel::reflect_column, op.column); }
 
 }  // namespace
 
 std::string_view name_of(Kernel kernel) {
-  constexpr std::array<std::string_view, kernel_count> names{
-      "copy",      "upload",      "download", "fill",        "move_rows",
-      "swap",      "interchange", "gemm",     "inner_gemm",  "herk",
-      "left_trsm", "right_trsm",  "potrf",    "getrf",       "unpivoted_getrf",
-      "nominate",  "elect",       "geqrf",    "reconstruct", "magnitudes"};
+  constexpr std::array names{
+      "copy",        "upload",        "download",        "fill",      "move_rows",     "swap",
+      "interchange", "gemm",          "inner_gemm",      "herk",      "left_trsm",     "right_trsm",
+      "potrf",       "getrf",         "unpivoted_getrf", "nominate",  "elect",         "geqrf",
+      "reconstruct", "magnitudes",    "squares",         "randomize", "order_columns", "bid_column",
+      "take_column", "reflect_column"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 

@@ -29,9 +29,16 @@ enum class Kernel {
   elect,
   geqrf,
   reconstruct,
-  magnitudes
+  magnitudes,
+  squares,
+  randomize,
+  order_columns,
+  bid_column,
+  take_column,
+  reflect_column
 };
 
+/// Of those that are calibrated and simulated, which column pivoting is not.
 inline constexpr std::size_t kernel_count = static_cast<std::size_t>(Kernel::magnitudes) + 1;
 
 std::string_view name_of(Kernel kernel);

@@ -24,6 +24,18 @@ Operands of(Elect& op) { return {out(op.winner), in(op.ballot), out(op.a), out(o
 Operands of(Geqrf& op) { return {out(op.a), out(op.tau), out(op.scratch)}; }
 Operands of(Reconstruct& op) { return {out(op.q), out(op.r), out(op.tau)}; }
 Operands of(Magnitudes& op) { return {in(op.a), out(op.totals)}; }
+Operands of(Squares& op) { return {out(op.sums), in(op.a)}; }
+Operands of(Randomize& op) { return {out(op.a)}; }
+Operands of(OrderColumns& op) { return {out(op.a), out(op.order), out(op.scratch)}; }
+Operands of(BidColumn& op) { return {out(op.ballot), out(op.norms), in(op.squares)}; }
+Operands of(TakeColumn& op) {
+  return {out(op.chosen), in(op.ballot),  in(op.a),       in(op.f),
+          out(op.norms),  out(op.column), out(op.weights)};
+}
+Operands of(ReflectColumn& op) {
+  return {out(op.scalars), in(op.ballot), in(op.products), in(op.own_products),
+          out(op.column),  out(op.f),     out(op.norms)};
+}
 
 }  // namespace
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "local/block.hpp"
+#include "local/column_pivoting.hpp"
 #include "local/narrow.hpp"
 
 namespace rubato::local {
@@ -149,7 +150,8 @@ struct Magnitudes {
 };
 
 using Operation = std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Trsm, Potrf,
-                               Getrf, Nominate, Elect, Geqrf, Reconstruct, Magnitudes>;
+                               Getrf, Nominate, Elect, Geqrf, Reconstruct, Magnitudes, Squares,
+                               Randomize, OrderColumns, BidColumn, TakeColumn, ReflectColumn>;
 
 // The same operation, mirrored if need be so that the block it writes is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

@@ -45,7 +45,7 @@ constexpr Index lone_cpu_block(Method /*method*/, Index extent) {
 
 constexpr Index lone_gpu_block(Method method, Index extent) {
   if (method == Method::lu) return BlockRule{512, 2048, 16}.for_extent(extent);
-  if (method == Method::qr) return BlockRule{256, 1024, 64}.for_extent(extent);
+  if (method != Method::cholesky) return BlockRule{256, 1024, 64}.for_extent(extent);
   // A small Cholesky waits on its chain of steps, so the fewer the better.
   return extent < 16384 ? 4096 : 2048;
 }

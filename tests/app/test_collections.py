@@ -86,6 +86,20 @@ def test_a_singular_matrix_never_passes_in_silence(name):
         run.assert_fails(3)
 
 
+@pytest.mark.parametrize("pivoting", ["exact", "randomized"])
+def test_qrcp_cuts_what_is_dependent_and_nothing_that_is_only_small(pivoting):
+    flags = ["--method", "qrcp", "--pivoting", pivoting]
+    a = read_dense(FOLDER / "mbeacxc.mtx")
+    x, report = solve(FOLDER / "mbeacxc.mtx", *flags, ranks=4)
+    assert report["rank"] == 448
+    assert x == pytest.approx(np.linalg.pinv(a, 1e-12) @ a.sum(axis=1), abs=1e-8)
+
+    files = [FOLDER / "nist" / f"Filip_{part}.mtx" for part in "Abx"]
+    x, report = solve(*files[:2], *flags)
+    assert report["rank"] == 11
+    assert x == pytest.approx(read_dense(files[2]), rel=1e-6)
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.glob("format/*.mtx*")))
 def test_a_format_sample_means_what_it_should(name):
     path = FOLDER / "format" / name

@@ -25,6 +25,11 @@ double solve_by(Method method, const Context& context, PanelPlacement panel) {
   if (method == Method::cholesky) cholesky(a, Uplo::lower, options).solve(x);
   if (method == Method::lu) lu(a, options).solve(x);
   if (method == Method::qr) qr(a, options).solve(x, x);
+  if (method == Method::qrcp) {
+    const Pivoting pivoting =
+        panel == PanelPlacement::host ? Pivoting::exact : Pivoting::randomized;
+    qrcp(a, {}, {.block = 6, .pivoting = pivoting}).solve(x.clone(Memory::host), x);
+  }
   return one_norm(gather(x) - ones);
 }
 
@@ -32,8 +37,9 @@ double solve_by(Method method, const Context& context, PanelPlacement panel) {
 template <class Expected>
 void fail_throughout(Index CheckedPlatform::*counter, const Options& options) {
   Random random(1);
-  for (const Method method : methods) {
-    const PanelPlacement panel = random.one_of({PanelPlacement::host, PanelPlacement::device});
+  using enum Method;
+  for (int turn = 0; const Method method : {cholesky, lu, qr, qrcp, qrcp}) {
+    const PanelPlacement panel = ++turn % 2 == 0 ? PanelPlacement::host : PanelPlacement::device;
     const Gpu gpu = checked_gpu();
     const Context context = checked_context(gpu, options);
     solve_by(method, context, panel);
@@ -77,7 +83,8 @@ TEST(Failure, OfAWholeDeviceEndsAll) {
       SCOPED_TRACE(concat(to_string(transport), ", point ", point));
       gpu->failure_is_fatal = true;
       gpu->operations_until_failure = is_last_rank() ? point : never;
-      const auto solve = [&] { solve_by(methods[round % 3], context, PanelPlacement::device); };
+      const PanelPlacement panel = round == 3 ? PanelPlacement::host : PanelPlacement::device;
+      const auto solve = [&] { solve_by(static_cast<Method>(round % 4), context, panel); };
       EXPECT_TRUE(mentions(error_of<DeviceError>(solve), "an injected failure"));
     }
   }

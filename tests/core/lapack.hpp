@@ -65,6 +65,27 @@ Reference<T> lapack_qr(const Dense& a) {
   });
 }
 
+/// `pivots` are the columns that were factored, from 0.
+template <Scalar T>
+Reference<T> lapack_qrcp(const Dense& a, const std::vector<Index>& leading) {
+  return run_lapack<T>(a, [&](int m, int n, T* entries, Reference<T>& result) {
+    std::vector<T> work(64 * (n + 1));
+    std::vector<int> order(n);
+    for (const Index column : leading) order[column] = 1;
+    result.tau.resize(std::min(m, n));
+    const auto geqp3 = [&](auto... real_work) {
+      local::cpu::fortran::geqp3<T>(m, n, entries, m, order.data(), result.tau.data(), work.data(),
+                                    narrow(work.size()), real_work..., result.info);
+    };
+    if constexpr (is_complex<T>) {
+      geqp3(std::vector<Real<T>>(2 * n).data());
+    } else {
+      geqp3();
+    }
+    for (int j = 0; j < std::min(m, n); ++j) result.pivots.push_back(order[j] - 1);
+  });
+}
+
 /// The Q of a real square matrix, for sizes at which `q_of` is too slow.
 inline Dense lapack_q(const Dense& factors, const std::vector<double>& tau) {
   const auto orgqr = [&](int n, int, double* entries, Reference<double>& result) {

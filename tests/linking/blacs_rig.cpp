@@ -42,9 +42,10 @@ void* routine_of(Library library, char type, std::string name) {
 
 /// A letter for each argument but `info`, or for each group of them.
 const std::map<std::string, std::string> signatures{
-    {"potrf", "unA"},   {"potrs", "unrAB"},  {"posv", "unrAB"},      {"potri", "unA"},
-    {"getrf", "mnAp"},  {"getrs", "tnrApB"}, {"gesv", "nrApB"},      {"getri", "nApWI"},
-    {"geqrf", "mnATW"}, {"orgqr", "mnkATW"}, {"ormqr", "stmnkATBW"}, {"gels", "tmnrABW"}};
+    {"potrf", "unA"},    {"potrs", "unrAB"},  {"posv", "unrAB"},      {"potri", "unA"},
+    {"getrf", "mnAp"},   {"getrs", "tnrApB"}, {"gesv", "nrApB"},      {"getri", "nApWI"},
+    {"geqrf", "mnATW"},  {"orgqr", "mnkATW"}, {"ormqr", "stmnkATBW"}, {"gels", "tmnrABW"},
+    {"geqpf", "mnApTWR"}};
 
 }  // namespace
 
@@ -131,6 +132,8 @@ int Call::run(Library library, const std::string& routine) {
   const auto of = [](Operand& x) {
     return std::vector<void*>{x.entries.data(), &x.row, &x.col, x.descriptor.data()};
   };
+  std::vector<void*> real_work_arguments;
+  if (type == 'c' || type == 'z') real_work_arguments = {real_work.data(), &real_work_size};
   const std::map<char, std::vector<void*>> groups{{'s', {&side}},
                                                   {'u', {&uplo}},
                                                   {'t', {&trans}},
@@ -143,7 +146,8 @@ int Call::run(Library library, const std::string& routine) {
                                                   {'p', {pivots.data()}},
                                                   {'T', {tau.data()}},
                                                   {'W', {work.data(), &work_size}},
-                                                  {'I', {integer_work.data(), &integer_work_size}}};
+                                                  {'I', {integer_work.data(), &integer_work_size}},
+                                                  {'R', real_work_arguments}};
   // What follows the arguments passes for the lengths of the strings.
   std::array<std::uintptr_t, 19> words{};
   words.fill(1);
@@ -164,11 +168,13 @@ int Call::run(Library library, const std::string& routine) {
 
 int Call::run_with_workspace(Library library, const std::string& routine) {
   if (signatures.at(routine).find('W') == std::string::npos) return run(library, routine);
-  work_size = integer_work_size = -1;
+  work_size = integer_work_size = real_work_size = -1;
   integer_work = {0};
   if (const int info = run(library, routine); info != 0) return info;
   work_size = static_cast<int>(work.get(0).real());
   integer_work_size = integer_work.front();
+  real_work_size = std::max(static_cast<int>(real_work.get(0).real()), 0);
+  real_work = {type, real_work_size + 1, -7};
   // With offsets, ScaLAPACK's own p?gels and p?getri need more than they ask for.
   if (library == Library::scalapack) {
     work_size += 5000;

@@ -80,6 +80,8 @@ struct Call {
   int work_size = -1;
   std::vector<int> integer_work{-7};
   int integer_work_size = -1;
+  Entries real_work{type, 1, -7};
+  int real_work_size = -1;
 };
 
 /// What PXERBLA was told in the last call, as in "PDGETRF 4".

@@ -155,6 +155,27 @@ TEST_F(C, ReachesAllOfQr) {
   expect_failure(rubato_solve(factors, RUBATO_NO_TRANSPOSE, q), "rubato_solve is not for qr");
 }
 
+TEST_F(C, FindsTheRankAndTheSolutionOfLeastNorm) {
+  const rubato_matrix a = read("gen:random:20x37");
+  const rubato_matrix b = read("gen:random:20x2");
+  const rubato_matrix x = read("gen:random:37x2");
+  const int64_t leading = 30;
+  rubato_rank_options options{-1, -1, nullptr, 1, 0, 0};
+  expect_failure(rubato_qrcp(a, &options, &factors), "leading is a null pointer");
+  options.leading = &leading;
+  SUCCEEDS(rubato_qrcp(read("gen:random:20x37"), &options, &factors));
+  EXPECT_EQ(number("rank"), 20);
+  EXPECT_GT(number("rank_tolerance"), 0);
+  EXPECT_EQ(text("pivoting"), "exact");
+  std::vector<int64_t> columns(n);
+  SUCCEEDS(rubato_permutation(factors, columns.data(), n));
+  EXPECT_EQ(columns[0], leading);
+  expect_failure(rubato_qr_solve(factors, RUBATO_ADJOINT, x, b), "no op");
+  SUCCEEDS(rubato_qr_solve(factors, RUBATO_NO_TRANSPOSE, b, x));
+  EXPECT_LT(residual(RUBATO_NO_TRANSPOSE, a, x, b), 1e-13);
+  SUCCEEDS(rubato_apply_q(factors, RUBATO_LEFT, RUBATO_ADJOINT, b));
+}
+
 TEST_F(C, TakesOptionsAndGivesAReport) {
   rubato_options options{};
   std::string logged;

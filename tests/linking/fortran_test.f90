@@ -27,6 +27,7 @@ program fortran_test
   call test_float()
   call test_double()
   call test_complex()
+  call test_rank()
   call expect(len(rubato_version()) >= 5, "there is a version")
   call rubato_destroy(options)
   call MPI_Finalize(error)
@@ -94,6 +95,18 @@ contains
     call succeeds(rubato_solve(factors, RUBATO_ADJOINT, minij))
     call succeeds(rubato_norm(minij, RUBATO_FROBENIUS_NORM, norm))
     call expect(abs(norm**2 - n) < 1e-10, "A solved for itself is the identity")
+    call clean_up()
+  end subroutine
+
+  subroutine test_rank()
+    integer :: columns(n)
+    real(c_double) :: number
+    call succeeds(rubato_read_matrix(context, "gen:minij:11", RUBATO_DOUBLE, RUBATO_HOST, a))
+    call succeeds(rubato_qrcp(a, factors, tolerance=1d-9, max_rank=4, leading=[2]))
+    call succeeds(rubato_permutation(factors, columns))
+    call expect(all(columns(:2) == [2, n]), "the leading column, and then the largest")
+    call succeeds(rubato_report(factors, "rank", number))
+    call expect(nint(number) == 4, "the rank is the most that was allowed")
     call clean_up()
   end subroutine
 

@@ -31,7 +31,7 @@ class SideBySide : public testing::TestWithParam<std::string> {
   bool is(std::initializer_list<std::string> routines) const {
     return std::ranges::count(routines, GetParam()) > 0;
   }
-  bool is_by_qr() const { return is({"geqrf", "ormqr", "orgqr", "gels"}); }
+  bool is_by_qr() const { return is({"geqrf", "geqpf", "ormqr", "orgqr", "gels"}); }
 
   Call draw(const BlacsGrid& grid, char type) {
     const bool is_complex = type == 'c' || type == 'z';
@@ -93,6 +93,13 @@ class SideBySide : public testing::TestWithParam<std::string> {
       });
     }
     Dense a = random.matrix<Complex>(m, n);
+    if (is({"geqpf"})) {
+      // Each norm is a fortieth from the next, far more than the reflections take off.
+      return tabulate(m, n, [&](Index i, Index j) {
+        return (a(i, j) / 500.0 + (i == j % m ? 1.0 : 0.0)) *
+               std::pow(0.975, (j * 307 + 5) % n + (j < m ? 0 : n));
+      });
+    }
     const int shift = between(0, 40);
     for (int j = 0; j < std::min(m, n); ++j) a((j + shift) % m, j) += 6;
     return a;
@@ -166,6 +173,7 @@ TEST_P(SideBySide, LeavesTheSameArrays) {
     expect_numbers(ours.a, [&](Index i, Index j) {
       return !GetParam().starts_with("po") || i == j || (i > j) == (ours.uplo == 'L');
     });
+    EXPECT_TRUE(!is({"geqpf"}) || ours.pivots == theirs.pivots);
     if (!is({"getrf", "gesv"})) return;
     const Axis& rows = ours.a.rows;
     const int top = ours.a.row - 1;
@@ -198,13 +206,15 @@ TEST_P(SideBySide, RefusesTheSameAndAsksForTheSameWorkspace) {
     if (info != 0 || !has_query) return;
     EXPECT_EQ(ours.work.get(0), theirs.work.get(0));
     EXPECT_EQ(ours.integer_work, theirs.integer_work);
+    EXPECT_EQ(ours.real_work.get(0), theirs.real_work.get(0));
   });
   EXPECT_GT(refused, 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(, SideBySide,
                          testing::Values("potrf", "potrs", "posv", "potri", "getrf", "getrs",
-                                         "gesv", "getri", "geqrf", "ormqr", "orgqr", "gels"),
+                                         "gesv", "getri", "geqrf", "geqpf", "ormqr", "orgqr",
+                                         "gels"),
                          [](const auto& routine) { return routine.param; });
 
 }  // namespace

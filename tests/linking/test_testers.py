@@ -13,7 +13,7 @@ TESTERS = Path(os.environ["SCALAPACK_TESTERS"])
 SERVED = {
     "lu": {"getrf", "getrs"},
     "llt": {"potrf", "potrs"},
-    "qr": {"geqrf"},
+    "qr": {"geqrf", "geqpf"},
     "ls": {"gels"},
     "inv": {"getrf", "getri", "potrf", "potri"},
 }

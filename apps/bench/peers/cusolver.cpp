@@ -1,6 +1,7 @@
 // cuSOLVER's 64-bit routines and cuBLAS, on one GPU. Handles and workspace are made before the
 // timing; the copies that a host matrix needs are inside it, as they are for Rubato.
 #include <cstddef>
+#include <numeric>
 
 #include "bench/peer.hpp"
 #include "bench/peers/cuda_libraries.hpp"
@@ -62,6 +63,13 @@ class Cusolver : public Contender<T> {
     const DeviceArray<T> tau(a.cols());
     geqrf(OnDevice(a), a.rows(), a.cols(), tau.data(), watch);
     return QR<T>::from_factors(a, tau.download());
+  }
+
+  /// It has no pivoted QR, so this is the plain one.
+  PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
+    std::vector<Index> unchanged(a.cols());
+    std::iota(unchanged.begin(), unchanged.end(), 0);
+    return PivotedQR<T>::from_factors(a, unchanged, qr(a, watch).tau(), a.cols());
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

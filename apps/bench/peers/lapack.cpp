@@ -5,6 +5,7 @@
 #include "bench/peers/blas_threads.hpp"
 #include "bench/peers/lapack_routines.hpp"
 #include "bench/peers/workspace.hpp"
+#include "local/block.hpp"
 #include "local/narrow.hpp"
 
 namespace rubato::bench {
@@ -56,6 +57,35 @@ class Lapack : public Contender<T> {
     watch.stop();
     require_success("geqrf", info);
     return QR<T>::from_factors(a, tau);
+  }
+
+  PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
+    const BlasThreads threads(threads_);
+    std::vector<T> tau(a.cols());
+    std::vector<int> columns(a.cols());
+    std::vector<Real<T>> norms(2 * a.cols());
+    int info = 0;
+    const auto geqp3 = [&](T* work, int work_size) {
+      const auto call = [&](auto... real_work) {
+        local::pick<T>(sgeqp3_, dgeqp3_, cgeqp3_, zgeqp3_)(
+            narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), columns.data(),
+            tau.data(), work, work_size, real_work..., info);
+      };
+      if constexpr (is_complex<T>) {
+        call(norms.data());
+      } else {
+        call();
+      }
+    };
+    T size{};
+    geqp3(&size, -1);
+    std::vector<T> work = workspace(size);
+    watch.start();
+    geqp3(work.data(), narrow(work.size()));
+    watch.stop();
+    require_success("geqp3", info);
+    for (int& column : columns) --column;
+    return PivotedQR<T>::from_factors(a, {columns.begin(), columns.end()}, tau, a.cols());
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

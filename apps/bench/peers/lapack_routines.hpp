@@ -11,6 +11,10 @@ using Potrf = void(const char* uplo, const int& n, void* a, const int& lda, int&
 using Getrf = void(const int& m, const int& n, void* a, const int& lda, int* pivots, int& info);
 using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
                    const int& work_size, int& info);
+using RealGeqp3 = void(const int& m, const int& n, void* a, const int& lda, int* columns, void* tau,
+                       void* work, const int& work_size, int& info);
+using ComplexGeqp3 = void(const int& m, const int& n, void* a, const int& lda, int* columns,
+                          void* tau, void* work, const int& work_size, void* real_work, int& info);
 using Gemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
                   const void* alpha, const void* a, const int& lda, const void* b, const int& ldb,
                   const void* beta, void* c, const int& ldc, std::size_t, std::size_t);
@@ -25,6 +29,8 @@ using Swap = void(const int& n, void* x, const int& x_stride, void* y, const int
 Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
 Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
+RealGeqp3 sgeqp3_, dgeqp3_;
+ComplexGeqp3 cgeqp3_, zgeqp3_;
 Gemm sgemm_, dgemm_, cgemm_, zgemm_;
 Geqrt sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_;
 Gemqrt sgemqrt_, dgemqrt_, cgemqrt_, zgemqrt_;

@@ -6,6 +6,7 @@
 #include "bench/peer.hpp"
 #include "bench/peers/blas_threads.hpp"
 #include "bench/peers/workspace.hpp"
+#include "local/block.hpp"
 #include "local/narrow.hpp"
 
 // A reference is passed as Fortran expects, and each string is followed by its length at the end.
@@ -17,6 +18,13 @@ using Pgetrf = void(const int& m, const int& n, void* a, const int& i, const int
                     const Descriptor&, int* pivots, int& info);
 using Pgeqrf = void(const int& m, const int& n, void* a, const int& i, const int& j,
                     const Descriptor&, void* tau, void* work, const int& work_size, int& info);
+using RealPgeqpf = void(const int& m, const int& n, void* a, const int& i, const int& j,
+                        const Descriptor&, int* columns, void* tau, void* work,
+                        const int& work_size, int& info);
+using ComplexPgeqpf = void(const int& m, const int& n, void* a, const int& i, const int& j,
+                           const Descriptor&, int* columns, void* tau, void* work,
+                           const int& work_size, void* real_work, const int& real_work_size,
+                           int& info);
 using Pgemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
                    const void* alpha, const void* a, const int& ia, const int& ja,
                    const Descriptor&, const void* b, const int& ib, const int& jb,
@@ -25,6 +33,8 @@ using Pgemm = void(const char* op_a, const char* op_b, const int& m, const int& 
 Ppotrf pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
 Pgetrf psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_;
 Pgeqrf psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_;
+RealPgeqpf psgeqpf_, pdgeqpf_;
+ComplexPgeqpf pcgeqpf_, pzgeqpf_;
 Pgemm psgemm_, pdgemm_, pcgemm_, pzgemm_;
 
 void Cblacs_get(int context, int what, int* value);
@@ -141,6 +151,33 @@ class Scalapack : public Contender<T> {
     watch.stop();
     require_success_everywhere("p?geqrf", info);
     return QR<T>::from_factors(a, gather<T>(tau, a.col_axis(), a.context().grid_row() == 0));
+  }
+
+  PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
+    const BlasThreads threads(threads_);
+    const BlacsGrid grid(a.context().grid());
+    std::vector<T> tau(a.local_cols() + 1);
+    std::vector<int> columns(a.local_cols() + 1);
+    std::vector<T> work(a.local_rows() + 3 * a.local_cols() + 3);
+    std::vector<Real<T>> norms(2 * a.local_cols() + 1);
+    int info = 0;
+    const auto geqpf = [&, descriptor = grid.describe(a)](auto... real_work) {
+      local::pick<T>(psgeqpf_, pdgeqpf_, pcgeqpf_, pzgeqpf_)(
+          narrow(a.rows()), narrow(a.cols()), a.data(), 1, 1, descriptor, columns.data(),
+          tau.data(), work.data(), narrow(work.size()), real_work..., info);
+    };
+    watch.start();
+    if constexpr (is_complex<T>) {
+      geqpf(norms.data(), narrow(norms.size()));
+    } else {
+      geqpf();
+    }
+    watch.stop();
+    require_success_everywhere("p?geqpf", info);
+    for (int& column : columns) --column;
+    const bool speaks = a.context().grid_row() == 0;
+    return PivotedQR<T>::from_factors(a, gather<Index>(columns, a.col_axis(), speaks),
+                                      gather<T>(tau, a.col_axis(), speaks), a.cols());
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

@@ -26,19 +26,26 @@ void write_report(rubato_factors_state& state, const Factorization<T>& factors,
   const local::Ledger& ledger = context.runtime().ledger();
   const std::optional<RankPower> use =
       factors.power() ? factors.power()->ranks.at(context.rank()) : std::nullopt;
-  state.numbers = {
-      {"info", factors.info()},
-      {"m", m},
-      {"n", n},
-      {"block", plan.block},
-      {"seconds", measures.seconds},
-      {"gflops", operation_count(method, m, n, is_complex<T>) / measures.seconds / 1e9},
-      {"slabs", plan.slabs},
-      {"bytes_moved", factors.bytes_moved()},
-      {"peak_host_bytes", ledger.host.peak},
-      {"peak_device_bytes", ledger.device.peak},
-      {"joules", measures.joules.value_or(NAN)},
-      {"mean_clock", use ? use->backend.mean : NAN}};
+  const dist::RankSearch& search = factors.state().search;
+  const bool has_rank = method == Method::qrcp;
+  const Index factored = has_rank ? search.factored : std::min(m, n);
+  const double operations = operation_count(method, m, n, is_complex<T>) -
+                            operation_count(method, m - factored, n - factored, is_complex<T>);
+  state.numbers = {{"info", factors.info()},
+                   {"m", m},
+                   {"n", n},
+                   {"block", plan.block},
+                   {"seconds", measures.seconds},
+                   {"rank", has_rank ? static_cast<double>(search.rank) : NAN},
+                   {"rank_tolerance", has_rank ? search.tolerance : NAN},
+                   {"factored", factored},
+                   {"gflops", operations / measures.seconds / 1e9},
+                   {"slabs", plan.slabs},
+                   {"bytes_moved", factors.bytes_moved()},
+                   {"peak_host_bytes", ledger.host.peak},
+                   {"peak_device_bytes", ledger.device.peak},
+                   {"joules", measures.joules.value_or(NAN)},
+                   {"mean_clock", use ? use->backend.mean : NAN}};
   std::string warnings;
   for (const std::string& warning : context.warnings()) warnings += warning + '\n';
   state.texts = {{"method", to_string(method)},
@@ -99,6 +106,32 @@ concept Invertible = requires(Factored factors) {
   factors.invert();
 };
 
+template <class Factored>
+concept Orthogonal = requires(Factored factors) {
+  factors.tau();
+}
+|| requires(Factored factors) { factors.qr(); };
+
+template <Scalar T>
+QR<T> q_part(const QR<T>& factors) {
+  return factors;
+}
+template <Scalar T>
+QR<T> q_part(const PivotedQR<T>& factors) {
+  return factors.qr();
+}
+
+RankOptions rank_options_from(const rubato_rank_options& options) {
+  RankOptions rank{.complete = options.complete != 0,
+                   .seed = static_cast<std::uint64_t>(options.seed)};
+  if (!(options.tolerance < 0)) rank.tolerance = options.tolerance;
+  if (options.max_rank >= 0) rank.max_rank = options.max_rank;
+  require(options.leading_count >= 0, "the count of leading columns is negative");
+  if (options.leading_count > 0)
+    rank.leading.assign(given(options.leading, "leading"), options.leading + options.leading_count);
+  return rank;
+}
+
 template <class Value, class Out>
 void copy_out(const std::vector<Value>& values, Out* out, int64_t room) {
   require(room >= std::ssize(values), "there is room for ", room, " entries, but there are ",
@@ -134,6 +167,14 @@ rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors) {
   return make_factors(a, factors, no_check, [](const auto& matrix, int) { return qr(matrix); });
 }
 
+rubato_status rubato_qrcp(rubato_matrix a, const rubato_rank_options* options,
+                          rubato_factors* factors) {
+  return make_factors(
+      a, factors,
+      [&](const auto&) { return options != nullptr ? rank_options_from(*options) : RankOptions{}; },
+      [](const auto& matrix, const RankOptions& rank) { return qrcp(matrix, rank); });
+}
+
 rubato_status rubato_least_squares(rubato_matrix a, rubato_matrix b, rubato_matrix x,
                                    rubato_factors* factors) {
   return make_factors(
@@ -160,27 +201,33 @@ rubato_status rubato_invert(rubato_factors factors) {
 }
 
 rubato_status rubato_qr_solve(rubato_factors factors, int op, rubato_matrix b, rubato_matrix x) {
-  return with_factors(factors, "rubato_qr_solve", [&]<class T>(const QR<T>& its, T) {
+  return with_factors(factors, "rubato_qr_solve", [&]<class T>(const Orthogonal auto& its, T) {
     const auto [sides, solution, how] = agreed(factors.state->context, [&] {
       return std::tuple(matrix_of<T>(b, "B"), matrix_of<T>(x, "X"), op_from(op));
     });
-    its.solve(sides, solution, how);
+    if constexpr (requires { its.rank(); }) {
+      agreed(factors.state->context,
+             [&] { require(op == RUBATO_NO_TRANSPOSE, "qrcp solves with no op"); });
+      its.solve(sides, solution);
+    } else {
+      its.solve(sides, solution, how);
+    }
   });
 }
 
 rubato_status rubato_apply_q(rubato_factors factors, int side, int op, rubato_matrix c) {
-  return with_factors(factors, "rubato_apply_q", [&]<class T>(const QR<T>& its, T) {
+  return with_factors(factors, "rubato_apply_q", [&]<class T>(const Orthogonal auto& its, T) {
     const auto [target, how, from] = agreed(factors.state->context, [&] {
       return std::tuple(matrix_of<T>(c, "C"), op_from(op),
                         constant<Side>(side, RUBATO_LEFT, RUBATO_RIGHT, "a side"));
     });
-    its.apply_q(target, how, from);
+    q_part(its).apply_q(target, how, from);
   });
 }
 
 rubato_status rubato_form_q(rubato_factors factors, rubato_matrix q) {
-  return with_factors(factors, "rubato_form_q", [&]<class T>(const QR<T>& its, T) {
-    its.form_q(agreed(factors.state->context, [&] { return matrix_of<T>(q, "Q"); }));
+  return with_factors(factors, "rubato_form_q", [&]<class T>(const Orthogonal auto& its, T) {
+    q_part(its).form_q(agreed(factors.state->context, [&] { return matrix_of<T>(q, "Q"); }));
   });
 }
 
@@ -204,10 +251,16 @@ rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t roo
 }
 
 rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t room) {
-  return with_factors(factors, "rubato_tau", [&]<class T>(const QR<T>& its, T) {
+  return with_factors(factors, "rubato_tau", [&]<class T>(const Orthogonal auto& its, T) {
     require(static_cast<local::Type>(type_from(type)) == local::type_of<T>(),
             "tau has another scalar type than the factors");
-    copy_out(its.tau(), static_cast<T*>(tau), room);
+    copy_out(q_part(its).tau(), static_cast<T*>(tau), room);
+  });
+}
+
+rubato_status rubato_permutation(rubato_factors factors, int64_t* columns, int64_t room) {
+  return with_factors(factors, "rubato_permutation", [&]<class T>(const PivotedQR<T>& its, T) {
+    copy_out(its.permutation(), columns, room);
   });
 }
 

@@ -17,7 +17,7 @@ using AnyType =
     std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>>;
 
 template <Scalar T>
-using AnyMethod = std::variant<Cholesky<T>, LU<T>, QR<T>>;
+using AnyMethod = std::variant<Cholesky<T>, LU<T>, QR<T>, PivotedQR<T>>;
 
 }  // namespace rubato::c
 

@@ -24,7 +24,7 @@ module rubato
   public :: rubato_copy, rubato_norm, rubato_gemm
   public :: rubato_cholesky, rubato_lu, rubato_qr, rubato_least_squares, rubato_solve, rubato_invert
   public :: rubato_qr_solve, rubato_apply_q, rubato_form_q, rubato_rcond, rubato_log_abs_det
-  public :: rubato_pivots, rubato_tau, rubato_report
+  public :: rubato_qrcp, rubato_permutation, rubato_pivots, rubato_tau, rubato_report
 
   !> Takes the integer of `use mpi`, or the type of `use mpi_f08`.
   interface rubato_context_create
@@ -169,6 +169,35 @@ contains
     type(rubato_matrix), intent(in) :: matrix
     character(*), intent(in) :: path
     status = c_write_matrix(matrix, to_c(path))
+  end function
+
+  integer function rubato_qrcp(a, factors, tolerance, max_rank, leading, complete, seed) result(status)
+    type(rubato_matrix), intent(in) :: a
+    type(rubato_factors), intent(out) :: factors
+    real(c_double), intent(in), optional :: tolerance
+    integer, intent(in), optional :: max_rank, leading(:), seed
+    logical, intent(in), optional :: complete
+    type(rubato_rank_options) :: options
+    integer(c_int64_t), allocatable, target :: columns(:)
+    if (present(tolerance)) options%tolerance = tolerance
+    if (present(max_rank)) options%max_rank = max_rank
+    if (present(complete)) options%complete = merge(1, 0, complete)
+    if (present(seed)) options%seed = seed
+    if (present(leading)) then
+      allocate (columns, source=int(leading, c_int64_t) - 1)
+      options%leading_count = size(columns)
+      if (size(columns) > 0) options%leading = c_loc(columns)
+    end if
+    status = c_qrcp(a, options, factors)
+  end function
+
+  integer function rubato_permutation(factors, columns) result(status)
+    type(rubato_factors), intent(in) :: factors
+    integer, intent(out) :: columns(:)
+    integer(c_int64_t), allocatable :: long(:)
+    allocate (long(size(columns)), source=-1_c_int64_t)
+    status = c_permutation(factors, long, size(long, kind=c_int64_t))
+    columns = int(long) + 1
   end function
 
   integer function rubato_pivots(factors, pivots) result(status)

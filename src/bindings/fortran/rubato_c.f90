@@ -52,6 +52,15 @@ module rubato_c
     integer(c_int64_t) :: ld
   end type
 
+  type, bind(c) :: rubato_rank_options
+    real(c_double) :: tolerance = -1
+    integer(c_int64_t) :: max_rank = -1
+    type(c_ptr) :: leading = c_null_ptr
+    integer(c_int64_t) :: leading_count = 0
+    integer(c_int) :: complete = 0
+    integer(c_int64_t) :: seed = 0
+  end type
+
   interface rubato_destroy
     subroutine rubato_options_destroy(options) bind(c)
       import
@@ -238,6 +247,18 @@ module rubato_c
       import
       type(rubato_matrix), value :: matrix
       character(kind=c_char), intent(in) :: path(*)
+    end function
+    integer(c_int) function c_qrcp(a, options, factors) bind(c, name="rubato_qrcp")
+      import
+      type(rubato_matrix), value :: a
+      type(rubato_rank_options), intent(in) :: options
+      type(rubato_factors), intent(out) :: factors
+    end function
+    integer(c_int) function c_permutation(factors, columns, room) bind(c, name="rubato_permutation")
+      import
+      type(rubato_factors), value :: factors
+      integer(c_int64_t), intent(inout) :: columns(*)
+      integer(c_int64_t), value :: room
     end function
     integer(c_int) function c_pivots(factors, pivots, room) bind(c, name="rubato_pivots")
       import

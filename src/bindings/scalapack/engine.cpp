@@ -29,8 +29,15 @@ void write_sizes(const Request& request, const Verdict& verdict) {
     with_type(request,
               [&]<class T>(T) { *static_cast<T*>(request.work) = size_as<T>(verdict.work); });
   }
-  if (request.integer_work != nullptr && (request.integer_work_size != 0 || request.is_query()))
-    *request.integer_work = static_cast<int>(verdict.integer_work);
+  if (request.second_work == nullptr || (request.second_work_size == 0 && !request.is_query()))
+    return;
+  if (request.routine == Routine::getri) {
+    *static_cast<int*>(request.second_work) = static_cast<int>(verdict.second_work);
+    return;
+  }
+  with_type(request, [&]<class T>(T) {
+    *static_cast<Real<T>*>(request.second_work) = size_as<Real<T>>(verdict.second_work);
+  });
 }
 
 bool is_on(const char* variable) {

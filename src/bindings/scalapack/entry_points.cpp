@@ -59,7 +59,7 @@ Operand operand(void* data, Int row, Int col, Int fields) {
   void p##t##getri_(Int n, MATRIX(a), int* ipiv, void* work, Int lwork, int* iwork, Int liwork,    \
                     int* info) {                                                                   \
     SERVE(t, getri, .m = *n, .n = *n, .a = OPERAND(a), .pivots = ipiv, .work = work,               \
-          .work_size = *lwork, .integer_work = iwork, .integer_work_size = *liwork);               \
+          .work_size = *lwork, .second_work = iwork, .second_work_size = *liwork);               \
   }                                                                                                \
   void p##t##geqrf_(Int m, Int n, MATRIX(a), void* tau, void* work, Int lwork, int* info) {        \
     SERVE(t, geqrf, .m = *m, .n = *n, .a = OPERAND(a), .tau = tau, .work = work,                   \
@@ -80,6 +80,19 @@ Operand operand(void* data, Int row, Int col, Int fields) {
     SERVE(t, gels, .trans = capital(trans), .m = *m, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),      \
           .b = OPERAND(b), .work = work, .work_size = *lwork);                                     \
   }
+
+#define REAL_GEQPF(t)                                                                              \
+  void p##t##geqpf_(Int m, Int n, MATRIX(a), int* ipiv, void* tau, void* work, Int lwork,          \
+                    int* info) {                                                                   \
+    SERVE(t, geqpf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, .work = work,   \
+          .work_size = *lwork);                                                                    \
+  }
+#define COMPLEX_GEQPF(t)                                                                           \
+  void p##t##geqpf_(Int m, Int n, MATRIX(a), int* ipiv, void* tau, void* work, Int lwork,          \
+                    void* rwork, Int lrwork, int* info) {                                          \
+    SERVE(t, geqpf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, .work = work,   \
+          .work_size = *lwork, .second_work = rwork, .second_work_size = *lrwork);                 \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
@@ -87,5 +100,9 @@ ENTRY_POINTS(s, ormqr, orgqr)
 ENTRY_POINTS(d, ormqr, orgqr)
 ENTRY_POINTS(c, unmqr, ungqr)
 ENTRY_POINTS(z, unmqr, ungqr)
+REAL_GEQPF(s)
+REAL_GEQPF(d)
+COMPLEX_GEQPF(c)
+COMPLEX_GEQPF(z)
 }
 // clang-format on

@@ -114,7 +114,8 @@ Index compute_on_one_rank(const Request& request, const BlacsGrid& grid,
     const Vectors<T> vectors(request, grid);
     Gathered<T> a(request.a, extents.a_rows, extents.a_cols, grid);
     Gathered<T> b(request.b, extents.b_rows, extents.b_cols, grid);
-    auto pivots = is(getrs, getri) ? vectors.template read_pivots<int>() : std::vector<int>(order);
+    auto pivots = is(getrs, getri) ? vectors.template read_pivots<int>()
+                                   : std::vector<int>(is(geqpf) ? request.n : order);
     auto tau = is(ormqr, orgqr) ? vectors.read_tau() : std::vector<T>(order);
 
     Index info = other_failure;
@@ -140,7 +141,12 @@ Index compute_on_one_rank(const Request& request, const BlacsGrid& grid,
     if (is(getrf, gesv)) {
       broadcast(pivots, comm);
       vectors.write_pivots(pivots);
-    } else if (is(geqrf)) {
+    }
+    if (is(geqpf)) {
+      broadcast(pivots, comm);
+      vectors.write_permutation(pivots, 1);
+    }
+    if (is(geqrf, geqpf)) {
       broadcast(tau, comm);
       vectors.write_tau(tau);
     }

@@ -13,6 +13,7 @@ enum class Routine {
   gesv,
   getri,
   geqrf,
+  geqpf,
   ormqr,
   orgqr,
   gels
@@ -52,11 +53,11 @@ struct Request {
   void* tau = nullptr;
   void* work = nullptr;
   int work_size = 0;
-  int* integer_work = nullptr;
-  int integer_work_size = 0;
+  void* second_work = nullptr;  ///< IWORK, or RWORK of a complex p?geqpf.
+  int second_work_size = 0;
 
   bool is_complex() const { return type == 'c' || type == 'z'; }
-  bool is_query() const { return work_size == -1 || integer_work_size == -1; }
+  bool is_query() const { return work_size == -1 || second_work_size == -1; }
 };
 
 /// A's BLACS grid. All is -1 on a rank that is not in it.

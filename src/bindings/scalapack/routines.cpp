@@ -4,6 +4,7 @@
 #include "bindings/scalapack/vectors.hpp"
 #include "rubato/cholesky.hpp"
 #include "rubato/lu.hpp"
+#include "rubato/pivoted_qr.hpp"
 
 namespace rubato::scalapack {
 
@@ -95,6 +96,13 @@ Index by_qr(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
   if (request.routine == Routine::geqrf) {
     operands.write_tau(qr(a).tau());
+  } else if (request.routine == Routine::geqpf) {
+    // Its callers count on a diagonal that never grows.
+    const bool may_sketch = with_environment({}).pivoting == Pivoting::randomized;
+    const PivotedQR<T> factors = qrcp(
+        a, {.complete = true}, {.pivoting = may_sketch ? Pivoting::randomized : Pivoting::exact});
+    operands.write_permutation(factors.permutation(), 0);
+    operands.write_tau(factors.qr().tau());
   } else if (request.routine == Routine::ormqr) {
     const bool left = request.side == 'L';
     QR<T>::from_factors(a, operands.read_tau(), for_solving(a, left ? request.n : request.m))

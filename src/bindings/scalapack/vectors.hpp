@@ -32,6 +32,15 @@ class Vectors {
                                   [&](Index i) { return pivot_of(i) - (request_.a.row - 1); });
   }
 
+  /// That of p?geqpf is by local column, and names columns. These count from `first`.
+  template <class Integer>
+  void write_permutation(const std::vector<Integer>& columns, int first) const {
+    for (Index j = 0; j < std::ssize(columns) && request_.m > 0; ++j) {
+      if (a_.cols.is_mine(j))
+        request_.pivots[local_col(j)] = static_cast<int>(columns[j]) - first + request_.a.col;
+    }
+  }
+
   /// TAU is by local column.
   void write_tau(const std::vector<T>& tau) const {
     for (Index j = 0; j < std::ssize(tau); ++j) {

@@ -27,6 +27,10 @@ Index to_factor(const Placing& a, Index block) {
   return block * (padded(a.rows) + padded(a.cols) + block);
 }
 
+Index for_column_norms(const Request& request, const Placing& a) {
+  return share_of(a.all_cols, Index{request.a.col} + request.n - 1) + padded(a.cols);
+}
+
 Index to_reflect(Index block, Index lengths) {
   return std::max(block * (block - 1) / 2, lengths * block) + block * block;
 }
@@ -63,6 +67,9 @@ Index least_work(const Request& request, const Placing& a, const Placing& b) {
     case Routine::geqrf:
     case Routine::orgqr:
       return to_factor(a, a.cols.block);
+    case Routine::geqpf:
+      return std::max<Index>(3, padded(a.rows) + padded(a.cols)) +
+             (request.is_complex() ? 0 : for_column_norms(request, a));
     case Routine::ormqr:
       return to_apply_q(request.side, a, b);
     case Routine::gels:
@@ -72,7 +79,9 @@ Index least_work(const Request& request, const Placing& a, const Placing& b) {
   }
 }
 
-Index least_integer_work(const Request& request, const Placing& a) {
+Index least_second_work(const Request& request, const Placing& a) {
+  if (request.routine == Routine::geqpf && request.is_complex())
+    return for_column_norms(request, a);
   if (request.routine != Routine::getri) return 0;
   const Axis& rows = a.all_rows;
   const Axis& cols = a.all_cols;

@@ -6,6 +6,6 @@
 namespace rubato::scalapack {
 
 Index least_work(const Request& request, const Placing& a, const Placing& b);
-Index least_integer_work(const Request& request, const Placing& a);
+Index least_second_work(const Request& request, const Placing& a);
 
 }  // namespace rubato::scalapack

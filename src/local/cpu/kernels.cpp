@@ -44,6 +44,12 @@ void run_shared(const Interchange& op, Crew& crew) {
   });
 }
 
+void run_shared(const Squares& op, Crew& crew) {
+  by_columns(crew, op.a.cols, op.a.bytes(), [&](Range cols) {
+    return Squares{op.a.col_range(cols), op.sums.col_range(cols)};
+  });
+}
+
 /// Sleeps off what an emulated clock adds to some work.
 void stretch(std::chrono::steady_clock::duration worked, double share) {
   // A sleep overshoots, so brief ones are saved up and the excess is credited.
@@ -78,6 +84,7 @@ void execute(const Operation& operation, Crew& crew) {
 Index scratch_bytes(const Operation& operation, const Crew& crew) {
   if (const auto* op = std::get_if<Getrf>(&operation)) return scratch_bytes(*op, crew);
   if (const auto* op = std::get_if<Geqrf>(&operation)) return scratch_bytes(*op, crew);
+  if (const auto* op = std::get_if<OrderColumns>(&operation)) return scratch_bytes(*op);
   return 0;
 }
 

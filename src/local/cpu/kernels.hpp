@@ -27,6 +27,17 @@ void run(const Magnitudes& op);
 void run(const Swap& op);
 void run(const Interchange& op);
 
+// column_pivoting.cpp
+void run(const Squares& op);
+void run(const BidColumn& op);
+void run(const TakeColumn& op);
+void run(const ReflectColumn& op);
+
+// sketch.cpp
+void run(const Randomize& op);
+void run(const OrderColumns& op);
+Index scratch_bytes(const OrderColumns& op);
+
 // The panels, each in the file of its factorization.
 void run(const Potrf& op, Crew& crew);
 void run(const Getrf& op, Crew& crew);

@@ -27,6 +27,8 @@ template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&,
 template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
 template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
 template <class T> using Geqrt = void(Int, Int, Int, T*, Int, T*, Int, T*, int&);
+template <class T> using RealGeqp3 = void(Int, Int, T*, Int, int*, T*, T*, Int, int&);
+template <class T> using ComplexGeqp3 = void(Int, Int, T*, Int, int*, T*, T*, Int, Real<T>*, int&);
 template <class T> using Lassq = void(Int, const T*, Int, Real<T>&, Real<T>&);
 template <class T> using SignedLu = void(Int, Int, T*, Int, T*, int&);
 template <class T> using RealLacn2 = void(Int, T*, T*, int*, T&, int&, int*);
@@ -40,6 +42,7 @@ Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
 Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
 Geqrt<float> sgeqrt_; Geqrt<double> dgeqrt_; Geqrt<C> cgeqrt_; Geqrt<Z> zgeqrt_;
+RealGeqp3<float> sgeqp3_; RealGeqp3<double> dgeqp3_; ComplexGeqp3<C> cgeqp3_; ComplexGeqp3<Z> zgeqp3_;
 Lassq<float> slassq_; Lassq<double> dlassq_; Lassq<C> classq_; Lassq<Z> zlassq_;
 SignedLu<float> slaorhr_col_getrfnp_;  SignedLu<double> dlaorhr_col_getrfnp_;
 SignedLu<C> claunhr_col_getrfnp_;      SignedLu<Z> zlaunhr_col_getrfnp_;
@@ -61,6 +64,8 @@ template <Scalar T>
 constexpr auto getrf = pick<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
 template <Scalar T>
 constexpr auto geqrt = pick<T>(sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_);
+template <Scalar T>
+constexpr auto geqp3 = pick<T>(sgeqp3_, dgeqp3_, cgeqp3_, zgeqp3_);
 template <Scalar T>
 constexpr auto lassq = pick<T>(slassq_, dlassq_, classq_, zlassq_);
 template <Scalar T>

@@ -1,6 +1,7 @@
 add_library(rubato_cuda MODULE
-  allocator.cpp clock_emulator.cu device.cpp diagonal_block.cu election.cu elementwise.cu
-  large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp swaps.cu triangular.cu)
+  allocator.cpp clock_emulator.cu column_pivoting.cu device.cpp diagonal_block.cu election.cu
+  elementwise.cu large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp sketch.cu swaps.cu
+  triangular.cu)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cudart_static
                                           ${CMAKE_DL_LIBS})

@@ -17,6 +17,14 @@ void launch(cudaStream_t stream, const Interchange& op);
 void launch(cudaStream_t stream, const Nominate& op);
 void launch(cudaStream_t stream, const Elect& op);
 void launch(cudaStream_t stream, const Magnitudes& op);
+void launch(cudaStream_t stream, const Squares& op);
+void launch(cudaStream_t stream, const BidColumn& op);
+void launch(cudaStream_t stream, const TakeColumn& op);
+void launch(cudaStream_t stream, const ReflectColumn& op);
+void launch(cudaStream_t stream, const Randomize& op);
+
+/// Its scratch has two doubles for each column.
+void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors);
 
 /// The largest triangle that `launch_leaf` takes, which its shared memory limits.
 constexpr Index trsm_leaf_order(Index scalar_bytes) { return scalar_bytes > 8 ? 64 : 128; }

@@ -134,6 +134,12 @@ void CudaQueue::run(const Gemm& op) {
   with_scalar(op.c.type, [&]<class T>(T) {
     const Cu<T> alpha = coefficient<T>(op.alpha);
     const Cu<T> beta = coefficient<T>(op.beta);
+    if (op.c.cols == 1 && op.a.cols > 0 && !op.b.conjugated) {
+      const Block a = op.a.stored();
+      return check(pick<T>(cublasSgemv, cublasDgemv, cublasCgemv, cublasZgemv)(
+          blas_.get(), op_of(op.a), narrow(a.rows), narrow(a.cols), &alpha, a.as<Cu<T>>(), ld(a),
+          op.b.as<Cu<T>>(), narrow(op.b.row_stride()), &beta, op.c.as<Cu<T>>(), 1));
+    }
     check(pick<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
         blas_.get(), op_of(op.a), op_of(op.b), narrow(op.c.rows), narrow(op.c.cols),
         narrow(op.a.cols), &alpha, op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), ld(op.b), &beta,

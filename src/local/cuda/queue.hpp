@@ -56,6 +56,7 @@ class CudaQueue : public Queue {
   void run(const Getrf& op);
   void run(const Geqrf& op);
   void run(const Reconstruct& op);
+  void run(const OrderColumns& op) { launch(stream(), op, multiprocessors_); }
   void pivoted_lu(const Getrf& op, const LuLeaves& leaves, Range columns);
   void unpivoted_lu(const Block& a, const Block& signs);
 
@@ -63,6 +64,7 @@ class CudaQueue : public Queue {
   Scratch scratch_for(const Potrf& op);
   Scratch scratch_for(const Getrf& op);
   Scratch scratch_for(const Geqrf& op);
+  static Scratch scratch_for(const OrderColumns& op) { return {2 * sizeof(double) * op.a.cols}; }
   template <class Panel, class Call>
   void with_scratch(const Panel& op, Call call);
 

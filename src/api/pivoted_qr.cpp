@@ -1,0 +1,126 @@
+#include "rubato/pivoted_qr.hpp"
+
+#include <numeric>
+
+#include "api/factor_handles.hpp"
+#include "dist/least_norm.hpp"
+
+namespace rubato {
+
+namespace {
+
+void require_distinct(const char* what, std::vector<Index> columns, Index count) {
+  std::ranges::sort(columns);
+  for (const Index column : columns)
+    require(column >= 0 && column < count, what, ": ", column, " is not a column from 0 to ",
+            count - 1);
+  if (const auto twice = std::ranges::adjacent_find(columns); twice != columns.end())
+    throw InvalidArgument(concat(what, ": column ", *twice, " is named twice"));
+}
+
+std::string text_of(const RankOptions& rank) {
+  return concat("tolerance ", api::describe(rank.tolerance), ", max_rank ",
+                api::describe(rank.max_rank), ", leading ", api::checksum(rank.leading),
+                rank.complete ? ", complete" : "", ", seed ", rank.seed);
+}
+
+void check(const RankOptions& rank, Index m, Index n) {
+  const double tolerance = rank.tolerance.value_or(0);
+  require(tolerance >= 0 && tolerance < 1, "the rank tolerance must be from 0 to under 1, not ",
+          tolerance);
+  require(rank.max_rank.value_or(0) >= 0, "the largest rank cannot be negative");
+  require_distinct("the leading columns", rank.leading, n);
+  const Index most = std::min(m, rank.max_rank.value_or(m));
+  require(std::ssize(rank.leading) <= most, rank.leading.size(),
+          " columns are to lead, but the rank is at most ", most);
+}
+
+/// LAPACK's interchanges, from 1, that put the columns in that order.
+std::vector<Index> swaps_for(const std::vector<Index>& permutation) {
+  std::vector<Index> swaps = permutation;
+  for (Index j = 0; j < std::ssize(swaps); ++j) {
+    while (swaps[j] < j) swaps[j] = swaps[swaps[j]];
+  }
+  for (Index& place : swaps) ++place;
+  return swaps;
+}
+
+}  // namespace
+
+template <Scalar T>
+PivotedQR<T> PivotedQR<T>::factor(const Matrix<T>& a, const RankOptions& rank,
+                                  const FactorOptions& options) {
+  const dist::Call call = api::enter(a.context(), "qrcp", a, text_of(rank), options);
+  dist::Runtime& runtime = a.context().runtime();
+  RankOptions asked = rank;
+  if (!asked.tolerance) asked.tolerance = runtime.options().rank_tolerance;
+  check(asked, a.rows(), a.cols());
+  require(options.checkpoint == nullptr, "qrcp keeps no checkpoints");
+  return {a, api::keep(a.context(),
+                       dist::factor_with_pivoting(runtime, api::view_of(a), asked, options))};
+}
+
+template <Scalar T>
+PivotedQR<T> PivotedQR<T>::from_factors(const Matrix<T>& factors,
+                                        const std::vector<Index>& permutation,
+                                        const std::vector<T>& tau, Index rank) {
+  const dist::Call call = api::enter(factors.context(), "PivotedQR::from_factors", factors,
+                                     api::checksum(permutation), api::checksum(tau), rank);
+  const Index order = std::min(factors.rows(), factors.cols());
+  require(std::ssize(permutation) == factors.cols() && std::ssize(tau) == order, "the factors are ",
+          api::shape_of(factors), ", but the permutation has ", permutation.size(),
+          " entries and tau ", tau.size());
+  require_distinct("the permutation", permutation, factors.cols());
+  require(rank >= 0 && rank <= order, "the rank is not from 0 to ", order);
+  auto state = dist::adopt(factors.context().runtime(), Method::qrcp, api::view_of(factors),
+                           {.checks_diagonal = false});
+  state.pivots = swaps_for(permutation);
+  state.tau.assign(tau.begin(), tau.end());
+  state.search.rank = rank;
+  state.search.factored = order;
+  return {factors, api::keep(factors.context(), std::move(state))};
+}
+
+template <Scalar T>
+Index PivotedQR<T>::rank() const {
+  return this->state().search.rank;
+}
+
+template <Scalar T>
+double PivotedQR<T>::tolerance() const {
+  return this->state().search.tolerance;
+}
+
+template <Scalar T>
+std::vector<Index> PivotedQR<T>::permutation() const {
+  std::vector<Index> columns(this->factors().cols());
+  std::iota(columns.begin(), columns.end(), 0);
+  for (Index j = 0; const Index pivot : this->state().pivots)
+    std::swap(columns[j++], columns[pivot - 1]);
+  return columns;
+}
+
+template <Scalar T>
+QR<T> PivotedQR<T>::qr() const {
+  const Matrix<T>& a = this->factors();
+  dist::RankSearch& search = this->state().search;
+  if (!search.reflectors)
+    search.reflectors = api::keep(a.context(), dist::first_columns(this->state(), search.factored));
+  return {a.submatrix(0, 0, a.rows(), search.factored), search.reflectors};
+}
+
+template <Scalar T>
+void PivotedQR<T>::solve(const Matrix<T>& b, const Matrix<T>& x) const {
+  const Matrix<T>& a = this->factors();
+  const dist::Call call = api::enter(a.context(), "PivotedQR::solve", a, b, x);
+  api::check_least_squares(a, b, x);
+  api::require_apart("least squares", x, b);
+  this->state().require_ok();
+  dist::solve_by_qrcp(a.context().runtime(), this->state(), api::view_of(b), api::view_of(x));
+}
+
+#define RUBATO_INSTANTIATE(T) template class PivotedQR<T>;
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
+
+}  // namespace rubato

@@ -1,0 +1,193 @@
+// The scalar arithmetic of column pivoting, which the CPU's kernels and the GPU's share.
+#pragma once
+
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <limits>
+
+#include "rubato/types.hpp"
+
+#ifdef __CUDACC__
+#define RUBATO_ANYWHERE __host__ __device__
+#else
+#define RUBATO_ANYWHERE
+#endif
+
+namespace rubato::local {
+
+template <class T>
+struct PartOf {
+  using Type = T;
+};
+template <class T>
+requires requires { typename T::value_type; }
+struct PartOf<T> {
+  using Type = typename T::value_type;
+};
+/// Real, also for the GPU's complex types.
+template <class T>
+using RealPart = typename PartOf<T>::Type;
+
+template <class T>
+RUBATO_ANYWHERE T conjugated(T value) {
+  if constexpr (!std::is_floating_point_v<T>) value.imag(-value.imag());
+  return value;
+}
+
+template <class T>
+RUBATO_ANYWHERE double real_of(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return value;
+  } else {
+    return value.real();
+  }
+}
+
+template <class T>
+RUBATO_ANYWHERE double imaginary_of(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return 0;
+  } else {
+    return value.imag();
+  }
+}
+
+/// Blue's sum of squares: tiny and huge terms are scaled, and summed apart. So it neither overflows
+/// nor vanishes, and ranks can add up theirs field by field.
+struct SafeSquares {
+  static constexpr Index doubles = 3;
+  static constexpr double edge = 0x1p480;
+  static constexpr double shift = 0x1p580;
+
+  double tiny = 0, plain = 0, huge = 0;
+
+  template <class T>
+  RUBATO_ANYWHERE void add(T value) {
+    add_part(real_of(value));
+    if constexpr (!std::is_floating_point_v<T>) add_part(imaginary_of(value));
+  }
+
+  RUBATO_ANYWHERE void merge(const SafeSquares& other) {
+    tiny += other.tiny;
+    plain += other.plain;
+    huge += other.huge;
+  }
+
+  RUBATO_ANYWHERE double root() const {
+    if (huge > 0) return std::sqrt(huge + plain / shift / shift) * shift;
+    return tiny > 0 ? std::hypot(std::sqrt(plain), std::sqrt(tiny) / shift) : std::sqrt(plain);
+  }
+
+ private:
+  RUBATO_ANYWHERE void add_part(double part) {
+    if (std::fabs(part) > edge) {
+      huge += (part / shift) * (part / shift);
+    } else if (std::fabs(part) < 1 / edge) {
+      tiny += (part * shift) * (part * shift);
+    } else {
+      plain += part * part;
+    }
+  }
+};
+
+/// The power of two that brings a norm nearest to 1 within the range of R.
+template <class R>
+RUBATO_ANYWHERE R lift_for(double norm) {
+  constexpr int reach = std::numeric_limits<R>::max_exponent - 2;
+  const int exponent = norm > 0 ? std::ilogb(norm) : 0;
+  return static_cast<R>(std::ldexp(1.0, exponent > reach    ? -reach
+                                        : exponent < -reach ? reach
+                                                            : -exponent));
+}
+
+/// NaN counts as the largest, so that it ends up on the diagonal.
+RUBATO_ANYWHERE inline double ranked(double norm) { return std::isnan(norm) ? HUGE_VAL : norm; }
+
+/// What is left of a column's norm, as rows of R are taken out of it.
+struct ColumnNorm {
+  static constexpr Index doubles = 2;
+  static constexpr double taken = -1;
+  static constexpr double unsafe = -2;
+
+  double left, computed;
+
+  /// With the safeguard of Drmac and Bujanovic: cancellation must leave half the digits.
+  template <class T>
+  RUBATO_ANYWHERE void take_out(T entry) {
+    if (!(left > 0)) return;
+    const double share = std::hypot(real_of(entry) / left, imaginary_of(entry) / left);
+    const double rest = (1 + share) * (1 - share);
+    const double of_computed = rest * (left / computed) * (left / computed);
+    const double least = std::sqrt(double{std::numeric_limits<RealPart<T>>::epsilon()} / 2);
+    left = of_computed <= least ? unsafe : left * std::sqrt(rest);
+  }
+};
+
+/// All in doubles, so that a sum gathers the ballot.
+struct ColumnBid {
+  static constexpr Index doubles = 4;
+
+  double norm, global, local, is_unsafe;
+};
+
+struct WinningBid {
+  ColumnBid bid;
+  int bidder = 0;
+  bool is_void = false;
+
+  /// Of equal norms the first column wins.
+  RUBATO_ANYWHERE WinningBid(const ColumnBid* ballot, Index bidders) : bid(ballot[0]) {
+    for (int each = 0; each < bidders; ++each) {
+      const ColumnBid& other = ballot[each];
+      is_void = is_void || other.is_unsafe != 0;
+      if (other.norm < bid.norm || (other.norm == bid.norm && other.global >= bid.global)) continue;
+      bid = other;
+      bidder = each;
+    }
+  }
+
+  /// Its place among so many local columns, or -1. A rank that has failed may have sent anything.
+  RUBATO_ANYWHERE Index local_for(int own, Index count) const {
+    const bool is_own = bidder == own && bid.local >= 0 && bid.local < static_cast<double>(count);
+    return is_own && !is_void ? static_cast<Index>(bid.local) : -1;
+  }
+
+  /// From 1, or 0 for none.
+  RUBATO_ANYWHERE Index chosen() const {
+    return !is_void && bid.global >= 0 && bid.global < 0x1p53 ? static_cast<Index>(bid.global) + 1
+                                                              : 0;
+  }
+};
+
+/// LAPACK's H = I - tau v v^H, for a column whose norm is near 1. The tail of v is `scale` times
+/// the column's.
+template <class T>
+struct Reflector {
+  T tau = 0, scale = 0;
+  RealPart<T> beta;
+
+  RUBATO_ANYWHERE Reflector(T alpha, double tail_squares)
+      : beta(static_cast<RealPart<T>>(real_of(alpha))) {
+    if (tail_squares == 0 && imaginary_of(alpha) == 0) return;
+    const double squares = real_of(alpha * conjugated(alpha)) + tail_squares;
+    beta = static_cast<RealPart<T>>(-std::copysign(std::sqrt(squares), real_of(alpha)));
+    tau = (T(beta) - alpha) / beta;
+    scale = T(1) / (alpha - T(beta));
+  }
+
+  /// conj(tau) v^H x, from the product of the column's tail with x and x's entry on the diagonal.
+  RUBATO_ANYWHERE T weight(T product, T entry) const {
+    return conjugated(tau) * (entry + conjugated(scale) * product);
+  }
+};
+
+/// SplitMix64 at a place in its sequence, as a number between -1 and 1.
+RUBATO_ANYWHERE inline double random_at(std::uint64_t seed, Index place) {
+  std::uint64_t bits = seed + 0x9E3779B97F4A7C15U * static_cast<std::uint64_t>(place + 1);
+  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
+  return static_cast<double>(static_cast<std::int64_t>(bits ^ bits >> 31U)) * 0x1p-63;
+}
+
+}  // namespace rubato::local

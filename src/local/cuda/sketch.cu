@@ -1,0 +1,116 @@
+// Drawing a sketch, and ordering the columns that it nominates.
+#include "local/column_arithmetic.hpp"
+#include "local/cuda/bid.cuh"
+
+namespace rubato::local::cuda {
+
+namespace {
+
+namespace cg = cooperative_groups;
+
+constexpr int threads = 512;
+constexpr int warps = threads / warp;
+
+template <class T>
+__global__ void randomize(Strided<T> a, std::uint64_t seed, double size) {
+  const Index i = Index{blockIdx.x} * threads + threadIdx.x;
+  for (Index j = blockIdx.y; j < a.cols && i < a.rows; j += gridDim.y)
+    a(i, j) = T(static_cast<RealPart<T>>(size * random_at(seed, i + j * a.rows)));
+}
+
+__device__ double sum_in_warp(double value) {
+  for (int distance = warp / 2; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(whole_warp, value, distance);
+  return value;
+}
+
+template <class T>
+__device__ T scalar_sum_in_warp(T value) {
+  using R = RealPart<T>;
+  const auto real = static_cast<R>(sum_in_warp(real_of(value)));
+  if constexpr (std::is_floating_point_v<T>) {
+    return real;
+  } else {
+    return {real, static_cast<R>(sum_in_warp(imaginary_of(value)))};
+  }
+}
+
+/// For a warp: takes its part along q, of so large a norm, out of x. Returns the norm of the rest.
+template <class T>
+__device__ double orthogonalize(T* x, const T* q, double norm, Index rows) {
+  using R = RealPart<T>;
+  const int lane = threadIdx.x % warp;
+  const R lift = lift_for<R>(norm);
+  T part = 0;
+#pragma unroll 8
+  for (Index i = lane; i < rows; i += warp) part += conjugated(q[i] * lift) * x[i];
+  part =
+      scalar_sum_in_warp(part) * static_cast<R>(norm > 0 ? 1 / (norm * lift * (norm * lift)) : 0);
+
+  SafeSquares rest;
+#pragma unroll 8
+  for (Index i = lane; i < rows; i += warp) {
+    const T entry = x[i] - q[i] * lift * part;
+    rest.add(entry);
+    x[i] = entry;
+  }
+  return SafeSquares{sum_in_warp(rest.tiny), sum_in_warp(rest.plain), sum_in_warp(rest.huge)}
+      .root();
+}
+
+/// Modified Gram-Schmidt with pivoting, a warp for each column. Two arrays of norms serve in turn,
+/// so that a round takes one barrier.
+template <class T>
+__global__ void __launch_bounds__(threads)
+    order_columns(Strided<T> a, Index* order, int count, double* both_norms) {
+  Bid* warp_bids = uninitialized_shared<Bid[warps]>();
+  const int cols = static_cast<int>(a.cols);
+  Bid pivot;
+  for (int round = 0; round < count; ++round) {
+    const double* before = both_norms + (round + 1) % 2 * cols;
+    double* norms = both_norms + round % 2 * cols;
+    for (int j = blockIdx.x * warps + threadIdx.x / warp; j < cols; j += gridDim.x * warps) {
+      T* x = &a(0, j);
+      double norm = ColumnNorm::taken;
+      if (round == 0) {
+        norm = orthogonalize(x, x, 0, a.rows);
+      } else if (j != pivot.position && before[j] != ColumnNorm::taken) {
+        norm = orthogonalize(x, &a(0, pivot.position), __longlong_as_double(pivot.key), a.rows);
+      }
+      if (threadIdx.x % warp == 0) norms[j] = norm;
+    }
+    cg::this_grid().sync();
+
+    Bid best;
+    for (int j = threadIdx.x; j < cols; j += threads) {
+      const Bid bid{key_of(norms[j]), j};
+      if (norms[j] != ColumnNorm::taken && bid.beats(best)) best = bid;
+    }
+    pivot = best_in_block(best, warp_bids);
+    if (blockIdx.x == 0 && threadIdx.x == 0) order[round] = pivot.position;
+  }
+}
+
+}  // namespace
+
+void launch(cudaStream_t stream, const Randomize& op) {
+  launch_for(op.a.type, [&]<class T>(T) {
+    const dim3 grid(ceil_div(op.a.rows, threads), blocks_for(op.a.cols, 8));
+    randomize<<<grid, threads, 0, stream>>>(Strided<T>(op.a), op.seed, op.size);
+  });
+}
+
+void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors) {
+  launch_for(op.a.type, [&]<class T>(T) {
+    Strided<T> a(op.a);
+    Index* order = op.order.as<Index>();
+    int count = narrow(op.order.rows);
+    void* norms = op.scratch.data;
+    void* arguments[] = {&a, &order, &count, &norms};
+    const int blocks = std::min(narrow(ceil_div(op.a.cols, warps)), multiprocessors);
+    check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(order_columns<T>), blocks, threads,
+                                      arguments, 0, stream));
+  });
+}
+
+}  // namespace rubato::local::cuda

@@ -42,10 +42,11 @@ __device__ double orthogonalize(T* x, const T* q, double norm, Index rows) {
   const int lane = threadIdx.x % warp;
   const R lift = lift_for<R>(norm);
   T part = 0;
+  if (norm > 0) {
 #pragma unroll 8
-  for (Index i = lane; i < rows; i += warp) part += conjugated(q[i] * lift) * x[i];
-  part =
-      scalar_sum_in_warp(part) * static_cast<R>(norm > 0 ? 1 / (norm * lift * (norm * lift)) : 0);
+    for (Index i = lane; i < rows; i += warp) part += conjugated(q[i] * lift) * x[i];
+    part = scalar_sum_in_warp(part) * static_cast<R>(1 / (norm * lift * (norm * lift)));
+  }
 
   SafeSquares rest;
 #pragma unroll 8

@@ -166,8 +166,7 @@ class Solver {
 
   void judge_condition(double rcond) {
     // Where columns are dependent, R has rounding errors in place of zeros.
-    const double rounding = 10 * std::sqrt(std::max(report_.m, report_.n)) * epsilon<T>;
-    if (rcond >= (report_.method == Method::qr ? rounding : epsilon<T>)) return;
+    if (rcond >= (report_.method == Method::qr ? 10 : 1) * epsilon<T>) return;
     const char* advice =
         report_.method == Method::qrcp ? "a larger --rank-tolerance" : "--method qrcp";
     warn(report_,

@@ -56,6 +56,8 @@ PivotedQR<T> PivotedQR<T>::factor(const Matrix<T>& a, const RankOptions& rank,
   if (!asked.tolerance) asked.tolerance = runtime.options().rank_tolerance;
   check(asked, a.rows(), a.cols());
   require(options.checkpoint == nullptr, "qrcp keeps no checkpoints");
+  if (options.power.value_or(runtime.options().power.value_or(PowerMode::off)) > PowerMode::observe)
+    runtime.warn_once("qrcp runs at full speed: the frequency coordinator does not cover it");
   return {a, api::keep(a.context(),
                        dist::factor_with_pivoting(runtime, api::view_of(a), asked, options))};
 }

@@ -92,7 +92,8 @@ class Planner {
 
   Factors factors_for(const Arrangement& arrangement, Method method) const {
     const View& a = arrangement.working;
-    const bool on_device = runtime_.has_gpu() && panel_ != PanelPlacement::host;
+    const bool has_panels = method != Method::qrcp || pivoting(method, a) != Pivoting::exact;
+    const bool on_device = runtime_.has_gpu() && (panel_ != PanelPlacement::host || !has_panels);
     const bool column_by_column = arrangement.column_by_column && method == Method::lu;
     Factors factors{.method = method,
                     .working = {a, nullptr},

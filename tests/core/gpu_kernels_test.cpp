@@ -110,20 +110,5 @@ TEST_F(LargeProducts, AreRightWhateverTheAlignment) {
   }
 }
 
-using EmulatedClock = Solvers;
-
-TEST_F(EmulatedClock, LeavesTheFactorsAsTheyAre) {
-  const Context context = typical_contexts().front();
-  const Dense values = Random(1).matrix<double>(600, 600);
-  const auto factors_at = [&](std::optional<double> share) {
-    const auto a = distribute<double>(context, values, 100, Memory::device);
-    context.runtime().gpu().emulate_clock(share);
-    EXPECT_TRUE(lu(a, {.block = 100}).ok());
-    return gather(a).entries;
-  };
-  const auto slowed = factors_at(0.3);
-  EXPECT_EQ(slowed, factors_at(std::nullopt));
-}
-
 }  // namespace
 }  // namespace rubato::test

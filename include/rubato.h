@@ -146,7 +146,7 @@ rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors);
 rubato_status rubato_least_squares(rubato_matrix a, rubato_matrix b, rubato_matrix x,
                                    rubato_factors* factors);
 
-/* QR with column pivoting. A negative tolerance or rank is the default. */
+/* QR with column pivoting. What is 0 takes its default. */
 typedef struct {
   double tolerance;
   int64_t max_rank;

@@ -76,18 +76,16 @@ AnyFactorization<T> factor_as_reported(const Request& request, const Matrix<T>& 
   report.info = factors->info();
   report.bytes_moved = report.plan.out_of_core ? factors->bytes_moved() : 0;
   report.resumed_from_column = factors->resumed_from_column();
-  Index left_out = 0;
+  const auto [least, most] = std::minmax(report.m, report.n);
+  Index factored = least;
   if (const PivotedQR<T>* pivoted = factors.pivoted()) {
     report.rank = pivoted->rank();
     report.rank_tolerance = pivoted->tolerance();
-    left_out = std::min(report.m, report.n) - pivoted->qr().factors().cols();
+    factored = pivoted->qr().factors().cols();
   }
   // A run that resumes does only a part of the operations.
   if (factors->ok() && !report.resumed_from_column) {
-    const auto [least, most] = std::minmax(report.m, report.n);
-    const double operations =
-        operation_count(report.method, most, least, is_complex<T>) -
-        operation_count(report.method, most - least + left_out, left_out, is_complex<T>);
+    const double operations = operation_count(report.method, most, least, is_complex<T>, factored);
     report.gflops = operations / *report.seconds.factor / 1e9;
   }
   return factors;

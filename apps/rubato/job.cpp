@@ -108,6 +108,11 @@ Room find_room(const Context& context, const Job& job) {
     problem.other_host_bytes +=
         (checks ? 2 : 1) * share_bytes(context, job.type, context.layout(rows, job.b.cols));
   }
+  // The solution of least norm takes a copy of R.
+  if (job.methods.front() == Method::qrcp && job.a.rows < job.a.cols) {
+    const Index rank = std::min(job.a.rows, job.request.max_rank.value_or(job.a.rows));
+    problem.other_host_bytes += share_bytes(context, job.type, context.layout(rank, job.a.cols));
+  }
   Room room;
   try {
     room.forecast = forecast(context, problem);

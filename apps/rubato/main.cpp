@@ -87,11 +87,12 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
   return command;
 }
 
-void check_rank_flags(const Request& request) {
-  const std::optional<Pivoting> pivoting = request.options.pivoting;
+// Of the flags alone: a variable may be meant for other runs, and may differ between ranks.
+void check_rank_flags(const CLI::App& command, const Request& request) {
+  const auto pivoting = command.count("--pivoting") > 0 ? request.options.pivoting : std::nullopt;
   const bool pivots_columns = pivoting && is_of_columns(*pivoting);
   if (request.method != Method::qrcp) {
-    if (!pivots_columns && !request.options.rank_tolerance && !request.max_rank) return;
+    if (!pivots_columns && command.count("--rank-tolerance") == 0 && !request.max_rank) return;
     throw InvalidArgument(
         "--rank-tolerance, --max-rank and exact or randomized pivoting need --method qrcp");
   }
@@ -103,7 +104,6 @@ void check_rank_flags(const Request& request) {
 
 // With --factors, the first matrix that is named is B.
 Request with_operands_sorted(Request request) {
-  check_rank_flags(request);
   if (request.goal == Goal::factors && request.output.empty() && !request.dry_run) {
     throw InvalidArgument("--output is required (see --help)");
   }
@@ -138,6 +138,8 @@ int main(int argc, char** argv) {
   add_setting_flags(info, info_options);
 
   return run_program(argc, argv, cli, [&] {
+    check_rank_flags(solve, to_solve);
+    check_rank_flags(factor, to_factor);
     if (solve.parsed()) return run_solve(with_operands_sorted(to_solve));
     if (factor.parsed()) return run_solve(with_operands_sorted(to_factor));
     if (info.parsed()) return run_info(info_options);

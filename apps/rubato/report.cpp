@@ -167,8 +167,10 @@ std::string summary(const Report& report, const Job& job) {
   if (report.resumed_from_column)
     line("resumed", fmt::format("after column {}", *report.resumed_from_column));
   if (report.rank && report.rank_tolerance) {
-    line("rank", fmt::format("{} of {}, at tolerance {:.1e}", *report.rank,
-                             std::min(report.m, report.n), *report.rank_tolerance));
+    line("rank",
+         fmt::format("{} of {}, {}at tolerance {:.1e}", *report.rank, std::min(report.m, report.n),
+                     report.rank == request.max_rank ? "the most asked for, " : "",
+                     *report.rank_tolerance));
   }
   line("seconds", times(report.seconds));
   if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));

@@ -147,33 +147,39 @@ class Solver {
 
   // The comparisons here and in `check` are written so that NaN draws the warning.
   void examine(const AnyFactorization<T>& factors) {
-    if (report_.m == report_.n) report_.log_abs_det = factors->log_abs_det();
+    if (report_.m == report_.n && !is_at_max_rank()) report_.log_abs_det = factors->log_abs_det();
     heed_signals(factors);
     if (request_.check && factors->can_estimate_rcond()) report_.rcond = factors->rcond();
     heed_signals(factors);
     if (report_.failure) return;
-    const Index order = std::min(report_.m, report_.n);
-    if (const Index rank = report_.rank.value_or(order); rank < order) {
-      warn(report_,
-           fmt::format("the matrix is taken to have rank {} of {}, at tolerance {:.1e}; X is "
-                       "the solution of least norm for that",
-                       rank, order, report_.rank_tolerance.value_or(0)));
-    } else if (!std::isfinite(report_.log_abs_det.value_or(0))) {
+    const double log_abs_det = report_.log_abs_det.value_or(0);
+    if (!(log_abs_det < HUGE_VAL) || (!is_cut() && !std::isfinite(log_abs_det)))
       return fail("the factors overflow; scale the matrix down");
+    if (is_cut()) {
+      const std::string reason =
+          is_at_max_rank() ? "as --max-rank asks"
+                           : fmt::format("at tolerance {:.1e}", report_.rank_tolerance.value_or(0));
+      warn(report_, fmt::format("the matrix is taken to have rank {} of {}, {}; X is the solution "
+                                "of least norm for that",
+                                report_.rank.value_or(0), std::min(report_.m, report_.n), reason));
     }
     if (report_.rcond) judge_condition(*report_.rcond);
   }
 
+  bool is_cut() const { return report_.rank && *report_.rank < std::min(report_.m, report_.n); }
+  bool is_at_max_rank() const { return is_cut() && report_.rank == request_.max_rank; }
+
   void judge_condition(double rcond) {
     // Where columns are dependent, R has rounding errors in place of zeros.
-    if (rcond >= (report_.method == Method::qr ? 10 : 1) * epsilon<T>) return;
-    const char* advice =
-        report_.method == Method::qrcp ? "a larger --rank-tolerance" : "--method qrcp";
+    const bool is_of_r = report_.method == Method::qr || report_.method == Method::qrcp;
+    if (rcond >= (is_of_r ? rounding_in_r(report_.m, report_.n, epsilon<T>) : epsilon<T>)) return;
+    const bool is_near = rcond >= epsilon<T>;
     warn(report_,
          fmt::format(
              "the matrix is {}singular to working precision (reciprocal condition "
-             "{:.1e}), so the solution may have no correct digit; if columns are dependent, try {}",
-             rcond >= epsilon<T> ? "nearly " : "", rcond, advice));
+             "{:.1e}), so the solution may have {}; if columns are dependent, try {}",
+             is_near ? "nearly " : "", rcond, is_near ? "few correct digits" : "no correct digit",
+             report_.method == Method::qrcp ? "a larger --rank-tolerance" : "--method qrcp"));
   }
 
   void check(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x) {
@@ -182,11 +188,8 @@ class Solver {
     report_.backward_error = accuracy.backward_error;
     report_.residual_norm = accuracy.residual_norm;
     // What was cut off on request is an error that the user expects.
-    const bool is_cut = report_.rank.value_or(a.rows()) < std::min(a.rows(), a.cols());
-    const double cut_off = !is_cut ? 0
-                           : request_.max_rank
-                               ? 1
-                               : report_.rank_tolerance.value_or(0) * double(a.cols());
+    const double tolerance = is_at_max_rank() ? 1 : report_.rank_tolerance.value_or(0);
+    const double cut_off = is_cut() ? tolerance * static_cast<double>(a.cols()) : 0;
     if (!(accuracy.backward_error <= error_from_rounding(a, is_fit) + cut_off)) {
       warn(report_, fmt::format("the backward error of {:.1e} is more than rounding explains{}",
                                 accuracy.backward_error, remedy(report_)));

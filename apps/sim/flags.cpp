@@ -39,7 +39,9 @@ void add_run_flags(CLI::App& cli, Request& request) {
   cli.add_option("--machine", request.machine, "A machine file, or a shipped one such as 4xh100")
       ->type_name("FILE")
       ->required();
-  app::add_setting_flag(cli, request.settings, "pivoting");
+  app::add_setting_flag(cli, request.settings, "pivoting",
+                        "How LU chooses its pivots; partial by default")
+      ->type_name("partial|tournament|none");
   app::add_setting_flag(cli, request.settings, "panel");
   app::add_setting_flag(cli, request.settings, "device-memory",
                         "Run out of core, from pinned memory, with so much of each GPU's");

@@ -14,6 +14,8 @@ enum class Method { cholesky, lu, qr, qrcp };
 
 /// LAPACK's count of real floating-point operations for factoring a matrix.
 double operation_count(Method method, Index rows, Index cols, bool complex);
+/// The same for its first `factored` columns, with their update of the rest.
+double operation_count(Method method, Index rows, Index cols, bool complex, Index factored);
 
 /// A panel, and the columns that it is applied to.
 struct ScheduledStep {

@@ -4,6 +4,7 @@
 
 #include "dist/sweep.hpp"
 #include "local/cpu/kernels.hpp"
+#include "rubato/pivoted_qr.hpp"
 
 namespace rubato::dist {
 
@@ -32,15 +33,15 @@ std::optional<Index> ColumnOrder::place_of_leading(Index position) const {
 
 void ColumnOrder::bring_forward(Lane& lane, Index first, std::span<const Index> places) {
   // The swaps move the columns that are yet to come, so those are followed by name.
-  const std::span<Index> pivots = std::span(factors_.pivots).subspan(first, places.size());
-  std::ranges::transform(places, pivots.begin(), [&](Index place) { return column_at_[place]; });
-  for (Index position = first; Index & pivot : pivots) {
-    const Index place = place_of_[pivot];
-    std::swap(place_of_[pivot], place_of_[column_at_[position]]);
-    std::swap(column_at_[position++], column_at_[place]);
-    pivot = place + 1;
+  std::vector<Index> columns(places.size());
+  std::ranges::transform(places, columns.begin(), [&](Index place) { return column_at_[place]; });
+  for (Index position = first; const Index column : columns) {
+    const Index place = place_of_[column];
+    std::swap(place_of_[column], place_of_[column_at_[position]]);
+    std::swap(column_at_[position], column_at_[place]);
+    factors_.pivots[position++] = place + 1;
   }
-  swaps_.plan(lane, pivots, first);
+  swaps_.plan(lane, std::span(factors_.pivots).subspan(first, places.size()), first);
   permute_rows(lane, a_.local.t());
 }
 
@@ -50,14 +51,13 @@ void ColumnOrder::permute_rows(Lane& lane, const Block& rows) const {
     swaps_.apply(team_, lane, rows.col_range(piece), buffer_);
 }
 
-/// Rounding errors in a column go by its own norm. So a column that is merely small, as in a badly
-/// scaled fit, counts for as long as it shows beside the largest at all.
+/// A column's rounding errors go by its own norm, and by those of the columns that it depends on.
+/// With their mean, a column that is merely small, as in a badly scaled fit, still counts.
 double ColumnOrder::tolerance_for(Index place) const {
   if (search_.options.tolerance) return *search_.options.tolerance;
-  const double longest = static_cast<double>(std::max(a_.rows.size, a_.cols.size));
-  const double rounding =
-      10 * std::sqrt(longest) * (search_.column_norms[column_at_[place]] / largest_norm_);
-  return epsilon_of(a_.type()) * std::max(1.0, rounding);
+  const double epsilon = epsilon_of(a_.type());
+  const double size = std::sqrt(search_.column_norms[column_at_[place]] / largest_norm_);
+  return std::max(epsilon, rounding_in_r(a_.rows.size, a_.cols.size, epsilon) * size);
 }
 
 Index ColumnOrder::count_significant(std::span<const Index> places, const Block& diagonal) const {

@@ -173,8 +173,12 @@ double log_abs_det(Runtime& runtime, const Factors& factors) {
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
   }
-  if (factors.method == Method::qrcp && factors.search.rank < factors.view().cols.size)
+  if (const RankSearch& search = factors.search;
+      factors.method == Method::qrcp && search.factored < factors.view().cols.size) {
+    require(search.rank != search.options.max_rank,
+            "factors that end at max_rank do not give the determinant");
     return -std::numeric_limits<double>::infinity();
+  }
   DiagonalReader diagonal(runtime, factors.view());
   double sum = 0;
   for (const Number pivot : diagonal.read()) sum += std::log(std::abs(pivot));

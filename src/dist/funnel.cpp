@@ -74,6 +74,8 @@ bool funnel(Runtime& runtime, Team& solo, const View& from, const View& to) {
   const auto buffers = NodeBuffers::open(runtime.node(), few.rows.ranks * few.cols.ranks, bytes);
   if (!buffers) return false;
 
+  local::Usage& usage = runtime.ledger().host;
+  if (is_owner) usage.peak = std::max(usage.peak, usage.now + bytes);
   Block own = buffers->of(is_owner ? few.rows.me * few.cols.ranks + few.cols.me : 0);
   std::shared_ptr<void> pin;
   if (is_owner && few.local.on_device()) pin = runtime.gpu().pin(own.data, bytes);

@@ -151,8 +151,9 @@ constexpr std::array table{
     setting<&Options::transport>("transport", names_of(TransportKind{}),
                                  "How GPUs exchange data; auto prefers NCCL"),
     setting<&Options::panel>("panel", names_of(PanelPlacement{}), "Where panels are factored"),
-    setting<&Options::pivoting>("pivoting", names_of(Pivoting{}),
-                                "How LU chooses its pivots, or with the last two qrcp"),
+    setting<&Options::pivoting>(
+        "pivoting", names_of(Pivoting{}),
+        "For LU partial (the default), tournament or none; for qrcp exact or randomized"),
     setting<&Options::working_ranks>("working-ranks", names_of(WorkingRanks{}),
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),

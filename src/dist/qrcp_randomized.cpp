@@ -1,4 +1,5 @@
 // A P = Q R: plain QR, with each panel's columns chosen from a sketch first.
+#include <bit>
 #include <numeric>
 
 #include "dist/column_order.hpp"
@@ -49,21 +50,21 @@ class RandomizedPivoting : public Stages {
     const Range panel = step.panel;
     std::vector<Index> places(panel.size());
     std::iota(places.begin(), places.end(), panel.begin);
-    std::array<Index, 3> news{};
+    enum { significant, least, most, fields };
+    std::array<Index, fields> news{};
     if (a_.rows.is_mine(panel.begin) && a_.cols.is_mine(panel.begin)) {
       const Block diagonal = diagonal_.await(team_.scheduler()).row_range(0, panel.size());
-      const auto [least, most] = extremes_of(diagonal);
-      news = {order_.count_significant(places, diagonal), std::bit_cast<Index>(least),
-              std::bit_cast<Index>(most)};
+      news[significant] = order_.count_significant(places, diagonal);
+      std::tie(news[least], news[most]) = bits_of_extremes(diagonal);
     }
     team_.council().announce_pivots(panel, news, a_.diagonal_rank(panel.begin));
 
     // Like a downdated norm, a sketch that has lost half its digits is made anew.
-    drawn_at_ = std::max(drawn_at_, std::bit_cast<double>(news[2]));
-    if (!(std::bit_cast<double>(news[1]) > std::sqrt(epsilon_of(a_.type())) * drawn_at_))
+    drawn_at_ = std::max(drawn_at_, std::bit_cast<double>(news[most]));
+    if (!(std::bit_cast<double>(news[least]) > std::sqrt(epsilon_of(a_.type())) * drawn_at_))
       sketched_.reset();
     order_.note_factored(panel.end);
-    return !order_.note_significant(panel.begin, places, news[0]);
+    return !order_.note_significant(panel.begin, places, news[significant]);
   }
 
   void publish() override {
@@ -72,12 +73,12 @@ class RandomizedPivoting : public Stages {
   }
 
  private:
-  static std::pair<double, double> extremes_of(const Block& diagonal) {
+  static std::pair<Index, Index> bits_of_extremes(const Block& diagonal) {
     std::vector<double> sizes(diagonal.rows);
     for (Index i = 0; i < diagonal.rows; ++i)
       sizes[i] = std::abs(local::cpu::entry(diagonal, i, 0));
     const auto [least, most] = std::ranges::minmax(sizes);
-    return {least, most};
+    return {std::bit_cast<Index>(least), std::bit_cast<Index>(most)};
   }
 
   void take_leading(Lane& lane, Range panel) {

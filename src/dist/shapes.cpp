@@ -39,4 +39,9 @@ double operation_count(Method method, Index rows, Index cols, bool complex) {
   return complex ? 6 * products + 2 * sums : products + sums;
 }
 
+double operation_count(Method method, Index rows, Index cols, bool complex, Index factored) {
+  return operation_count(method, rows, cols, complex) -
+         operation_count(method, rows - factored, cols - factored, complex);
+}
+
 }  // namespace rubato

@@ -99,9 +99,11 @@ std::vector<Index> Sketch::choose(Lane& lane, Range panel) {
   std::vector<Range> slots;  // Of each grid column, in the ballot.
   for (Index end = 0; const Index held : held_by_each(a_.cols, {panel.begin, a_.cols.size}))
     end = slots.emplace_back(Range{end, end + std::min(held, size_)}).end;
+  // The hosts merge the nominees, the order among them, and whether any rank has failed.
   std::vector<Index> news(slots.back().end + panel.size() + 1);
   const std::span<Index> columns = std::span(news).first(slots.back().end);
   const std::span<Index> order = std::span(news).subspan(columns.size(), panel.size());
+  Index& failed = news.back();
 
   if (a_.rows.is_mine(panel.begin)) {
     const std::vector<Index> nominees = nominate(lane, panel.begin);
@@ -119,12 +121,12 @@ std::vector<Index> Sketch::choose(Lane& lane, Range panel) {
     findings_.download(lane, panel.size());
     std::copy_n(findings_.await(team_.scheduler()).as<Index>(), panel.size(), order.begin());
   }
-  news.back() = team_.scheduler().is_computing() ? 0 : 1;
+  failed = team_.scheduler().is_computing() ? 0 : 1;
   team_.council().merge_pivots(panel, news);
 
   std::vector<Index> chosen(panel.size());
   std::iota(chosen.begin(), chosen.end(), panel.begin);
-  if (news.back() == 0)
+  if (failed == 0)
     std::ranges::transform(order, chosen.begin(), [&](Index slot) { return columns[slot]; });
   return chosen;
 }

@@ -60,6 +60,12 @@ def test_flags_that_do_not_go_together_are_refused(arguments, cause):
     rubato(*arguments.split(), "gen:random:9").assert_fails(2, cause)
 
 
+def test_variables_for_one_method_do_not_stop_another():
+    solve("gen:random:9", env={"RUBATO_RANK_TOLERANCE": "1e-8", "RUBATO_PIVOTING": "exact"})
+    _, report = solve("gen:random:9", "--method", "qrcp", env={"RUBATO_PIVOTING": "none"})
+    assert report["pivoting"] == "exact"
+
+
 def test_a_matrix_beyond_the_cap_is_refused_before_any_work():
     run = rubato("solve", "gen:random:2000", "--method", "qrcp", "--host-memory", "16M")
     run.assert_fails(4, "the least that would do")

@@ -132,7 +132,7 @@ TEST_F(RankFaults, OneToNineHasRankTwo) {
       const Matrix<double> x(context, 3, 3);
       factored.solve(distribute<double>(context, a, 1), x);
       EXPECT_EQ(factored.rank(), 2);
-      EXPECT_EQ(factored.log_abs_det(), -HUGE_VAL);
+      EXPECT_LT(factored.log_abs_det(), -30);
       EXPECT_LT(one_norm(6 * gather(x) - expected), 1e-12);
     }
   }
@@ -153,6 +153,17 @@ TEST_F(RankFaults, ASmallColumnCountsUnlessAToleranceSaysOtherwise) {
       EXPECT_EQ(cut.tolerance(), 1e-13);
       EXPECT_EQ(cut.permutation().back(), 4);
     }
+  }
+}
+
+TEST_F(RankFaults, AnInterceptBesideIndicatorsIsDependent) {
+  const Context context = typical_contexts().front();
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Random random(seed);
+    Dense a = tabulate(2000, 11, [](Index, Index j) { return j == 0 ? 1 : 0; });
+    for (Index i = 0; i < a.rows; ++i) a(i, i < 3 ? 10 : random.between(1, 9)) = 1;
+    EXPECT_EQ(
+        qrcp(distribute<double>(context, a, 64), {}, {.pivoting = both_ways[seed % 2]}).rank(), 10);
   }
 }
 

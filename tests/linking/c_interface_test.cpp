@@ -160,7 +160,7 @@ TEST_F(C, FindsTheRankAndTheSolutionOfLeastNorm) {
   const rubato_matrix b = read("gen:random:20x2");
   const rubato_matrix x = read("gen:random:37x2");
   const int64_t leading = 30;
-  rubato_rank_options options{-1, -1, nullptr, 1, 0, 0};
+  rubato_rank_options options{0, 0, nullptr, 1, 0, 0};
   expect_failure(rubato_qrcp(a, &options, &factors), "leading is a null pointer");
   options.leading = &leading;
   SUCCEEDS(rubato_qrcp(read("gen:random:20x37"), &options, &factors));

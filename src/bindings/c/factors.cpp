@@ -29,8 +29,7 @@ void write_report(rubato_factors_state& state, const Factorization<T>& factors,
   const dist::RankSearch& search = factors.state().search;
   const bool has_rank = method == Method::qrcp;
   const Index factored = has_rank ? search.factored : std::min(m, n);
-  const double operations = operation_count(method, m, n, is_complex<T>) -
-                            operation_count(method, m - factored, n - factored, is_complex<T>);
+  const double operations = operation_count(method, m, n, is_complex<T>, factored);
   state.numbers = {{"info", factors.info()},
                    {"m", m},
                    {"n", n},
@@ -124,8 +123,8 @@ QR<T> q_part(const PivotedQR<T>& factors) {
 RankOptions rank_options_from(const rubato_rank_options& options) {
   RankOptions rank{.complete = options.complete != 0,
                    .seed = static_cast<std::uint64_t>(options.seed)};
-  if (!(options.tolerance < 0)) rank.tolerance = options.tolerance;
-  if (options.max_rank >= 0) rank.max_rank = options.max_rank;
+  if (options.tolerance != 0) rank.tolerance = options.tolerance;
+  if (options.max_rank != 0) rank.max_rank = options.max_rank;
   require(options.leading_count >= 0, "the count of leading columns is negative");
   if (options.leading_count > 0)
     rank.leading.assign(given(options.leading, "leading"), options.leading + options.leading_count);

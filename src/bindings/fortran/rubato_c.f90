@@ -53,8 +53,8 @@ module rubato_c
   end type
 
   type, bind(c) :: rubato_rank_options
-    real(c_double) :: tolerance = -1
-    integer(c_int64_t) :: max_rank = -1
+    real(c_double) :: tolerance = 0
+    integer(c_int64_t) :: max_rank = 0
     type(c_ptr) :: leading = c_null_ptr
     integer(c_int64_t) :: leading_count = 0
     integer(c_int) :: complete = 0

@@ -57,14 +57,6 @@ class Peer {
   Factories factories_;
 };
 
-/// The one of BLAS's four variants that belongs to T.
-template <Scalar T, class Variant>
-constexpr Variant by_type(Variant s, Variant d, Variant c, Variant z) {
-  constexpr bool single = std::same_as<Real<T>, float>;
-  if constexpr (is_complex<T>) return single ? c : z;
-  return single ? s : d;
-}
-
 /// The generated matrices are far from singular, so any other `info` is the peer's failure.
 inline void require_success(const std::string& routine, int info) {
   if (info != 0) throw NumericalError(routine + " returned info = " + std::to_string(info));

@@ -116,9 +116,9 @@ std::string routine_rows(const std::vector<Result>& results, const Result& gemm)
       text += fmt::format("  {} used {:.0f} J, or {:.3g} GFLOP/J\n", result.library, *joules,
                           result.problem.operations.value_or(0) / 1e9 / *joules);
     }
-    if (result.plan && is_of_columns(result.plan->pivoting.value_or(Pivoting::none)))
-      text += fmt::format("  {}'s pivoting: {}\n", result.library,
-                          to_string(result.plan->pivoting.value_or(Pivoting::none)));
+    const std::optional<Pivoting> pivoting = result.plan ? result.plan->pivoting : std::nullopt;
+    if (pivoting && is_of_columns(*pivoting))
+      text += fmt::format("  {}'s pivoting: {}\n", result.library, to_string(*pivoting));
     if (!result.power.empty()) text += power_note(result);
     if (result.search.size() > 1) text += search_note(result);
     if (result.trace) text += step_table(result, *result.trace);

@@ -19,8 +19,7 @@ void add_method_flag(CLI::App& command, std::optional<Method>& method) {
       .add_option_function<std::string>(
           "--method", [&method, methods](const std::string& name) { method = methods.at(name); },
           "auto: Cholesky if A is Hermitian, LU if that fails or it is not, QR if it is not "
-          "square. "
-          "qrcp finds the rank, and the solution of least norm")
+          "square. qrcp finds the rank, and the solution of least norm")
       ->check(CLI::IsMember(methods).description(""))
       ->type_name("auto|cholesky|lu|qr|qrcp");
 }

@@ -132,7 +132,7 @@ class ExactPivoting : public Stages {
   std::vector<Index> hear_pivots(Lane& lane, Range block) {
     enum { failed, taken, significant, first_place };
     std::vector<Index> news(first_place + block.size());
-    const bool speaks = a_.rows.is_mine(block.begin) && a_.cols.is_mine(block.begin);
+    const bool speaks = a_.holds_diagonal(block.begin);
     chosen_.download(lane, block.size());
     scalars_.download(lane, 2 * block.size());
     const Block scalars = scalars_.await(team_.scheduler()).shaped(2, block.size()).t();

@@ -52,7 +52,7 @@ class RandomizedPivoting : public Stages {
     std::iota(places.begin(), places.end(), panel.begin);
     enum { significant, least, most, fields };
     std::array<Index, fields> news{};
-    if (a_.rows.is_mine(panel.begin) && a_.cols.is_mine(panel.begin)) {
+    if (a_.holds_diagonal(panel.begin)) {
       const Block diagonal = diagonal_.await(team_.scheduler()).row_range(0, panel.size());
       news[significant] = order_.count_significant(places, diagonal);
       std::tie(news[least], news[most]) = bits_of_extremes(diagonal);

@@ -115,7 +115,7 @@ std::vector<Index> Sketch::choose(Lane& lane, Range panel) {
     lane.gather_rows(rows_, nominees_.range({0, own.size()}), ballot_.col_range(own).t());
     gather_ballot(lane, slots, a_.cols.owner(panel.begin));
   }
-  if (a_.rows.is_mine(panel.begin) && a_.cols.is_mine(panel.begin)) {
+  if (a_.holds_diagonal(panel.begin)) {
     solver_.run(lane, local::OrderColumns{ballot_.col_range(0, std::ssize(columns)),
                                           findings_.on_device().row_range(0, panel.size())});
     findings_.download(lane, panel.size());

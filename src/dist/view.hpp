@@ -86,6 +86,7 @@ struct View {
   Type type() const { return local.type; }
   Range rows_from(Index begin) const { return {begin, rows.size}; }
   Range all_cols() const { return {0, cols.size}; }
+  bool holds_diagonal(Index i) const { return rows.is_mine(i) && cols.is_mine(i); }
 
   /// Where in `local` this rank's columns from `column` on begin.
   Index local_column(Index column) const {

@@ -5,6 +5,7 @@
 
 #include "bench/peer.hpp"
 #include "bench/peers/cuda_libraries.hpp"
+#include "local/block.hpp"
 
 namespace rubato::bench {
 
@@ -94,7 +95,8 @@ class Cusolver : public Contender<T> {
   }
 
  private:
-  static constexpr cudaDataType type = by_type<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+  static constexpr cudaDataType type =
+      local::pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
   void potrf(const OnDevice<T>& a, Index n, Uplo uplo, Stopwatch& watch) {
     const auto fill = uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;

@@ -18,7 +18,7 @@ class Lapack : public Contender<T> {
   explicit Lapack(const Context& ours) : threads_(threads_of_this_rank(ours)) {}
 
   Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
-    const auto potrf = by_type<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_);
+    const auto potrf = local::pick<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_);
     const BlasThreads threads(threads_);
     int info = 0;
     watch.start();
@@ -29,7 +29,7 @@ class Lapack : public Contender<T> {
   }
 
   LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
-    const auto getrf = by_type<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
+    const auto getrf = local::pick<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
     const BlasThreads threads(threads_);
     std::vector<int> pivots(a.cols());
     int info = 0;
@@ -45,9 +45,9 @@ class Lapack : public Contender<T> {
     std::vector<T> tau(a.cols());
     int info = 0;
     const auto geqrf = [&](T* work, int work_size) {
-      by_type<T>(sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_)(narrow(a.rows()), narrow(a.cols()), a.data(),
-                                                     narrow(a.ld()), tau.data(), work, work_size,
-                                                     info);
+      local::pick<T>(sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_)(narrow(a.rows()), narrow(a.cols()),
+                                                         a.data(), narrow(a.ld()), tau.data(), work,
+                                                         work_size, info);
     };
     T size{};
     geqrf(&size, -1);
@@ -89,7 +89,7 @@ class Lapack : public Contender<T> {
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
-    const auto multiply = by_type<T>(sgemm_, dgemm_, cgemm_, zgemm_);
+    const auto multiply = local::pick<T>(sgemm_, dgemm_, cgemm_, zgemm_);
     const BlasThreads threads(threads_);
     const T one(1);
     const T zero(0);

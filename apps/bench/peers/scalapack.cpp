@@ -106,7 +106,7 @@ class Scalapack : public Contender<T> {
   explicit Scalapack(const Context& ours) : threads_(threads_of_this_rank(ours)) {}
 
   Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
-    const auto potrf = by_type<T>(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_);
+    const auto potrf = local::pick<T>(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_);
     const BlasThreads threads(threads_);
     const BlacsGrid grid(a.context().grid());
     const Descriptor descriptor = grid.describe(a);
@@ -119,7 +119,7 @@ class Scalapack : public Contender<T> {
   }
 
   LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
-    const auto getrf = by_type<T>(psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_);
+    const auto getrf = local::pick<T>(psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_);
     const BlasThreads threads(threads_);
     const BlacsGrid grid(a.context().grid());
     const Descriptor descriptor = grid.describe(a);
@@ -139,9 +139,9 @@ class Scalapack : public Contender<T> {
     std::vector<T> tau(a.local_cols() + 1);
     int info = 0;
     const auto geqrf = [&](T* work, int work_size) {
-      by_type<T>(psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_)(narrow(a.rows()), narrow(a.cols()),
-                                                         a.data(), 1, 1, descriptor, tau.data(),
-                                                         work, work_size, info);
+      local::pick<T>(psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_)(narrow(a.rows()), narrow(a.cols()),
+                                                             a.data(), 1, 1, descriptor, tau.data(),
+                                                             work, work_size, info);
     };
     T size{};
     geqrf(&size, -1);
@@ -181,7 +181,7 @@ class Scalapack : public Contender<T> {
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
-    const auto multiply = by_type<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_);
+    const auto multiply = local::pick<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_);
     const BlasThreads threads(threads_);
     const BlacsGrid grid(a.context().grid());
     const T one(1);

@@ -6,6 +6,7 @@
 #include <array>
 #include <numeric>
 
+#include "local/column_arithmetic.hpp"
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::local::cpu {
@@ -16,12 +17,6 @@ namespace small {
 inline constexpr Index most_columns = 4;
 inline constexpr Index most_products = 32 * 32 * 32;
 
-template <Scalar T>
-T conjugate(T value) {
-  if constexpr (is_complex<T>) return std::conj(value);
-  return value;
-}
-
 /// With several running sums, so that the additions do not wait for each other.
 template <Scalar T>
 T dot(const T* x, const T* y, Index count) {
@@ -29,9 +24,9 @@ T dot(const T* x, const T* y, Index count) {
   std::array<T, ways> sums{};
   Index i = 0;
   for (; i + ways <= count; i += ways) {
-    for (Index k = 0; k < ways; ++k) sums[k] += conjugate(x[i + k]) * y[i + k];
+    for (Index k = 0; k < ways; ++k) sums[k] += conjugated(x[i + k]) * y[i + k];
   }
-  for (; i < count; ++i) sums[0] += conjugate(x[i]) * y[i];
+  for (; i < count; ++i) sums[0] += conjugated(x[i]) * y[i];
   return std::accumulate(sums.begin(), sums.end(), T(0));
 }
 

@@ -3,14 +3,13 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "dist/communicator.hpp"
 #include "local/block.hpp"
 
 namespace rubato::dist {
 
-/// MPI's shared windows are not used, since ranks hang in them when one cannot get the memory.
+/// Not an MPI window: freeing one is collective, and a rank that unwinds must not wait for others.
 class NodeBuffers {
  public:
   /// Collective: so many bytes for each of the owners, or none if any rank cannot map them.

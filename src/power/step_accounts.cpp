@@ -8,7 +8,7 @@ namespace {
 
 using Intervals = std::vector<Interval>;
 
-/// Of a GPU, beside an update. An H100's panels take a fifth (QR) to a half (Cholesky).
+/// Of a GPU, beside an update. An H200's panels take a fifth (QR) to a half (Cholesky).
 constexpr double share_of_panel = 1.0 / 3;
 
 void append(Intervals& all, const Intervals& more) {

@@ -136,7 +136,8 @@ rubato_status rubato_gemm(int op_a, int op_b, const void* alpha, rubato_matrix a
                           const void* beta, rubato_matrix c);
 
 /* Factorizations, in place and in LAPACK's storage. With RUBATO_NUMERICAL_ERROR they still give a
- * handle, whose report has LAPACK's "info". */
+ * handle, whose report has LAPACK's "info". With the option "precision" set to "mixed", Cholesky
+ * and LU leave A as it is until they fall back, and the report has "iterations" and "fell_back". */
 
 rubato_status rubato_cholesky(rubato_matrix a, int uplo, rubato_factors* factors);
 rubato_status rubato_lu(rubato_matrix a, rubato_factors* factors);

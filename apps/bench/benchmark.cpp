@@ -20,14 +20,15 @@ namespace rubato::bench {
 
 namespace {
 
-// Three peers are Rubato itself: without caps and with the matrix in the back end's memory, with a
-// trace being kept, and with the frequency coordinator looking on.
+// Four peers are Rubato itself: without caps and with the matrix in the back end's memory, in full
+// precision, with a trace being kept, and with the frequency coordinator looking on.
 constexpr std::string_view in_core = "in-core";
+constexpr std::string_view full = "full";
 constexpr std::string_view traced = "traced";
 constexpr std::string_view observed = "observed";
 
 bool is_ourselves(const std::string& peer) {
-  return peer == in_core || peer == traced || peer == observed;
+  return peer == in_core || peer == full || peer == traced || peer == observed;
 }
 
 Options without_caps(Options options) {
@@ -128,10 +129,12 @@ class Benchmark {
     } else if (request_.peer == traced) {
       ourselves = Ours<T>({.observers = {&trace.emplace(context_)}});
       entrants.push_back(enter(theirs, routine, ourselves, operands));
-    } else if (request_.peer == observed) {
-      ourselves = Ours<T>({.power = PowerMode::observe});
+    } else if (request_.peer == observed || request_.peer == full) {
+      ourselves = Ours<T>(request_.peer == full ? FactorOptions{.precision = Precision::full}
+                                                : FactorOptions{.power = PowerMode::observe});
       entrants.push_back(enter(theirs, routine, ourselves, operands));
     } else if (has_rival) {
+      if (routine.refines) theirs.routes = take_best_route(routine, operands);
       if (peer_->kind() == PeerKind::distributed) theirs.search = search(routine, m, n);
       if (peer_->kind() != PeerKind::one_gpu) {
         const Candidate whole{.grid = {1, 1}, .block = context_.layout(m, n).col_block};
@@ -144,6 +147,7 @@ class Benchmark {
     for (std::size_t i = 0; i < ours.size(); ++i) {
       results[i].plan = ours[i].plan();
       results[i].power = ours[i].power();
+      results[i].refinement = ours[i].refinement();
       results[i].peer_samples = theirs.samples;
       if (!routine.sweeps) continue;
       results[i].workspace = ours[i].workspace();
@@ -177,6 +181,33 @@ class Benchmark {
       Operands<T> operands = for_host_peer(routine, m, n, candidate);
       return routine.run(*rival_, operands, request_).seconds;
     });
+  }
+
+  // The fastest that passes comes first. A route's first run loads its kernels.
+  std::vector<Route> take_best_route(const Routine<T>& routine, Operands<T>& operands) const {
+    const std::vector<std::string> offered = rival_->routes();
+    std::vector<Route> routes;
+    for (const std::string& name : request_.peer_routes.empty() ? offered : request_.peer_routes) {
+      require(std::ranges::count(offered, name) > 0, request_.peer, " has no route ", name);
+      routes.push_back({name});
+    }
+    for (Route& route : routes) {
+      rival_->take_route(route.name);
+      try {
+        for (int run = 0; run < 2 && routes.size() > 1; ++run)
+          route.sample = routine.run(*rival_, operands, request_);
+      } catch (const OutOfMemory&) {
+        route.sample.reset();
+      }
+    }
+    const Index n = operands.work().cols();
+    std::ranges::stable_sort(
+        routes, {}, [limit = routine.problem(n, n).residual_limit](const Route& route) {
+          const bool passes = route.sample && route.sample->residual.value_or(NAN) <= limit;
+          return passes ? route.sample->seconds : HUGE_VAL;
+        });
+    if (!routes.empty()) rival_->take_route(routes.front().name);
+    return routes;
   }
 
   std::string matrix_for(const Routine<T>& routine, Index m, Index n) const {
@@ -218,7 +249,13 @@ class Benchmark {
 void check_flags(const Request& request) {
   if (!request.inner_blocks.empty()) throw InvalidArgument("only geqrt takes --inner");
   for (const std::string& name : request.routines) {
-    if (!Routine<double>::named(name).takes_tall && request.rows) {
+    const Routine<double>& routine = Routine<double>::named(name);
+    const bool is_double =
+        request.type == ScalarType::float64 || request.type == ScalarType::complex128;
+    require(is_double || !routine.refines, name, " is for --type d and z");
+    require(routine.refines || request.options.precision != Precision::mixed, name,
+            " does not time the refinement that --precision mixed needs; the routine mixed does");
+    if (!routine.takes_tall && request.rows) {
       throw InvalidArgument(fmt::format("{} is timed on square matrices, so it takes no -m", name));
     }
   }

@@ -18,6 +18,16 @@ class Contender {
   virtual QR<T> qr(const Matrix<T>& a, Stopwatch& watch) = 0;
   virtual PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) = 0;
 
+  /// Factors and solves, both within the time. A may be overwritten.
+  virtual void solve(Method /*method*/, const Matrix<T>& /*a*/, const Matrix<T>& /*b*/,
+                     const Matrix<T>& /*x*/, Stopwatch& /*watch*/) {
+    throw InvalidArgument("the mixed routines take --peer cusolver or full");
+  }
+
+  /// The ways to do that, where a library has several.
+  virtual std::vector<std::string> routes() const { return {}; }
+  virtual void take_route(const std::string& /*route*/) {}
+
   /// C = A B
   virtual void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
                     Stopwatch& watch) = 0;

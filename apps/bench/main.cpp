@@ -27,20 +27,26 @@ void add_choice(CLI::App& cli, const std::string& flag, Target& target,
 
 void add_peer_flags(CLI::App& cli, Request& request) {
   CLI::Option* peer = cli.add_option("--peer", request.peer, "The library to time beside Rubato")
-                          ->type_name("cusolver|scalapack|lapack|in-core|traced|observed");
+                          ->type_name("cusolver|scalapack|lapack|in-core|full|traced|observed");
   app::add_grids(cli, "--peer-grids", request.peer_grids,
                  "ScaLAPACK's grids to search (default: all)")
       ->needs(peer);
   add_sizes(cli, "--peer-blocks", request.peer_blocks, "ScaLAPACK's blocks to search")
       ->capture_default_str()
       ->needs(peer);
+  cli.add_option("--peer-routes", request.peer_routes,
+                 "cuSOLVER's ways to try for mixed: direct, fp32, tf32, fp16 (default: all)")
+      ->delimiter(',')
+      ->type_name("NAME,...")
+      ->needs(peer);
 }
 
 void add_flags(CLI::App& cli, Request& request) {
-  cli.add_option(
-         "routine", request.routines,
-         "Any of cholesky, lu, qr, qrcp, solve and gemm; or one kernel: swap, geqrt or panel; or "
-         "calibrate, which writes a machine file for rubato-sim")
+  cli.add_option("routine", request.routines,
+                 "Any of cholesky, lu, qr, qrcp, solve, substitute, gemm, and mixed, which is "
+                 "mixed-random, "
+                 "mixed-spd and mixed-kernel; or one kernel: swap, geqrt or panel; or "
+                 "calibrate, which writes a machine file for rubato-sim")
       ->delimiter(',')
       ->type_name("NAME,...")
       ->required();
@@ -92,6 +98,10 @@ int main(int argc, char** argv) {
       request.options.grid = suggest_grid(app::world_size(), *request.rows, request.sizes.front());
     }
     if (bench::names_a_kernel(request)) return bench::run_kernel_benchmark(request);
+    if (const auto all = std::ranges::find(request.routines, "mixed");
+        all != request.routines.end())
+      request.routines.insert(request.routines.erase(all),
+                              {"mixed-random", "mixed-spd", "mixed-kernel"});
     bench::run_benchmark(request);
   });
 }

@@ -18,6 +18,7 @@ class Ours : public Contender<T> {
   /// Of the latest factorization.
   const std::optional<Plan>& plan() const { return plan_; }
   const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
+  const std::optional<Refinement>& refinement() const { return refinement_; }
   /// Of all but the first, which warms up.
   std::vector<PowerReport> power() const {
     return {power_.begin() + (power_.empty() ? 0 : 1), power_.end()};
@@ -37,6 +38,24 @@ class Ours : public Contender<T> {
 
   PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
     return timed(a, watch, [&] { return rubato::qrcp(a, {.complete = true}, options_); });
+  }
+
+  /// In mixed precision, unless the options say otherwise.
+  void solve(Method method, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
+             Stopwatch& watch) override {
+    FactorOptions options = options_;
+    options.precision = options.precision.value_or(Precision::mixed);
+    if (rubato::plan(method, a, options).precision != options.precision)
+      throw OutOfMemory("there is no room for factors in single precision");
+    const auto solved = [&](const auto& factors) {
+      copy(b, x);
+      factors.solve(x);
+      refinement_ = factors.refinement();
+      return factors;
+    };
+    if (method == Method::lu) timed(a, watch, [&] { return solved(rubato::lu(a, options)); });
+    if (method == Method::cholesky)
+      timed(a, watch, [&] { return solved(rubato::cholesky(a, Uplo::lower, options)); });
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
@@ -62,6 +81,7 @@ class Ours : public Contender<T> {
   FactorOptions options_;
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
+  std::optional<Refinement> refinement_;
   std::vector<PowerReport> power_;
 };
 

@@ -27,6 +27,7 @@ struct Request {
   std::string peer;
   std::vector<GridShape> peer_grids;  ///< Empty: every grid of the ranks.
   std::vector<Index> peer_blocks{64, 96, 128, 192, 256, 384};
+  std::vector<std::string> peer_routes;  ///< Empty: all that it has.
 
   std::string json;
   Options options;

@@ -52,6 +52,12 @@ struct Trace {
   double overlapped_seconds() const;
 };
 
+/// A trial of one of a peer's ways to solve. There is no sample if it could not run.
+struct Route {
+  std::string name;
+  std::optional<Sample> sample{};
+};
+
 struct Result {
   Problem problem;
   std::string library;
@@ -63,6 +69,8 @@ struct Result {
   std::optional<Trace> trace{};             ///< Of one more run, if it was asked for.
   std::optional<double> lu_seconds{};       ///< Of the LU that this is a part or a sequel of.
   std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.
+  std::vector<Route> routes{};              ///< Likewise.
+  std::optional<Refinement> refinement{};   ///< Of Rubato's last solve in mixed precision.
 
   /// What the contender worked in, if it has them.
   std::optional<GridShape> grid() const;

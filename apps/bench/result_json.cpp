@@ -81,6 +81,9 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"residual_limit", problem.residual_limit},
           {"passed", result.passed()},
           {"search", as_json(result.search)},
+          {"route", result.routes.empty() ? Json() : Json(result.routes.front().name)},
+          {"iterations", result.refinement ? Json(result.refinement->iterations) : Json()},
+          {"fell_back", result.refinement ? Json(result.refinement->fell_back) : Json()},
           {"steps", result.trace ? as_json(result.trace->steps) : Json()},
           {"overlap", result.trace ? overlap_of(*result.trace) : Json()}};
 }

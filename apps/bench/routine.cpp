@@ -81,6 +81,26 @@ double call_qrcp(Contender<T>& contender, const Operands<T>& operands, const Req
   return solve_error(operands.master(), contender.qrcp(operands.work(), watch));
 }
 
+template <Scalar T, Method method>
+double call_mixed(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+                  Stopwatch& watch) {
+  const Matrix<T>& a = operands.master();
+  const Matrix<T> b = product(a, probe_vector(a)).clone(operands.work().memory());
+  const Matrix<T> x(a.context(), a.cols(), 1, b.memory());
+  contender.solve(method, operands.work(), b, x, watch);
+  return app::measure_accuracy(a, b, x).backward_error;
+}
+
+template <Scalar T, Method method>
+constexpr Routine<T> mixed(std::string_view name, std::string (*matrix)(Index, Index)) {
+  return {.name = name,
+          .sweeps = true,
+          .refines = true,
+          .matrix = matrix,
+          .operations = factor_operations<T, method>,
+          .call = call_mixed<T, method>};
+}
+
 // Any solution proves that |inv(A)| is at least |x| / |b|, and an estimate that searches for the
 // worst b should not fall far short of that.
 template <Scalar T>
@@ -90,7 +110,7 @@ bool is_plausible_rcond(double rcond, const Matrix<T>& a, const Matrix<T>& b, co
   return rcond > 0 && rcond <= slack * bound;
 }
 
-template <Scalar T>
+template <Scalar T, bool estimates>
 double call_solve(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
                   Stopwatch& watch) {
   const Matrix<T>& a = operands.master();
@@ -100,9 +120,10 @@ double call_solve(Contender<T>& contender, const Operands<T>& operands, const Re
   const Matrix<T> x = b.clone(operands.work().memory());
   watch.start();
   factors.solve(x);
-  const double rcond = factors.rcond();
+  const double rcond = estimates ? factors.rcond() : 0;
   watch.stop();
-  if (!is_plausible_rcond(rcond, a, b, x)) return std::numeric_limits<double>::infinity();
+  if (estimates && !is_plausible_rcond(rcond, a, b, x))
+    return std::numeric_limits<double>::infinity();
   return app::measure_accuracy(a, b, x).backward_error;
 }
 
@@ -142,11 +163,20 @@ constexpr Routine<T> routines[] = {
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::qrcp>,
      .call = call_qrcp<T>},
+    mixed<T, Method::lu>("mixed-random", random_matrix),
+    mixed<T, Method::cholesky>("mixed-spd", definite_matrix),
+    mixed<T, Method::cholesky>("mixed-kernel", kernel_matrix),
     {.name = "solve",
      .follows_lu = true,
      .matrix = random_matrix,
      .operations = solve_operations<T>,
-     .call = call_solve<T>},
+     .call = call_solve<T, true>},
+    {.name = "substitute",
+     .follows_lu = true,
+     .reads_once = true,
+     .matrix = random_matrix,
+     .operations = solve_operations<T>,
+     .call = call_solve<T, false>},
     {.name = "gemm",
      .takes_tall = true,
      .matrix = random_matrix,
@@ -158,8 +188,10 @@ constexpr Routine<T> routines[] = {
 
 template <Scalar T>
 Problem Routine<T>::problem(Index m, Index n) const {
-  return {std::string(name), m, n, operations(m, n),
-          residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon())};
+  Problem problem{std::string(name), m, n, operations(m, n),
+                  residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon())};
+  if (reads_once) problem.bytes_moved = double(m) * double(n) * sizeof(T);
+  return problem;
 }
 
 template <Scalar T>

@@ -15,8 +15,10 @@ template <Scalar T>
 struct Routine {
   std::string_view name;
   bool takes_tall = false;
-  bool sweeps = false;      ///< Whether it has a block size and steps.
+  bool sweeps = false;   ///< Whether it has a block size and steps.
+  bool refines = false;  ///< Whether it factors and solves, which Rubato does in mixed precision.
   bool follows_lu = false;  ///< Whether it times Rubato's use of LU factors, which no peer joins.
+  bool reads_once = false;  ///< Whether reading the matrix once is all that it must do.
   std::string (*matrix)(Index m, Index n);
   double (*operations)(Index m, Index n);
 

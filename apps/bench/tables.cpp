@@ -13,7 +13,7 @@ std::string text_of(const Spread& spread) {
 }
 
 constexpr std::string_view routine_format =
-    "{:<8} {:>7} {:>7}  {:<9} {:>5} {:>5} {:>10} {:>6} {:>9} {:>7} {:>9} {:>8}  {}\n";
+    "{:<12} {:>7} {:>7}  {:<9} {:>5} {:>5} {:>10} {:>6} {:>9} {:>7} {:>9} {:>8}  {}\n";
 constexpr std::string_view form_format =
     "{:<8} {:>7} {:>7} {:>5}  {:<7} {:>10} {:>6} {:>9} {:>8} {:>13}  {}\n";
 constexpr std::string_view swap_format = "{:<28} {:>7} {:>5} {:>10}{}  {}\n";
@@ -61,6 +61,17 @@ std::string search_note(const Result& result) {
   const Candidate& best = result.search.front();
   return fmt::format("  {} was fastest on {} in blocks of {}, out of {} candidates\n",
                      result.library, to_string(best.grid), best.block, result.search.size());
+}
+
+std::string route_note(const Result& result) {
+  std::string text = fmt::format("  {}'s route: {}\n", result.library, result.routes.front().name);
+  for (const auto& [name, sample] : result.routes) {
+    if (result.routes.size() == 1) break;
+    text += sample ? fmt::format("    {} took {:.3f} s, with a residual of {}\n", name,
+                                 sample->seconds, cell("{:.1e}", sample->residual))
+                   : fmt::format("    {} had no room\n", name);
+  }
+  return text;
 }
 
 std::string step_table(const Result& result, const Trace& trace) {
@@ -119,6 +130,13 @@ std::string routine_rows(const std::vector<Result>& results, const Result& gemm)
     const std::optional<Pivoting> pivoting = result.plan ? result.plan->pivoting : std::nullopt;
     if (pivoting && is_of_columns(*pivoting))
       text += fmt::format("  {}'s pivoting: {}\n", result.library, to_string(*pivoting));
+    if (const auto& refinement = result.refinement) {
+      text += fmt::format("  {}'s iterations: {}{}\n", result.library, refinement->iterations,
+                          refinement->fell_back ? ", and then it fell back" : "");
+    }
+    if (const auto rate = result.gigabytes_per_second())
+      text += fmt::format("  {} read the factors at {:.0f} GB/s\n", result.library, *rate);
+    if (!result.routes.empty()) text += route_note(result);
     if (!result.power.empty()) text += power_note(result);
     if (result.search.size() > 1) text += search_note(result);
     if (result.trace) text += step_table(result, *result.trace);

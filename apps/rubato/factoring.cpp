@@ -74,6 +74,7 @@ AnyFactorization<T> factor_as_reported(const Request& request, const Matrix<T>& 
   report.time_spent = gather(account.spent());
   report.plan = factors->plan();
   report.info = factors->info();
+  report.refinement = factors->refinement();
   report.bytes_moved = report.plan.out_of_core ? factors->bytes_moved() : 0;
   report.resumed_from_column = factors->resumed_from_column();
   const auto [least, most] = std::minmax(report.m, report.n);

@@ -122,6 +122,8 @@ Room find_room(const Context& context, const Job& job) {
                                   error.what(), job.b.cols));
   }
   if (!checks || room.forecast.memory == Memory::scratch) return room;
+  // A stays as it is, unless that falls back.
+  if (room.forecast.plan.precision == Precision::mixed) return room;
 
   problem.other_host_bytes += share_bytes(context, job.type, room.forecast.layout);
   try {

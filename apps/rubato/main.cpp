@@ -101,6 +101,12 @@ void check_rank_flags(const CLI::App& command, const Request& request) {
     throw InvalidArgument("--method qrcp writes neither factors nor checkpoints");
 }
 
+void check_precision_flag(const CLI::App& command, const Request& request) {
+  if (command.count("--precision") == 0 || request.options.precision != Precision::mixed) return;
+  if (request.goal == Goal::factors || !request.factors.empty())
+    throw InvalidArgument("--precision mixed needs A itself to solve with, and so no factor file");
+}
+
 // With --factors, the first matrix that is named is B.
 Request with_operands_sorted(Request request) {
   if (request.goal == Goal::factors && request.output.empty() && !request.dry_run) {
@@ -139,6 +145,8 @@ int main(int argc, char** argv) {
   return run_program(argc, argv, cli, [&] {
     check_rank_flags(solve, to_solve);
     check_rank_flags(factor, to_factor);
+    check_precision_flag(solve, to_solve);
+    check_precision_flag(factor, to_factor);
     if (solve.parsed()) return run_solve(with_operands_sorted(to_solve));
     if (factor.parsed()) return run_solve(with_operands_sorted(to_factor));
     if (info.parsed()) return run_info(info_options);

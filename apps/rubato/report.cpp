@@ -115,6 +115,7 @@ Json to_json(const Report& report) {
             {"backend", to_string(report.plan.backend)},
             {"transport", to_string(report.plan.transport)},
             {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
+            {"precision", to_string(report.refinement ? Precision::mixed : report.plan.precision)},
             {"info", or_null(report.info)},
             {"rank", or_null(report.rank)},
             {"rank_tolerance", or_null(report.rank_tolerance)},
@@ -128,6 +129,8 @@ Json to_json(const Report& report) {
             {"backward_error", or_null(report.backward_error)}};
   if (report.m > report.rank.value_or(report.n))
     json["residual_norm"] = or_null(report.residual_norm);
+  json["iterations"] = report.refinement ? Json(report.refinement->iterations) : Json();
+  json["fell_back"] = report.refinement ? Json(report.refinement->fell_back) : Json();
   json["rcond"] = or_null(report.rcond);
   json["log_abs_det"] = or_null(report.log_abs_det);
   json["out_of_core"] = {{"slabs", report.plan.slabs},
@@ -160,7 +163,13 @@ std::string summary(const Report& report, const Job& job) {
                          to_string(report.plan.grid), report.plan.block,
                          to_string(report.plan.transport)));
   if (report.plan.out_of_core) line("out of core", slabs(report));
+  if (const auto& refinement = report.refinement) {
+    line("precision",
+         fmt::format("mixed, {}{}", refinement->fell_back ? "fell back to full after " : "",
+                     counted(refinement->iterations, "iteration")));
+  }
   if (request.dry_run) {
+    if (report.plan.precision == Precision::mixed) line("precision", "mixed");
     line("needs per rank", needs(report.needs));
     return text;
   }

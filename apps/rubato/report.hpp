@@ -7,6 +7,7 @@
 
 #include "common/json_output.hpp"
 #include "job.hpp"
+#include "rubato/factorization.hpp"
 #include "rubato/power.hpp"
 #include "rubato/trace.hpp"
 
@@ -32,6 +33,7 @@ struct Report {
   std::optional<Index> info;
   std::optional<Index> rank;
   std::optional<double> rank_tolerance;
+  std::optional<Refinement> refinement;
   std::optional<Index> bytes_moved;
   std::optional<Index> resumed_from_column;
   Seconds seconds;

@@ -57,7 +57,10 @@ void check_outputs(const Request& request) {
   check_json_target(request.json);
 }
 
-Options with_defaults(Options options, const MatrixInfo& a) {
+Options with_defaults(const Request& request, const MatrixInfo& a) {
+  Options options = request.options;
+  const bool has_factor_file = request.goal == Goal::factors || !request.factors.empty();
+  if (has_factor_file) options.precision = Precision::full;
   if (!options.power) options.power = PowerMode::observe;
   if (!options.grid) {
     options.grid = suggest_grid(world_size(), a.rows, a.cols);
@@ -76,7 +79,7 @@ void run_solve(const Request& request) {
   const Stopwatch total;
   check_outputs(request);
   const Job job = describe_job(request);
-  const Context context(MPI_COMM_WORLD, with_defaults(request.options, job.a));
+  const Context context(MPI_COMM_WORLD, with_defaults(request, job.a));
   const Room room = find_room(context, job);
 
   std::optional<Checkpoint> checkpoint;

@@ -95,11 +95,30 @@ class Solver {
     report_.seconds.read = reading_.seconds();
     const Matrix<T> x(a_.context(), a_.cols(), b.cols());
     const Original<T> original(request_.a, a_, room_.has_spare_for_copy);
-    // The factors' memory is free again afterwards.
-    solve(factor(request_, a_, original, options_, report_), b, x);
+    bool is_intact = factor_and_solve(request_, original, b, x);
+    if (!request_.method && report_.method == Method::cholesky && report_.info != 0) {
+      // Only the refinement has shown that A is not positive definite.
+      Request by_lu = request_;
+      by_lu.method = Method::lu;
+      report_.failure.reset();
+      original.restore();
+      is_intact = factor_and_solve(by_lu, original, b, x);
+    }
     if (report_.failure) return;
-    if (request_.check) check(original.get(), b, x);
+    if (request_.check) check(is_intact ? a_ : original.get(), b, x);
     write([&] { write_matrix(request_.output, x, job_.b.shape); });
+  }
+
+  /// Says whether A is as it was. The factors' memory is free again afterwards.
+  bool factor_and_solve(const Request& request, const Original<T>& original, const Matrix<T>& b,
+                        const Matrix<T>& x) {
+    const auto factors = factor(request, a_, original, options_, report_);
+    solve(factors, b, x);
+    return is_low(factors);
+  }
+
+  static bool is_low(const AnyFactorization<T>& factors) {
+    return factors->plan().precision == Precision::mixed;
   }
 
   void write_factors() {
@@ -134,7 +153,17 @@ class Solver {
   void solve(const AnyFactorization<T>& factors, const Matrix<T>& b, const Matrix<T>& x) {
     if (!are_usable(factors)) return;
     const Stopwatch stopwatch;
-    factors.solve(b, x);
+    try {
+      factors.solve(b, x);
+    } catch (const NumericalError&) {
+      if (factors->ok()) throw;
+    }
+    // In mixed precision, the solve may have factored anew.
+    report_.plan = factors->plan();
+    report_.info = factors->info();
+    report_.refinement = factors->refinement();
+    if (report_.refinement && report_.refinement->fell_back) report_.gflops.reset();
+    if (!are_usable(factors)) return;
     report_.seconds.solve = stopwatch.seconds();
     if (!is_finite(x)) fail("the solution overflows; the matrix is singular or badly scaled");
     examine(factors);
@@ -147,7 +176,8 @@ class Solver {
 
   // The comparisons here and in `check` are written so that NaN draws the warning.
   void examine(const AnyFactorization<T>& factors) {
-    if (report_.m == report_.n && !is_at_max_rank()) report_.log_abs_det = factors->log_abs_det();
+    if (report_.m == report_.n && !is_at_max_rank() && !is_low(factors))
+      report_.log_abs_det = factors->log_abs_det();
     heed_signals(factors);
     if (request_.check && factors->can_estimate_rcond()) report_.rcond = factors->rcond();
     heed_signals(factors);

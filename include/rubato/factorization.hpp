@@ -14,8 +14,17 @@ namespace dist {
 struct Factors;
 }
 
+/// What mixed precision has come to.
+struct Refinement {
+  Index iterations = 0;    ///< Of the latest solve, in the column that took most.
+  bool fell_back = false;  ///< Whether A has been factored in full precision after all.
+};
+
 /// A handle to factors that lie in the caller's matrix, which must stay unchanged while the handle
 /// is in use. Where the plan has a copy, the handle keeps it for later solves.
+///
+/// In mixed precision the matrix still holds A. The first call that needs more than the handle's
+/// low factors overwrites it with full ones, and may find that `info()` is not 0 after all.
 template <Scalar T>
 class Factorization {
  public:
@@ -32,6 +41,8 @@ class Factorization {
   Index bytes_moved() const;
   /// Unset if `power` was off.
   const std::optional<PowerReport>& power() const;
+  /// Unset unless mixed precision was tried.
+  const std::optional<Refinement>& refinement() const;
 
   /// An estimate of 1 / (|A| |inv(A)|) in the 1-norm, with R for A after QR; 0 unless `ok()`.
   /// Collective. Cholesky and LU factors taken `from_factors` need A's 1-norm passed in.
@@ -40,7 +51,8 @@ class Factorization {
   /// Whether `rcond` needs no norm passed in.
   bool can_estimate_rcond() const;
 
-  /// log |det A| of a square matrix; minus infinity if it is singular. Collective.
+  /// log |det A| of a square matrix; minus infinity if it is singular. Collective. It takes
+  /// factors in full precision.
   double log_abs_det() const;
 
   /// The library's own state. Not part of the interface.

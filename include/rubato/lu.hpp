@@ -19,7 +19,8 @@ class LU : public Factorization<T> {
                          const Adoption& adoption = {});
 
   /// LAPACK's IPIV, whole on every rank: row i + 1 was swapped with row pivots()[i], from 1.
-  /// Which of several equally large candidates is taken depends on the grid.
+  /// Which of several equally large candidates is taken depends on the grid. Throws
+  /// InvalidArgument while mixed precision has left A unfactored.
   const std::vector<Index>& pivots() const;
 
   /// Overwrites B with the X of op(A) X = B, for a square A.

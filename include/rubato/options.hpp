@@ -29,6 +29,12 @@ enum class Pivoting {
 
 constexpr bool is_of_columns(Pivoting pivoting) { return pivoting >= Pivoting::exact; }
 
+/// See docs/precision.md.
+enum class Precision {
+  full,
+  mixed  ///< LU and Cholesky factor a copy in single precision, and their solves refine to double.
+};
+
 /// Who works on a host matrix when several ranks share a GPU.
 enum class WorkingRanks { one_per_gpu, all };
 
@@ -60,6 +66,7 @@ std::string to_string(PanelPlacement value);
 std::string to_string(TransportKind value);
 std::string to_string(WorkingRanks value);
 std::string to_string(Pivoting value);
+std::string to_string(Precision value);
 std::string to_string(Method value);
 std::string to_string(Work value);
 std::string to_string(GridShape value);
@@ -73,6 +80,7 @@ struct Options {
   std::optional<TransportKind> transport{};
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
+  std::optional<Precision> precision{};
   std::optional<WorkingRanks> working_ranks{};
   std::optional<GridShape> grid{};
   std::optional<Index> block{};  ///< The block size to work in, whatever the caller's layout.
@@ -107,6 +115,7 @@ struct FactorOptions {
   std::optional<Index> block{};
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
+  std::optional<Precision> precision{};
   std::optional<PowerMode> power{};
   bool look_ahead = true;  ///< Without it, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};

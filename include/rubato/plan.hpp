@@ -24,6 +24,7 @@ struct Plan {
   TransportKind transport = TransportKind::mpi;
   PanelPlacement panel = PanelPlacement::host;
   std::optional<Pivoting> pivoting{};  ///< Of an LU or a pivoted QR that was computed here.
+  Precision precision = Precision::full;
   bool column_by_column = false;  ///< Whether partial pivoting had no room to gather its panels.
   bool copied = false;            ///< Whether the work is done on an uploaded or re-blocked copy.
   Memory memory = Memory::host;   ///< Where the matrix that is worked on lies.

@@ -1,5 +1,5 @@
 rubato_layer(rubato_api
-  SOURCES context.cpp factorizations.cpp matrix.cpp operations.cpp pivoted_qr.cpp plan.cpp
+  SOURCES context.cpp factoring.cpp factorizations.cpp matrix.cpp operations.cpp pivoted_qr.cpp plan.cpp
           power.cpp time_account.cpp
   USES rubato_power)
 target_compile_definitions(rubato_api PRIVATE

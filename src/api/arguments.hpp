@@ -45,7 +45,8 @@ inline std::string describe(const Axis& axis) {
 
 inline std::string describe(const FactorOptions& options) {
   return concat("block ", describe(options.block), ", panel ", describe(options.panel),
-                ", pivoting ", describe(options.pivoting), ", power ", describe(options.power),
+                ", pivoting ", describe(options.pivoting), ", precision ",
+                describe(options.precision), ", power ", describe(options.power),
                 options.look_ahead ? "" : ", no look-ahead",
                 options.checkpoint != nullptr ? ", a checkpoint" : "");
 }

@@ -1,11 +1,10 @@
 #include "api/factor_handles.hpp"
+#include "api/factoring.hpp"
 #include "dist/inverse.hpp"
 #include "dist/solve.hpp"
-#include "power/coordinator.hpp"
 #include "rubato/cholesky.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/qr.hpp"
-#include "rubato/storage.hpp"
 
 namespace rubato {
 
@@ -19,23 +18,7 @@ namespace {
 
 dist::Factors run(const Context& context, Method method, const dist::View& a,
                   const FactorOptions& options, Uplo uplo = Uplo::lower) {
-  dist::Keeper* keeper = options.checkpoint != nullptr ? &options.checkpoint->keeper() : nullptr;
-  dist::Runtime& runtime = context.runtime();
-  const PowerMode mode = options.power.value_or(runtime.options().power.value_or(PowerMode::off));
-  if (mode == PowerMode::off) return dist::factor(runtime, method, a, uplo, options, keeper);
-
-  power::Coordinator coordinator(runtime, mode);
-  dist::Factors factors;
-  try {
-    factors = dist::factor(runtime, method, a, uplo, options, keeper, &coordinator);
-  } catch (const CommunicationError&) {
-    throw;  // Not all ranks may have come here.
-  } catch (const Error&) {
-    coordinator.conclude();
-    throw;
-  }
-  factors.power = coordinator.conclude();
-  return factors;
+  return api::factor(context.runtime(), method, a, uplo, options);
 }
 
 template <Scalar T>
@@ -44,19 +27,19 @@ void require_square(const char* name, const Matrix<T>& a) {
 }
 
 template <Scalar T>
-void solve_in_place(const Matrix<T>& a, const dist::Factors& factors, const Matrix<T>& b, Op op) {
+void solve_in_place(const Matrix<T>& a, dist::Factors& factors, const Matrix<T>& b, Op op) {
   const dist::Call call = api::enter(a.context(), "solve", a, factors.method, b, op);
   require_square("solve", a);
   require(b.rows() == a.rows(), "solve: A is ", shape_of(a), " and B is ", shape_of(b));
   api::require_apart("solve", b, a);
-  factors.require_ok();
-  dist::apply_inverse(a.context().runtime(), factors, op, view_of(b));
+  api::solve(a.context().runtime(), factors, op, view_of(b));
 }
 
 template <Scalar T>
 void invert_in_place(const Matrix<T>& a, dist::Factors& factors) {
   const dist::Call call = api::enter(a.context(), "invert", a, factors.method);
   require_square("invert", a);
+  api::fall_back(a.context().runtime(), factors);
   factors.require_ok();
   dist::invert(a.context().runtime(), factors, view_of(a));
 }
@@ -89,23 +72,28 @@ const std::optional<PowerReport>& Factorization<T>::power() const {
 }
 
 template <Scalar T>
+const std::optional<Refinement>& Factorization<T>::refinement() const {
+  return state_->refinement;
+}
+
+template <Scalar T>
 double Factorization<T>::rcond(std::optional<double> norm_of_a) const {
   const dist::Call call = api::enter(matrix_.context(), "rcond", matrix_, norm_of_a);
   if (!state_->has_rcond_of_r()) require_square("rcond", matrix_);
   state_->require_present();
-  return dist::reciprocal_condition(matrix_.context().runtime(), *state_, norm_of_a);
+  return api::reciprocal_condition(matrix_.context().runtime(), *state_, norm_of_a);
 }
 
 template <Scalar T>
 bool Factorization<T>::can_estimate_rcond() const {
-  return state_->has_rcond_of_r() || state_->norm_of_a.has_value();
+  return state_->has_rcond_of_r() || state_->norm_of_a || state_->put_off;
 }
 
 template <Scalar T>
 double Factorization<T>::log_abs_det() const {
   const dist::Call call = api::enter(matrix_.context(), "log_abs_det", matrix_);
   require_square("log_abs_det", matrix_);
-  state_->require_present();
+  api::fall_back(matrix_.context().runtime(), *state_);
   return dist::log_abs_det(matrix_.context().runtime(), *state_);
 }
 
@@ -161,6 +149,7 @@ LU<T> LU<T>::from_factors(const Matrix<T>& factors, const std::vector<Index>& pi
 
 template <Scalar T>
 const std::vector<Index>& LU<T>::pivots() const {
+  require(!this->state().put_off, "there are no pivots: mixed precision has left A unfactored");
   return this->state().pivots;
 }
 

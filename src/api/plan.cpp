@@ -1,6 +1,7 @@
 #include "rubato/plan.hpp"
 
 #include "api/arguments.hpp"
+#include "api/factoring.hpp"
 #include "dist/planner.hpp"
 
 namespace rubato {
@@ -12,13 +13,30 @@ void require_shape_suits(Method method, Index rows, Index cols) {
           " x ", cols);
 }
 
+/// If it is asked for, applies and fits.
+std::optional<Plan> mixed_plan(dist::Runtime& runtime, Method method, const dist::View& a,
+                               const FactorOptions& options, Index other_host_bytes) {
+  if (!api::asks_for_mixed(runtime, options) ||
+      api::obstacle_to_mixed(method, a, options) != nullptr)
+    return {};
+  try {
+    Plan plan = dist::plan_low_factors(runtime, method, a, options, other_host_bytes).plan;
+    plan.copied = true;
+    return plan;
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+}
+
 }  // namespace
 
 template <Scalar T>
 Plan plan(Method method, const Matrix<T>& a, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "plan", method, a, options);
   require_shape_suits(method, a.rows(), a.cols());
-  return dist::plan_factors(a.context().runtime(), method, api::view_of(a), options).plan;
+  dist::Runtime& runtime = a.context().runtime();
+  if (const auto mixed = mixed_plan(runtime, method, api::view_of(a), options, 0)) return *mixed;
+  return dist::plan_factors(runtime, method, api::view_of(a), options).plan;
 }
 
 Forecast forecast(const Context& context, const Problem& problem, const FactorOptions& options) {
@@ -33,7 +51,16 @@ Forecast forecast(const Context& context, const Problem& problem, const FactorOp
   for (const Method method : problem.methods) {
     require_shape_suits(method, context.row_axis(layout).size, context.col_axis(layout).size);
   }
-  return dist::forecast(context.runtime(), problem, options);
+  // Mixed precision must have room to fall back.
+  dist::Runtime& runtime = context.runtime();
+  Forecast result = dist::forecast(runtime, problem, options);
+  const dist::View a =
+      dist::shape_on(runtime.grid(), static_cast<local::Type>(problem.type), problem.rows,
+                     problem.cols, result.layout.col_block, result.memory);
+  result.plan = mixed_plan(runtime, problem.methods.front(), problem.transposed ? a.t() : a,
+                           options, problem.other_host_bytes + a.local.bytes())
+                    .value_or(result.plan);
+  return result;
 }
 
 #define RUBATO_INSTANTIATE(T) template Plan plan(Method, const Matrix<T>&, const FactorOptions&);

@@ -6,6 +6,9 @@ namespace rubato::dist {
 
 namespace {
 
+/// Of a matrix with ones on its diagonal.
+constexpr local::Updater::Bounds bounds_of_l{2, 2};
+
 local::Potrf potrf_of(const Block& lower, const Block& info) {
   return {lower.transposed ? Uplo::upper : Uplo::lower, lower.stored(), info};
 }
@@ -29,9 +32,10 @@ class CholeskyStages : public Stages {
     };
     diagonal_ = buffer(a.rows.ranks > 1, width);
     parcel_ = buffer(a.rows.ranks > 1, a.local.cols);
-    for (Slot& slot : slots_) {
-      slot.row_buffer = buffer(a.cols.ranks > 1 || a.is_folded(), a.local.rows);
-      slot.col_buffer = buffer(!is_alone(), a.local.cols);
+    for (int slot = 0; slot < panel_slots; ++slot) {
+      slots_.push_back({setup.updater(width, bounds_of_l),
+                        buffer(a.cols.ranks > 1 || a.is_folded(), a.local.rows),
+                        buffer(!is_alone(), a.local.cols)});
     }
   }
 
@@ -53,7 +57,9 @@ class CholeskyStages : public Stages {
     const Block below = feed_.bring(lane, a_.rows_from(step.reach.begin), panel, slot.row_buffer);
     slot.by_row = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), below, below.rows,
                               panel.size(), slot.row_buffer);
-    slot.by_col = is_alone() ? slot.by_row : mirror(lane, step);
+    slot.right =
+        slot.updater.take_right(lane, (is_alone() ? slot.by_row : mirror(lane, step)).conj());
+    slot.left = slot.updater.take_left(lane, slot.by_row);
   }
 
   /// Halves the staircase until its steps are single blocks, so that most of it is in large GEMMs.
@@ -79,11 +85,13 @@ class CholeskyStages : public Stages {
   }
 
  private:
-  /// The panel from the top of its reach down: the rows that match this rank's rows, and its
-  /// columns.
   struct Slot {
-    Block by_row, by_col;
+    local::Updater updater;
     Block row_buffer, col_buffer;
+    /// The panel from the top of its reach down, in the rows that match this rank's.
+    Block by_row{};
+    /// As the updater takes them: those, and the conjugates of the rows that match its columns.
+    Block left{}, right{};
   };
 
   bool is_alone() const { return a_.grid->ranks.size() == 1; }
@@ -158,8 +166,8 @@ class CholeskyStages : public Stages {
 
   void update_rectangle(Lane& lane, const Step& step, Range rows, Range columns) {
     const Slot& slot = slots_[step.slot];
-    lane.gemm(-1, rows_of(slot.by_row, a_.rows, step, rows),
-              rows_of(slot.by_col, a_.cols, step, columns).adjoint(), 1, a_.part(rows, columns));
+    slot.updater.subtract(lane, rows_of(slot.left, a_.rows, step, rows),
+                          rows_of(slot.right, a_.cols, step, columns), a_.part(rows, columns));
   }
 
   void update_triangle(Lane& lane, const Step& step, Range range) {
@@ -167,6 +175,8 @@ class CholeskyStages : public Stages {
     if (triangle.empty()) return;
     const Index cut = middle_edge_of(a_.cols, range);
     if (cut == range.end) {
+      // Split products come only whole, and their matrix is a copy whose other triangle is spare.
+      if (slots_[step.slot].updater.splits()) return update_rectangle(lane, step, range, range);
       const Block l = rows_of(slots_[step.slot].by_row, a_.rows, step, range);
       return lane.herk(Uplo::lower, -1, l, 1, triangle);
     }
@@ -184,7 +194,7 @@ class CholeskyStages : public Stages {
   local::PanelSolver solver_;
   Block diagonal_;
   Block parcel_;
-  PerSlot<Slot> slots_;
+  std::vector<Slot> slots_;
   Event below_updated_;
 };
 

@@ -34,7 +34,8 @@ Index first_bad_pivot(Method method, const std::vector<Number>& diagonal) {
 }  // namespace
 
 void Factors::require_present() const {
-  require(!is_overwritten, "the factors are gone: the inverse or Q has overwritten them");
+  require(!is_overwritten,
+          "the factors are gone: the inverse, Q or a failed call has overwritten them");
   if (search.reflectors) search.reflectors->require_present();
 }
 
@@ -64,7 +65,13 @@ bool is_ferried(Runtime& runtime, const View& a, const Factors& factors) {
 Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
                const FactorOptions& options, Keeper* keeper, Attendant* attendant) {
   const View a = lower_view(given, uplo);
-  Factors factors = set_up(runtime, method, a, uplo, options);
+  return carry_out(runtime, set_up(runtime, method, a, uplo, options), a, options, keeper,
+                   attendant);
+}
+
+Factors carry_out(Runtime& runtime, Factors factors, const View& a, const FactorOptions& options,
+                  Keeper* keeper, Attendant* attendant) {
+  const Method method = factors.method;
   const View& working = factors.view();
   agree_on(runtime.comm(), [&] {
     const Index order = std::min(a.rows.size, a.cols.size);
@@ -161,11 +168,13 @@ double reciprocal_condition(Runtime& runtime, const Factors& factors,
   if (factors.method == Method::qr) norm_of_a = one_norm(runtime, square, Structure::upper);
   if (!norm_of_a) norm_of_a = factors.norm_of_a;
   require(norm_of_a.has_value(), "rcond needs the 1-norm of A, which its factors do not give");
-  require(!(*norm_of_a < 0), "a norm cannot be negative");
   if (square.rows.size == 0) return 1;
   if (std::isnan(*norm_of_a)) return *norm_of_a;
   if (factors.info != 0 || *norm_of_a == 0) return 0;
-  return 1 / estimate_inverse_norm(runtime, factors) / *norm_of_a;
+  const auto solve = [&](Op op, const View& vector) {
+    apply_inverse(runtime, factors, op, vector);
+  };
+  return 1 / estimate_norm(runtime, square, solve) / *norm_of_a;
 }
 
 double log_abs_det(Runtime& runtime, const Factors& factors) {

@@ -14,6 +14,8 @@
 
 namespace rubato::dist {
 
+struct LowFactors;
+
 /// LAPACK's storage in a working layout. Upper Cholesky is held as the lower one of A's transpose.
 struct Factors {
   Method method = Method::lu;
@@ -24,7 +26,7 @@ struct Factors {
   Index info = 0;
   std::optional<double> norm_of_a{};
   bool is_upper = false;
-  bool is_overwritten = false;  ///< By the inverse, or by Q.
+  bool is_overwritten = false;  ///< By the inverse, by Q, or by a fall-back that failed.
   std::vector<Index> pivots{};  ///< Interchanges, from 1: of LU's rows, or pivoted QR's columns.
   std::vector<Number> tau{};
   RankSearch search{};
@@ -32,6 +34,11 @@ struct Factors {
   std::optional<std::uint64_t> checksum_of_a{};  ///< By which a checkpoint knows its matrix.
   Index bytes_moved = 0;
   std::optional<PowerReport> power{};
+
+  // Mixed precision. While the factorization is put off, `working` is A itself.
+  std::shared_ptr<LowFactors> low{};
+  std::optional<FactorOptions> put_off{};
+  std::optional<Refinement> refinement{};
 
   const View& view() const { return working.view; }
   void require_present() const;
@@ -58,6 +65,10 @@ bool is_ferried(Runtime& runtime, const View& a, const Factors& factors);
 /// Factors A in place. Only Cholesky may take the upper triangle.
 Factors factor(Runtime& runtime, Method method, const View& given, Uplo uplo,
                const FactorOptions& options, Keeper* keeper, Attendant* attendant = nullptr);
+
+/// The second half of that, for factors that are planned and allocated, and A's lower view.
+Factors carry_out(Runtime& runtime, Factors factors, const View& a, const FactorOptions& options,
+                  Keeper* keeper, Attendant* attendant);
 
 /// A P = Q R in place, and in core.
 Factors factor_with_pivoting(Runtime& runtime, const View& a, const RankOptions& rank,

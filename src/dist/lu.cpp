@@ -8,6 +8,9 @@ namespace rubato::dist {
 
 namespace {
 
+/// Of an equilibrated matrix. U of a random one grows to a thousand at order 65536.
+constexpr local::Updater::Bounds bounds_of_l_and_u{0x1p7, 0x1p13};
+
 std::unique_ptr<LuPanel> make_panel(const StageSetup& setup) {
   const Plan& plan = setup.factors.plan;
   if (plan.pivoting == Pivoting::none) return make_unpivoted_panel(setup);
@@ -29,7 +32,7 @@ class LuStages : public Stages {
     const Index height = a_.cols.ranks > 1 || a_.is_folded() ? a_.local.rows : 0;
     for (Block& room : rooms_) {
       room = workspace.on_device(a_.type(), height, width);
-      slots_.push_back({PanelSwaps(workspace, a_)});
+      slots_.push_back({PanelSwaps(workspace, a_), setup.updater(width, bounds_of_l_and_u)});
     }
     if (!is_spread()) return;
     swap_buffer_ = workspace.on_device(a_.type(), slots_[0].swaps.buffer_rows(),
@@ -50,6 +53,7 @@ class LuStages : public Stages {
     Slot& slot = slots_[step.slot];
     slot.l = team_.share(lane, a_.along_row(), a_.cols.owner(panel.begin), l, l.rows, panel.size(),
                          room);
+    slot.l21 = slot.updater.take_left(lane, slot.l.rows_from(local_count(a_.rows, panel)));
 
     const bool has_swaps = panel.begin >= factors_.resumed_from.value_or(0);
     slot.swaps.plan(lane, has_swaps ? pivots_of(panel) : std::span<Index>(), panel.begin);
@@ -62,14 +66,16 @@ class LuStages : public Stages {
     lane.trsm(Side::left, Uplo::lower, Diag::unit, slot.l.row_range(0, a12.rows), a12);
     team_.share(lane, a_.down_column(), a_.rows.owner(step.panel.begin), a12, step.panel.size(),
                 a12.cols, u_of(step.panel, columns));
+    slot.updater.take_right(lane, u_of(step.panel, columns).t(), a_.local_column(columns.begin));
   }
 
   bool prepares_ahead() const override { return is_spread(); }
 
   void apply(Lane& lane, const Step& step, Range columns) override {
-    const Block l21 = slots_[step.slot].l.rows_from(local_count(a_.rows, step.panel));
-    lane.gemm(-1, l21, u_of(step.panel, columns), 1,
-              a_.part(a_.rows_from(step.panel.end), columns));
+    const Slot& slot = slots_[step.slot];
+    const Block u =
+        slot.updater.right(u_of(step.panel, columns).t(), a_.local_column(columns.begin));
+    slot.updater.subtract(lane, slot.l21, u, a_.part(a_.rows_from(step.panel.end), columns));
   }
 
   /// A checkpoint's panels may be other than ours. With their swaps made everywhere, that is moot.
@@ -83,7 +89,9 @@ class LuStages : public Stages {
  private:
   struct Slot {
     PanelSwaps swaps;
-    Block l{};  ///< The panel's rows that match this rank's, from the diagonal down.
+    local::Updater updater;
+    Block l{};    ///< The panel's rows that match this rank's, from the diagonal down.
+    Block l21{};  ///< Those below the diagonal block, as the updater takes them.
   };
 
   bool is_spread() const { return a_.rows.ranks > 1; }

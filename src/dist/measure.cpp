@@ -26,19 +26,21 @@ void where_measurable(Runtime& runtime, const View& a,
 
 /// A double for each local column.
 std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measure,
-                                  double scale = 1) {
+                                  double scale = 1, std::span<const double> row_weights = {}) {
   Team& solo = runtime.solo(a.local.on_device());
   std::vector<double> values;
   Workspace workspace = solo.workspace();
+  Block weights;
   const Block totals = agree_on(runtime.comm(), [&] {
     values.resize(a.local.cols);
+    if (!row_weights.empty()) weights = local_part(solo, workspace, a.rows, row_weights);
     return workspace.on_device(Type::d, a.local.cols);
   });
   solo.panel_lane().fill(totals, 0);
   where_measurable(runtime, a, [&](const View& strip, Range columns) {
     solo.panel_lane().submit(Magnitudes{
         measure, Part::all, strip.part(a.rows_from(0), columns),
-        totals.row_range(a.cols.local(columns.begin), a.cols.local(columns.end)), scale});
+        totals.row_range(a.cols.local(columns.begin), a.cols.local(columns.end)), scale, weights});
     if (a.local.on_disk()) solo.settle();
   });
   solo.panel_lane().copy(totals, local::column_of(std::span(values)));
@@ -92,6 +94,29 @@ double norm(Runtime& runtime, Norm kind, const View& a) {
   return most * std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
+std::vector<double> column_measures(Runtime& runtime, const View& a, Measure measure,
+                                    std::span<const double> row_weights) {
+  const std::vector<double> own = column_totals(runtime, a, measure, 1, row_weights);
+  auto all = agree_on(runtime.comm(), [&] { return std::vector<double>(a.cols.size); });
+  for (Index j = 0; j < a.local.cols; ++j) all[a.cols.global(j)] = own[j];
+  if (measure == Measure::max) {
+    runtime.comm().max(all);
+  } else {
+    runtime.comm().sum(std::span(all));
+  }
+  return all;
+}
+
+Block local_part(Team& team, Workspace& workspace, const Axis& axis, std::span<const double> all) {
+  const Block staged = workspace.on_host(Type::d, axis.local_size());
+  const Block part = workspace.on_device(Type::d, staged.rows);
+  if (part.empty()) return part;
+  for (Index i = 0; double& value : team.scheduler().on_host<double>(staged))
+    value = all[axis.global(i++)];
+  team.panel_lane().copy(staged, part);
+  return part;
+}
+
 std::vector<double> column_norms(Runtime& runtime, const View& a) {
   using local::SafeSquares;
   Team& solo = runtime.solo(a.local.on_device());
@@ -120,7 +145,8 @@ double one_norm(Runtime& runtime, const View& a, Structure structure) {
   NormMeter meter = agree_on(runtime.comm(), [&] { return NormMeter(workspace, a, structure); });
   meter.reset(solo.panel_lane());
   where_measurable(runtime, a, [&](const View& strip, Range columns) {
-    for (const Range block : blocks_of(a.cols, columns)) meter.add(solo.panel_lane(), strip, block);
+    for (const Range block : diagonal_blocks_of(a, columns))
+      meter.add(solo.panel_lane(), strip, block);
     if (a.local.on_disk()) solo.settle();
   });
   meter.download(solo.panel_lane());
@@ -178,7 +204,7 @@ DiagonalReader::DiagonalReader(Runtime& runtime, const View& a)
 const std::vector<Number>& DiagonalReader::read() {
   Lane& lane = solo_->panel_lane();
   lane.fill(gathered_, 0);
-  for (const Range block : blocks_of(a_.cols, {0, gathered_.rows})) {
+  for (const Range block : diagonal_blocks_of(a_, {0, gathered_.rows})) {
     for (const Range piece : pieces_of(block, square_.empty() ? block.size() : square_.rows)) {
       const Block part = a_.part(piece, piece);
       if (part.empty()) continue;

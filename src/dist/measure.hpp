@@ -12,10 +12,18 @@ double norm(Runtime& runtime, Norm kind, const View& a);
 /// Of every column, for a matrix in memory.
 std::vector<double> column_norms(Runtime& runtime, const View& a);
 
+/// The sum or the largest of the magnitudes in every column, with the rows weighted if that is
+/// asked.
+std::vector<double> column_measures(Runtime& runtime, const View& a, local::Measure measure,
+                                    std::span<const double> row_weights = {});
+
+/// Not collective. This rank's entries of a vector along an axis, for the team's panel lane.
+Block local_part(Team& team, Workspace& workspace, const Axis& axis, std::span<const double> all);
+
 /// What a stored square stands for. A Hermitian matrix is its lower triangle.
 enum class Structure { general, hermitian, upper };
 
-/// Of a square matrix in square blocks.
+/// Of a square matrix.
 double one_norm(Runtime& runtime, const View& a, Structure structure);
 
 /// The same, a block of columns at a time.
@@ -25,7 +33,7 @@ class NormMeter {
 
   // In this order, on one lane.
   void reset(Lane& lane);
-  /// `a` has the columns, which lie within one block.
+  /// `a` has the columns, whose square on the diagonal lies on one rank.
   void add(Lane& lane, const View& a, Range block);
   void download(Lane& lane);
 
@@ -38,7 +46,7 @@ class NormMeter {
   Block sums_, host_sums_;  ///< Of each local column, and then of each local row.
 };
 
-/// For any matrix in square blocks. It allocates first, so that reading cannot run out of memory
+/// It allocates first, so that reading cannot run out of memory
 /// once a factorization has overwritten A.
 class DiagonalReader {
  public:

@@ -62,12 +62,12 @@ void keep_c(Runtime& runtime, Number alpha, const View& a, const View& b, Number
   team.settle();
 }
 
+/// Enqueues a rank's part of `sums = op(A) x + beta sums`.
+using LocalProduct = std::function<void(Lane&, const Block& x, Number beta, const Block& sums)>;
+
 /// Each grid row sums its ranks' products with a few columns of B.
-void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
-            const View& c) {
-  if (a.local.conjugated) {
-    return keep_a(runtime, std::conj(alpha), a.conj(), b.conj(), std::conj(beta), c.conj());
-  }
+void sum_along_rows(Runtime& runtime, const View& a, const View& b, Number beta, const View& c,
+                    const LocalProduct& product) {
   Team& team = runtime.team_for(a);
   Workspace workspace = team.workspace();
   std::array<Block, 2> buffers;
@@ -84,12 +84,59 @@ void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number
     const Block sums = buffers[1].shaped(a.local.rows, columns.size());
     if (beta != 0.0) redistribute(runtime, c.columns(columns), a.beside(sums));
     if (team.is_member()) {
-      team.panel_lane().gemm(alpha, a.local, x, a.cols.me == 0 ? beta : 0, sums);
+      product(team.panel_lane(), x, a.cols.me == 0 ? beta : 0, sums);
       team.sum(team.panel_lane(), a.along_row(), sums);
     }
     team.settle();
     redistribute(runtime, a.beside(sums), c.columns(columns));
   }
+}
+
+void keep_a(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
+            const View& c) {
+  if (a.local.conjugated) {
+    return keep_a(runtime, std::conj(alpha), a.conj(), b.conj(), std::conj(beta), c.conj());
+  }
+  sum_along_rows(runtime, a, b, beta, c,
+                 [&](Lane& lane, const Block& x, Number kept, const Block& sums) {
+                   lane.gemm(alpha, a.local, x, kept, sums);
+                 });
+}
+
+/// Adds the product with what lies on one side of some squares on the diagonal, by halving, so that
+/// most of it is in large rectangles.
+void add_staircase(Lane& lane, const View& a, Uplo uplo, std::span<const Range> squares,
+                   const Block& x, const Block& sums) {
+  if (squares.size() < 2) return;
+  const std::size_t half = squares.size() / 2;
+  Range cols{squares.front().begin, squares[half].begin};
+  Range rows{cols.end, squares.back().end};
+  if (uplo == Uplo::upper) std::swap(rows, cols);
+  lane.gemm(1, a.part(rows, cols), rows_of(x, a.cols, cols), 1, rows_of(sums, a.rows, rows));
+  add_staircase(lane, a, uplo, squares.first(half), x, sums);
+  add_staircase(lane, a, uplo, squares.subspan(half), x, sums);
+}
+
+/// The stored triangle gives sums along the grid's rows, and its mirror image sums down the
+/// columns.
+void multiply_by_triangle(Runtime& runtime, const View& a, Uplo uplo, const View& b,
+                          const View& c) {
+  const std::vector<Range> squares = diagonal_blocks_of(a, a.all_cols());
+  sum_along_rows(runtime, a, b, 0, c, [&](Lane& lane, const Block& x, Number, const Block& sums) {
+    lane.fill(sums, 0);
+    add_staircase(lane, a, uplo, squares, x, sums);
+    for (const Range square : squares) {
+      if (!a.holds_diagonal(square.begin)) continue;
+      lane.submit(local::Hemm{uplo, a.part(square, square), rows_of(x, a.cols, square),
+                              rows_of(sums, a.rows, square)});
+    }
+  });
+  if (squares.size() < 2) return;
+  sum_along_rows(runtime, a.t(), b, 1, c,
+                 [&](Lane& lane, const Block& x, Number kept, const Block& sums) {
+                   if (kept == 0.0) lane.fill(sums, 0);
+                   add_staircase(lane, a.adjoint(), local::opposite(uplo), squares, x, sums);
+                 });
 }
 
 /// A host matrix goes to the GPUs if the product is thick enough to pay for that, and it fits.
@@ -148,6 +195,15 @@ void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Numb
     keep_c(runtime, alpha, a, b, beta, kept.view);
   }
   write_back(runtime, kept, c);
+}
+
+void multiply_in_place(Runtime& runtime, const View& a, const View& b, const View& c) {
+  keep_a(runtime, 1, a, b, 0, c);
+}
+
+void multiply_hermitian(Runtime& runtime, const View& a, const View& b, const View& c) {
+  if (!a.local.transposed) return multiply_by_triangle(runtime, a, Uplo::lower, b, c);
+  multiply_by_triangle(runtime, a.t(), Uplo::upper, b.conj(), c.conj());
 }
 
 }  // namespace rubato::dist

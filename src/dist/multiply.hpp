@@ -9,4 +9,9 @@ namespace rubato::dist {
 void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Number beta,
               const View& c);
 
+/// C = A B, for an A in memory that is to stay where it is, however many columns B has.
+void multiply_in_place(Runtime& runtime, const View& a, const View& b, const View& c);
+/// The same for a Hermitian A, of which it reads the lower triangle.
+void multiply_hermitian(Runtime& runtime, const View& a, const View& b, const View& c);
+
 }  // namespace rubato::dist

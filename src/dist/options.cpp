@@ -22,6 +22,7 @@ constexpr std::string_view names_of(WorkingRanks /*tag*/) { return "one-per-gpu|
 constexpr std::string_view names_of(Pivoting /*tag*/) {
   return "partial|tournament|none|exact|randomized";
 }
+constexpr std::string_view names_of(Precision /*tag*/) { return "full|mixed"; }
 constexpr std::string_view names_of(PowerMode /*tag*/) { return "off|observe|race|reclaim"; }
 constexpr std::string_view names_of(ClockControl /*tag*/) { return "none|direct|daemon|emulate"; }
 constexpr std::string_view names_of(Method /*tag*/) { return "cholesky|lu|qr|qrcp"; }
@@ -154,6 +155,9 @@ constexpr std::array table{
     setting<&Options::pivoting>(
         "pivoting", names_of(Pivoting{}),
         "For LU partial (the default), tournament or none; for qrcp exact or randomized"),
+    setting<&Options::precision>(
+        "precision", names_of(Precision{}),
+        "With mixed, LU and Cholesky factor in single precision and refine to double"),
     setting<&Options::working_ranks>("working-ranks", names_of(WorkingRanks{}),
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),
@@ -194,6 +198,7 @@ std::string to_string(PanelPlacement value) { return name_of(value); }
 std::string to_string(TransportKind value) { return name_of(value); }
 std::string to_string(WorkingRanks value) { return name_of(value); }
 std::string to_string(Pivoting value) { return name_of(value); }
+std::string to_string(Precision value) { return name_of(value); }
 std::string to_string(Method value) { return name_of(value); }
 std::string to_string(Work value) { return name_of(value); }
 std::string to_string(PowerMode value) { return name_of(value); }

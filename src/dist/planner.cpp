@@ -28,24 +28,44 @@ Pivoting pivoting_for(Method method, const View& a, std::optional<Pivoting> aske
   return is_large ? Pivoting::randomized : Pivoting::exact;
 }
 
+PanelPlacement panel_for(const Runtime& runtime, const FactorOptions& options) {
+  return options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic));
+}
+
+Purpose purpose_of(const Runtime& runtime, Method method, const FactorOptions& options,
+                   bool is_mixed) {
+  require(options.block.value_or(1) > 0, "the block size must be positive");
+  return {method, runtime.has_gpu() && panel_for(runtime, options) == PanelPlacement::host,
+          is_mixed};
+}
+
+enum class Given {
+  matrix,
+  shape,    ///< Whose blocks and memory are free to choose.
+  low_copy  ///< The shape of a working matrix in single precision, to be factored where it will
+            ///< lie.
+};
+
 class Planner {
  public:
-  /// With `is_new`, A is only a shape, whose blocks and memory are free to choose.
-  Planner(Runtime& runtime, const View& a, bool is_new, std::vector<Method> methods,
+  Planner(Runtime& runtime, const View& a, Given given, std::vector<Method> methods,
           const FactorOptions& options, Index other_host_bytes)
       : runtime_(runtime),
         budget_(runtime),
-        is_new_(is_new),
+        given_(given),
         methods_(std::move(methods)),
-        panel_(options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic))),
+        panel_(panel_for(runtime, options)),
         asked_pivoting_(options.pivoting),
         other_host_bytes_(other_host_bytes) {
     require(runtime.has_gpu() || panel_ != PanelPlacement::device,
             "device panels were asked for, but the back end is cpu");
-    require(options.block.value_or(1) > 0, "the block size must be positive");
-    const Purpose purpose{methods_.front(), runtime.has_gpu() && panel_ == PanelPlacement::host};
+    const Purpose purpose =
+        purpose_of(runtime, methods_.front(), options, given == Given::low_copy);
     const bool gathers = has(Method::lu) && pivoting(Method::lu, a) == Pivoting::partial;
-    arrangements_ = arrangements(runtime, {a, is_new, options.block, purpose, gathers});
+    arrangements_ =
+        arrangements(runtime, {a, given == Given::shape, options.block, purpose, gathers});
+    if (given == Given::low_copy)
+      std::erase_if(arrangements_, [](const Arrangement& each) { return each.copied; });
     if (has(Method::qrcp))
       std::erase_if(arrangements_, [](const Arrangement& each) { return each.cycles > 0; });
   }
@@ -106,6 +126,7 @@ class Planner {
                     .panel = on_device || (runtime_.has_gpu() && column_by_column)
                                  ? PanelPlacement::device
                                  : PanelPlacement::host,
+                    .precision = given_ == Given::low_copy ? Precision::mixed : Precision::full,
                     .column_by_column = column_by_column,
                     .copied = arrangement.copied,
                     .memory = a.local.memory,
@@ -119,7 +140,7 @@ class Planner {
   Need need_of(const Arrangement& arrangement) {
     const View& a = arrangement.working;
     Need need{.host = static_cast<double>(other_host_bytes_)};
-    if (is_new_) add_array(need, arrangement.given.local);
+    if (given_ != Given::matrix) add_array(need, arrangement.given.local);
     if (arrangement.copied) add_array(need, a.local);
     // Setting up takes time in proportion to the size, which may be absurd.
     const bool is_large = local::bytes_of(a.type(), a.rows.size, a.cols.size) > 0x1p36;
@@ -175,7 +196,7 @@ class Planner {
 
   Runtime& runtime_;
   Budget budget_;
-  bool is_new_;
+  Given given_;
   std::vector<Method> methods_;
   PanelPlacement panel_;
   std::optional<Pivoting> asked_pivoting_;
@@ -186,16 +207,32 @@ class Planner {
 }  // namespace
 
 Factors plan_factors(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
-  return Planner(runtime, a, false, {method}, options, 0).choose().second;
+  return Planner(runtime, a, Given::matrix, {method}, options, 0).choose().second;
+}
+
+Factors plan_low_factors(Runtime& runtime, Method method, const View& a, FactorOptions options,
+                         Index other_host_bytes) {
+  if (a.local.on_disk()) throw OutOfMemory("mixed precision needs A in memory");
+  const WorkingLayouts layouts(runtime, a, options.block,
+                               purpose_of(runtime, method, options, true));
+  View shape = layouts.in_core(a).front().view;
+  shape.local = local::shape_only(single_type(a.type()), shape.local.rows, shape.local.cols,
+                                  runtime.backend_memory())
+                    .shaped_like(shape.local);
+  options.block = shape.cols.block;
+  return Planner(runtime, shape, Given::low_copy, {method}, options, other_host_bytes)
+      .choose()
+      .second;
 }
 
 Forecast forecast(Runtime& runtime, const Problem& problem, const FactorOptions& options) {
   const Index block = runtime.block_for(runtime.grid().shape, problem.rows, problem.cols);
   const View shape = shape_on(runtime.grid(), static_cast<Type>(problem.type), problem.rows,
                               problem.cols, block, Memory::host);
-  const auto [arrangement, factors] = Planner(runtime, problem.transposed ? shape.t() : shape, true,
-                                              problem.methods, options, problem.other_host_bytes)
-                                          .choose();
+  const auto [arrangement, factors] =
+      Planner(runtime, problem.transposed ? shape.t() : shape, Given::shape, problem.methods,
+              options, problem.other_host_bytes)
+          .choose();
   const Index chosen = arrangement.given.cols.block;
   return {
       {problem.rows, problem.cols, chosen, chosen}, arrangement.given.local.memory, factors.plan};

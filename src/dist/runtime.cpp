@@ -121,7 +121,9 @@ const Grid& Runtime::working_grid(Index m, Index n) {
 Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
   if (options_.block) return *options_.block;
   if (!purpose) return tuning_.block_for(grid, m, n, {});
-  return tuning_.block_for(grid, m, n, purpose->method, purpose->is_hybrid);
+  const Index block = tuning_.block_for(grid, m, n, purpose->method, purpose->is_hybrid);
+  // Panels and triangular solves do not run on tensor cores, and their work grows with the block.
+  return purpose->is_mixed ? std::min(block, tuning_.block.most) : block;
 }
 
 bool Runtime::offers(TransportKind transport) {

@@ -15,6 +15,7 @@ namespace rubato::dist {
 struct Purpose {
   Method method;
   bool is_hybrid;  ///< Whether the host factors the panels for a GPU.
+  bool is_mixed;
 };
 
 class Runtime {

@@ -133,23 +133,19 @@ void form_q_in_place(Runtime& runtime, Factors& qr, const View& q) {
   form_q(runtime, apart, q);
 }
 
-double estimate_inverse_norm(Runtime& runtime, const Factors& factors) {
+double estimate_norm(Runtime& runtime, const View& square,
+                     const std::function<void(Op, const View& vector)>& apply) {
   // Rank 0 runs the estimator, on a vector that it holds whole.
   const Communicator& comm = runtime.comm();
-  const Grid& grid = runtime.grid();
-  const Index n = leading_square(factors.view()).rows.size;
-  local::cpu::NormEstimator estimator = agree_on(comm, [&] {
-    return local::cpu::NormEstimator(factors.view().type(), comm.rank() == 0 ? n : 0);
-  });
-  const Axis rows{n, n, 0, 0, grid.shape.rows, grid.row};
-  const Axis cols{1, 1, 0, 0, grid.shape.cols, grid.col};
-  const View vector{estimator.vector().shaped(rows.local_size(), cols.local_size()), rows, cols,
-                    &grid};
+  View vector = whole_columns_on(runtime.grid(), square.type(), square.rows.size, 1);
+  local::cpu::NormEstimator estimator =
+      agree_on(comm, [&] { return local::cpu::NormEstimator(square.type(), vector.local.size()); });
+  vector.local = estimator.vector().shaped_like(vector.local);
   for (;;) {
     std::optional<Op> op = comm.rank() == 0 ? estimator.next() : std::nullopt;
     comm.broadcast(std::span(&op, 1), 0);
     if (!op) return comm.largest(estimator.estimate());
-    apply_inverse(runtime, factors, *op, vector);
+    apply(*op, vector);
   }
 }
 

@@ -21,7 +21,8 @@ void form_q(Runtime& runtime, const Factors& qr, const View& q);
 /// For a Q that overlaps the caller's matrix of the factors.
 void form_q_in_place(Runtime& runtime, Factors& qr, const View& q);
 
-/// An estimate from below of the 1-norm of the inverse that `apply_inverse` applies.
-double estimate_inverse_norm(Runtime& runtime, const Factors& factors);
+/// An estimate from below of the 1-norm of an operator with the shape and type of `square`.
+double estimate_norm(Runtime& runtime, const View& square,
+                     const std::function<void(Op, const View& vector)>& apply);
 
 }  // namespace rubato::dist

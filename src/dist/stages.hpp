@@ -7,6 +7,7 @@
 
 #include "dist/factors.hpp"
 #include "dist/ferry.hpp"
+#include "local/updater.hpp"
 
 namespace rubato::dist {
 
@@ -68,6 +69,12 @@ struct StageSetup {
   Factors& factors;
 
   bool has_host_panels() const { return factors.plan.panel == PanelPlacement::host; }
+
+  /// For one panel at a time. In mixed precision a GPU splits operands that keep within `bounds`.
+  local::Updater updater(Index width, local::Updater::Bounds bounds) const {
+    const bool splits = factors.plan.precision == Precision::mixed && a.local.on_device();
+    return {workspace, a.local, width, splits ? std::optional(bounds) : std::nullopt};
+  }
 };
 
 // These allocate, and throw on this rank.

@@ -51,6 +51,10 @@ void Substitution::solve(const View& t, Uplo uplo, Diag diag, const View& b) {
 /// rest in the background, which keeps all the columns at work.
 void Substitution::substitute(const View& t, Uplo uplo, Diag diag, const Block& sums,
                               const Block& x) {
+  if (t.grid->ranks.size() == 1 && t.local.on_device() && x.cols == 1) {
+    team_->panel_lane().copy(sums, x);
+    return team_->panel_lane().trsm(Side::left, uplo, diag, t.local, x);
+  }
   std::vector<Range> blocks = panels_of(t);
   if (uplo == Uplo::upper) std::reverse(blocks.begin(), blocks.end());
   const Index count = std::ssize(blocks);
@@ -59,9 +63,6 @@ void Substitution::substitute(const View& t, Uplo uplo, Diag diag, const Block& 
     if (first > last) return Range{};
     return Range{std::min(blocks[first].begin, blocks[last].begin),
                  std::max(blocks[first].end, blocks[last].end)};
-  };
-  const auto rows_of = [](const Block& local, const Axis& axis, Range range) {
-    return local.row_range(axis.local(range.begin), axis.local(range.end));
   };
 
   Lane& lane = team_->panel_lane();

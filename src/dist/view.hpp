@@ -31,6 +31,11 @@ inline Index local_count(const Axis& axis, Range range) {
   return axis.local(range.end) - axis.local(range.begin);
 }
 
+/// Of a block that has this rank's indices of an axis for its rows.
+inline Block rows_of(const Block& local, const Axis& axis, Range range) {
+  return local.row_range(axis.local(range.begin), axis.local(range.end));
+}
+
 inline std::vector<Index> held_by_each(const Axis& axis, Range range) {
   std::vector<Index> counts(axis.ranks);
   for (int rank = 0; rank < axis.ranks; ++rank)
@@ -155,6 +160,13 @@ inline View shape_on(const Grid& grid, Type type, Index m, Index n, Index block,
   return {local::shape_only(type, rows.local_size(), cols.local_size(), memory), rows, cols, &grid};
 }
 
+/// Likewise, with each column whole on a host of the grid's first row.
+inline View whole_columns_on(const Grid& grid, Type type, Index m, Index n) {
+  const Axis rows{m, std::max<Index>(m, 1), 0, 0, grid.shape.rows, grid.row};
+  const Axis cols{n, 1, 0, 0, grid.shape.cols, grid.col};
+  return {local::shape_only(type, rows.local_size(), cols.local_size()), rows, cols, &grid};
+}
+
 /// Cuts a range into the pieces that lie in one block each.
 inline std::vector<Range> blocks_of(const Axis& axis, Range range) {
   std::vector<Range> blocks;
@@ -171,6 +183,19 @@ inline std::vector<Range> own_blocks_of(const Axis& axis, Range range) {
   for (Index local = axis.local(range.begin); local < end; local += blocks.back().size()) {
     const Index begin = axis.global(local);
     blocks.push_back({begin, std::min(axis.block_end(begin), range.end)});
+  }
+  return blocks;
+}
+
+/// Cuts a stretch of the diagonal into squares that lie on one rank each, in any layout.
+inline std::vector<Range> diagonal_blocks_of(const View& a, Range range) {
+  std::vector<Range> blocks;
+  for (Index begin = range.begin; begin < range.end; begin = blocks.back().end) {
+    Index end = range.end;
+    for (const Axis& axis : {a.rows, a.cols}) {
+      if (axis.ranks > 1) end = std::min(end, axis.block_end(begin));
+    }
+    blocks.push_back({begin, end});
   }
   return blocks;
 }

@@ -107,11 +107,8 @@ void set_to_identity(Runtime& runtime, const View& a, Index first_column) {
   set_to_zero(runtime, a);
   Team& solo = runtime.solo(a.local.on_device());
   const View square = leading_square(a.sub(a.rows_from(first_column), a.all_cols()));
-  for (Index i = 0; i < square.rows.size;) {
-    const Range block{i, std::min(square.rows.block_end(i), square.cols.block_end(i))};
+  for (const Range block : diagonal_blocks_of(square, square.all_cols()))
     solo.panel_lane().fill(square.part(block, block).diagonal(), 1);
-    i = block.end;
-  }
   solo.settle();
 }
 

@@ -1,5 +1,6 @@
 // Finished factorizations, to and from a file.
 #include "api/arguments.hpp"
+#include "api/factoring.hpp"
 #include "io/factor_file.hpp"
 #include "io/staged_file.hpp"
 
@@ -37,8 +38,8 @@ template <Scalar T>
 void save_factors(const std::string& path, const Factorization<T>& factors, bool of_transpose) {
   const Matrix<T>& a = factors.factors();
   const dist::Call call = api::enter(a.context(), "save_factors", path, a, of_transpose);
+  api::fall_back(a.context().runtime(), factors.state());
   const dist::Factors& state = factors.state();
-  state.require_present();
   require(state.method != Method::qrcp, "a factor file cannot hold a pivoted QR");
   if (state.method == Method::cholesky && state.info != 0) {
     throw NumericalError("a failed Cholesky factorization has no factor to save");

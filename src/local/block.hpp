@@ -14,8 +14,8 @@
 
 namespace rubato::local {
 
-/// BLAS's four types, and two for bookkeeping.
-enum class Type { s, d, c, z, index, byte };
+/// BLAS's four types, two for bookkeeping, and IEEE's 16 bits.
+enum class Type { s, d, c, z, index, byte, half };
 
 template <class T>
 constexpr Type type_of() {
@@ -33,8 +33,11 @@ constexpr Type real_type(Type type) {
   return type == Type::s || type == Type::c ? Type::s : Type::d;
 }
 
+constexpr Type single_type(Type type) { return has_imaginary_part(type) ? Type::c : Type::s; }
+
 constexpr Index size_of(Type type) {
   if (type == Type::byte) return 1;
+  if (type == Type::half) return 2;
   if (type == Type::s) return 4;
   return type == Type::z ? 16 : 8;
 }

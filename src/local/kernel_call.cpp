@@ -44,16 +44,23 @@ KernelCall of(const OrderColumns& op) { return on(Kernel::order_columns, op.a, o
 KernelCall of(const BidColumn& op) { return on(Kernel::bid_column, op.norms); }
 KernelCall of(const TakeColumn& op) { return on(Kernel::take_column, op.column); }
 KernelCall of(const ReflectColumn& op) { return on(Kernel::reflect_column, op.column); }
+KernelCall of(const Hemm& op) { return on(Kernel::hemm, op.c, op.a.cols); }
+KernelCall of(const Demote& op) { return on(Kernel::demote, op.to); }
+KernelCall of(const Split& op) { return on(Kernel::split, op.a); }
+KernelCall of(const SplitGemm& op) {
+  return on(Kernel::split_gemm, op.c, op.right.rows / SplitForm::terms / parts_of(op.c.type));
+}
 
 }  // namespace
 
 std::string_view name_of(Kernel kernel) {
   constexpr std::array names{
-      "copy",        "upload",        "download",        "fill",      "move_rows",     "swap",
-      "interchange", "gemm",          "inner_gemm",      "herk",      "left_trsm",     "right_trsm",
-      "potrf",       "getrf",         "unpivoted_getrf", "nominate",  "elect",         "geqrf",
-      "reconstruct", "magnitudes",    "squares",         "randomize", "order_columns", "bid_column",
-      "take_column", "reflect_column"};
+      "copy",           "upload",      "download",      "fill",        "move_rows",
+      "swap",           "interchange", "gemm",          "inner_gemm",  "herk",
+      "left_trsm",      "right_trsm",  "potrf",         "getrf",       "unpivoted_getrf",
+      "nominate",       "elect",       "geqrf",         "reconstruct", "magnitudes",
+      "squares",        "randomize",   "order_columns", "bid_column",  "take_column",
+      "reflect_column", "hemm",        "demote",        "split",       "split_gemm"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 

@@ -35,10 +35,14 @@ enum class Kernel {
   order_columns,
   bid_column,
   take_column,
-  reflect_column
+  reflect_column,
+  hemm,
+  demote,
+  split,
+  split_gemm
 };
 
-/// Of those that are calibrated and simulated, which column pivoting is not.
+/// Of those that are calibrated and simulated, which column pivoting and mixed precision are not.
 inline constexpr std::size_t kernel_count = static_cast<std::size_t>(Kernel::magnitudes) + 1;
 
 std::string_view name_of(Kernel kernel);

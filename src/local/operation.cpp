@@ -16,6 +16,7 @@ Operands of(Swap& op) { return {out(op.x), out(op.y)}; }
 Operands of(Interchange& op) { return {out(op.a), out(op.b), in(op.pivots), out(op.moves)}; }
 Operands of(Gemm& op) { return {out(op.c), in(op.a), in(op.b)}; }
 Operands of(Herk& op) { return {out(op.c), in(op.a)}; }
+Operands of(Hemm& op) { return {out(op.c), in(op.a), in(op.b)}; }
 Operands of(Trsm& op) { return {out(op.b), in(op.a)}; }
 Operands of(Potrf& op) { return {out(op.a), out(op.info), out(op.scratch)}; }
 Operands of(Getrf& op) { return {out(op.a), out(op.pivots), out(op.scratch)}; }
@@ -23,7 +24,7 @@ Operands of(Nominate& op) { return {in(op.a), out(op.nominee), out(op.row)}; }
 Operands of(Elect& op) { return {out(op.winner), in(op.ballot), out(op.a), out(op.row)}; }
 Operands of(Geqrf& op) { return {out(op.a), out(op.tau), out(op.scratch)}; }
 Operands of(Reconstruct& op) { return {out(op.q), out(op.r), out(op.tau)}; }
-Operands of(Magnitudes& op) { return {in(op.a), out(op.totals)}; }
+Operands of(Magnitudes& op) { return {in(op.a), out(op.totals), in(op.weights)}; }
 Operands of(Squares& op) { return {out(op.sums), in(op.a)}; }
 Operands of(Randomize& op) { return {out(op.a)}; }
 Operands of(OrderColumns& op) { return {out(op.a), out(op.order), out(op.scratch)}; }
@@ -36,6 +37,9 @@ Operands of(ReflectColumn& op) {
   return {out(op.scalars), in(op.ballot), in(op.products), in(op.own_products),
           out(op.column),  out(op.f),     out(op.norms)};
 }
+Operands of(Demote& op) { return {out(op.to), in(op.from), in(op.row_scales), in(op.col_scales)}; }
+Operands of(Split& op) { return {out(op.halves), in(op.a)}; }
+Operands of(SplitGemm& op) { return {out(op.c), in(op.left), in(op.right)}; }
 
 }  // namespace
 

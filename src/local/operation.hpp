@@ -10,6 +10,7 @@
 #include "local/block.hpp"
 #include "local/column_pivoting.hpp"
 #include "local/narrow.hpp"
+#include "local/precision.hpp"
 
 namespace rubato::local {
 
@@ -90,6 +91,12 @@ struct Herk {
   Block c;
 };
 
+/// C += A B, for the Hermitian A of which one triangle is stored. No block is a transposed view.
+struct Hemm {
+  Uplo uplo;
+  Block a, b, c;
+};
+
 /// B = inv(A) B or B inv(A). `uplo` names the triangle as seen through the view A.
 struct Trsm {
   Side side;
@@ -142,16 +149,19 @@ struct Reconstruct {
 enum class Measure { sum, max, squares };
 
 /// Folds the magnitudes in each column of a part of A, over `scale`, into that column's double.
+/// `weights`, if there are any, multiply the rows.
 struct Magnitudes {
   Measure measure;
   Part part;
   Block a, totals;
   double scale = 1;
+  Block weights{};
 };
 
-using Operation = std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Trsm, Potrf,
-                               Getrf, Nominate, Elect, Geqrf, Reconstruct, Magnitudes, Squares,
-                               Randomize, OrderColumns, BidColumn, TakeColumn, ReflectColumn>;
+using Operation =
+    std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm, Potrf, Getrf,
+                 Nominate, Elect, Geqrf, Reconstruct, Magnitudes, Squares, Randomize, OrderColumns,
+                 BidColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm>;
 
 // The same operation, mirrored if need be so that the block it writes is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

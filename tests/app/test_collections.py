@@ -55,6 +55,21 @@ def problem(name):
     return files, a, b, error_bound(a, b, FULL_RANK[name][0])
 
 
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("name", [name for name in FULL_RANK if FULL_RANK[name][0] != "qr"])
+def test_mixed_precision_is_as_good_as_double(name, ranks):
+    files, a, b, _ = problem(name)
+    full, _ = solve(*files, ranks=ranks)
+    x, report = solve(*files, "--precision", "mixed", ranks=ranks)
+    assert backward_error(a, b, x) <= max(10 * backward_error(a, b, full), 4 * np.finfo(float).eps)
+    assert (report["method"], report["fell_back"]) == (FULL_RANK[name][0], False)
+
+
+def test_mixed_precision_does_not_hide_a_singular_matrix():
+    run = rubato("solve", FOLDER / "plsk1919.mtx", "--precision", "mixed")
+    assert "singular" in run.stderr
+
+
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4, 6])
 @pytest.mark.parametrize("name", FULL_RANK)
 def test_a_full_rank_matrix_solves_as_well_as_with_lapack(name, ranks):

@@ -30,6 +30,7 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     facts = {"schema": 1, "method": "lu", "type": "d", "m": 200, "n": 200, "nrhs": 1}
     facts |= {"grid": "2x2", "block": 32, "pivoting": "partial", "info": 0, "warnings": []}
     facts |= {"rank": None, "rank_tolerance": None}
+    facts |= {"precision": "full", "iterations": None, "fell_back": None}
     assert {key: report.pop(key) for key in facts} == facts
     assert report.pop("backend") in {"cpu", "cuda"}
     assert report.pop("transport") in {"mpi", "cuda-mpi", "nccl"}

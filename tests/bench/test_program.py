@@ -68,6 +68,22 @@ def test_every_routine_beside_a_peer(peer, ranks, scalar):
         assert_speedup(ours, theirs)
 
 
+def test_mixed_precision_is_timed_with_its_refinement():
+    results = bench(2, "mixed,substitute -n 150 --peer full")["results"]
+    assert [each["routine"] for each in results[:6:2]] == [
+        f"mixed-{matrix}" for matrix in ("random", "spd", "kernel")
+    ]
+    for ours, theirs in zip(results[:6:2], results[1:6:2], strict=True):
+        assert_speedup(ours, theirs)
+        assert ours["iterations"] > 0
+        assert (ours["fell_back"], theirs["iterations"]) == (False, None)
+    assert results[6]["gigabytes_per_second"] == pytest.approx(
+        150**2 * 8 / results[6]["seconds"]["median"] / 1e9
+    )
+    for arguments in ["lu --precision mixed", "mixed --type s", "mixed --peer lapack"]:
+        assert launch(1, f"{arguments} -n 20").returncode == 2
+
+
 @needs_scalapack
 def test_scalapack_runs_as_the_winner_of_its_search():
     _, theirs = bench(2, "cholesky -n 90 --uplo upper --peer scalapack --peer-blocks 8,16")[

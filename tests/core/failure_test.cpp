@@ -35,10 +35,11 @@ double solve_by(Method method, const Context& context, PanelPlacement panel) {
 
 /// Lets the last rank fail at points spread over a whole solve, as `counter` counts down to them.
 template <class Expected>
-void fail_throughout(Index CheckedPlatform::*counter, const Options& options) {
+void fail_throughout(Index CheckedPlatform::*counter, const Options& options,
+                     const std::vector<Method>& tried = {Method::cholesky, Method::lu, Method::qr,
+                                                         Method::qrcp, Method::qrcp}) {
   Random random(1);
-  using enum Method;
-  for (int turn = 0; const Method method : {cholesky, lu, qr, qrcp, qrcp}) {
+  for (int turn = 0; const Method method : tried) {
     const PanelPlacement panel = ++turn % 2 == 0 ? PanelPlacement::host : PanelPlacement::device;
     const Gpu gpu = checked_gpu();
     const Context context = checked_context(gpu, options);
@@ -71,6 +72,25 @@ TEST(Failure, OfAnAllocationOnOneRankEndsAll) {
   // Partial pivoting would do without some of its buffers.
   fail_throughout<OutOfMemory>(&CheckedPlatform::allocations_until_failure,
                                {.transport = TransportKind::mpi, .pivoting = Pivoting::tournament});
+}
+
+TEST(Failure, InMixedPrecisionEndsAllOrFallsBack) {
+  const Options options{.transport = TransportKind::mpi, .precision = Precision::mixed};
+  fail_throughout<DeviceError>(&CheckedPlatform::operations_until_failure, options,
+                               {Method::cholesky, Method::lu});
+
+  const Gpu gpu = checked_gpu();
+  const Context context = checked_context(gpu, options);
+  for (const Method method : {Method::cholesky, Method::lu}) {
+    solve_by(method, context, PanelPlacement::device);
+    gpu->allocations_until_failure = never;
+    solve_by(method, context, PanelPlacement::device);
+    const Index total = gpu->network.gather(never - gpu->allocations_until_failure).back();
+    for (Index point = 0; point < total; point += total / 20 + 1) {
+      gpu->allocations_until_failure = is_last_rank() ? point : never;
+      EXPECT_LT(solve_by(method, context, PanelPlacement::device), 1e-10) << point;
+    }
+  }
 }
 
 TEST(Failure, OfAWholeDeviceEndsAll) {

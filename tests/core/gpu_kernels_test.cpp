@@ -59,6 +59,36 @@ TYPED_TEST(TallPanels, LuMeetsTiesZerosAndNaN) {
   EXPECT_TRUE(std::isnan(one_norm(gather(factored<T>(a).factors()))));
 }
 
+template <class T>
+using OneVector = Solvers;
+TYPED_TEST_SUITE(OneVector, Scalars, );
+
+TYPED_TEST(OneVector, IsSolvedForWithAnyTriangle) {
+  using T = TypeParam;
+  const Context context = typical_contexts().front();
+  Random random(1);
+  for (const Index n : {129, 256, 777}) {
+    const Dense a = rounded<T>(0.1 * random.matrix<T>(n, n) + identity(n, n));
+    const Dense b = random.matrix<T>(n, 1);
+    for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+      const auto placed = distribute<T>(
+          context,
+          tabulate(n, n,
+                   [&](Index i, Index j) {
+                     return i == j || (i > j) == (uplo == Uplo::lower) ? a(i, j) : std::nan("");
+                   }),
+          n, Memory::device);
+      for (const Op op : {Op::none, Op::transpose, Op::adjoint}) {
+        const Diag diag = random.one_of({Diag::unit, Diag::non_unit});
+        const auto x = distribute<T>(context, b, n, Memory::device);
+        trsm(Side::left, uplo, op, diag, placed, x);
+        const Dense t = with(op, triangle(a, uplo, diag));
+        EXPECT_LT(ratio<T>(t * gather(x) - b, one_norm(t) * one_norm(gather(x)), 1), 0.1);
+      }
+    }
+  }
+}
+
 using EmulatedClock = Solvers;
 
 TEST_F(EmulatedClock, ChangesNoFactor) {

@@ -97,6 +97,22 @@ TEST_F(C, SolvesInAllTypes) {
   expect_solves<std::complex<double>>(RUBATO_COMPLEX_DOUBLE, 1e-12);
 }
 
+TEST_F(C, RefinesInMixedPrecisionAndReportsIt) {
+  rubato_options options{};
+  SUCCEEDS(rubato_options_set(&options, "precision", "mixed"));
+  rubato_context_destroy(&context);
+  SUCCEEDS(rubato_context_create(MPI_COMM_WORLD, options, &context));
+  rubato_options_destroy(&options);
+  expect_solves<std::complex<double>>(RUBATO_COMPLEX_DOUBLE, 1e-12);
+  EXPECT_EQ(text("precision"), "mixed");
+  EXPECT_GT(number("iterations"), 0);
+  EXPECT_EQ(number("fell_back"), 0);
+  std::vector<int64_t> pivots(n);
+  expect_failure(rubato_pivots(factors, pivots.data(), n), "unfactored");
+  SUCCEEDS(rubato_invert(factors));
+  EXPECT_EQ(number("fell_back"), 1);
+}
+
 TEST_F(C, WorksInTheCallersArray) {
   const rubato_layout layout{n, n, 4, 4, 0, 0};
   rubato_share share;

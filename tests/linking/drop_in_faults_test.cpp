@@ -43,6 +43,28 @@ TEST_F(DropIn, TakesRanksWithoutData) {
   }
 }
 
+TEST_F(DropIn, SolvesInMixedPrecisionOnlyIfAskedAndNeverFactorsSo) {
+  constexpr int n = 260;
+  for (const bool is_asked : {false, true}) {
+    if (is_asked) setenv("RUBATO_PRECISION", "mixed", 1);
+    const BlacsGrid fresh(grid.rows, grid.cols);
+    for (const std::string routine : {"gesv", "posv", "getrf", "potrf"}) {
+      Call call = system_of(fresh, n, 16);
+      EXPECT_EQ(call.run(ours, routine), 0);
+      const bool solves = routine.ends_with("sv");
+      EXPECT_TRUE(!solves || call.b.distance_to(one) < 1e-9) << routine;
+      EXPECT_EQ(call.a.distance_to(min_ij) == 0, is_asked && solves) << routine;
+      if (routine == "gesv") {
+        EXPECT_EQ(call.pivots[0] == 0, is_asked);
+      }
+    }
+    Call singular = system_of(fresh, n, 16);
+    singular.a.assign([](Index i, Index j) { return j == 99 ? 0 : min_ij(i, j); });
+    EXPECT_EQ(singular.run(ours, "gesv"), 100);
+  }
+  unsetenv("RUBATO_PRECISION");
+}
+
 TEST_F(DropIn, WorksOnGridsThatAreNotTheWorld) {
   if (world_size() < 5) GTEST_SKIP() << "needs 5 ranks";
   {

@@ -28,6 +28,7 @@ program fortran_test
   call test_double()
   call test_complex()
   call test_rank()
+  call test_mixed()
   call expect(len(rubato_version()) >= 5, "there is a version")
   call rubato_destroy(options)
   call MPI_Finalize(error)
@@ -107,6 +108,20 @@ contains
     call expect(all(columns(:2) == [2, n]), "the leading column, and then the largest")
     call succeeds(rubato_report(factors, "rank", number))
     call expect(nint(number) == 4, "the rank is the most that was allowed")
+    call clean_up()
+  end subroutine
+
+  subroutine test_mixed()
+    real(c_double) :: number
+    call succeeds(rubato_options_set(options, "precision", "mixed"))
+    call rubato_destroy(context)
+    call succeeds(rubato_context_create(reversed, context, options))
+    call succeeds(rubato_read_matrix(context, "gen:random:11", RUBATO_DOUBLE, RUBATO_HOST, a))
+    call succeeds(rubato_read_matrix(context, "gen:minij:11", RUBATO_DOUBLE, RUBATO_HOST, minij))
+    call succeeds(rubato_lu(a, factors))
+    call succeeds(rubato_solve(factors, RUBATO_NO_TRANSPOSE, minij))
+    call succeeds(rubato_report(factors, "iterations", number))
+    call expect(number >= 1, "the solve was refined")
     call clean_up()
   end subroutine
 

@@ -5,6 +5,7 @@
 
 #include "bench/peer.hpp"
 #include "bench/peers/cuda_libraries.hpp"
+#include "bench/peers/cusolver_refining.hpp"
 #include "local/block.hpp"
 
 namespace rubato::bench {
@@ -25,15 +26,18 @@ struct Workspace {
   DeviceArray<int> info{1};
 };
 
+/// What follows a factorization within its time, in place of sending the factors home.
+using Sequel = std::function<void()>;
+
 template <Scalar T, class Factor>
 void time_factorization(const char* name, const OnDevice<T>& a, Sizes sizes, Stopwatch& watch,
-                        Factor factor) {
+                        const Sequel& sequel, Factor factor) {
   Workspace work(sizes);
   wait_for_device();
   watch.start();
   a.upload();
   check(factor(work), name);
-  a.download();
+  sequel ? sequel() : a.download();
   wait_for_device();
   watch.stop();
   require_success(name, work.info.download().front());
@@ -73,6 +77,36 @@ class Cusolver : public Contender<T> {
     return PivotedQR<T>::from_factors(a, unchanged, qr(a, watch).tau(), a.cols());
   }
 
+  void solve(Method method, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
+             Stopwatch& watch) override {
+    copy(b, x);
+    const OnDevice matrix(a);
+    const OnDevice solution(x);
+    if (route_ != "direct")
+      return solve_by_refining(solver_.get(), route_, matrix, OnDevice(b), solution, a.rows(),
+                               watch);
+    const DeviceArray<Index> pivots(a.cols());
+    const DeviceArray<int> info(1);
+    const auto substitute = [&] {
+      solution.upload();
+      check(method == Method::lu
+                ? cusolverDnXgetrs(solver_.get(), params_.get(), CUBLAS_OP_N, a.rows(), 1, type,
+                                   matrix.data(), matrix.ld(), pivots.data(), type, solution.data(),
+                                   solution.ld(), info.data())
+                : cusolverDnXpotrs(solver_.get(), params_.get(), CUBLAS_FILL_MODE_LOWER, a.rows(),
+                                   1, type, matrix.data(), matrix.ld(), type, solution.data(),
+                                   solution.ld(), info.data()),
+            "cuSOLVER's solve");
+      solution.download();
+    };
+    if (method == Method::lu)
+      return getrf(matrix, a.rows(), a.cols(), pivots.data(), watch, substitute);
+    potrf(matrix, a.rows(), Uplo::lower, watch, substitute);
+  }
+
+  std::vector<std::string> routes() const override { return {"direct", "fp32", "tf32", "fp16"}; }
+  void take_route(const std::string& route) override { route_ = route; }
+
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     constexpr auto compute = std::same_as<Real<T>, float> ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
     const OnDevice left(a);
@@ -98,25 +132,27 @@ class Cusolver : public Contender<T> {
   static constexpr cudaDataType type =
       local::pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
 
-  void potrf(const OnDevice<T>& a, Index n, Uplo uplo, Stopwatch& watch) {
+  void potrf(const OnDevice<T>& a, Index n, Uplo uplo, Stopwatch& watch,
+             const Sequel& sequel = {}) {
     const auto fill = uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
     Sizes sizes;
     check(cusolverDnXpotrf_bufferSize(solver_.get(), params_.get(), fill, n, type, a.data(), a.ld(),
                                       type, &sizes.device, &sizes.host),
           "cusolverDnXpotrf_bufferSize");
-    time_factorization("cusolverDnXpotrf", a, sizes, watch, [&](Workspace& work) {
+    time_factorization("cusolverDnXpotrf", a, sizes, watch, sequel, [&](Workspace& work) {
       return cusolverDnXpotrf(solver_.get(), params_.get(), fill, n, type, a.data(), a.ld(), type,
                               work.device.data(), sizes.device, work.host.data(), sizes.host,
                               work.info.data());
     });
   }
 
-  void getrf(const OnDevice<T>& a, Index m, Index n, Index* pivots, Stopwatch& watch) {
+  void getrf(const OnDevice<T>& a, Index m, Index n, Index* pivots, Stopwatch& watch,
+             const Sequel& sequel = {}) {
     Sizes sizes;
     check(cusolverDnXgetrf_bufferSize(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(),
                                       type, &sizes.device, &sizes.host),
           "cusolverDnXgetrf_bufferSize");
-    time_factorization("cusolverDnXgetrf", a, sizes, watch, [&](Workspace& work) {
+    time_factorization("cusolverDnXgetrf", a, sizes, watch, sequel, [&](Workspace& work) {
       return cusolverDnXgetrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), pivots,
                               type, work.device.data(), sizes.device, work.host.data(), sizes.host,
                               work.info.data());
@@ -128,13 +164,14 @@ class Cusolver : public Contender<T> {
     check(cusolverDnXgeqrf_bufferSize(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(),
                                       type, tau, type, &sizes.device, &sizes.host),
           "cusolverDnXgeqrf_bufferSize");
-    time_factorization("cusolverDnXgeqrf", a, sizes, watch, [&](Workspace& work) {
+    time_factorization("cusolverDnXgeqrf", a, sizes, watch, {}, [&](Workspace& work) {
       return cusolverDnXgeqrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), type, tau,
                               type, work.device.data(), sizes.device, work.host.data(), sizes.host,
                               work.info.data());
     });
   }
 
+  std::string route_ = "direct";
   std::shared_ptr<cublasContext> blas_;
   std::shared_ptr<cusolverDnContext> solver_;
   std::shared_ptr<cusolverDnParams> params_;

@@ -30,8 +30,7 @@ void write_report(rubato_factors_state& state, const Factorization<T>& factors,
   const bool has_rank = method == Method::qrcp;
   const Index factored = has_rank ? search.factored : std::min(m, n);
   const double operations = operation_count(method, m, n, is_complex<T>, factored);
-  state.numbers = {{"info", factors.info()},
-                   {"m", m},
+  state.numbers = {{"m", m},
                    {"n", n},
                    {"block", plan.block},
                    {"seconds", measures.seconds},
@@ -53,7 +52,17 @@ void write_report(rubato_factors_state& state, const Factorization<T>& factors,
                  {"transport", to_string(plan.transport)},
                  {"panel", to_string(plan.panel)},
                  {"pivoting", plan.pivoting ? to_string(*plan.pivoting) : ""},
+                 {"precision", to_string(plan.precision)},
                  {"warnings", warnings}};
+}
+
+/// With mixed precision, any later call may change these.
+template <Scalar T>
+void update_report(rubato_factors_state& state, const Factorization<T>& factors) {
+  const std::optional<Refinement>& refinement = factors.refinement();
+  state.numbers["info"] = static_cast<double>(factors.info());
+  state.numbers["iterations"] = refinement ? static_cast<double>(refinement->iterations) : NAN;
+  state.numbers["fell_back"] = refinement ? static_cast<double>(refinement->fell_back) : NAN;
 }
 
 /// Fills the handle with what `factor(a, checked)` returns, where `checked` is what `check` does.
@@ -265,7 +274,10 @@ rubato_status rubato_permutation(rubato_factors factors, int64_t* columns, int64
 
 rubato_status rubato_report_number(rubato_factors factors, const char* name, double* number) {
   return guarded([&] {
-    *given(number, "number") = entry_of(state_of(factors, "the factors").numbers, name, "number");
+    rubato_factors_state& state = state_of(factors, "the factors");
+    const auto update = [&](const auto& its) { update_report(state, its); };
+    std::visit([&](const auto& any_method) { std::visit(update, any_method); }, state.factors);
+    *given(number, "number") = entry_of(state.numbers, name, "number");
   });
 }
 

@@ -55,6 +55,7 @@ void end_job(bool has_said_why) {
 struct Outcome {
   Index info = 0;
   std::string how;
+  std::optional<Refinement> refinement{};
 };
 
 Outcome attempt(const Request& request, const BlacsGrid& grid) {
@@ -67,10 +68,11 @@ Outcome attempt(const Request& request, const BlacsGrid& grid) {
   const Demand demand = demand_of(request);
   if (!session.is_tiny(demand)) {
     const Context& context = session.context_for(demand);
-    return {compute(request, grid, context), to_string(context.backend())};
+    const Computed computed = compute(request, grid, context);
+    return {computed.info, to_string(context.backend()), computed.refinement};
   }
   const auto alone = [&](const Request& whole, const BlacsGrid& own) {
-    return compute(whole, own, session.lone_context());
+    return compute(whole, own, session.lone_context()).info;
   };
   const bool is_alone = grid.rows * grid.cols == 1;
   return {is_alone ? alone(request, grid) : compute_on_one_rank(request, grid, alone), "one-rank"};
@@ -100,6 +102,8 @@ extern "C" int rubato_scalapack_serve(const char* name, const Request& request,
   line << " grid=" << grid.rows << 'x' << grid.cols << ' ' << outcome.how
        << " info=" << outcome.info << " seconds="
        << std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  if (const auto& refinement = outcome.refinement)
+    line << " iterations=" << refinement->iterations << " fell_back=" << refinement->fell_back;
   say(line.str());
   return static_cast<int>(outcome.info);
 }

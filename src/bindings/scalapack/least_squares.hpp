@@ -56,7 +56,7 @@ Index solve_least_squares(const Matrix<T>& given, bool adjoint, const Matrix<T>&
 
   const Real<T> a_scale = safe_scale<T>(largest);
   scale(a, a_scale);
-  const QR<T> factors = qr(a);
+  const QR<T> factors = qr(a, {.precision = Precision::full});
   if (!factors.ok()) return factors.info();
 
   if (!is_overdetermined) rest.fill(zero);

@@ -54,53 +54,75 @@ Adoption for_solving(const Matrix<T>& a, Index columns) {
   return {stays ? std::optional(rows.block) : std::nullopt, false};
 }
 
+/// Only the calls that solve may go without full factors, and only if that is asked for.
 template <Scalar T>
-Index by_cholesky(const Request& request, const Operands<T>& operands) {
+FactorOptions options_for(const Request& request) {
+  const bool solves = request.routine == Routine::gesv || request.routine == Routine::posv;
+  const bool may_refine = solves && request.nrhs > 0 && sizeof(Real<T>) == sizeof(double);
+  return {.precision = may_refine ? std::nullopt : std::optional(Precision::full)};
+}
+
+/// Mixed precision may learn of an `info` only by solving.
+template <class Factored, Scalar T>
+Computed solve_if_ok(const Factored& factors, const Request& request, const Operands<T>& operands) {
+  try {
+    if (factors.ok() && request.nrhs > 0) factors.solve(operands.b());
+  } catch (const NumericalError&) {
+    if (factors.ok()) throw;
+  }
+  return {factors.info(), factors.refinement()};
+}
+
+template <Scalar T>
+Computed by_cholesky(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
   const Uplo uplo = request.uplo == 'U' ? Uplo::upper : Uplo::lower;
   if (request.routine == Routine::potri) {
     const std::vector<T> diagonal = operands.read_diagonal();
     if (const auto zero = std::ranges::find(diagonal, T{}); zero != diagonal.end())
-      return zero - diagonal.begin() + 1;
+      return {zero - diagonal.begin() + 1};
     Cholesky<T>::from_factors(a, uplo, {.checks_diagonal = false}).invert();
-    return 0;
+    return {};
   }
   const Cholesky<T> factors = request.routine == Routine::potrs
                                   ? Cholesky<T>::from_factors(a, uplo, for_solving(a, request.nrhs))
-                                  : cholesky(a, uplo);
-  if (factors.ok() && request.nrhs > 0) factors.solve(operands.b());
-  return factors.info();
+                                  : cholesky(a, uplo, options_for<T>(request));
+  return solve_if_ok(factors, request, operands);
 }
 
 template <Scalar T>
-Index by_lu(const Request& request, const Operands<T>& operands) {
+Computed by_lu(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
   if (request.routine == Routine::getri) {
     const auto factors = LU<T>::from_factors(a, operands.read_pivots());
     if (factors.ok()) factors.invert();
-    return factors.info();
+    return {factors.info()};
   }
   if (request.routine == Routine::getrs) {
     LU<T>::from_factors(a, operands.read_pivots(), for_solving(a, request.nrhs))
         .solve(operands.b(), op_of(request.trans));
-    return 0;
+    return {};
   }
-  const LU<T> factors = lu(a);
-  operands.write_pivots(factors.pivots());
-  if (factors.ok() && request.nrhs > 0) factors.solve(operands.b());
-  return factors.info();
+  const LU<T> factors = lu(a, options_for<T>(request));
+  const Computed computed = solve_if_ok(factors, request, operands);
+  // Zeros make a later call that takes A for its factors fail, and not go wrong.
+  const bool is_unfactored = computed.refinement && !computed.refinement->fell_back;
+  operands.write_pivots(is_unfactored ? std::vector<Index>(a.rows()) : factors.pivots());
+  return computed;
 }
 
 template <Scalar T>
 Index by_qr(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
   if (request.routine == Routine::geqrf) {
-    operands.write_tau(qr(a).tau());
+    operands.write_tau(qr(a, options_for<T>(request)).tau());
   } else if (request.routine == Routine::geqpf) {
     // Its callers count on a diagonal that never grows.
     const bool may_sketch = with_environment({}).pivoting == Pivoting::randomized;
-    const PivotedQR<T> factors = qrcp(
-        a, {.complete = true}, {.pivoting = may_sketch ? Pivoting::randomized : Pivoting::exact});
+    const PivotedQR<T> factors =
+        qrcp(a, {.complete = true},
+             {.pivoting = may_sketch ? Pivoting::randomized : Pivoting::exact,
+              .precision = Precision::full});
     operands.write_permutation(factors.permutation(), 0);
     operands.write_tau(factors.qr().tau());
   } else if (request.routine == Routine::ormqr) {
@@ -115,7 +137,7 @@ Index by_qr(const Request& request, const Operands<T>& operands) {
 }
 
 template <Scalar T>
-Index compute_in(const Request& request, const BlacsGrid& grid, const Context& context) {
+Computed compute_in(const Request& request, const BlacsGrid& grid, const Context& context) {
   const Operands<T> operands(request, grid, context);
   switch (request.routine) {
     case Routine::potrf:
@@ -129,9 +151,9 @@ Index compute_in(const Request& request, const BlacsGrid& grid, const Context& c
     case Routine::getri:
       return by_lu(request, operands);
     case Routine::gels:
-      return solve_least_squares(operands.a(), request.trans != 'N', operands.b());
+      return {solve_least_squares(operands.a(), request.trans != 'N', operands.b())};
     default:
-      return by_qr(request, operands);
+      return {by_qr(request, operands)};
   }
 }
 
@@ -165,7 +187,7 @@ Demand demand_of(const Request& request) {
   }
 }
 
-Index compute(const Request& request, const BlacsGrid& grid, const Context& context) {
+Computed compute(const Request& request, const BlacsGrid& grid, const Context& context) {
   return with_type(request, [&]<class T>(T) { return compute_in<T>(request, grid, context); });
 }
 

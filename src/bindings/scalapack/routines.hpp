@@ -3,12 +3,18 @@
 
 #include "bindings/scalapack/request.hpp"
 #include "bindings/scalapack/session.hpp"
+#include "rubato/factorization.hpp"
 
 namespace rubato::scalapack {
 
 Demand demand_of(const Request& request);
 
-/// Collective, for arguments that have been checked. Returns `info`.
-Index compute(const Request& request, const BlacsGrid& grid, const Context& context);
+struct Computed {
+  Index info = 0;
+  std::optional<Refinement> refinement{};
+};
+
+/// Collective, for arguments that have been checked.
+Computed compute(const Request& request, const BlacsGrid& grid, const Context& context);
 
 }  // namespace rubato::scalapack

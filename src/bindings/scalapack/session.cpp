@@ -121,6 +121,7 @@ const Context& Session::lone_context() {
   if (lone_) return *lone_;
   Options options = cpu_options_on({1, 1});
   options.threads = 1;
+  options.precision = Precision::full;
   return lone_.emplace(MPI_COMM_SELF, options);
 }
 

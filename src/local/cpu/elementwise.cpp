@@ -53,20 +53,20 @@ double fold(double total, double magnitude) {
   return magnitude > total || std::isnan(magnitude) ? magnitude : total;
 }
 
-template <Scalar T, Measure measure>
-void fold_columns(const Magnitudes& op) {
+template <Scalar T, Measure measure, class Weight>
+void fold_columns(const Magnitudes& op, Weight weight) {
   const Block a = op.a.stored();
   const Part part = op.a.transposed ? mirrored(op.part) : op.part;
   auto* totals = op.totals.as<double>();
-  const auto magnitude = [scale = op.scale](T value) -> double {
-    return measure == Measure::squares ? std::abs(value) / scale : std::abs(value);
+  const auto magnitude = [&, scale = op.scale](T value, Index row) -> double {
+    return (measure == Measure::squares ? std::abs(value) / scale : std::abs(value)) * weight(row);
   };
   for (Index j = 0; j < a.cols; ++j) {
     const T* column = a.as<T>() + j * a.ld;
     const auto [begin, end] = RowSpan(part, j, a.rows);
     if (op.a.transposed) {
       for (Index i = begin; i < end; ++i)
-        totals[i] = fold<measure>(totals[i], magnitude(column[i]));
+        totals[i] = fold<measure>(totals[i], magnitude(column[i], j));
       continue;
     }
     // Several running totals, or each addition would wait for the one before.
@@ -75,12 +75,18 @@ void fold_columns(const Magnitudes& op) {
     Index i = begin;
     for (; i + ways <= end; i += ways) {
       for (Index k = 0; k < ways; ++k)
-        partial[k] = fold<measure>(partial[k], magnitude(column[i + k]));
+        partial[k] = fold<measure>(partial[k], magnitude(column[i + k], i + k));
     }
-    for (; i < end; ++i) partial[0] = fold<measure>(partial[0], magnitude(column[i]));
+    for (; i < end; ++i) partial[0] = fold<measure>(partial[0], magnitude(column[i], i));
     constexpr Measure merge = measure == Measure::max ? Measure::max : Measure::sum;
     for (const double value : partial) totals[j] = fold<merge>(totals[j], value);
   }
+}
+
+template <Scalar T, Measure measure>
+void fold_columns(const Magnitudes& op) {
+  if (op.weights.empty()) return fold_columns<T, measure>(op, [](Index) { return 1.0; });
+  fold_columns<T, measure>(op, [weights = op.weights.as<double>()](Index i) { return weights[i]; });
 }
 
 }  // namespace

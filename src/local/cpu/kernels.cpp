@@ -50,6 +50,21 @@ void run_shared(const Squares& op, Crew& crew) {
   });
 }
 
+void run_shared(const Magnitudes& op, Crew& crew) {
+  if (op.part != Part::all) return run(op);
+  by_columns(crew, op.a.cols, op.a.bytes(), [&](Range cols) {
+    return Magnitudes{op.measure, op.part,   op.a.col_range(cols), op.totals.row_range(cols),
+                      op.scale,   op.weights};
+  });
+}
+
+void run_shared(const Demote& op, Crew& crew) {
+  by_columns(crew, op.to.cols, op.from.bytes(), [&](Range cols) {
+    return Demote{op.from.col_range(cols), op.row_scales, op.col_scales.row_range(cols),
+                  op.to.col_range(cols)};
+  });
+}
+
 /// Sleeps off what an emulated clock adds to some work.
 void stretch(std::chrono::steady_clock::duration worked, double share) {
   // A sleep overshoots, so brief ones are saved up and the excess is credited.

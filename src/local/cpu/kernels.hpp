@@ -15,6 +15,7 @@ Index scratch_bytes(const Operation& operation, const Crew& crew);
 // blas.cpp
 void run(const Gemm& op);
 void run(const Herk& op);
+void run(const Hemm& op);
 void run(const Trsm& op);
 
 // elementwise.cpp
@@ -37,6 +38,11 @@ void run(const ReflectColumn& op);
 void run(const Randomize& op);
 void run(const OrderColumns& op);
 Index scratch_bytes(const OrderColumns& op);
+
+// precision.cpp
+void run(const Demote& op);
+void run(const Split& op);
+void run(const SplitGemm& op);
 
 // The panels, each in the file of its factorization.
 void run(const Potrf& op, Crew& crew);

@@ -23,6 +23,8 @@ inline char letter(Diag diag) { return diag == Diag::unit ? 'U' : 'N'; }
 template <class T> using Gemm = void(Char, Char, Int, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length, Length);
 template <class T> using Gemv = void(Char, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length);
 template <class T> using Herk = void(Char, Char, Int, Int, const Real<T>&, const T*, Int, const Real<T>&, T*, Int, Length, Length);
+template <class T> using Hemm = void(Char, Char, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length, Length);
+template <class T> using Hemv = void(Char, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length);
 template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&, const T*, Int, T*, Int, Length, Length, Length, Length);
 template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
 template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
@@ -38,6 +40,8 @@ extern "C" {
 Gemm<float> sgemm_;   Gemm<double> dgemm_;   Gemm<C> cgemm_;   Gemm<Z> zgemm_;
 Gemv<float> sgemv_;   Gemv<double> dgemv_;   Gemv<C> cgemv_;   Gemv<Z> zgemv_;
 Herk<float> ssyrk_;   Herk<double> dsyrk_;   Herk<C> cherk_;   Herk<Z> zherk_;
+Hemm<float> ssymm_;   Hemm<double> dsymm_;   Hemm<C> chemm_;   Hemm<Z> zhemm_;
+Hemv<float> ssymv_;   Hemv<double> dsymv_;   Hemv<C> chemv_;   Hemv<Z> zhemv_;
 Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
 Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
@@ -56,6 +60,10 @@ template <Scalar T>
 constexpr auto gemv = pick<T>(sgemv_, dgemv_, cgemv_, zgemv_);
 template <Scalar T>
 constexpr auto herk = pick<T>(ssyrk_, dsyrk_, cherk_, zherk_);
+template <Scalar T>
+constexpr auto hemm = pick<T>(ssymm_, dsymm_, chemm_, zhemm_);
+template <Scalar T>
+constexpr auto hemv = pick<T>(ssymv_, dsymv_, chemv_, zhemv_);
 template <Scalar T>
 constexpr auto trsm = pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_);
 template <Scalar T>

@@ -21,7 +21,7 @@ struct Bid {
 /// LAPACK's measure of size. NaN wins, so that it ends up on the diagonal.
 template <class T>
 __device__ long long key_of(T value) {
-  double size = fabs(real_part(value));
+  double size = fabs(real_of(value));
   if constexpr (!std::is_floating_point_v<T>) size += fabs(value.imag());
   return __double_as_longlong(isnan(size) ? INFINITY : size);
 }

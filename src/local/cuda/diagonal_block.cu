@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(order* order) unpivoted_lu(Strided<T> a, T* si
   tile[i][j] = inside ? a(i, j) : T(0);
   for (int k = 0; k < a.rows; ++k) {
     if (signs != nullptr && i == k && j == k) {
-      signs[k] = T(real_part(tile[k][k]) < 0 ? 1 : -1);
+      signs[k] = T(real_of(tile[k][k]) < 0 ? 1 : -1);
       tile[k][k] -= signs[k];
     }
     __syncthreads();
@@ -48,7 +48,7 @@ __global__ void check_pivots(Strided<T> a, const int* solver_info, Index* info) 
   if (threadIdx.x == 0) first_bad = *solver_info > 0 ? *solver_info - 1 : n;
   __syncthreads();
   for (int j = threadIdx.x; j < n; j += blockDim.x) {
-    if (!(real_part(a(j, j)) > 0)) atomicMin(&first_bad, j);
+    if (!(real_of(a(j, j)) > 0)) atomicMin(&first_bad, j);
   }
   __syncthreads();
   if (threadIdx.x == 0) *info = first_bad == n ? 0 : first_bad + 1;

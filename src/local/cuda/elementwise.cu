@@ -42,6 +42,17 @@ __global__ void copy(Strided<T> from, Strided<T> to, bool conjugate) {
       [&](Index j, T value) { to(i, j) = conj_if(conjugate, value); });
 }
 
+template <class T, class Low>
+__global__ void demote(Strided<T> from, const double* row_scales, const double* col_scales,
+                       Strided<Low> to) {
+  const Index i = my_row();
+  if (i >= to.rows) return;
+  const double row_scale = row_scales[i];
+  for_my_columns(
+      to.cols, [&](Index j) { return from(i, j) * row_scale * col_scales[j]; },
+      [&](Index j, T value) { to(i, j) = Low(value); });
+}
+
 template <class T>
 __global__ void transpose(Strided<T> from, Strided<T> to, bool conjugate) {
   __shared__ T tile[warp][warp + 1];
@@ -117,7 +128,7 @@ __device__ double merge(Measure measure, double a, double b) {
 /// come out the same every time.
 template <class T, int width>
 __global__ void fold_columns(Strided<T> a, Measure measure, Part part, double scale,
-                             double* totals) {
+                             const double* weights, double* totals) {
   __shared__ double partial[threads];
   constexpr int ways = threads / width;
   const Index j = Index{blockIdx.x} * width + threadIdx.x % width;
@@ -126,7 +137,7 @@ __global__ void fold_columns(Strided<T> a, Measure measure, Part part, double sc
     const RowSpan span(part, j, a.rows);
 #pragma unroll 4
     for (Index i = span.begin + threadIdx.x / width; i < span.end; i += ways) {
-      double value = ::cuda::std::abs(a(i, j));
+      double value = ::cuda::std::abs(a(i, j)) * (weights != nullptr ? weights[i] : 1);
       if (measure == Measure::squares) value = (value / scale) * (value / scale);
       total = merge(measure, total, value);
     }
@@ -155,6 +166,15 @@ void launch(cudaStream_t stream, const Copy& op) {
       copy<<<grid_for(to.rows, to.cols), threads, 0, stream>>>(from, to, op.from.conjugated);
     }
   });
+}
+
+void launch(cudaStream_t stream, const Demote& op) {
+  with_demotion(op.from.type, [&]<class T, class Low>(T, Low) {
+    demote<<<grid_for(op.to.rows, op.to.cols), threads, 0, stream>>>(
+        Strided<OnDevice<T>>(op.from), op.row_scales.as<double>(), op.col_scales.as<double>(),
+        Strided<OnDevice<Low>>(op.to));
+  });
+  check(cudaGetLastError());
 }
 
 void launch(cudaStream_t stream, const Fill& op) {
@@ -192,7 +212,8 @@ void launch(cudaStream_t stream, const Magnitudes& op) {
   launch_for(op.a.type, [&]<class T>(T) {
     const auto kernel = op.a.transposed ? fold_columns<T, warp> : fold_columns<T, 1>;
     kernel<<<ceil_div(op.a.cols, op.a.transposed ? warp : 1), threads, 0, stream>>>(
-        Strided<T>(op.a), op.measure, op.part, op.scale, op.totals.as<double>());
+        Strided<T>(op.a), op.measure, op.part, op.scale, op.weights.as<double>(),
+        op.totals.as<double>());
   });
 }
 

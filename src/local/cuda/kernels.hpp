@@ -22,6 +22,8 @@ void launch(cudaStream_t stream, const BidColumn& op);
 void launch(cudaStream_t stream, const TakeColumn& op);
 void launch(cudaStream_t stream, const ReflectColumn& op);
 void launch(cudaStream_t stream, const Randomize& op);
+void launch(cudaStream_t stream, const Demote& op);
+void launch(cudaStream_t stream, const Split& op);
 
 /// Its scratch has two doubles for each column.
 void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors);
@@ -30,6 +32,10 @@ void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors);
 constexpr Index trsm_leaf_order(Index scalar_bytes) { return scalar_bytes > 8 ? 64 : 128; }
 
 void launch_leaf(cudaStream_t stream, const Trsm& op);
+
+/// For one vector, and a triangle of any order. Each stream needs its own scratch.
+void launch_substitution(cudaStream_t stream, const Trsm& op, void* scratch);
+Index substitution_scratch_bytes();
 
 inline constexpr Index unpivoted_leaf_order = 32;
 

@@ -4,6 +4,7 @@
 // swaps so far have given it. At the end the swaps are applied to the whole panel as one
 // permutation.
 #include "local/cuda/bid.cuh"
+#include "local/cuda/packet.cuh"
 
 namespace rubato::local::cuda {
 
@@ -20,40 +21,6 @@ constexpr int held_bytes = 512;
 __host__ __device__ constexpr int width_for(Index scalar_bytes, int rows_per_thread) {
   return static_cast<int>(std::min<Index>(held_bytes / scalar_bytes / rows_per_thread, 64));
 }
-
-/// Eight bytes on their way to other thread blocks. Each half is written whole, with a stamp that
-/// says which column it is for. So a reader polls the very data, and needs no barrier or fence.
-struct alignas(16) Packet {
-  static constexpr int stamp_bits = 8;
-
-  unsigned long long low, high;
-
-  /// `note` rides along, in 24 bits.
-  __device__ void post(unsigned long long bytes, int column, unsigned note = 0) {
-    const unsigned long long stamp = note << stamp_bits | stamp_of(column);
-    asm volatile("st.volatile.global.v2.u64 [%0], {%1, %2};" ::"l"(this), "l"(bytes << 32 | stamp),
-                 "l"(bytes >> 32 << 32 | stamp));
-  }
-
-  __device__ Packet peek() const {
-    Packet seen;
-    asm volatile("ld.volatile.global.v2.u64 {%0, %1}, [%2];"
-                 : "=l"(seen.low), "=l"(seen.high)
-                 : "l"(this));
-    return seen;
-  }
-
-  __device__ bool is_for(int column) const {
-    return static_cast<unsigned char>(low) == stamp_of(column) &&
-           static_cast<unsigned char>(high) == stamp_of(column);
-  }
-
-  __device__ unsigned long long bytes() const { return high >> 32 << 32 | low >> 32; }
-  __device__ int note() const { return static_cast<unsigned>(low) >> stamp_bits; }
-
-  /// Never the 0 that the board starts with.
-  __device__ static unsigned stamp_of(int column) { return column % 255 + 1; }
-};
 
 /// Two serve in turn: a block can post for the column after next only once all have bid for the
 /// next.

@@ -66,6 +66,8 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority, const ClockEmulator& 
   blas_ = create<decltype(blas_)>(cublasCreate);
   check(cublasSetStream(blas_.get(), stream()));
   large_gemm_.emplace(multiprocessors_);
+  substitution_scratch_ = create<decltype(substitution_scratch_)>(
+      [](void** data) { return cudaMalloc(data, substitution_scratch_bytes()); });
   // Only the most urgent queue factors panels, and it should not start cuSOLVER in mid-sweep.
   if (priority == Priority::high) solver();
 }
@@ -75,6 +77,7 @@ CudaQueue::~CudaQueue() {
   stretched_.reset();
   solver_.reset();
   large_gemm_.reset();
+  substitution_scratch_.reset();
   blas_.reset();
   stream_.reset();
 }
@@ -147,6 +150,30 @@ void CudaQueue::run(const Gemm& op) {
   });
 }
 
+void CudaQueue::run(const SplitGemm& op) {
+  const Block c = as_real(op.c);
+  const float one = 1;
+  check(cublasGemmEx(blas_.get(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(c.rows), narrow(c.cols),
+                     narrow(op.right.rows), &op.alpha, op.left.data, CUDA_R_16F, ld(op.left),
+                     op.right.data, CUDA_R_16F, ld(op.right), &one, c.data, CUDA_R_32F, ld(c),
+                     CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+}
+
+void CudaQueue::run(const Hemm& op) {
+  with_scalar(op.c.type, [&]<class T>(T) {
+    const Cu<T> one = coefficient<T>(1);
+    const int n = narrow(op.c.rows);
+    if (op.c.cols == 1) {
+      return check(pick<T>(cublasSsymv, cublasDsymv, cublasChemv, cublasZhemv)(
+          blas_.get(), fill_of(op.uplo), n, &one, op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), 1,
+          &one, op.c.as<Cu<T>>(), 1));
+    }
+    check(pick<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)(
+        blas_.get(), CUBLAS_SIDE_LEFT, fill_of(op.uplo), n, narrow(op.c.cols), &one,
+        op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), ld(op.b), &one, op.c.as<Cu<T>>(), ld(op.c)));
+  });
+}
+
 void CudaQueue::run(const Herk& op) {
   with_scalar(op.c.type, [&]<class T>(T) {
     const auto alpha = static_cast<Real<T>>(op.alpha);
@@ -166,7 +193,9 @@ void CudaQueue::run(const Trsm& op) {
   const bool left = op.side == Side::left;
   const Index leaf = trsm_leaf_order(size_of(op.b.type));
   if (n <= leaf) return launch_leaf(stream(), op);
-  if ((left ? op.b.cols : op.b.rows) < fewest_for_recursion) {
+  const Index vectors = left ? op.b.cols : op.b.rows;
+  if (vectors == 1) return launch_substitution(stream(), op, substitution_scratch_.get());
+  if (vectors < fewest_for_recursion) {
     return with_scalar(op.b.type, [&]<class T>(T) {
       const Cu<T> one = coefficient<T>(1);
       check(pick<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(

@@ -50,7 +50,9 @@ class CudaQueue : public Queue {
 
   void run(const Copy& op);
   void run(const Gemm& op);
+  void run(const SplitGemm& op);
   void run(const Herk& op);
+  void run(const Hemm& op);
   void run(const Trsm& op);
   void run(const Potrf& op);
   void run(const Getrf& op);
@@ -76,6 +78,7 @@ class CudaQueue : public Queue {
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   std::optional<LargeGemm> large_gemm_;
+  Owned<void*, cudaFree> substitution_scratch_;
   std::vector<std::byte> host_scratch_;
   /// The operations since the last marker. Nobody can tell when each of them ends.
   std::optional<ClockEmulator::Scope> stretched_;

@@ -7,6 +7,7 @@
 
 #include "local/cuda/kernels.hpp"
 #include "local/cuda/status.hpp"
+#include "local/scalars.hpp"
 
 namespace rubato::local::cuda {
 
@@ -38,18 +39,20 @@ struct Strided {
   __device__ T& operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
 };
 
+/// Any triangular solve as L X = B. From the right it is one for the transposes, and read backwards
+/// an upper triangle is lower.
 template <class T>
-__device__ T conj_if(bool conjugate, T value) {
-  if constexpr (!std::is_floating_point_v<T>) {
-    if (conjugate) value.imag(-value.imag());
-  }
-  return value;
-}
+struct LowerSystem {
+  Strided<T> l, b;
 
-template <class T>
-__device__ double real_part(T value) {
-  return ::cuda::std::real(value);
-}
+  explicit LowerSystem(const Trsm& op)
+      : l(op.side == Side::left ? op.a : op.a.t()), b(op.side == Side::left ? op.b : op.b.t()) {
+    if ((op.side == Side::left) == (op.uplo == Uplo::lower)) return;
+    l.data += (l.rows - 1) * (l.row_stride + l.col_stride);
+    b.data += (b.rows - 1) * b.row_stride;
+    for (Index* stride : {&l.row_stride, &l.col_stride, &b.row_stride}) *stride = -*stride;
+  }
+};
 
 /// Where a row is after a swap of two.
 __device__ inline int after_swap(int row, int one, int other) {

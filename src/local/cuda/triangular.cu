@@ -102,29 +102,13 @@ __global__ void __launch_bounds__(most_bands<T>* warp)
   });
 }
 
-template <class T>
-void reverse_rows(Strided<T>& a) {
-  a.data += (a.rows - 1) * a.row_stride;
-  a.row_stride = -a.row_stride;
-}
-
 }  // namespace
 
 void launch_leaf(cudaStream_t stream, const Trsm& op) {
   launch_for(op.b.type, [&]<class T>(T) {
-    // From the right it is a solve for the transposes, and read backwards an upper triangle is
-    // lower.
-    const bool left = op.side == Side::left;
-    Strided<T> a(left ? op.a : op.a.t());
-    Strided<T> b(left ? op.b : op.b.t());
-    if (left != (op.uplo == Uplo::lower)) {
-      reverse_rows(a);
-      reverse_rows(b);
-      a.data += (a.cols - 1) * a.col_stride;
-      a.col_stride = -a.col_stride;
-    }
-    solve_lower<<<ceil_div(b.cols, warp), ceil_div(b.rows, band) * warp, 0, stream>>>(
-        a, op.a.conjugated, op.diag == Diag::unit, b);
+    const LowerSystem<T> system(op);
+    solve_lower<<<ceil_div(system.b.cols, warp), ceil_div(op.a.rows, band) * warp, 0, stream>>>(
+        system.l, op.a.conjugated, op.diag == Diag::unit, system.b);
   });
 }
 

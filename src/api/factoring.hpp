@@ -1,0 +1,28 @@
+// How a public call comes by its factors: under the frequency coordinator, and in mixed precision
+// with full precision to fall back on. All of it is collective.
+#pragma once
+
+#include "dist/factors.hpp"
+
+namespace rubato::api {
+
+/// Why a problem cannot be solved in mixed precision, or null.
+const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options);
+bool asks_for_mixed(const dist::Runtime& runtime, const FactorOptions& options);
+/// Whether it is both asked for and possible. It warns if it is only the first.
+bool takes_mixed(dist::Runtime& runtime, Method method, const dist::View& a,
+                 const FactorOptions& options);
+
+dist::Factors factor(dist::Runtime& runtime, Method method, const dist::View& a, Uplo uplo,
+                     const FactorOptions& options);
+
+/// Factors A in full precision, if mixed precision has put that off.
+void fall_back(dist::Runtime& runtime, dist::Factors& factors);
+
+/// Throws NumericalError unless the factors are `ok`, and leaves B as it was.
+void solve(dist::Runtime& runtime, dist::Factors& factors, Op op, const dist::View& b);
+
+double reciprocal_condition(dist::Runtime& runtime, dist::Factors& factors,
+                            std::optional<double> norm_of_a);
+
+}  // namespace rubato::api

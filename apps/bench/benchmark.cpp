@@ -185,10 +185,12 @@ class Benchmark {
 
   // The fastest that passes comes first. A route's first run loads its kernels.
   std::vector<Route> take_best_route(const Routine<T>& routine, Operands<T>& operands) const {
-    const std::vector<std::string> offered = rival_->routes();
+    const Index n = operands.work().cols();
     std::vector<Route> routes;
-    for (const std::string& name : request_.peer_routes.empty() ? offered : request_.peer_routes) {
-      require(std::ranges::count(offered, name) > 0, request_.peer, " has no route ", name);
+    for (const std::string& name :
+         request_.peer_routes.empty() ? rival_->routes(n) : request_.peer_routes) {
+      require(std::ranges::count(rival_->routes(1), name) > 0, request_.peer, " has no route ",
+              name);
       routes.push_back({name});
     }
     for (Route& route : routes) {
@@ -200,7 +202,6 @@ class Benchmark {
         route.sample.reset();
       }
     }
-    const Index n = operands.work().cols();
     std::ranges::stable_sort(
         routes, {}, [limit = routine.problem(n, n).residual_limit](const Route& route) {
           const bool passes = route.sample && route.sample->residual.value_or(NAN) <= limit;

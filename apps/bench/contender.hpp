@@ -24,8 +24,8 @@ class Contender {
     throw InvalidArgument("the mixed routines take --peer cusolver or full");
   }
 
-  /// The ways to do that, where a library has several.
-  virtual std::vector<std::string> routes() const { return {}; }
+  /// The ways to do that at an order, where a library has several.
+  virtual std::vector<std::string> routes(Index /*n*/) const { return {}; }
   virtual void take_route(const std::string& /*route*/) {}
 
   /// C = A B

@@ -104,7 +104,12 @@ class Cusolver : public Contender<T> {
     potrf(matrix, a.rows(), Uplo::lower, watch, substitute);
   }
 
-  std::vector<std::string> routes() const override { return {"direct", "fp32", "tf32", "fp16"}; }
+  std::vector<std::string> routes(Index n) const override {
+    // Its mixed precision has sizes of 32 bits, and at order 65536 it fails.
+    if (n * n > std::numeric_limits<int>::max()) return {"direct"};
+    return {"direct", "fp32", "tf32", "fp16"};
+  }
+
   void take_route(const std::string& route) override { route_ = route; }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

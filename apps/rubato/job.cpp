@@ -113,9 +113,11 @@ Room find_room(const Context& context, const Job& job) {
     const Index rank = std::min(job.a.rows, job.request.max_rank.value_or(job.a.rows));
     problem.other_host_bytes += share_bytes(context, job.type, context.layout(rank, job.a.cols));
   }
+  FactorOptions options;
+  if (!job.request.checkpoint.empty()) options.precision = Precision::full;
   Room room;
   try {
-    room.forecast = forecast(context, problem);
+    room.forecast = forecast(context, problem, options);
   } catch (const OutOfMemory& error) {
     if (job.b.cols <= 1) throw;
     throw OutOfMemory(fmt::format("{} (all {} columns of B and X are kept in host memory)",
@@ -127,7 +129,7 @@ Room find_room(const Context& context, const Job& job) {
 
   problem.other_host_bytes += share_bytes(context, job.type, room.forecast.layout);
   try {
-    room.has_spare_for_copy = runs_alike(room.forecast, forecast(context, problem));
+    room.has_spare_for_copy = runs_alike(room.forecast, forecast(context, problem, options));
   } catch (const OutOfMemory&) {
     room.has_spare_for_copy = false;
   }

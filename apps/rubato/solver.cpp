@@ -97,7 +97,7 @@ class Solver {
     const Original<T> original(request_.a, a_, room_.has_spare_for_copy);
     bool is_intact = factor_and_solve(request_, original, b, x);
     if (!request_.method && report_.method == Method::cholesky && report_.info != 0) {
-      // Only the refinement has shown that A is not positive definite.
+      // Only a late fall-back has shown that A is not positive definite.
       Request by_lu = request_;
       by_lu.method = Method::lu;
       report_.failure.reset();
@@ -135,8 +135,6 @@ class Solver {
     const Matrix<T> x(a_.context(), a_.cols(), b.cols());
     const AnyFactorization<T> factors(report_.method, request_.factors, a_);
     report_.seconds.read = reading_.seconds();
-    report_.plan = factors->plan();
-    report_.info = factors->info();
     solve(factors, b, x);
     write([&] { write_matrix(request_.output, x, job_.b.shape); });
   }
@@ -145,7 +143,12 @@ class Solver {
     report_.failure = request_.a + request_.factors + ": " + cause;
   }
 
+  /// In mixed precision, any use of the factors may have replaced them.
   bool are_usable(const AnyFactorization<T>& factors) {
+    report_.plan = factors->plan();
+    report_.info = factors->info();
+    report_.refinement = factors->refinement();
+    if (report_.refinement && report_.refinement->fell_back) report_.gflops.reset();
     if (!factors->ok()) fail("the matrix " + describe_breakdown(report_));
     return factors->ok();
   }
@@ -158,11 +161,6 @@ class Solver {
     } catch (const NumericalError&) {
       if (factors->ok()) throw;
     }
-    // In mixed precision, the solve may have factored anew.
-    report_.plan = factors->plan();
-    report_.info = factors->info();
-    report_.refinement = factors->refinement();
-    if (report_.refinement && report_.refinement->fell_back) report_.gflops.reset();
     if (!are_usable(factors)) return;
     report_.seconds.solve = stopwatch.seconds();
     if (!is_finite(x)) fail("the solution overflows; the matrix is singular or badly scaled");
@@ -176,11 +174,12 @@ class Solver {
 
   // The comparisons here and in `check` are written so that NaN draws the warning.
   void examine(const AnyFactorization<T>& factors) {
-    if (report_.m == report_.n && !is_at_max_rank() && !is_low(factors))
-      report_.log_abs_det = factors->log_abs_det();
     heed_signals(factors);
     if (request_.check && factors->can_estimate_rcond()) report_.rcond = factors->rcond();
     heed_signals(factors);
+    if (!are_usable(factors)) return;
+    if (report_.m == report_.n && !is_at_max_rank() && !is_low(factors))
+      report_.log_abs_det = factors->log_abs_det();
     if (report_.failure) return;
     const double log_abs_det = report_.log_abs_det.value_or(0);
     if (!(log_abs_det < HUGE_VAL) || (!is_cut() && !std::isfinite(log_abs_det)))

@@ -25,6 +25,7 @@ struct Refinement {
 ///
 /// In mixed precision the matrix still holds A. The first call that needs more than the handle's
 /// low factors overwrites it with full ones, and may find that `info()` is not 0 after all.
+/// Until then, 0 says only that single precision met no bad pivot.
 template <Scalar T>
 class Factorization {
  public:

@@ -92,16 +92,17 @@ bool asks_for_mixed(const Runtime& runtime, const FactorOptions& options) {
   return (options.precision ? options.precision : runtime.options().precision) == Precision::mixed;
 }
 
-bool takes_mixed(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
-  if (!asks_for_mixed(runtime, options) || a.rows.size == 0) return false;
+Precision settle_precision(Runtime& runtime, Method method, const View& a,
+                           const FactorOptions& options) {
+  if (!asks_for_mixed(runtime, options) || a.rows.size == 0) return Precision::full;
   const char* obstacle = obstacle_to_mixed(method, a, options);
   if (obstacle != nullptr) runtime.warn_once(concat("mixed precision is not used: ", obstacle));
-  return obstacle == nullptr;
+  return obstacle == nullptr ? Precision::mixed : Precision::full;
 }
 
 Factors factor(Runtime& runtime, Method method, const View& a, Uplo uplo,
                const FactorOptions& options) {
-  if (!takes_mixed(runtime, method, a, options))
+  if (settle_precision(runtime, method, a, options) == Precision::full)
     return factor_in_full(runtime, method, a, uplo, options);
 
   const View lower = uplo == Uplo::upper ? a.t() : a;

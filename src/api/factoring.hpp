@@ -9,9 +9,9 @@ namespace rubato::api {
 /// Why a problem cannot be solved in mixed precision, or null.
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options);
 bool asks_for_mixed(const dist::Runtime& runtime, const FactorOptions& options);
-/// Whether it is both asked for and possible. It warns if it is only the first.
-bool takes_mixed(dist::Runtime& runtime, Method method, const dist::View& a,
-                 const FactorOptions& options);
+/// Mixed if that is both asked for and possible. It warns if it is only the first.
+Precision settle_precision(dist::Runtime& runtime, Method method, const dist::View& a,
+                           const FactorOptions& options);
 
 dist::Factors factor(dist::Runtime& runtime, Method method, const dist::View& a, Uplo uplo,
                      const FactorOptions& options);

@@ -57,7 +57,7 @@ PivotedQR<T> PivotedQR<T>::factor(const Matrix<T>& a, const RankOptions& rank,
   if (!asked.tolerance) asked.tolerance = runtime.options().rank_tolerance;
   check(asked, a.rows(), a.cols());
   require(options.checkpoint == nullptr, "qrcp keeps no checkpoints");
-  api::takes_mixed(runtime, Method::qrcp, api::view_of(a), options);
+  api::settle_precision(runtime, Method::qrcp, api::view_of(a), options);
   if (options.power.value_or(runtime.options().power.value_or(PowerMode::off)) > PowerMode::observe)
     runtime.warn_once("qrcp runs at full speed: the frequency coordinator does not cover it");
   return {a, api::keep(a.context(),

@@ -54,6 +54,15 @@ def test_a_matrix_that_is_definite_only_in_single_precision_is_solved_by_lu():
     )
 
 
+def test_a_fall_back_in_the_condition_estimate_is_reported():
+    # Without B, the right-hand side has nothing of the eigenvalues near 0, and the solve converges.
+    a = with_eigenvalues(np.r_[np.ones(80), np.logspace(-14, -15, 20)])
+    _, report = solve(saved("a", a), *MIXED, "--method", "lu")
+    assert report["fell_back"]
+    assert report["log_abs_det"] < 0
+    assert report["rcond"] < 1e-14
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -78,6 +87,7 @@ def test_a_dry_run_counts_the_copy_and_a_tight_cap_falls_back():
         return json.loads(run.stdout)["memory_needed"]["host_bytes"]
 
     full, mixed = needs(), needs(*MIXED)
+    assert needs(*MIXED, "--checkpoint", "kept") == full
     assert mixed - full == pytest.approx(1500**2 * 4, rel=0.1)
     for cap, fits in [(mixed, True), ((full + mixed) // 2, False)]:
         _, report = solve("gen:random:1500", "--backend", "cpu", *MIXED, "--host-memory", cap)

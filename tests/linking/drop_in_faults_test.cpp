@@ -53,10 +53,12 @@ TEST_F(DropIn, SolvesInMixedPrecisionOnlyIfAskedAndNeverFactorsSo) {
       EXPECT_EQ(call.run(ours, routine), 0);
       const bool solves = routine.ends_with("sv");
       EXPECT_TRUE(!solves || call.b.distance_to(one) < 1e-9) << routine;
-      EXPECT_EQ(call.a.distance_to(min_ij) == 0, is_asked && solves) << routine;
-      if (routine == "gesv") {
-        EXPECT_EQ(call.pivots[0] == 0, is_asked);
-      }
+      call.b = system_of(fresh, n, 16).b;
+      EXPECT_EQ(call.run(ours, routine[0] == 'g' ? "getrs" : "potrs"), 0);
+      const double error = call.b.distance_to(one);
+      EXPECT_TRUE(is_asked && solves && call.b.cols.local_size() > 0 ? std::isnan(error)
+                                                                     : error < 1e-9)
+          << routine;
     }
     Call singular = system_of(fresh, n, 16);
     singular.a.assign([](Index i, Index j) { return j == 99 ? 0 : min_ij(i, j); });

@@ -1,5 +1,7 @@
 #include "bindings/scalapack/routines.hpp"
 
+#include <numeric>
+
 #include "bindings/scalapack/least_squares.hpp"
 #include "bindings/scalapack/vectors.hpp"
 #include "rubato/cholesky.hpp"
@@ -54,12 +56,12 @@ Adoption for_solving(const Matrix<T>& a, Index columns) {
   return {stays ? std::optional(rows.block) : std::nullopt, false};
 }
 
-/// Only the calls that solve may go without full factors, and only if that is asked for.
+/// Only the calls that solve heed RUBATO_PRECISION, since the others are for their factors.
 template <Scalar T>
 FactorOptions options_for(const Request& request) {
   const bool solves = request.routine == Routine::gesv || request.routine == Routine::posv;
   const bool may_refine = solves && request.nrhs > 0 && sizeof(Real<T>) == sizeof(double);
-  return {.precision = may_refine ? std::nullopt : std::optional(Precision::full)};
+  return may_refine ? FactorOptions{} : FactorOptions{.precision = Precision::full};
 }
 
 /// Mixed precision may learn of an `info` only by solving.
@@ -70,6 +72,8 @@ Computed solve_if_ok(const Factored& factors, const Request& request, const Oper
   } catch (const NumericalError&) {
     if (factors.ok()) throw;
   }
+  // A later call that takes A for its factors must not get numbers that look right.
+  if (factors.plan().precision == Precision::mixed) operands.fill_diagonal(T(NAN));
   return {factors.info(), factors.refinement()};
 }
 
@@ -105,9 +109,9 @@ Computed by_lu(const Request& request, const Operands<T>& operands) {
   }
   const LU<T> factors = lu(a, options_for<T>(request));
   const Computed computed = solve_if_ok(factors, request, operands);
-  // Zeros make a later call that takes A for its factors fail, and not go wrong.
-  const bool is_unfactored = computed.refinement && !computed.refinement->fell_back;
-  operands.write_pivots(is_unfactored ? std::vector<Index>(a.rows()) : factors.pivots());
+  std::vector<Index> no_swaps(a.rows());
+  std::iota(no_swaps.begin(), no_swaps.end(), 1);
+  operands.write_pivots(factors.plan().precision == Precision::mixed ? no_swaps : factors.pivots());
   return computed;
 }
 

@@ -43,7 +43,7 @@ class Batch {
   const View& solution() const { return x_; }
 
  private:
-  using Low = Refiner<T>::Low;
+  using Low = local::Single<T>;
 
   View make_vectors(Type type, const View& b) {
     View vectors = whole_columns_on(runtime_.grid(), type, b.rows.size, b.cols.size);

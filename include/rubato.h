@@ -174,6 +174,19 @@ rubato_status rubato_form_q(rubato_factors factors, rubato_matrix q);
 rubato_status rubato_rcond(rubato_factors factors, double* rcond);
 rubato_status rubato_log_abs_det(rubato_factors factors, double* log_abs_det);
 
+/* The Hermitian eigenproblem. What is 0 takes its default. */
+typedef struct {
+  int uplo;      /* The triangle that holds A. By default all of A is read and checked. */
+  int64_t first; /* Of the values that are wanted, in ascending order. */
+  int64_t count;
+  int64_t band;
+} rubato_eig_options;
+
+/* Every rank gets the values, and Z their vectors unless it is empty. `options` may be null. If `b`
+ * is not empty, it is the Cholesky factor of the B in A z = lambda B z. A stays as it is. */
+rubato_status rubato_eig(rubato_matrix a, rubato_factors b, const rubato_eig_options* options,
+                         double* values, int64_t room, rubato_matrix z);
+
 /* The rest are local. */
 
 /* All of LAPACK's IPIV, which counts from 1, or TAU. `room` must be at least min(m, n). */

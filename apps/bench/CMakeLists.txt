@@ -1,6 +1,7 @@
 add_library(rubato_bench STATIC
   benchmark.cpp module.cpp report.cpp result.cpp result_json.cpp routine.cpp tables.cpp tuning.cpp
   calibrate/calibrate.cpp calibrate/kernel_times.cpp calibrate/links.cpp calibrate/trials.cpp
+  kernels/apply_q.cpp
   kernels/factor_checks.cpp kernels/forms.cpp kernels/geqrt.cpp kernels/kernel_benchmark.cpp
   kernels/lapack.cpp kernels/lu_swaps.cpp kernels/panel.cpp kernels/rig.cpp kernels/row_swaps.cpp
   kernels/swap.cpp kernels/swap_check.cpp kernels/workspace_meter.cpp)

@@ -148,10 +148,11 @@ class Benchmark {
       results[i].plan = ours[i].plan();
       results[i].power = ours[i].power();
       results[i].refinement = ours[i].refinement();
+      results[i].stages = ours[i].stages();
       results[i].peer_samples = theirs.samples;
       if (!routine.sweeps) continue;
       results[i].workspace = ours[i].workspace();
-      if (request_.steps) results[i].trace = watch(routine, operands, variants[i]);
+      if (request_.steps && !results[i].stages) results[i].trace = watch(routine, operands, variants[i]);
     }
     theirs.plan = ourselves.plan();
     theirs.power = ourselves.power();
@@ -251,9 +252,7 @@ void check_flags(const Request& request) {
   if (!request.inner_blocks.empty()) throw InvalidArgument("only geqrt takes --inner");
   for (const std::string& name : request.routines) {
     const Routine<double>& routine = Routine<double>::named(name);
-    const bool is_double =
-        request.type == ScalarType::float64 || request.type == ScalarType::complex128;
-    require(is_double || !routine.refines, name, " is for --type d and z");
+    require(!app::is_single_type(request.type) || !routine.refines, name, " is for --type d and z");
     require(routine.refines || request.options.precision != Precision::mixed, name,
             " does not time the refinement that --precision mixed needs; the routine mixed does");
     if (!routine.takes_tall && request.rows) {

@@ -28,6 +28,11 @@ class Contender {
   virtual std::vector<std::string> routes(Index /*n*/) const { return {}; }
   virtual void take_route(const std::string& /*route*/) {}
 
+  /// Returns all the eigenvalues of A's lower triangle, and leaves any vectors in its place.
+  virtual std::vector<double> eig(const Matrix<T>& /*a*/, bool /*with_vectors*/, Stopwatch& /*watch*/) {
+    throw InvalidArgument("this peer has no eigensolver to time");
+  }
+
   /// C = A B
   virtual void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
                     Stopwatch& watch) = 0;

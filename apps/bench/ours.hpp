@@ -19,6 +19,7 @@ class Ours : public Contender<T> {
   const std::optional<Plan>& plan() const { return plan_; }
   const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
   const std::optional<Refinement>& refinement() const { return refinement_; }
+  const std::optional<Spectrum::Seconds>& stages() const { return stages_; }
   /// Of all but the first, which warms up.
   std::vector<PowerReport> power() const {
     return {power_.begin() + (power_.empty() ? 0 : 1), power_.end()};
@@ -58,6 +59,19 @@ class Ours : public Contender<T> {
       timed(a, watch, [&] { return solved(rubato::cholesky(a, Uplo::lower, options)); });
   }
 
+  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
+    const EigenOptions options{.uplo = Uplo::lower, .band = options_.block};
+    const WorkspaceMeter meter(a.context());
+    watch.start();
+    const Spectrum spectrum = with_vectors ? rubato::eig(a, a, options) : eigenvalues(a, options);
+    watch.stop();
+    note_workspace(a, meter);
+    plan_ = spectrum.plan;
+    plan_->block = spectrum.band;
+    stages_ = spectrum.seconds;
+    return spectrum.values;
+  }
+
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     watch.start();
     rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c);
@@ -73,15 +87,20 @@ class Ours : public Contender<T> {
     watch.stop();
     plan_ = factors.plan();
     if (const auto& power = factors.power()) power_.push_back(*power);
+    note_workspace(a, meter);
+    return factors;
+  }
+
+  void note_workspace(const Matrix<T>& a, const WorkspaceMeter& meter) {
     const Index bytes = meter.peak_bytes();
     workspace_ = {bytes, double(bytes) / (double(a.rows()) * double(a.cols()) * sizeof(T))};
-    return factors;
   }
 
   FactorOptions options_;
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
   std::optional<Refinement> refinement_;
+  std::optional<Spectrum::Seconds> stages_;
   std::vector<PowerReport> power_;
 };
 

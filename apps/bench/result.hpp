@@ -7,7 +7,7 @@
 
 #include "bench/sample.hpp"
 #include "bench/tuning.hpp"
-#include "rubato/factorization.hpp"
+#include "rubato/eigen.hpp"
 
 namespace rubato::bench {
 
@@ -71,6 +71,7 @@ struct Result {
   std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.
   std::vector<Route> routes{};              ///< Likewise.
   std::optional<Refinement> refinement{};   ///< Of Rubato's last solve in mixed precision.
+  std::optional<Spectrum::Seconds> stages{};  ///< Of its last eigenproblem.
 
   /// What the contender worked in, if it has them.
   std::optional<GridShape> grid() const;

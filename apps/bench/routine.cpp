@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "bench/matrix_names.hpp"
@@ -12,6 +13,9 @@
 namespace rubato::bench {
 
 namespace {
+
+using app::probe_vector;
+using app::product;
 
 template <Scalar T, Method method>
 double factor_operations(Index m, Index n) {
@@ -27,21 +31,6 @@ double gemm_operations(Index m, Index n) {
 template <Scalar T>
 double solve_operations(Index /*m*/, Index n) {
   return (is_complex<T> ? 8.0 : 2.0) * double(n) * double(n);
-}
-
-// No entry is zero, so a product with it depends on every column of the matrix.
-template <Scalar T>
-Matrix<T> probe_vector(const Matrix<T>& a) {
-  Matrix<T> x(a.context(), a.cols(), 1);
-  x.fill([](Index i, Index /*j*/) { return static_cast<Real<T>>(std::cos(double(i))); });
-  return x;
-}
-
-template <Scalar T>
-Matrix<T> product(const Matrix<T>& a, const Matrix<T>& x) {
-  Matrix<T> result(a.context(), a.rows(), x.cols());
-  gemm(Op::none, Op::none, T(1), a, x, T(0), result);
-  return result;
 }
 
 template <Scalar T, class Factors>
@@ -99,6 +88,33 @@ constexpr Routine<T> mixed(std::string_view name, std::string (*matrix)(Index, I
           .matrix = matrix,
           .operations = factor_operations<T, method>,
           .call = call_mixed<T, method>};
+}
+
+// Of the one-stage method's reduction, and its back-transformation.
+template <Scalar T, bool with_vectors>
+double eig_operations(Index /*m*/, Index n) {
+  return (is_complex<T> ? 4 : 1) * (4.0 / 3 + (with_vectors ? 2 : 0)) * std::pow(double(n), 3);
+}
+
+// Without vectors, the squares of the values must add up to those of the entries.
+template <Scalar T, bool with_vectors>
+double call_eig(Contender<T>& contender, const Operands<T>& operands, const Request& /*request*/,
+                Stopwatch& watch) {
+  const Matrix<T>& a = operands.master();
+  const std::vector<double> values = contender.eig(operands.work(), with_vectors, watch);
+  if (!std::ranges::is_sorted(values)) return HUGE_VAL;
+  if constexpr (with_vectors) {
+    const auto [residual, orthogonality] = app::measure_eigenpairs<T>(a, {}, values, operands.work());
+    return residual + orthogonality;
+  }
+  const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+  return std::abs(std::sqrt(squares) / norm(Norm::frobenius, a) - 1);
+}
+
+template <Scalar T, bool with_vectors>
+constexpr Routine<T> eigenproblem(std::string_view name) {
+  return {.name = name, .sweeps = true, .matrix = definite_matrix,
+          .operations = eig_operations<T, with_vectors>, .call = call_eig<T, with_vectors>};
 }
 
 // Any solution proves that |inv(A)| is at least |x| / |b|, and an estimate that searches for the
@@ -166,6 +182,8 @@ constexpr Routine<T> routines[] = {
     mixed<T, Method::lu>("mixed-random", random_matrix),
     mixed<T, Method::cholesky>("mixed-spd", definite_matrix),
     mixed<T, Method::cholesky>("mixed-kernel", kernel_matrix),
+    eigenproblem<T, true>("eig"),
+    eigenproblem<T, false>("eigenvalues"),
     {.name = "solve",
      .follows_lu = true,
      .matrix = random_matrix,

@@ -14,6 +14,23 @@ inline constexpr std::array scalar_types{ScalarType::float32, ScalarType::float6
 /// BLAS's letter for the type.
 inline std::string type_letter(ScalarType type) { return {"sdcz"[static_cast<int>(type)]}; }
 
+inline bool is_complex_type(ScalarType type) {
+  return type == ScalarType::complex64 || type == ScalarType::complex128;
+}
+
+inline bool is_single_type(ScalarType type) {
+  return type == ScalarType::float32 || type == ScalarType::complex64;
+}
+
+/// The smallest type that holds both.
+inline ScalarType common_type(ScalarType a, ScalarType b) {
+  const bool single = is_single_type(a) && is_single_type(b);
+  if (is_complex_type(a) || is_complex_type(b)) {
+    return single ? ScalarType::complex64 : ScalarType::complex128;
+  }
+  return single ? ScalarType::float32 : ScalarType::float64;
+}
+
 /// Calls a lambda of the form `[]<Scalar T>() { ... }`.
 template <class Work>
 auto with_scalar_type(ScalarType type, Work&& work) {

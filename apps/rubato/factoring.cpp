@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <iostream>
-#include <limits>
 
 #include "common/program.hpp"
 #include "hermitian.hpp"
@@ -14,23 +13,9 @@ namespace rubato::app {
 
 namespace {
 
-// Cholesky reads one triangle, and would solve another problem if the other one differed.
-template <Scalar T>
-void require_hermitian(const std::string& name, const Matrix<T>& a) {
-  const double rounding =
-      16 * std::numeric_limits<Real<T>>::epsilon();  // As in a product such as G D G^H.
-  if (const auto entry = find_non_hermitian_entry(a, rounding)) {
-    throw InvalidArgument(
-        fmt::format("{0}: --method cholesky needs a {1} matrix, and entry ({2}, {3}) is not {4} "
-                    "entry ({3}, {2})",
-                    name, is_complex<T> ? "Hermitian" : "symmetric", entry->row + 1, entry->col + 1,
-                    is_complex<T> ? "the conjugate of" : "equal to"));
-  }
-}
-
 template <Scalar T>
 Method first_method(const Request& request, const Matrix<T>& a) {
-  if (request.method == Method::cholesky) require_hermitian(request.a, a);
+  if (request.method == Method::cholesky) require_hermitian(request.a, a, "--method cholesky");
   if (request.method) return *request.method;
   if (a.rows() != a.cols()) return Method::qr;
   return find_non_hermitian_entry(a, 0) ? Method::lu : Method::cholesky;

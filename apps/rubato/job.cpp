@@ -10,23 +10,6 @@ namespace rubato::app {
 
 namespace {
 
-bool is_complex_type(ScalarType type) {
-  return type == ScalarType::complex64 || type == ScalarType::complex128;
-}
-
-bool is_single_type(ScalarType type) {
-  return type == ScalarType::float32 || type == ScalarType::complex64;
-}
-
-// The smallest type that holds both.
-ScalarType common_type(ScalarType a, ScalarType b) {
-  const bool single = is_single_type(a) && is_single_type(b);
-  if (is_complex_type(a) || is_complex_type(b)) {
-    return single ? ScalarType::complex64 : ScalarType::complex128;
-  }
-  return single ? ScalarType::float32 : ScalarType::float64;
-}
-
 void describe_a(Job& job) {
   const Request& request = job.request;
   const MatrixInfo a = job.a = describe_matrix(MPI_COMM_WORLD, request.a);

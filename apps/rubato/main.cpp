@@ -3,6 +3,7 @@
 
 #include "common/flags.hpp"
 #include "common/program.hpp"
+#include "eig_command.hpp"
 #include "info_command.hpp"
 #include "rubato/error.hpp"
 #include "solve_command.hpp"
@@ -37,18 +38,22 @@ CLI::Option* add_name(CLI::App& command, const char* flag, std::string& name, co
 constexpr const char* help_on_a =
     "A .mtx, .mtx.gz or .npy file; gen:random:N or :MxN, gen:spd:N, gen:kernel:N, gen:minij:N";
 
-void add_shared_flags(CLI::App& command, Request& request) {
+void add_common_flags(CLI::App& command, Request& request) {
   add_name(command, "--json", request.json, "FILE",
            "Write the report; - puts it alone on standard output");
-  add_name(command, "--trace", request.trace, "FILE",
-           "Write a Chrome trace of the factorization on all ranks");
-  add_method_flag(command, request.method);
   add_type_flag(command, request.type, "Float, double or their complex; by default from the data");
   command.add_flag_callback(
       "--no-check", [&request] { request.check = false; },
       "Skip the backward error and the condition estimate");
   command.add_flag("--dry-run", request.dry_run,
                    "Show the plan and the memory needed, and compute nothing");
+}
+
+void add_shared_flags(CLI::App& command, Request& request) {
+  add_common_flags(command, request);
+  add_name(command, "--trace", request.trace, "FILE",
+           "Write a Chrome trace of the factorization on all ranks");
+  add_method_flag(command, request.method);
   CLI::Option* checkpoint =
       add_name(command, "--checkpoint", request.checkpoint, "DIR",
                "Keep checkpoints here, also on SIGUSR1 or SIGTERM, and go on from the last");
@@ -83,6 +88,19 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
   add_name(command, "A", request.a, "MATRIX", help_on_a)->required();
   add_name(command, "-o,--output", request.output, "FILE", "Write the factors here");
   add_shared_flags(command, request);
+  return command;
+}
+
+CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
+  CLI::App& command = *cli.add_subcommand("eig", "Find eigenvalues of a Hermitian A, and their vectors");
+  Request& common = request.common;
+  add_name(command, "A", common.a, "MATRIX", help_on_a)->required();
+  add_name(command, "B", common.b, "MATRIX", "Positive definite, for A z = lambda B z");
+  add_name(command, "-o,--output", common.output, "FILE", "Write the values, in ascending order");
+  add_name(command, "--vectors", request.vectors, "FILE", "Find their vectors too, and write them here");
+  add_name(command, "--range", request.range, "I:J", "Only these values, counting from 1");
+  add_common_flags(command, common);
+  add_setting_flags(command, common.options);
   return command;
 }
 
@@ -129,7 +147,7 @@ Request with_operands_sorted(Request request) {
 int main(int argc, char** argv) {
   using namespace rubato::app;
 
-  CLI::App cli("Dense Cholesky, LU and QR on MPI ranks and GPUs", "rubato");
+  CLI::App cli("Dense Cholesky, LU, QR and eigenvalues on MPI ranks and GPUs", "rubato");
   cli.set_version_flag("--version", [] { return "rubato " + rubato::build_info().version; });
   cli.require_subcommand(0, 1);
 
@@ -137,6 +155,8 @@ int main(int argc, char** argv) {
   const CLI::App& solve = add_solve_command(cli, to_solve);
   Request to_factor;
   const CLI::App& factor = add_factor_command(cli, to_factor);
+  EigRequest to_eig;
+  const CLI::App& eig = add_eig_command(cli, to_eig);
 
   rubato::Options info_options;
   CLI::App& info = *cli.add_subcommand("info", "Show the build, ranks, cores, GPUs and transports");
@@ -149,7 +169,8 @@ int main(int argc, char** argv) {
     check_precision_flag(factor, to_factor);
     if (solve.parsed()) return run_solve(with_operands_sorted(to_solve));
     if (factor.parsed()) return run_solve(with_operands_sorted(to_factor));
+    if (eig.parsed()) return run_eig(to_eig);
     if (info.parsed()) return run_info(info_options);
-    throw rubato::InvalidArgument("expected a command: solve, factor or info (see --help)");
+    throw rubato::InvalidArgument("expected a command: solve, factor, eig or info (see --help)");
   });
 }

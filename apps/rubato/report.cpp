@@ -101,11 +101,18 @@ std::string idle_time(const Report& report) {
   return fmt::format("{:.3f} to {:.3f} s on each rank", *seconds.begin(), *seconds.rbegin());
 }
 
+std::string placement(const Report& report) {
+  return fmt::format("{}, {}; grid {}, block {}, transport {}", counted(std::ssize(report.ranks), "rank"), hardware(report),
+                     to_string(report.plan.grid), report.plan.block, to_string(report.plan.transport));
+}
+
+std::string labelled(const char* label, const std::string& value) { return fmt::format("{:<16}{}\n", label, value); }
+
 }  // namespace
 
 Json to_json(const Report& report) {
   Json json{{"schema", 1},
-            {"method", to_string(report.method)},
+            {"method", report.spectrum ? "eig" : to_string(report.method)},
             {"type", type_letter(report.type)},
             {"m", report.m},
             {"n", report.n},
@@ -129,6 +136,10 @@ Json to_json(const Report& report) {
             {"backward_error", or_null(report.backward_error)}};
   if (report.m > report.rank.value_or(report.n))
     json["residual_norm"] = or_null(report.residual_norm);
+  if (report.spectrum) {
+    json["orthogonality"] = or_null(report.orthogonality);
+    for (const auto& [stage, seconds] : report.spectrum->seconds.by_name()) json["stage_seconds"][stage] = seconds;
+  }
   json["iterations"] = report.refinement ? Json(report.refinement->iterations) : Json();
   json["fell_back"] = report.refinement ? Json(report.refinement->fell_back) : Json();
   json["rcond"] = or_null(report.rcond);
@@ -150,18 +161,13 @@ Json to_json(const Report& report) {
 
 std::string summary(const Report& report, const Job& job) {
   std::string text;
-  const auto line = [&text](const char* label, const std::string& value) {
-    text += fmt::format("{:<16}{}\n", label, value);
-  };
+  const auto line = [&text](const char* label, const std::string& value) { text += labelled(label, value); };
   const Request& request = job.request;
   line(request.dry_run                 ? "plan"
        : request.goal == Goal::factors ? "factored"
                                        : "solved",
        headline(report, job));
-  line("on", fmt::format("{}, {}; grid {}, block {}, transport {}",
-                         counted(std::ssize(report.ranks), "rank"), hardware(report),
-                         to_string(report.plan.grid), report.plan.block,
-                         to_string(report.plan.transport)));
+  line("on", placement(report));
   if (report.plan.out_of_core) line("out of core", slabs(report));
   if (const auto& refinement = report.refinement) {
     line("precision",
@@ -188,6 +194,21 @@ std::string summary(const Report& report, const Job& job) {
   if (report.backward_error) line("backward error", fmt::format("{:.1e}", *report.backward_error));
   if (report.residual_norm) line("residual norm", fmt::format("{:.10g}", *report.residual_norm));
   if (report.rcond) line("condition", fmt::format("{:.1e}", 1 / *report.rcond));
+  return text;
+}
+
+std::string eig_summary(const Report& report, const Request& request) {
+  const std::vector<double>& values = report.spectrum.value().values;
+  const std::string problem = fmt::format("{} x {}, type {}{}", report.n, report.n, type_letter(report.type),
+                                          request.b.empty() ? "" : ", generalized");
+  std::string text = request.dry_run ? labelled("plan", problem)
+                                     : labelled("found", counted(std::ssize(values), "eigenvalue") + " of " + problem);
+  text += labelled("on", placement(report));
+  if (request.dry_run) return text + labelled("needs per rank", needs(report.needs));
+  if (!values.empty()) text += labelled("values", fmt::format("{:.10g} to {:.10g}", values.front(), values.back()));
+  text += labelled("seconds", times(report.seconds));
+  if (report.backward_error) text += labelled("backward error", fmt::format("{:.1e}", *report.backward_error));
+  if (report.orthogonality) text += labelled("orthogonality", fmt::format("{:.1e}", *report.orthogonality));
   return text;
 }
 

@@ -7,7 +7,7 @@
 
 #include "common/json_output.hpp"
 #include "job.hpp"
-#include "rubato/factorization.hpp"
+#include "rubato/eigen.hpp"
 #include "rubato/power.hpp"
 #include "rubato/trace.hpp"
 
@@ -40,6 +40,8 @@ struct Report {
   std::optional<double> gflops;
   std::optional<double> backward_error;
   std::optional<double> residual_norm;
+  std::optional<Spectrum> spectrum;  ///< Only `rubato eig` has it, and then no `method`.
+  std::optional<double> orthogonality;
   std::optional<double> rcond;
   std::optional<double> log_abs_det;
   std::vector<std::string> warnings;
@@ -52,5 +54,6 @@ struct Report {
 
 Json to_json(const Report& report);
 std::string summary(const Report& report, const Job& job);
+std::string eig_summary(const Report& report, const Request& request);
 
 }  // namespace rubato::app

@@ -1,4 +1,4 @@
-// What the command line asks of `rubato solve` and `rubato factor`.
+// What the command line asks of `rubato solve` and `rubato factor`, and in part of `rubato eig`.
 #pragma once
 
 #include <optional>

@@ -6,6 +6,7 @@
 
 #include "common/json_output.hpp"
 #include "common/program.hpp"
+#include "outputs.hpp"
 #include "report.hpp"
 #include "rubato/error.hpp"
 #include "solver.hpp"
@@ -18,35 +19,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Collective: the root writes the files, so its view of them counts.
-bool is_same_file(const std::string& first, const std::string& second) {
-  if (first.empty() || second.empty()) return false;
-  std::error_code missing;
-  // Neither need be there yet.
-  const auto place = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path, missing), missing);
-  };
-  bool same = is_root() && (fs::equivalent(first, second, missing) ||
-                            (place(first) == place(second) && !place(first).empty()));
-  MPI_Bcast(&same, 1, MPI_CXX_BOOL, 0, MPI_COMM_WORLD);
-  return same;
-}
-
 void check_outputs(const Request& request) {
-  for (const std::string& output : {request.output, request.json, request.trace}) {
-    if (is_same_file(output, request.a + request.factors) || is_same_file(output, request.b)) {
-      throw InvalidArgument(output + ": is an input, and would be overwritten");
-    }
+  const std::vector outputs{request.output, request.json, request.trace};
+  require_apart({request.a + request.factors, request.b}, outputs);
+  for (const std::string& output : outputs) {
     if (!request.checkpoint.empty() &&
         is_same_file(output, fs::path(request.checkpoint) / Checkpoint::file_name)) {
       throw InvalidArgument(output + ": is the checkpoint's own file, which is removed in the end");
     }
-  }
-  if (is_same_file(request.output, request.json)) {
-    throw InvalidArgument(request.output + ": is named for both the output and the report");
-  }
-  if (is_same_file(request.trace, request.output) || is_same_file(request.trace, request.json)) {
-    throw InvalidArgument(request.trace + ": is named for both the trace and another output");
   }
   if (request.trace == "-") throw InvalidArgument("--trace needs a file, not standard output");
   if (!request.trace.empty()) check_text_path(MPI_COMM_WORLD, request.trace);

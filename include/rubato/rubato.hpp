@@ -3,6 +3,7 @@
 
 #include "rubato/cholesky.hpp"
 #include "rubato/context.hpp"
+#include "rubato/eigen.hpp"
 #include "rubato/error.hpp"
 #include "rubato/io.hpp"
 #include "rubato/lu.hpp"

@@ -12,18 +12,6 @@ namespace rubato::dist {
 
 namespace {
 
-/// Tensor cores are slow on columns that do not start on such a multiple of entries.
-constexpr Index alignment = 8;
-
-Working allocate_aligned(Runtime& runtime, View shape) {
-  const Block stored = shape.local.stored();
-  const auto buffer = runtime.allocate(
-      stored.type, local::ceil_div(stored.rows, alignment) * alignment, stored.cols, stored.memory);
-  const Block block = buffer->block().row_range(0, stored.rows);
-  shape.local = shape.local.transposed ? block.t() : block;
-  return {shape, buffer};
-}
-
 View in_type(View shape, Type type) {
   shape.local.type = type;
   shape.local.data = nullptr;

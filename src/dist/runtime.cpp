@@ -118,6 +118,11 @@ const Grid& Runtime::working_grid(Index m, Index n) {
   return all_work ? grid() : add_grid(suggest_grid(narrow(ranks.size()), m, n), ranks);
 }
 
+const Grid& Runtime::working_row() {
+  const std::vector<int>& ranks = working_grid(1, 1).ranks;
+  return add_grid({1, narrow(ranks.size())}, ranks);
+}
+
 Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
   if (options_.block) return *options_.block;
   if (!purpose) return tuning_.block_for(grid, m, n, {});

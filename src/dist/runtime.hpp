@@ -43,6 +43,9 @@ class Runtime {
   /// The grid onto which an m x n host matrix is uploaded.
   const Grid& working_grid(Index m, Index n);
 
+  /// The same ranks as one row.
+  const Grid& working_row();
+
   /// The block size that suits an m x n matrix on a grid.
   Index block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose = {}) const;
 

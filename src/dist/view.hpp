@@ -14,6 +14,9 @@ using local::pieces_of;
 using local::Range;
 using local::Type;
 
+/// Tensor cores are slow on columns that do not start on such a multiple of entries.
+constexpr Index aligned_rows(Index rows) { return local::ceil_div(rows, 8) * 8; }
+
 /// Some or all of a context's ranks, arranged in rows and columns.
 struct Grid {
   GridShape shape;

@@ -67,6 +67,14 @@ Working allocate(Runtime& runtime, View shape) {
   return {shape, buffer};
 }
 
+Working allocate_aligned(Runtime& runtime, View shape, Index spare_rows) {
+  const Block stored = shape.local.stored();
+  const auto buffer = runtime.allocate(stored.type, aligned_rows(stored.rows + spare_rows), stored.cols, stored.memory);
+  const Block block = buffer->block().row_range(0, stored.rows);
+  shape.local = shape.local.transposed ? block.t() : block;
+  return {shape, buffer};
+}
+
 Working to_working_layout(Runtime& runtime, const View& a) {
   const auto options = WorkingLayouts(runtime, a, {}, {}).in_core(a);
   Working working{options.back().view, nullptr};

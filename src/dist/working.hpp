@@ -53,6 +53,9 @@ class WorkingLayouts {
 /// A new matrix of a shape. Its entries are undefined.
 Working allocate(Runtime& runtime, View shape);
 
+/// The same with aligned columns, each of which has some spare rows after it in the array.
+Working allocate_aligned(Runtime& runtime, View shape, Index spare_rows = 0);
+
 /// A in the best layout in the back end's memory that there is room for.
 Working to_working_layout(Runtime& runtime, const View& a);
 

@@ -66,6 +66,13 @@ decltype(auto) with_scalar(Type type, Body&& body) {
   }
 }
 
+/// Calls `body(R{})` for the real part of a scalar type.
+template <class Body>
+decltype(auto) with_real(Type type, Body&& body) {
+  if (real_type(type) == Type::s) return body(float{});
+  return body(double{});
+}
+
 /// The one of four things, in the order s, d, c, z, that is for T.
 template <Scalar T, class... Choices>
 constexpr auto pick(Choices... choices) {
@@ -105,8 +112,8 @@ struct Block {
   bool on_device() const { return memory == Memory::device; }
   bool on_disk() const { return memory == Memory::scratch; }
   bool on_host() const { return is_addressable(memory); }
-  Index row_stride() const { return transposed ? ld : 1; }
-  Index col_stride() const { return transposed ? 1 : ld; }
+  constexpr Index row_stride() const { return transposed ? ld : 1; }
+  constexpr Index col_stride() const { return transposed ? 1 : ld; }
 
   template <class T>
   T* as() const {

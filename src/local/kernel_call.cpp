@@ -50,6 +50,12 @@ KernelCall of(const Split& op) { return on(Kernel::split, op.a); }
 KernelCall of(const SplitGemm& op) {
   return on(Kernel::split_gemm, op.c, op.right.rows / SplitForm::terms / parts_of(op.c.type));
 }
+KernelCall of(const Mirror& op) { return on(Kernel::mirror, op.a); }
+KernelCall of(const ChaseBulges& op) { return on(Kernel::chase_bulges, op.band, op.sweeps.size()); }
+KernelCall of(const FormDiamonds& op) { return on(Kernel::form_diamonds, op.v_t, op.width); }
+KernelCall of(const Rotate& op) { return {Kernel::rotate, {op.a.rows, op.pairs.cols, 1}}; }
+KernelCall of(const SecularVectors& op) { return on(Kernel::secular_vectors, op.u); }
+KernelCall of(const Widen& op) { return on(Kernel::widen, op.to); }
 
 }  // namespace
 
@@ -60,7 +66,7 @@ std::string_view name_of(Kernel kernel) {
       "left_trsm",      "right_trsm",  "potrf",         "getrf",       "unpivoted_getrf",
       "nominate",       "elect",       "geqrf",         "reconstruct", "magnitudes",
       "squares",        "randomize",   "order_columns", "bid_column",  "take_column",
-      "reflect_column", "hemm",        "demote",        "split",       "split_gemm"};
+      "reflect_column", "hemm",        "demote",        "split",       "split_gemm", "mirror", "chase_bulges", "form_diamonds", "rotate", "secular_vectors", "widen"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 

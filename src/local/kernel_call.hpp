@@ -39,10 +39,16 @@ enum class Kernel {
   hemm,
   demote,
   split,
-  split_gemm
+  split_gemm,
+  mirror,
+  chase_bulges,
+  form_diamonds,
+  rotate,
+  secular_vectors,
+  widen
 };
 
-/// Of those that are calibrated and simulated, which column pivoting and mixed precision are not.
+/// Of those that are calibrated and simulated, which are those of Cholesky, LU and QR.
 inline constexpr std::size_t kernel_count = static_cast<std::size_t>(Kernel::magnitudes) + 1;
 
 std::string_view name_of(Kernel kernel);

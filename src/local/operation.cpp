@@ -40,6 +40,12 @@ Operands of(ReflectColumn& op) {
 Operands of(Demote& op) { return {out(op.to), in(op.from), in(op.row_scales), in(op.col_scales)}; }
 Operands of(Split& op) { return {out(op.halves), in(op.a)}; }
 Operands of(SplitGemm& op) { return {out(op.c), in(op.left), in(op.right)}; }
+Operands of(Mirror& op) { return {out(op.a)}; }
+Operands of(ChaseBulges& op) { return {out(op.band), out(op.store), out(op.counters)}; }
+Operands of(FormDiamonds& op) { return {out(op.v_t), out(op.v_adjoint), in(op.stored)}; }
+Operands of(Rotate& op) { return {out(op.a), in(op.pairs), in(op.turns)}; }
+Operands of(SecularVectors& op) { return {out(op.u), in(op.poles), in(op.roots)}; }
+Operands of(Widen& op) { return {out(op.to), in(op.from)}; }
 
 }  // namespace
 

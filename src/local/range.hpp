@@ -13,7 +13,7 @@ struct Range {
   Index begin = 0;
   Index end = 0;
 
-  Index size() const { return end - begin; }
+  constexpr Index size() const { return end - begin; }
   bool contains(Index i) const { return begin <= i && i < end; }
 };
 

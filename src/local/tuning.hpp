@@ -19,6 +19,13 @@ struct BlockRule {
   }
 };
 
+struct EigenTuning {
+  Index band;             ///< Wider makes the first stage quicker, and the chase slower.
+  Index diamond_width;    ///< Its share of the band is the share of wasted products.
+  Index diamond_columns;  ///< Of the eigenvectors, that a lane takes through a group's diamonds.
+  Index strip;            ///< A rank's columns in each product of the first stage.
+};
+
 struct Tuning {
   BlockRule block;
   /// On one rank, where a factorization is free to choose.
@@ -27,6 +34,7 @@ struct Tuning {
   Index chunk_columns;   ///< How many local columns an update exchanges at once.
   Index message_bytes;   ///< The size of a staging buffer between ranks.
   Index transfer_bytes;  ///< And between the host and the device.
+  EigenTuning eigen;
 
   /// For an m x n matrix on a grid, and for a method if that is known.
   constexpr Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method,
@@ -55,13 +63,15 @@ inline constexpr Tuning cpu_tuning{.block = {48, 192, 12},
                                    .decent_block = 96,
                                    .chunk_columns = 2048,
                                    .message_bytes = 2 << 20,
-                                   .transfer_bytes = 2 << 20};
+                                   .transfer_bytes = 2 << 20,
+ .eigen = {64, 32, 512, 192}};
 
 inline constexpr Tuning gpu_tuning{.block = {256, 1024, 12},
                                    .lone_block = lone_gpu_block,
                                    .decent_block = 256,
                                    .chunk_columns = 8192,
                                    .message_bytes = 16 << 20,
-                                   .transfer_bytes = 32 << 20};
+                                   .transfer_bytes = 32 << 20,
+ .eigen = {64, 64, 12288, 4096}};
 
 }  // namespace rubato::local

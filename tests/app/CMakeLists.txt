@@ -20,7 +20,7 @@ if(NOT RUBATO_TEST_PYTHON)
   return()
 endif()
 
-foreach(topic solve rank mixed report failures files collections factor_files out_of_core checkpoints trace)
+foreach(topic solve rank mixed eig report failures files collections factor_files out_of_core checkpoints trace)
   add_test(NAME app.${topic}
            COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
@@ -29,5 +29,5 @@ foreach(topic solve rank mixed report failures files collections factor_files ou
                        ENVIRONMENT "RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
 # These spend most of their time waiting for MPI to start, and so can run side by side.
-set_tests_properties(app.solve app.rank app.mixed app.report app.failures app.files app.collections
+set_tests_properties(app.solve app.rank app.mixed app.eig app.report app.failures app.files app.collections
                      app.factor_files PROPERTIES PROCESSORS 1)

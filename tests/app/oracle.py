@@ -56,3 +56,13 @@ def assert_solves(a, b, x, report):
     bound = error_bound(a, b, report["method"])
     assert backward_error(a, b, x) <= bound
     assert report["backward_error"] <= bound
+
+
+def assert_eigenpairs(a, w, z):
+    """LAPACK's residual and orthogonality ratios, and its values."""
+    unit = len(a) * np.finfo(a.dtype).eps
+    a, w, z = (array.astype(np.result_type(array, np.float64)) for array in (a, w, z))
+    norm = np.linalg.norm(a, 1)
+    assert np.linalg.norm(a @ z - z * w, 1) < 30 * unit * norm
+    assert np.linalg.norm(z.conj().T @ z - np.eye(len(w)), 1) < 30 * unit
+    assert abs(w - np.linalg.eigvalsh(a)).max() < unit * norm

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracle import backward_error, error_bound, lapack_solution, read_dense
+from oracle import assert_eigenpairs, backward_error, error_bound, lapack_solution, read_dense
 from program import rubato, saved, solve
 
 FOLDER = Path(os.environ.get("RUBATO_MATRICES", "")).resolve()
@@ -63,6 +63,16 @@ def test_mixed_precision_is_as_good_as_double(name, ranks):
     x, report = solve(*files, "--precision", "mixed", ranks=ranks)
     assert backward_error(a, b, x) <= max(10 * backward_error(a, b, full), 4 * np.finfo(float).eps)
     assert (report["method"], report["fell_back"]) == (FULL_RANK[name][0], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks"), [("1138_bus", 4), ("bcsstk03", 3), ("gr_30_30", 1), ("mhd1280b", 2)]
+)
+def test_a_hermitian_matrix_gets_orthonormal_eigenvectors(name, ranks):
+    files, a, _, _ = problem(name)
+    run = rubato("eig", *files, "-o", "w.npy", "--vectors", "z.npy", ranks=ranks)
+    assert (run.code, run.messages("warning")) == (0, [])
+    assert_eigenpairs(a, np.load("w.npy"), np.load("z.npy"))
 
 
 def test_mixed_precision_does_not_hide_a_singular_matrix():

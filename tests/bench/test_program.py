@@ -85,6 +85,19 @@ def test_mixed_precision_is_timed_with_its_refinement():
 
 
 @needs_scalapack
+@pytest.mark.parametrize("scalar", "dc")
+def test_the_eigensolver_beside_scalapack(scalar):
+    arguments = f"eig -n 150 --type {scalar} --peer scalapack --peer-blocks 16"
+    assert_speedup(*measure(2, arguments)[0]["results"])
+
+
+def test_eigenvalues_and_the_three_ways_to_apply_q():
+    assert "bulges" in measure(1, "eigenvalues -n 100")[1]
+    results = measure(1, "apply-q -n 150 --type z --inner 8")[0]["results"]
+    assert [each["library"] for each in results] == ["form", "left", "right"]
+
+
+@needs_scalapack
 def test_scalapack_runs_as_the_winner_of_its_search():
     _, theirs = bench(2, "cholesky -n 90 --uplo upper --peer scalapack --peer-blocks 8,16")[
         "results"

@@ -28,6 +28,7 @@ program fortran_test
   call test_double()
   call test_complex()
   call test_rank()
+  call test_eig()
   call test_mixed()
   call expect(len(rubato_version()) >= 5, "there is a version")
   call rubato_destroy(options)
@@ -108,6 +109,18 @@ contains
     call expect(all(columns(:2) == [2, n]), "the leading column, and then the largest")
     call succeeds(rubato_report(factors, "rank", number))
     call expect(nint(number) == 4, "the rank is the most that was allowed")
+    call clean_up()
+  end subroutine
+
+  subroutine test_eig()
+    real(c_double) :: values(n), norm
+    call succeeds(rubato_read_matrix(context, "gen:minij:11", RUBATO_DOUBLE, RUBATO_HOST, minij))
+    call succeeds(rubato_matrix_create(context, RUBATO_DOUBLE, layout, RUBATO_HOST, a))
+    call succeeds(rubato_eig(minij, values, a, uplo=RUBATO_UPPER))
+    call succeeds(rubato_norm(a, RUBATO_FROBENIUS_NORM, norm))
+    call expect(abs(sum(values) - 66) < 1e-12 .and. abs(norm**2 - n) < 1e-12, "the trace, and unit vectors")
+    call succeeds(rubato_eig(minij, values(:1), first=n))
+    call expect(abs(values(1) - values(n)) < 1e-12, "values count from 1")
     call clean_up()
   end subroutine
 

@@ -21,6 +21,7 @@ constexpr std::array kernels{
     Subcommand{.name = "swap", .run = run_swap},
     Subcommand{.name = "geqrt", .takes_tall = true, .takes_inner = true, .run = run_geqrt},
     Subcommand{.name = "panel", .takes_tall = true, .run = run_panel},
+    Subcommand{.name = "apply-q", .takes_inner = true, .run = run_apply_q},
 };
 
 const Subcommand* find_kernel(const Request& request) {

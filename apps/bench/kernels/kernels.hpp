@@ -8,5 +8,6 @@ namespace rubato::bench {
 void run_swap(Rig& rig);
 void run_geqrt(Rig& rig);
 void run_panel(Rig& rig);
+void run_apply_q(Rig& rig);
 
 }  // namespace rubato::bench

@@ -112,6 +112,24 @@ class Cusolver : public Contender<T> {
 
   void take_route(const std::string& route) override { route_ = route; }
 
+  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
+    constexpr cudaDataType real = sizeof(Real<T>) == 4 ? CUDA_R_32F : CUDA_R_64F;
+    const auto job = with_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+    const OnDevice matrix(a);
+    const DeviceArray<Real<T>> values(a.rows());
+    const auto call = [&](auto routine, auto... rest) {
+      return routine(solver_.get(), params_.get(), job, CUBLAS_FILL_MODE_LOWER, a.rows(), type,
+                     matrix.data(), matrix.ld(), real, values.data(), type, rest...);
+    };
+    Sizes sizes;
+    check(call(cusolverDnXsyevd_bufferSize, &sizes.device, &sizes.host), "cusolverDnXsyevd_bufferSize");
+    time_factorization("cusolverDnXsyevd", matrix, sizes, watch, with_vectors ? Sequel{} : [] {}, [&](Workspace& work) {
+      return call(cusolverDnXsyevd, work.device.data(), sizes.device, work.host.data(), sizes.host, work.info.data());
+    });
+    const std::vector<Real<T>> found = values.download();
+    return {found.begin(), found.end()};
+  }
+
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     constexpr auto compute = std::same_as<Real<T>, float> ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
     const OnDevice left(a);

@@ -30,6 +30,16 @@ using Pgemm = void(const char* op_a, const char* op_b, const int& m, const int& 
                    const Descriptor&, const void* b, const int& ib, const int& jb,
                    const Descriptor&, const void* beta, void* c, const int& ic, const int& jc,
                    const Descriptor&);
+using Psyevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia, const int& ja,
+                    const Descriptor&, void* values, void* z, const int& iz, const int& jz, const Descriptor&,
+                    void* work, const int& work_size, int* integer_work, const int& integer_work_size, int& info,
+                    std::size_t, std::size_t);
+using Pheevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia, const int& ja,
+                    const Descriptor&, void* values, void* z, const int& iz, const int& jz, const Descriptor&,
+                    void* work, const int& work_size, void* real_work, const int& real_work_size,
+                    int* integer_work, const int& integer_work_size, int& info, std::size_t, std::size_t);
+Psyevd pssyevd_, pdsyevd_;
+Pheevd pcheevd_, pzheevd_;
 Ppotrf pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
 Pgetrf psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_;
 Pgeqrf psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_;
@@ -178,6 +188,38 @@ class Scalapack : public Contender<T> {
     const bool speaks = a.context().grid_row() == 0;
     return PivotedQR<T>::from_factors(a, gather<Index>(columns, a.col_axis(), speaks),
                                       gather<T>(tau, a.col_axis(), speaks), a.cols());
+  }
+
+  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
+    if (!with_vectors) throw InvalidArgument("p?syevd cannot leave out the vectors");
+    const BlasThreads threads(threads_);
+    const BlacsGrid grid(a.context().grid());
+    const Matrix<T> z = a.clone();
+    const Index n = a.rows();
+    const Index block = a.col_axis().block;
+    std::vector<Real<T>> values(n);
+    // More than its query asks for, which is too little for the back-transformation.
+    const Index lines = (a.local_rows() + a.local_cols() + 4 * block) * block + 10 * n;
+    const Index squares = 3 * (a.local_rows() + block) * (a.local_cols() + block);
+    std::vector<T> work(lines + (is_complex<T> ? 0 : squares));
+    std::vector<Real<T>> real_work(is_complex<T> ? lines + squares : 0);
+    std::vector<int> integer_work(7 * n + 8 * a.context().size() + 2);
+    int info = 0;
+    const auto syevd = [&, descriptor = grid.describe(a)](auto... real_arrays) {
+      local::pick<T>(pssyevd_, pdsyevd_, pcheevd_, pzheevd_)(
+          "V", "L", narrow(n), a.data(), 1, 1, descriptor, values.data(), z.data(), 1, 1, grid.describe(z),
+          work.data(), narrow(work.size()), real_arrays..., integer_work.data(), narrow(integer_work.size()), info, 1, 1);
+    };
+    watch.start();
+    if constexpr (is_complex<T>) {
+      syevd(real_work.data(), narrow(real_work.size()));
+    } else {
+      syevd();
+    }
+    watch.stop();
+    require_success_everywhere("p?syevd", info);
+    copy(z, a);
+    return {values.begin(), values.end()};
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

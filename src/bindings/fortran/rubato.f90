@@ -24,7 +24,7 @@ module rubato
   public :: rubato_copy, rubato_norm, rubato_gemm
   public :: rubato_cholesky, rubato_lu, rubato_qr, rubato_least_squares, rubato_solve, rubato_invert
   public :: rubato_qr_solve, rubato_apply_q, rubato_form_q, rubato_rcond, rubato_log_abs_det
-  public :: rubato_qrcp, rubato_permutation, rubato_pivots, rubato_tau, rubato_report
+  public :: rubato_qrcp, rubato_permutation, rubato_pivots, rubato_tau, rubato_report, rubato_eig
 
   !> Takes the integer of `use mpi`, or the type of `use mpi_f08`.
   interface rubato_context_create
@@ -189,6 +189,23 @@ contains
       if (size(columns) > 0) options%leading = c_loc(columns)
     end if
     status = c_qrcp(a, options, factors)
+  end function
+
+  integer function rubato_eig(a, values, z, b, uplo, first, count) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_double), contiguous, intent(inout) :: values(:)
+    type(rubato_matrix), intent(in), optional :: z
+    type(rubato_factors), intent(in), optional :: b
+    integer, intent(in), optional :: uplo, first, count
+    type(rubato_eig_options) :: options
+    type(rubato_matrix) :: vectors
+    type(rubato_factors) :: factor
+    if (present(z)) vectors = z
+    if (present(b)) factor = b
+    if (present(uplo)) options%uplo = uplo
+    if (present(first)) options%first = first - 1
+    if (present(count)) options%count = count
+    status = c_eig(a, factor, options, values, wide(size(values)), vectors)
   end function
 
   integer function rubato_permutation(factors, columns) result(status)

@@ -40,6 +40,11 @@ module rubato_c
     integer(c_int) :: row_source = 0, col_source = 0
   end type
 
+  type, bind(c) :: rubato_eig_options
+    integer(c_int) :: uplo = 0
+    integer(c_int64_t) :: first = 0, count = 0, band = 0
+  end type
+
   type, bind(c) :: rubato_share
     integer(c_int64_t) :: rows, cols
   end type
@@ -253,6 +258,14 @@ module rubato_c
       type(rubato_matrix), value :: a
       type(rubato_rank_options), intent(in) :: options
       type(rubato_factors), intent(out) :: factors
+    end function
+    integer(c_int) function c_eig(a, b, options, values, room, z) bind(c, name="rubato_eig")
+      import
+      type(rubato_matrix), value :: a, z
+      type(rubato_factors), value :: b
+      type(rubato_eig_options), intent(in) :: options
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: room
     end function
     integer(c_int) function c_permutation(factors, columns, room) bind(c, name="rubato_permutation")
       import

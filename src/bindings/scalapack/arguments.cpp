@@ -32,10 +32,10 @@ constexpr int col_index(int descriptor) { return argument(descriptor - 1); }
 
 /// The places of a routine's arguments, from 1. Those of A and B are their descriptors'.
 struct Places {
-  int side = 0, uplo = 0, trans = 0;
+  int job = 0, side = 0, uplo = 0, trans = 0;
   int m = 0, n = 0, k = 0, nrhs = 0;
   int a = 0, b = 0;
-  int work_size = 0, second_work_size = 0;
+  int work_size = 0, second_work_size = 0, third_work_size = 0;
 };
 
 constexpr Places places_in(Routine routine) {
@@ -64,6 +64,8 @@ constexpr Places places_in(Routine routine) {
       return {.m = 1, .n = 2, .k = 3, .a = 7, .work_size = 10};
     case Routine::gels:
       return {.trans = 1, .m = 2, .n = 3, .nrhs = 4, .a = 8, .b = 12, .work_size = 14};
+    case Routine::syevd:
+      return {.job = 1, .uplo = 2, .m = 3, .n = 3, .nrhs = 3, .a = 7, .b = 12, .work_size = 14, .second_work_size = 16, .third_work_size = 16};
   }
   return {};
 }
@@ -76,6 +78,7 @@ class Inspection {
   Verdict run(MPI_Comm comm) {
     Verdict verdict;
     if (grid_.rows < 0) return {-(argument(at_.a) + context_field)};
+    if (request_.routine == Routine::syevd && request_.n == 0) return verdict;
     share_options();
     const Extents extents = extents_of(request_);
     const bool is_q = request_.routine == Routine::ormqr;
@@ -90,11 +93,14 @@ class Inspection {
       const Placing b = at_.b != 0 ? Placing(request_.b, extents.b_rows, extents.b_cols, grid_) : a;
       verdict.work = least_work(request_, a, b);
       verdict.second_work = least_second_work(request_, a);
+      verdict.third_work = least_third_work(request_, a);
       inspect_options(extents);
       inspect_alignment(a, b);
       need(request_.is_query() || request_.work_size >= verdict.work, argument(at_.work_size));
-      need(request_.is_query() || request_.second_work_size >= verdict.second_work,
+      // p?heevd does not look at the size of its IWORK.
+      need(request_.is_query() || request_.second_work_size >= verdict.second_work || verdict.third_work > 0,
            argument(at_.second_work_size));
+      need(request_.is_query() || request_.third_work_size >= verdict.third_work, argument(at_.third_work_size));
     }
     const int fault = least_fault(comm);
     verdict.info = fault == no_fault ? 0 : fault % 100 == 0 ? -fault / 100 : -fault;
@@ -170,6 +176,7 @@ class Inspection {
       need(place == 0 || letters.find(letter) != std::string_view::npos, argument(place));
     };
     const char* adjoint = request_.is_complex() ? "NC" : "NT";
+    need_one_of("V", request_.job, at_.job);
     need_one_of("LR", request_.side, at_.side);
     need_one_of("LU", request_.uplo, at_.uplo);
     need_one_of(request_.routine == Routine::getrs ? "NTC" : adjoint, request_.trans, at_.trans);
@@ -188,6 +195,7 @@ class Inspection {
       need(a.rows.block == b.rows.block, block_fault);
     };
     if (routine == Routine::geqrf || routine == Routine::geqpf || routine == Routine::orgqr) return;
+    if (routine == Routine::syevd) return inspect_eigenvectors(a, b);
     if (routine == Routine::ormqr && request_.side == 'R') {
       need(a.rows.block == b.cols.block, a_field + col_block_field);
       need(a.rows.offset == b.cols.offset, col_index(at_.b));
@@ -204,6 +212,24 @@ class Inspection {
     }
     need(at_.b == 0 || request_.b.descriptor.context == request_.a.descriptor.context,
          b_field + context_field);
+  }
+
+  /// The real routines ask for more than the complex ones.
+  void inspect_eigenvectors(const Placing& a, const Placing& z) {
+    const bool is_complex = request_.is_complex();
+    const Descriptor& of_a = request_.a.descriptor;
+    const Descriptor& of_z = request_.b.descriptor;
+    const int z_field = argument(at_.b);
+    need(a.rows.offset == 0 && (is_complex || a.cols.offset == 0), is_complex ? argument(4) : col_index(at_.a));
+    need(z.rows.offset == 0 && (is_complex ? a.rows.source == z.rows.source : z.cols.offset == 0), row_index(at_.b));
+    need(of_a.rows == of_z.rows, z_field + rows_field);
+    need(!is_complex || of_a.cols == of_z.cols, z_field + cols_field);
+    need(of_a.row_block == of_a.col_block, argument(at_.a) + col_block_field);
+    need(of_z.row_block == of_z.col_block, z_field + col_block_field);
+    need(of_a.row_block == of_z.row_block, z_field + row_block_field);
+    need(of_a.context == of_z.context, z_field + context_field);
+    need(of_a.row_source == of_z.row_source, z_field + row_source_field);
+    need(is_complex || of_a.col_source == of_z.col_source, z_field + col_source_field);
   }
 
   /// One reduction gives the least and, by their complements, the greatest of each value.

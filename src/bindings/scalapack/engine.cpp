@@ -25,18 +25,22 @@ T size_as(Index size) {
 }
 
 void write_sizes(const Request& request, const Verdict& verdict) {
-  if (request.work != nullptr && (request.work_size != 0 || request.is_query())) {
-    with_type(request,
-              [&]<class T>(T) { *static_cast<T*>(request.work) = size_as<T>(verdict.work); });
-  }
-  if (request.second_work == nullptr || (request.second_work_size == 0 && !request.is_query()))
-    return;
-  if (request.routine == Routine::getri) {
-    *static_cast<int*>(request.second_work) = static_cast<int>(verdict.second_work);
-    return;
-  }
+  const auto write = [&]<class Entry>(Entry, void* array, int length, Index size) {
+    if (array == nullptr || (length == 0 && !request.is_query())) return;
+    if constexpr (Scalar<Entry>) {
+      *static_cast<Entry*>(array) = size_as<Entry>(size);
+    } else {
+      *static_cast<Entry*>(array) = static_cast<Entry>(size);
+    }
+  };
   with_type(request, [&]<class T>(T) {
-    *static_cast<Real<T>*>(request.second_work) = size_as<Real<T>>(verdict.second_work);
+    write(T{}, request.work, request.work_size, verdict.work);
+    if (request.routine == Routine::geqpf) {
+      write(Real<T>{}, request.second_work, request.second_work_size, verdict.second_work);
+    } else {
+      write(int{}, request.second_work, request.second_work_size, verdict.second_work);
+    }
+    write(Real<T>{}, request.third_work, request.third_work_size, verdict.third_work);
   });
 }
 
@@ -64,6 +68,7 @@ Outcome attempt(const Request& request, const BlacsGrid& grid) {
   if (verdict.info == 0 || verdict.work > 0) write_sizes(request, verdict);
   if (verdict.info != 0) return {verdict.info, "refused"};
   if (request.is_query()) return {0, "query"};
+  if (request.routine == Routine::syevd && request.n == 0) return {0, "one-rank"};
   Session& session = Session::of(comm, {grid.rows, grid.cols});
   const Demand demand = demand_of(request);
   if (!session.is_tiny(demand)) {

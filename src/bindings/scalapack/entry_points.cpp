@@ -93,6 +93,22 @@ Operand operand(void* data, Int row, Int col, Int fields) {
     SERVE(t, geqpf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, .work = work,   \
           .work_size = *lwork, .second_work = rwork, .second_work_size = *lrwork);                 \
   }
+
+#define SYEVD(t)                                                                                   \
+  void p##t##syevd_(Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), void* work,     \
+                    Int lwork, int* iwork, Int liwork, int* info) {                                \
+    SERVE(t, syevd, .job = capital(job), .uplo = capital(uplo), .m = *n, .n = *n, .nrhs = *n,      \
+          .a = OPERAND(a), .b = OPERAND(z), .values = w, .work = work, .work_size = *lwork,        \
+          .second_work = iwork, .second_work_size = *liwork);                                      \
+  }
+#define HEEVD(t)                                                                                   \
+  void p##t##heevd_(Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), void* work,     \
+                    Int lwork, void* rwork, Int lrwork, int* iwork, Int liwork, int* info) {       \
+    SERVE(t, syevd, .job = capital(job), .uplo = capital(uplo), .m = *n, .n = *n, .nrhs = *n,      \
+          .a = OPERAND(a), .b = OPERAND(z), .values = w, .work = work, .work_size = *lwork,        \
+          .second_work = iwork, .second_work_size = *liwork, .third_work = rwork,                  \
+          .third_work_size = *lrwork);                                                             \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
@@ -104,5 +120,9 @@ REAL_GEQPF(s)
 REAL_GEQPF(d)
 COMPLEX_GEQPF(c)
 COMPLEX_GEQPF(z)
+SYEVD(s)
+SYEVD(d)
+HEEVD(c)
+HEEVD(z)
 }
 // clang-format on

@@ -136,12 +136,13 @@ Index compute_on_one_rank(const Request& request, const BlacsGrid& grid,
     if (failure) std::rethrow_exception(failure);
     if (info == other_failure) return info;
 
-    if (!is(potrs, getrs, ormqr)) a.scatter();
+    if (!is(potrs, getrs, ormqr, syevd)) a.scatter();
     b.scatter();
     if (is(getrf, gesv)) {
       broadcast(pivots, comm);
       vectors.write_pivots(pivots);
     }
+    if (is(syevd)) MPI_Bcast(request.values, static_cast<int>(order * sizeof(Real<T>)), MPI_BYTE, 0, comm);
     if (is(geqpf)) {
       broadcast(pivots, comm);
       vectors.write_permutation(pivots, 1);

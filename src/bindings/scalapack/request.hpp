@@ -16,7 +16,8 @@ enum class Routine {
   geqpf,
   ormqr,
   orgqr,
-  gels
+  gels,
+  syevd
 };
 
 /// ScaLAPACK's array of nine.
@@ -40,6 +41,7 @@ struct Operand {
 struct Request {
   Routine routine;
   char type;  ///< One of s, d, c and z.
+  char job = 0;
   char side = 0;
   char uplo = 0;
   char trans = 0;
@@ -48,16 +50,19 @@ struct Request {
   int k = 0;
   int nrhs = 0;
   Operand a{};
-  Operand b{};  ///< Or C.
+  Operand b{};  ///< Or C, or Z.
   int* pivots = nullptr;
   void* tau = nullptr;
+  void* values = nullptr;
   void* work = nullptr;
   int work_size = 0;
   void* second_work = nullptr;  ///< IWORK, or RWORK of a complex p?geqpf.
   int second_work_size = 0;
+  void* third_work = nullptr;  ///< RWORK of p?heevd.
+  int third_work_size = 0;
 
   bool is_complex() const { return type == 'c' || type == 'z'; }
-  bool is_query() const { return work_size == -1 || second_work_size == -1; }
+  bool is_query() const { return work_size == -1 || second_work_size == -1 || third_work_size == -1; }
 };
 
 /// A's BLACS grid. All is -1 on a rank that is not in it.

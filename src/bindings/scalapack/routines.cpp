@@ -5,6 +5,7 @@
 #include "bindings/scalapack/least_squares.hpp"
 #include "bindings/scalapack/vectors.hpp"
 #include "rubato/cholesky.hpp"
+#include "rubato/eigen.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/pivoted_qr.hpp"
 
@@ -140,6 +141,21 @@ Index by_qr(const Request& request, const Operands<T>& operands) {
   return 0;
 }
 
+/// A matrix that is not finite counts as one that does not converge.
+template <Scalar T>
+Index by_eig(const Request& request, const Operands<T>& operands) {
+  const Matrix<T> a = operands.a();
+  try {
+    const Spectrum spectrum = eig(a, operands.b(), {.uplo = request.uplo == 'U' ? Uplo::upper : Uplo::lower});
+    std::ranges::transform(spectrum.values, static_cast<Real<T>*>(request.values),
+                           [](double value) { return static_cast<Real<T>>(value); });
+    return 0;
+  } catch (const InvalidArgument& error) {
+    if (a.context().rank() == 0) say(std::string("the eigensolver failed: ") + error.what());
+    return 1;
+  }
+}
+
 template <Scalar T>
 Computed compute_in(const Request& request, const BlacsGrid& grid, const Context& context) {
   const Operands<T> operands(request, grid, context);
@@ -156,6 +172,8 @@ Computed compute_in(const Request& request, const BlacsGrid& grid, const Context
       return by_lu(request, operands);
     case Routine::gels:
       return {solve_least_squares(operands.a(), request.trans != 'N', operands.b())};
+    case Routine::syevd:
+      return {by_eig(request, operands)};
     default:
       return {by_qr(request, operands)};
   }

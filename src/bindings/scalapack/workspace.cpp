@@ -58,6 +58,17 @@ Index for_least_squares(const Request& request, Placing a, Placing b) {
                   to_reflect(block, padded(b.rows) + std::max(reflectors, padded(b.cols))));
 }
 
+Index for_eigenvectors(const Request& request, const Placing& a) {
+  const Index n = request.n;
+  const Index block = a.cols.block;
+  const Index rows = share_of(a.rows, n);
+  if (request.is_complex()) {
+    const Axis first{std::max({n, block, Index{2}}), block, 0, 0, a.cols.ranks, 0};
+    return n + (rows + first.local_size() + block) * block;
+  }
+  return 2 * n + std::max(1 + 6 * n + 2 * rows * share_of(a.cols, n), 3 * n + block * std::max<Index>(rows + 1, 3));
+}
+
 }  // namespace
 
 Index least_work(const Request& request, const Placing& a, const Placing& b) {
@@ -74,6 +85,8 @@ Index least_work(const Request& request, const Placing& a, const Placing& b) {
       return to_apply_q(request.side, a, b);
     case Routine::gels:
       return for_least_squares(request, a, b);
+    case Routine::syevd:
+      return for_eigenvectors(request, a);
     default:
       return 0;
   }
@@ -82,6 +95,7 @@ Index least_work(const Request& request, const Placing& a, const Placing& b) {
 Index least_second_work(const Request& request, const Placing& a) {
   if (request.routine == Routine::geqpf && request.is_complex())
     return for_column_norms(request, a);
+  if (request.routine == Routine::syevd) return 7 * Index{request.n} + 8 * Index{a.cols.ranks} + 2;
   if (request.routine != Routine::getri) return 0;
   const Axis& rows = a.all_rows;
   const Axis& cols = a.all_cols;
@@ -90,6 +104,11 @@ Index least_second_work(const Request& request, const Placing& a) {
   const Index blocks = local::ceil_div(local::ceil_div(share_of(rows, pivots), rows.block),
                                        std::lcm(rows.ranks, cols.ranks) / rows.ranks);
   return share_of(cols, pivots + a.rows.offset) + std::max(rows.block * blocks, cols.block);
+}
+
+Index least_third_work(const Request& request, const Placing& a) {
+  if (request.routine != Routine::syevd || !request.is_complex()) return 0;
+  return 1 + 9 * Index{request.n} + 3 * share_of(a.rows, request.n) * share_of(a.cols, request.n);
 }
 
 }  // namespace rubato::scalapack

@@ -65,6 +65,19 @@ void run_shared(const Demote& op, Crew& crew) {
   });
 }
 
+void run_shared(const SecularVectors& op, Crew& crew) {
+  by_columns(crew, op.u.cols, op.u.bytes(), [&](Range cols) {
+    return SecularVectors{op.poles, op.roots.col_range(cols), op.u.col_range(cols)};
+  });
+}
+
+void run_shared(const FormDiamonds& op, Crew& crew) {
+  by_columns(crew, op.count(), op.v_t.bytes() * op.width, [&](Range some) {
+    const auto part = [&](const Block& all, Index each) { return all.col_range(some.begin * each, some.end * each); };
+    return FormDiamonds{op.width, part(op.stored, op.width), part(op.v_adjoint, op.v_t.rows), part(op.v_t, op.width)};
+  });
+}
+
 /// Sleeps off what an emulated clock adds to some work.
 void stretch(std::chrono::steady_clock::duration worked, double share) {
   // A sleep overshoots, so brief ones are saved up and the excess is credited.

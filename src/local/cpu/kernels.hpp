@@ -44,6 +44,14 @@ void run(const Demote& op);
 void run(const Split& op);
 void run(const SplitGemm& op);
 
+// eigen_kernels.cpp and bulge_chasing.cpp
+void run(const Mirror& op);
+void run(const FormDiamonds& op);
+void run(const Rotate& op);
+void run(const SecularVectors& op);
+void run(const Widen& op);
+void run(const ChaseBulges& op, Crew& crew);
+
 // The panels, each in the file of its factorization.
 void run(const Potrf& op, Crew& crew);
 void run(const Getrf& op, Crew& crew);

@@ -1,6 +1,6 @@
 add_library(rubato_cuda MODULE
-  allocator.cpp clock_emulator.cu column_pivoting.cu device.cpp diagonal_block.cu election.cu
-  elementwise.cu large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp sketch.cu split.cu
+  allocator.cpp bulge_chasing.cu clock_emulator.cu column_pivoting.cu device.cpp diagonal_block.cu 
+  eigen_kernels.cu election.cu elementwise.cu large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp sketch.cu split.cu
   substitution.cu swaps.cu triangular.cu)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cudart_static

@@ -24,6 +24,12 @@ void launch(cudaStream_t stream, const ReflectColumn& op);
 void launch(cudaStream_t stream, const Randomize& op);
 void launch(cudaStream_t stream, const Demote& op);
 void launch(cudaStream_t stream, const Split& op);
+void launch(cudaStream_t stream, const Mirror& op);
+void launch(cudaStream_t stream, const FormDiamonds& op);
+void launch(cudaStream_t stream, const Rotate& op);
+void launch(cudaStream_t stream, const SecularVectors& op);
+void launch(cudaStream_t stream, const Widen& op);
+void launch(cudaStream_t stream, const ChaseBulges& op, int multiprocessors);
 
 /// Its scratch has two doubles for each column.
 void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors);

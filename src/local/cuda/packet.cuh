@@ -1,7 +1,11 @@
-// The quickest way for data from one thread block to another.
+// From one thread block to another.
 #pragma once
 
+#include <cuda/atomic>
+
 namespace rubato::local::cuda {
+
+using Counter = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
 /// Eight bytes on their way to other thread blocks. Each half is written whole, with a stamp that
 /// says which turn it is for. So a reader polls the very data, and needs no barrier or fence.

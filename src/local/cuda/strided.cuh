@@ -29,8 +29,8 @@ struct Strided {
   T* data;
   Index rows, cols, row_stride, col_stride;
 
-  explicit Strided(const Block& block)
-      : data(block.as<T>()),
+  RUBATO_ANYWHERE explicit Strided(const Block& block)
+      : data(static_cast<T*>(block.data)),
         rows(block.rows),
         cols(block.cols),
         row_stride(block.row_stride()),

@@ -4,12 +4,9 @@
 // known, and waits for the blocks before it only when it has caught up with them. The chain from
 // band to band bounds the speed, so each posts its part to the next in packets, which need no
 // fence.
-#include <cooperative_groups.h>
-
-#include <cuda/atomic>
-
 #include "local/cuda/packet.cuh"
 #include "local/cuda/strided.cuh"
+#include "local/cuda/warp.cuh"
 
 namespace rubato::local::cuda {
 
@@ -44,14 +41,6 @@ struct Band {
     return squares[i / warp * (i / warp + 1) / 2 + j / warp][j % warp][i % warp];
   }
 };
-
-template <class T>
-__device__ T shuffled(T value, int lane) {
-  namespace cg = cooperative_groups;
-  return cg::tiled_partition<warp>(cg::this_thread_block()).shfl(value, lane);
-}
-
-using Counter = ::cuda::atomic_ref<int, ::cuda::thread_scope_device>;
 
 /// For the whole block: returns how many bands are solved, once that is more than `band_number`.
 template <class T>
@@ -118,10 +107,7 @@ __device__ void multiply(const Strided<T>& l, bool conjugate, const Strided<T>& 
 
 #pragma unroll
   for (int r = 0; r < row_count; ++r) {
-    if constexpr (by_rows) {
-      for (int step = warp / 2; step > 0; step /= 2) sums[r] += shuffled(sums[r], lane ^ step);
-    }
-    band.sums[by_rows ? 0 : mine][row_of(r)] = sums[r];
+    band.sums[by_rows ? 0 : mine][row_of(r)] = by_rows ? sum_in_warp(sums[r]) : sums[r];
   }
 }
 

@@ -1,0 +1,154 @@
+#include "eig_command.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+#include <regex>
+
+#include "common/accuracy.hpp"
+#include "common/program.hpp"
+#include "common/scalar_type.hpp"
+#include "hermitian.hpp"
+#include "outputs.hpp"
+#include "report.hpp"
+#include "stopwatch.hpp"
+
+namespace rubato::app {
+
+namespace {
+
+EigenOptions options_for(const std::string& range, Index n) {
+  if (range.empty()) return {};
+  std::smatch ends;
+  const bool is_range = std::regex_match(range, ends, std::regex(R"((\d{1,15}):(\d{1,15}))"));
+  const Index first = is_range ? std::stol(ends[1]) : 0;
+  const Index last = is_range ? std::stol(ends[2]) : 0;
+  if (first < 1 || first > last || last > n)
+    throw InvalidArgument(fmt::format("--range {}: expected I:J with 1 <= I <= J <= {}", range, n));
+  return {.first = first - 1, .count = last - first + 1};
+}
+
+MatrixInfo describe_pair(const Request& request) {
+  MatrixInfo a = describe_matrix(MPI_COMM_WORLD, request.a);
+  if (a.rows != a.cols)
+    throw InvalidArgument(fmt::format("{} is {} x {}, and eig needs a square matrix", request.a, a.rows, a.cols));
+  const MatrixInfo b = request.b.empty() ? a : describe_matrix(MPI_COMM_WORLD, request.b);
+  if (b.rows != a.rows || b.cols != a.cols) {
+    throw InvalidArgument(fmt::format("{} is {} x {}, so {} must be too, and it is {} x {}", request.a, a.rows,
+                                      a.cols, request.b, b.rows, b.cols));
+  }
+  a.type = request.type.value_or(common_type(a.type, b.type));
+  return a;
+}
+
+template <Scalar T>
+class Eig {
+ public:
+  /// Nothing is read before all the matrices are made and the plan is known to fit.
+  Eig(const Context& context, const EigRequest& request, Report& report)
+      : request_(request.common),
+        vectors_(request.vectors),
+        options_(options_for(request.range, report.n)),
+        report_(report),
+        a_(context, report.n, report.n) {
+    if (!request_.b.empty()) b_.emplace(context, report.n, report.n);
+    if (!vectors_.empty()) z_.emplace(context, report.n, options_.count.value_or(report.n));
+    report.plan = plan_eig(a_, z_.has_value(), options_);
+    report.needs = report.plan.needs;
+  }
+
+  Spectrum run() {
+    const Stopwatch reading;
+    read_matrix(request_.a, a_);
+    if (b_) read_matrix(request_.b, *b_);
+    report_.seconds.read = reading.seconds();
+    const Stopwatch solving;
+    Spectrum spectrum = solve();
+    report_.seconds.factor = solving.seconds();
+    report_.info = 0;
+    if (!std::ranges::all_of(spectrum.values, [](double value) { return std::abs(value) <= std::numeric_limits<Real<T>>::max(); }))
+      throw NumericalError(request_.a + ": the eigenvalues overflow; scale the matrix down");
+    if (request_.check && z_) check(spectrum.values, *z_);
+    write(spectrum.values);
+    return spectrum;
+  }
+
+ private:
+  Cholesky<T> factor(const Matrix<T>& b) const {
+    require_hermitian(request_.b, b, "B");
+    Cholesky<T> factored = cholesky(b, Uplo::lower, {.precision = Precision::full});
+    if (factored.ok()) return factored;
+    throw NumericalError(fmt::format("{}: the matrix is not positive definite: pivot {} is not positive",
+                                     request_.b, factored.info()));
+  }
+
+  Spectrum solve() const {
+    const std::optional<Cholesky<T>> b = b_ ? std::optional(factor(*b_)) : std::nullopt;
+    try {
+      if (b) return z_ ? eig(a_, *b, *z_, options_) : eigenvalues(a_, *b, options_);
+      return z_ ? eig(a_, *z_, options_) : eigenvalues(a_, options_);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(request_.a + ": " + error.what());
+    }
+  }
+
+  void check(const std::vector<double>& values, const Matrix<T>& z) {
+    if (b_) read_matrix(request_.b, *b_);
+    const EigenAccuracy accuracy = measure_eigenpairs(a_, b_, values, z);
+    report_.backward_error = accuracy.residual;
+    report_.orthogonality = accuracy.orthogonality;
+    const double bound = 30 * static_cast<double>(report_.n) * std::numeric_limits<Real<T>>::epsilon();
+    if (accuracy.residual <= bound && accuracy.orthogonality <= bound) return;
+    report_.warnings.push_back(
+        fmt::format("the residual of {:.1e} or the orthogonality of {:.1e} is more than rounding explains{}",
+                    accuracy.residual, accuracy.orthogonality, b_ ? "; B may be near to singular" : ""));
+    print_warning(report_.warnings.back());
+  }
+
+  void write(const std::vector<double>& values) {
+    if (!z_ && request_.output.empty()) return;
+    const Stopwatch writing;
+    const Matrix<Real<T>> w(a_.context(), std::ssize(values), 1);
+    w.fill([&](Index i, Index) { return values[i]; });
+    if (z_) write_matrix(vectors_, *z_);
+    if (!request_.output.empty()) write_matrix(request_.output, w, Shape::vector);
+    report_.seconds.write = writing.seconds();
+  }
+
+  const Request& request_;
+  const std::string& vectors_;
+  EigenOptions options_;
+  Report& report_;
+  Matrix<T> a_;
+  std::optional<Matrix<T>> b_, z_;
+};
+
+}  // namespace
+
+void run_eig(const EigRequest& request) {
+  const Stopwatch total;
+  const Request& common = request.common;
+  require_apart({common.a, common.b}, {common.output, request.vectors, common.json});
+  for (const std::string& output : {common.output, request.vectors}) {
+    if (!output.empty()) check_matrix_path(MPI_COMM_WORLD, output);
+  }
+  check_json_target(common.json);
+  const MatrixInfo a = describe_pair(common);
+  const Context context(MPI_COMM_WORLD, common.options);
+
+  Report report;
+  report.type = a.type;
+  report.m = report.n = a.rows;
+  report.spectrum = with_scalar_type(a.type, [&]<Scalar T>() {
+    Eig<T> eig(context, request, report);
+    return common.dry_run ? Spectrum{} : eig.run();
+  });
+  report.warnings.insert(report.warnings.begin(), context.warnings().begin(), context.warnings().end());
+  report.ranks = context.ranks();
+  report.seconds.total = total.seconds();
+  write_json(common.json, to_json(report));
+  if (is_root() && common.json != "-") fmt::print("{}", eig_summary(report, common));
+}
+
+}  // namespace rubato::app

@@ -1,0 +1,68 @@
+// Eigenvalues and eigenvectors of a Hermitian matrix, in core. All calls are collective, take
+// matrices in any layout and memory, and leave A as it is unless Z overlaps it.
+//
+// They throw InvalidArgument for a matrix that is not Hermitian or not finite, and OutOfMemory
+// before any work.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "rubato/cholesky.hpp"
+
+namespace rubato {
+
+struct EigenOptions {
+  /// The triangle that holds A. Unset, all of A is read and checked.
+  std::optional<Uplo> uplo{};
+  /// The values that are wanted, counting from 0 in ascending order. By default all from the first.
+  Index first = 0;
+  std::optional<Index> count{};
+  /// Of the matrix between the two stages. A GPU takes at most 64, or 32 in double complex.
+  std::optional<Index> band{};
+};
+
+/// The same on every rank.
+struct Spectrum {
+  struct Seconds {
+    double prepare = 0;  ///< Copying and checking A, and reducing a generalized problem.
+    double band = 0;
+    double bulges = 0;
+    double values = 0;
+    double merges = 0;  ///< This and the next two are for the vectors.
+    double bulge_q = 0;
+    double band_q = 0;
+
+    std::vector<std::pair<const char*, double>> by_name() const {
+      return {{"prepare", prepare}, {"band", band}, {"bulges", bulges}, {"values", values},
+              {"merges", merges}, {"bulge_q", bulge_q}, {"band_q", band_q}};
+    }
+  };
+
+  std::vector<double> values{};  ///< Ascending.
+  Plan plan{};
+  Index band = 0;
+  Seconds seconds{};
+};
+
+template <Scalar T>
+Spectrum eigenvalues(const Matrix<T>& a, const EigenOptions& options = {});
+
+/// Z has a column for each value that is wanted, and gets orthonormal vectors.
+template <Scalar T>
+Spectrum eig(const Matrix<T>& a, const Matrix<T>& z, const EigenOptions& options = {});
+
+/// For A z = lambda B z. One factor of B serves any number of calls.
+template <Scalar T>
+Spectrum eigenvalues(const Matrix<T>& a, const Cholesky<T>& b, const EigenOptions& options = {});
+
+/// Then Z^H B Z is the identity.
+template <Scalar T>
+Spectrum eig(const Matrix<T>& a, const Cholesky<T>& b, const Matrix<T>& z,
+             const EigenOptions& options = {});
+
+/// How one of those would run now, and the memory that it needs. It reads nothing of A.
+template <Scalar T>
+Plan plan_eig(const Matrix<T>& a, bool with_vectors, const EigenOptions& options = {});
+
+}  // namespace rubato

@@ -1,0 +1,89 @@
+#include "rubato/eigen.hpp"
+
+#include "api/arguments.hpp"
+#include "api/factoring.hpp"
+#include "dist/eigensolver.hpp"
+
+namespace rubato {
+
+namespace {
+
+using api::describe;
+using api::shape_of;
+
+std::string text_of(const EigenOptions& options) {
+  return concat("uplo ", describe(options.uplo), ", first ", options.first, ", count ",
+                describe(options.count), ", band ", describe(options.band));
+}
+
+template <Scalar T>
+dist::Eigenproblem checked(const Matrix<T>& a, bool with_vectors, const EigenOptions& options) {
+  const Index n = a.rows();
+  require(a.cols() == n, "eig needs a square matrix, not ", shape_of(a));
+  require(options.first >= 0 && options.first <= n, "eig: the first value is not from 0 to ", n);
+  const Index count = options.count.value_or(n - options.first);
+  require(count >= 0 && count <= n - options.first, "eig: there are not ", count, " values from value ",
+          options.first, " on, in a matrix of order ", n);
+  require(options.band.value_or(1) > 0, "eig: the band must be positive");
+  return {api::view_of(a), nullptr, with_vectors, {options.first, options.first + count}, options};
+}
+
+template <Scalar T>
+Spectrum solve(const Matrix<T>& a, const Cholesky<T>* b, const Matrix<T>* z, const EigenOptions& options) {
+  const dist::Call call =
+      api::enter(a.context(), "eig", a, b != nullptr ? "with B" : "without B", b != nullptr ? b->factors() : a,
+                 z != nullptr ? "with Z" : "without Z", z != nullptr ? *z : a, text_of(options));
+  dist::Runtime& runtime = a.context().runtime();
+  dist::Eigenproblem problem = checked(a, z != nullptr, options);
+  const Index n = a.rows();
+  const Index count = problem.wanted.size();
+  if (z != nullptr)
+    require(z->rows() == n && z->cols() == count, "eig: Z is ", shape_of(*z), ", and must be ", n, " x ", count);
+  if (b != nullptr) {
+    require(b->factors().rows() == n, "eig: A is ", shape_of(a), " and B is ", shape_of(b->factors()));
+    if (z != nullptr) api::require_apart("eig", *z, b->factors());
+    api::fall_back(runtime, b->state());
+    b->state().require_ok();
+    problem.b = &b->state();
+  }
+  return dist::solve_eigenproblem(runtime, problem, z != nullptr ? api::view_of(*z) : dist::View{});
+}
+
+}  // namespace
+
+template <Scalar T>
+Spectrum eigenvalues(const Matrix<T>& a, const EigenOptions& options) {
+  return solve<T>(a, nullptr, nullptr, options);
+}
+
+template <Scalar T>
+Spectrum eig(const Matrix<T>& a, const Matrix<T>& z, const EigenOptions& options) {
+  return solve<T>(a, nullptr, &z, options);
+}
+
+template <Scalar T>
+Spectrum eigenvalues(const Matrix<T>& a, const Cholesky<T>& b, const EigenOptions& options) {
+  return solve<T>(a, &b, nullptr, options);
+}
+
+template <Scalar T>
+Spectrum eig(const Matrix<T>& a, const Cholesky<T>& b, const Matrix<T>& z, const EigenOptions& options) {
+  return solve<T>(a, &b, &z, options);
+}
+
+template <Scalar T>
+Plan plan_eig(const Matrix<T>& a, bool with_vectors, const EigenOptions& options) {
+  const dist::Call call = api::enter(a.context(), "plan_eig", a, with_vectors, text_of(options));
+  return dist::plan_eigenproblem(a.context().runtime(), checked(a, with_vectors, options));
+}
+
+#define RUBATO_INSTANTIATE(T) \
+  template Plan plan_eig(const Matrix<T>&, bool, const EigenOptions&);                                                               \
+  template Spectrum eigenvalues(const Matrix<T>&, const EigenOptions&);                     \
+  template Spectrum eig(const Matrix<T>&, const Matrix<T>&, const EigenOptions&);           \
+  template Spectrum eigenvalues(const Matrix<T>&, const Cholesky<T>&, const EigenOptions&); \
+  template Spectrum eig(const Matrix<T>&, const Cholesky<T>&, const Matrix<T>&, const EigenOptions&);
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
+
+}  // namespace rubato

@@ -1,0 +1,47 @@
+// The eigensolver in C.
+#include "bindings/c/handles.hpp"
+
+using namespace rubato;
+using namespace rubato::c;
+
+namespace {
+
+template <Scalar T>
+struct EigenArguments {
+  EigenArguments(const Matrix<T>& a, rubato_factors b_handle, const rubato_eig_options& asked,
+                 const double* values, int64_t room, rubato_matrix z_handle)
+      : options{.first = asked.first} {
+    if (asked.uplo != 0) options.uplo = constant<Uplo>(asked.uplo, RUBATO_LOWER, RUBATO_UPPER, "a triangle");
+    if (asked.count != 0) options.count = asked.count;
+    if (asked.band != 0) options.band = asked.band;
+    const Index count = options.count.value_or(a.rows() - std::clamp<Index>(options.first, 0, a.rows()));
+    require(room >= count, "there is room for ", room, " values, but ", count, " are wanted");
+    if (count > 0) given(values, "values");
+    if (z_handle.state != nullptr) z = matrix_of<T>(z_handle, "Z");
+    if (b_handle.state == nullptr) return;
+    const auto* typed = std::get_if<AnyMethod<T>>(&b_handle.state->factors);
+    b = typed != nullptr ? std::get_if<Cholesky<T>>(typed) : nullptr;
+    require(b != nullptr, "B is not a Cholesky factor of A's scalar type");
+  }
+
+  Spectrum solve(const Matrix<T>& a) const {
+    if (b != nullptr) return z ? eig(a, *b, *z, options) : eigenvalues(a, *b, options);
+    return z ? eig(a, *z, options) : eigenvalues(a, options);
+  }
+
+  EigenOptions options;
+  std::optional<Matrix<T>> z;
+  const Cholesky<T>* b = nullptr;
+};
+
+}  // namespace
+
+rubato_status rubato_eig(rubato_matrix a, rubato_factors b, const rubato_eig_options* options,
+                         double* values, int64_t room, rubato_matrix z) {
+  return with_matrix(a, [&]<class T>(const Matrix<T>& matrix) {
+    const auto arguments = agreed(matrix.context(), [&] {
+      return EigenArguments<T>(matrix, b, options != nullptr ? *options : rubato_eig_options{}, values, room, z);
+    });
+    std::ranges::copy(arguments.solve(matrix).values, values);
+  });
+}

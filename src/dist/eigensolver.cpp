@@ -1,0 +1,285 @@
+#include "dist/eigensolver.hpp"
+
+#include <chrono>
+
+#include "dist/agreement.hpp"
+#include "dist/band_reduction.hpp"
+#include "dist/budget.hpp"
+#include "dist/bulge_reflectors.hpp"
+#include "dist/hermitian.hpp"
+#include "dist/redistribute.hpp"
+#include "dist/substitution.hpp"
+#include "dist/tridiagonal_vectors.hpp"
+#include "local/cpu/kernels.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+local::Diamonds diamonds_for(const Runtime& runtime, const Eigenproblem& problem) {
+  const local::EigenTuning& tuning = runtime.tuning().eigen;
+  const Index widest = runtime.has_gpu() ? local::ChaseBulges::widest_band(size_of(problem.a.type()))
+                                         : problem.a.rows.size;
+  const Index band = std::min(problem.options.band.value_or(tuning.band), widest);
+  Index width = std::min(tuning.diamond_width, band);
+  while (band % width != 0) --width;
+  return {problem.a.rows.size, band, width};
+}
+
+/// The ranks that work are one row, since the reflectors of both stages then act on whole columns.
+class Eigensolver {
+ public:
+  Eigensolver(Runtime& runtime, const Eigenproblem& problem)
+      : runtime_(runtime),
+        problem_(problem),
+        n_(problem.a.rows.size),
+        type_(problem.a.type()),
+        diamonds_(diamonds_for(runtime, problem)),
+        leaf_order_(std::clamp<Index>(diamonds_.band, 2, 64)),
+        grid_(runtime.working_row()),
+        team_(runtime.team(grid_, runtime.has_gpu())),
+        workspace_(team_.workspace()) {
+    const Index block = std::min(runtime.block_for(grid_.shape, n_, n_, Purpose{Method::qr, false, false}), n_);
+    const bool on_device = runtime.has_gpu() && runtime.options().panel != PanelPlacement::host;
+    spectrum_.band = diamonds_.band;
+    spectrum_.plan = {.grid = grid_.shape,
+                      .block = local::ceil_div(block, diamonds_.band) * diamonds_.band,
+                      .backend = runtime.has_gpu() ? Backend::cuda : Backend::cpu,
+                      .transport = team_.transport(),
+                      .panel = on_device ? PanelPlacement::device : PanelPlacement::host,
+                      .copied = true,
+                      .memory = runtime.backend_memory()};
+    admit();
+  }
+
+  const Plan& plan() const { return spectrum_.plan; }
+
+  Spectrum run(const View& result) {
+    Spectrum::Seconds& seconds = spectrum_.seconds;
+    lap();
+    const double factor = load();
+    seconds.prepare = lap();
+    reduce_to_band();
+    seconds.band = lap();
+    Tridiagonal t = chase_bulges();
+    seconds.bulges = lap();
+    const MergeTree tree = solve_tridiagonal(runtime_, std::move(t), type_, leaf_order_);
+    for (Index k = problem_.wanted.begin; k < problem_.wanted.end; ++k)
+      spectrum_.values.push_back(tree.values[k] / factor / first_factor_);
+    seconds.values = lap();
+    if (!has_vectors()) return spectrum_;
+
+    const Working z = vectors_of(tree);
+    seconds.merges = lap();
+    apply_bulge_q(z.view);
+    seconds.bulge_q = lap();
+    if (n_ > diamonds_.band)
+      reflect(runtime_, first_q_, false, below_band(z.view));
+    if (problem_.b != nullptr) divide_by_b(Op::adjoint, z.view);
+    redistribute(runtime_, z.view, result);
+    seconds.band_q = lap();
+    return spectrum_;
+  }
+
+ private:
+  bool has_vectors() const { return problem_.with_vectors && problem_.wanted.size() > 0; }
+
+  double lap() {
+    const auto began = std::exchange(lapped_, std::chrono::steady_clock::now());
+    return runtime_.comm().largest(std::chrono::duration<double>(lapped_ - began).count());
+  }
+
+  View by_columns(Type type, Index cols) const {
+    return shape_on(grid_, type, n_, cols, spectrum_.plan.block, runtime_.backend_memory());
+  }
+
+  View by_rows() const {
+    View q = shape_on(grid_, real_type(type_), n_, n_, leaf_order_, runtime_.backend_memory()).t();
+    q.local = q.local.shaped(q.local.rows, q.local.cols);
+    return q;
+  }
+
+  /// A CPU's BLAS is faster with the long side of a diamond's products down its columns.
+  View for_diamonds(Type type) const {
+    View z = by_columns(type, problem_.wanted.size());
+    if (!runtime_.has_gpu()) z.local = z.local.shaped(z.local.cols, z.local.rows).t();
+    return z;
+  }
+
+  View below_band(const View& z) const {
+    View below = z.sub(z.rows_from(diamonds_.band), z.all_cols());
+    below.rows = first_q_.view().rows;
+    return below;
+  }
+
+  static double bytes_in(const View& a, Index spare_rows = 0) {
+    const Block stored = a.local.stored();
+    return local::bytes_of(a.type(), aligned_rows(stored.rows + spare_rows), stored.cols);
+  }
+
+  /// The matrices are A's copy, the bulges' reflectors, and at most two more at a time.
+  void admit() {
+    const View a = by_columns(type_, n_);
+    const View z = for_diamonds(type_);
+    double matrices = bytes_in(a, diamonds_.band);
+    if (has_vectors()) {
+      const double real_z = bytes_in(for_diamonds(real_type(type_)));
+      const double widened = has_imaginary_part(type_) ? bytes_in(z) : 0;
+      matrices += std::max(bytes_in(by_rows()) + std::max(bytes_in(by_rows()), real_z), real_z + widened);
+    }
+    // Those of the first stage's Q, and of the solves with B's factor.
+    constexpr Index panels = 8;
+    const Index widest = std::max(a.cols.block, problem_.b != nullptr ? problem_.b->view().cols.block : 0);
+    Need need{.host = merge_tree_bytes(n_, leaf_order_) +
+                      static_cast<double>(runtime_.bytes_yet_to_keep(false) + 3 * runtime_.tuning().transfer_bytes)};
+    if (grid_.is_member())
+      need.of(a.local.memory) += matrices + local::bytes_of(type_, n_, panels * std::min(widest, n_));
+    Budget budget(runtime_);
+    // Setting up takes time in proportion to the size, which may be absurd.
+    if (budget.assess(need).is_beyond_machine) budget.refuse(need);
+
+    local::Ledger tally;
+    agree_on(runtime_.comm(), [&] {
+      Workspace workspace = team_.workspace();
+      workspace.only_count(tally);
+      const BulgeReflectors reflectors(team_, workspace, grid_, type_, diamonds_, has_vectors());
+      const BandReduction reduction(team_, workspace, a, diamonds_.band, spectrum_.plan);
+      if (!has_vectors()) return;
+      const VectorBuilder builder(team_, workspace, by_rows(), leaf_order_);
+      const BulgeQ q(team_, workspace, reflectors, Side::left, z.local);
+    });
+    need.host += static_cast<double>(tally.host.peak);
+    need.device += static_cast<double>(tally.device.peak);
+    if (need.device > 0) need.device += runtime_.gpu().margin_for(need.device);
+    const Assessment assessment = budget.assess(need);
+    if (!assessment.fits()) budget.refuse(need);
+    spectrum_.plan.needs = assessment.footprint();
+  }
+
+  /// Leaves a Hermitian copy whose largest entry is near 1. Returns the factor that did that last.
+  double load() {
+    a_ = allocate_aligned(runtime_, by_columns(type_, n_), diamonds_.band);
+    const View& a = a_.view;
+    if (team_.is_member()) team_.panel_lane().fill(a_.copy->block().rows_from(n_), 0);
+    team_.settle();
+    redistribute(runtime_, problem_.a, a);
+    const std::optional<Uplo> uplo = problem_.options.uplo;
+    if (uplo) mirror(runtime_, a, *uplo);
+    const std::optional<double> factor = normalize(runtime_, a);
+    require(factor.has_value(), "the matrix holds NaN or infinity");
+    if (!uplo) {
+      require_hermitian(runtime_, a);
+      mirror(runtime_, a, Uplo::lower);
+    }
+    if (problem_.b == nullptr) return factor.value();
+
+    first_factor_ = factor.value();
+    divide_by_b(Op::none, a);
+    divide_by_b(Op::none, a.adjoint());
+    mirror(runtime_, a, Uplo::lower);
+    if (const std::optional<double> second = normalize(runtime_, a)) return *second;
+    throw NumericalError("the eigenvalues overflow: B is too near to singular");
+  }
+
+  /// X = inv(op(L)) X, for B = L L^H.
+  void divide_by_b(Op op, const View& x) {
+    const Factors& b = *problem_.b;
+    const View l = b.is_upper ? b.view().conj() : b.view();
+    Substitution(runtime_, b.view(), x.cols.size)
+        .solve(l.with(op), op == Op::none ? Uplo::lower : Uplo::upper, Diag::non_unit, x);
+  }
+
+  void reduce_to_band() {
+    Workspace workspace = team_.workspace();
+    const auto reduction = agree_on(runtime_.comm(), [&] {
+      bulges_ = std::make_unique<BulgeReflectors>(team_, workspace_, grid_, type_, diamonds_, has_vectors());
+      return std::make_unique<BandReduction>(team_, workspace, a_.view, diamonds_.band, spectrum_.plan);
+    });
+    if (team_.is_member()) reduction->run(bulges_->band());
+    team_.settle();
+    first_q_ = reduction->reflectors();
+  }
+
+  Tridiagonal chase_bulges() {
+    Tridiagonal t;
+    const Block entries = agree_on(runtime_.comm(), [&] {
+      t = {std::vector<double>(n_), std::vector<double>(n_)};
+      return workspace_.on_host(type_, 2, n_);
+    });
+    if (team_.is_member()) {
+      bulges_->chase();
+      team_.panel_lane().copy(bulges_->band().row_range(0, 2), entries);
+    }
+    team_.settle();
+    for (Index j = 0; j < n_ && team_.is_member(); ++j) {
+      t.diagonal[j] = local::cpu::entry(entries, 0, j).real();
+      t.beside[j] = local::cpu::entry(entries, 1, j).real();
+    }
+    for (auto* part : {&t.diagonal, &t.beside}) runtime_.comm().broadcast(std::span(*part), grid_.ranks.front());
+    return t;
+  }
+
+  Working built_by_rows(const MergeTree& tree) {
+    Working result = allocate_aligned(runtime_, by_rows());
+    const Working q = allocate_aligned(runtime_, by_rows());
+    Workspace workspace = team_.workspace();
+    VectorBuilder builder =
+        agree_on(runtime_.comm(), [&] { return VectorBuilder(team_, workspace, q.view, leaf_order_); });
+    if (team_.is_member()) builder.build(tree, problem_.wanted, q.view, result.view);
+    team_.settle();
+    result.view = result.view.columns({0, problem_.wanted.size()});
+    return result;
+  }
+
+  Working real_vectors_of(const MergeTree& tree) {
+    const Working built = built_by_rows(tree);
+    Working z = allocate_aligned(runtime_, for_diamonds(built.view.type()));
+    redistribute(runtime_, built.view, z.view);
+    return z;
+  }
+
+  Working vectors_of(const MergeTree& tree) {
+    Working real = real_vectors_of(tree);
+    if (!has_imaginary_part(type_)) return real;
+    Working z = allocate_aligned(runtime_, for_diamonds(type_));
+    if (team_.is_member())
+      team_.panel_lane().submit(local::Widen{real.view.local.stored(), z.view.local.stored()});
+    team_.settle();
+    return z;
+  }
+
+  void apply_bulge_q(const View& z) {
+    Workspace workspace = team_.workspace();
+    BulgeQ q = agree_on(runtime_.comm(), [&] { return BulgeQ(team_, workspace, *bulges_, Side::left, z.local); });
+    if (team_.is_member()) q.apply(z.local);
+    team_.settle();
+  }
+
+  Runtime& runtime_;
+  const Eigenproblem& problem_;
+  Index n_;
+  Type type_;
+  local::Diamonds diamonds_;
+  Index leaf_order_;
+  const Grid& grid_;
+  Team& team_;
+  Working a_;
+  Workspace workspace_;
+  double first_factor_ = 1;
+  Factors first_q_;
+  std::unique_ptr<BulgeReflectors> bulges_;
+  Spectrum spectrum_;
+  std::chrono::steady_clock::time_point lapped_;
+};
+
+}  // namespace
+
+Plan plan_eigenproblem(Runtime& runtime, const Eigenproblem& problem) {
+  return problem.a.rows.size == 0 ? Plan{} : Eigensolver(runtime, problem).plan();
+}
+
+Spectrum solve_eigenproblem(Runtime& runtime, const Eigenproblem& problem, const View& z) {
+  return problem.a.rows.size == 0 ? Spectrum{} : Eigensolver(runtime, problem).run(z);
+}
+
+}  // namespace rubato::dist

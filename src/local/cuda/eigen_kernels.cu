@@ -1,0 +1,127 @@
+// The eigensolver's small operations.
+#include "local/cuda/strided.cuh"
+
+namespace rubato::local::cuda {
+
+namespace {
+
+constexpr int threads = 128;
+
+__device__ Index my_row() { return Index{blockIdx.x} * threads + threadIdx.x; }
+
+/// Calls `visit(i, j)` for this thread's entries, in a grid from `grid_over`.
+template <class T, class Visit>
+__device__ void for_my_entries(const Strided<T>& a, Visit visit) {
+  for (Index j = blockIdx.y; j < a.cols && my_row() < a.rows; j += gridDim.y) visit(my_row(), j);
+}
+
+dim3 grid_over(const Block& a) {
+  return {static_cast<unsigned>(ceil_div(a.rows, threads)), blocks_for(a.cols, 8)};
+}
+
+template <class T>
+__global__ void mirror(Strided<T> lower) {
+  for_my_entries(lower, [&](Index i, Index j) {
+    if (i == j) lower(i, i) = T(static_cast<RealPart<T>>(real_of(lower(i, i))));
+    if (i > j) lower(j, i) = conjugated(lower(i, j));
+  });
+}
+
+/// A thread block for each diamond, and a thread for each of its rows. Column j of V T is
+/// tau_j (v_j - V T V^H v_j), over the columns before it.
+template <class T>
+__global__ void form_diamonds(Strided<T> stored, int width, Strided<T> v_adjoint, Strided<T> v_t) {
+  constexpr int most = ChaseBulges::widest_band(sizeof(T));
+  auto& columns = uninitialized_shared<T[most][most + 2]>();
+  auto& gram = uninitialized_shared<T[2][most]>();
+  const int band = static_cast<int>(stored.rows);
+  const int height = band + width;
+  const int me = threadIdx.x;
+  const Index first = Index{blockIdx.x} * width;
+  for (int k = me; k < band * width; k += threads)
+    columns[k / band][k % band] = stored(k % band, first + k / band);
+  __syncthreads();
+  const auto entry = [&](Index i, Index j) { return columns[j][i]; };
+  const auto v = [&](int i, int j) { return Diamonds::v<T>(entry, band, i, j); };
+  for (int k = me; k < width * height; k += threads)
+    v_adjoint(k % width, Index{blockIdx.x} * height + k / width) = conjugated(v(k / width, k % width));
+
+  for (int j = 0; j < width; ++j) {
+    if (me < j) {
+      T product{};
+      for (int i = j + 1; i <= me + band; ++i) product += conjugated(v(i, me)) * v(i, j);
+      gram[j % 2][me] = product;
+    }
+    __syncthreads();
+    if (me >= height) continue;
+    T rest = v(me, j);
+#pragma unroll 8
+    for (int k = 0; k < j; ++k) rest -= v_t(me, first + k) * gram[j % 2][k];
+    v_t(me, first + j) = rest * columns[j][0];
+  }
+}
+
+template <class R>
+__global__ void rotate(Strided<R> a, Strided<Index> pairs, Strided<double> turns) {
+  for (Index k = 0; k < pairs.cols && my_row() < a.rows; ++k) {
+    R& x = a(my_row(), pairs(0, k));
+    R& y = a(my_row(), pairs(1, k));
+    const double first = x;
+    x = static_cast<R>(turns(0, k) * first + turns(1, k) * y);
+    y = static_cast<R>(turns(0, k) * y - turns(1, k) * first);
+  }
+}
+
+template <class R>
+__global__ void secular_vectors(const SecularPole* poles, const SecularRoot* roots, Strided<R> u) {
+  for_my_entries(u, [&](Index i, Index j) { u(i, j) = static_cast<R>(poles[i].entry_of(roots[j])); });
+}
+
+template <class R, class T>
+__global__ void widen(Strided<R> from, Strided<T> to) {
+  for_my_entries(to, [&](Index i, Index j) { to(i, j) = T(from(i, j)); });
+}
+
+template <class Body>
+void launch_for_real(Type type, Body body) {
+  with_real(type, body);
+  check(cudaGetLastError());
+}
+
+}  // namespace
+
+void launch(cudaStream_t stream, const Mirror& op) {
+  launch_for(op.a.type, [&]<class T>(T) {
+    mirror<<<grid_over(op.a), threads, 0, stream>>>(Strided<T>(op.from == Uplo::lower ? op.a : op.a.t()));
+  });
+}
+
+void launch(cudaStream_t stream, const FormDiamonds& op) {
+  launch_for(op.stored.type, [&]<class T>(T) {
+    form_diamonds<<<op.count(), threads, 0, stream>>>(Strided<T>(op.stored), narrow(op.width),
+                                                      Strided<T>(op.v_adjoint), Strided<T>(op.v_t));
+  });
+}
+
+void launch(cudaStream_t stream, const Rotate& op) {
+  launch_for_real(op.a.type, [&]<class R>(R) {
+    rotate<<<ceil_div(op.a.rows, threads), threads, 0, stream>>>(
+        Strided<R>(op.a), Strided<Index>(op.pairs), Strided<double>(op.turns));
+  });
+}
+
+void launch(cudaStream_t stream, const SecularVectors& op) {
+  launch_for_real(op.u.type, [&]<class R>(R) {
+    secular_vectors<<<grid_over(op.u), threads, 0, stream>>>(
+        op.poles.as<SecularPole>(), op.roots.as<SecularRoot>(), Strided<R>(op.u));
+  });
+}
+
+void launch(cudaStream_t stream, const Widen& op) {
+  launch_for_real(op.from.type, [&]<class R>(R) {
+    widen<<<grid_over(op.to), threads, 0, stream>>>(Strided<R>(op.from),
+                                                    Strided<OnDevice<std::complex<R>>>(op.to));
+  });
+}
+
+}  // namespace rubato::local::cuda

@@ -48,7 +48,7 @@ BandReduction::BandReduction(Team& team, Workspace& workspace, const View& a, In
 void BandReduction::run(const Block& result) {
   Lane& lane = team_.panel_lane();
   Lane& far = team_.far_lane();
-  for (Index j = 0; Index& column : own_columns_.rewrite(team_.scheduler(), a_.local.cols))
+  for (Index j = 0; Index & column : own_columns_.rewrite(team_.scheduler(), a_.local.cols))
     column = a_.cols.global(j++);
   own_columns_.upload(lane);
   lane.fill(tau_, 0);
@@ -62,7 +62,6 @@ void BandReduction::run(const Block& result) {
     panel_.factor(lane, {panel, tau_.row_range(panel), spare_});
     panel_.conclude(lane);
     share_reflectors(panel, slot.left.col_range(0, width), t);
-    // The host waits here too, which keeps it within a step of the device.
     const Event before = std::exchange(updated, {});
     lane.wait(before, "the rest of A is up to date");
     multiply(panel, slot);
@@ -73,6 +72,7 @@ void BandReduction::run(const Block& result) {
     update(lane, panel, slot, {panel.end, next_end});
     update(far, panel, slot, {next_end, a_.cols.size});
     updated = far.record();
+    // This keeps the host within a step of the device.
     team_.scheduler().wait(before, "the rest of A is up to date");
   }
   lane.wait(updated, "the rest of A is up to date");
@@ -125,14 +125,16 @@ void BandReduction::multiply(Range panel, const Slot& slot) {
   take_own_rows(panel.end, v, own_v);
   for (const Range strip : strips_from(panel.end)) {
     const Range rows = a_.rows_from(strip.begin);
-    lane.gemm(1, a_.part(rows, strip).adjoint(), v.row_range(rows), 0, rows_of(own_products, a_.cols, strip));
+    lane.gemm(1, a_.part(rows, strip).adjoint(), v.row_range(rows), 0,
+              rows_of(own_products, a_.cols, strip));
   }
   const Range mine{a_.cols.local(panel.end), a_.local.cols};
   lane.fill(products, 0);
   lane.scatter_rows(own_products.row_range(mine), products, own_columns_.range(mine));
   for (const Range strip : strips_from(panel.end)) {
     const Range below = a_.rows_from(strip.end);
-    lane.gemm(1, a_.part(below, strip), rows_of(own_v, a_.cols, strip), 1, products.row_range(below));
+    lane.gemm(1, a_.part(below, strip), rows_of(own_v, a_.cols, strip), 1,
+              products.row_range(below));
   }
   team_.sum(lane, a_.along_row(), products);
 }
@@ -157,7 +159,8 @@ void BandReduction::update(Lane& lane, Range panel, const Slot& slot, Range colu
   for (const Range strip : strips_from(panel.end)) {
     const Range rows = a_.rows_from(strip.begin);
     const Range part = common(strip, columns);
-    lane.gemm(-1, slot.left.row_range(rows), rows_of(slot.right, a_.cols, part).adjoint(), 1, a_.part(rows, part));
+    lane.gemm(-1, slot.left.row_range(rows), rows_of(slot.right, a_.cols, part).adjoint(), 1,
+              a_.part(rows, part));
   }
 }
 

@@ -18,8 +18,9 @@ namespace {
 
 local::Diamonds diamonds_for(const Runtime& runtime, const Eigenproblem& problem) {
   const local::EigenTuning& tuning = runtime.tuning().eigen;
-  const Index widest = runtime.has_gpu() ? local::ChaseBulges::widest_band(size_of(problem.a.type()))
-                                         : problem.a.rows.size;
+  const Index widest = runtime.has_gpu()
+                           ? local::ChaseBulges::widest_band(size_of(problem.a.type()))
+                           : problem.a.rows.size;
   const Index band = std::min(problem.options.band.value_or(tuning.band), widest);
   Index width = std::min(tuning.diamond_width, band);
   while (band % width != 0) --width;
@@ -39,7 +40,8 @@ class Eigensolver {
         grid_(runtime.working_row()),
         team_(runtime.team(grid_, runtime.has_gpu())),
         workspace_(team_.workspace()) {
-    const Index block = std::min(runtime.block_for(grid_.shape, n_, n_, Purpose{Method::qr, false, false}), n_);
+    const Index block =
+        std::min(runtime.block_for(grid_.shape, n_, n_, Purpose{Method::qr, false, false}), n_);
     const bool on_device = runtime.has_gpu() && runtime.options().panel != PanelPlacement::host;
     spectrum_.band = diamonds_.band;
     spectrum_.plan = {.grid = grid_.shape,
@@ -73,8 +75,7 @@ class Eigensolver {
     seconds.merges = lap();
     apply_bulge_q(z.view);
     seconds.bulge_q = lap();
-    if (n_ > diamonds_.band)
-      reflect(runtime_, first_q_, false, below_band(z.view));
+    if (n_ > diamonds_.band) reflect(runtime_, first_q_, false, below_band(z.view));
     if (problem_.b != nullptr) divide_by_b(Op::adjoint, z.view);
     redistribute(runtime_, z.view, result);
     seconds.band_q = lap();
@@ -94,17 +95,12 @@ class Eigensolver {
   }
 
   View by_rows() const {
-    View q = shape_on(grid_, real_type(type_), n_, n_, leaf_order_, runtime_.backend_memory()).t();
+    View q = by_columns(real_type(type_), n_).t();
     q.local = q.local.shaped(q.local.rows, q.local.cols);
     return q;
   }
 
-  /// A CPU's BLAS is faster with the long side of a diamond's products down its columns.
-  View for_diamonds(Type type) const {
-    View z = by_columns(type, problem_.wanted.size());
-    if (!runtime_.has_gpu()) z.local = z.local.shaped(z.local.cols, z.local.rows).t();
-    return z;
-  }
+  View vectors(Type type) const { return by_columns(type, problem_.wanted.size()); }
 
   View below_band(const View& z) const {
     View below = z.sub(z.rows_from(diamonds_.band), z.all_cols());
@@ -113,27 +109,29 @@ class Eigensolver {
   }
 
   static double bytes_in(const View& a, Index spare_rows = 0) {
-    const Block stored = a.local.stored();
-    return local::bytes_of(a.type(), aligned_rows(stored.rows + spare_rows), stored.cols);
+    return local::bytes_of(a.type(), aligned_rows(a.local.rows + spare_rows), a.local.cols);
   }
 
   /// The matrices are A's copy, the bulges' reflectors, and at most two more at a time.
   void admit() {
     const View a = by_columns(type_, n_);
-    const View z = for_diamonds(type_);
+    const View z = vectors(type_);
     double matrices = bytes_in(a, diamonds_.band);
     if (has_vectors()) {
-      const double real_z = bytes_in(for_diamonds(real_type(type_)));
-      const double widened = has_imaginary_part(type_) ? bytes_in(z) : 0;
-      matrices += std::max(bytes_in(by_rows()) + std::max(bytes_in(by_rows()), real_z), real_z + widened);
+      const double real =
+          local::bytes_of(real_type(type_), aligned_rows(n_), aligned_rows(a.local.cols));
+      matrices += real + std::max(real, has_imaginary_part(type_) ? bytes_in(z) : 0);
     }
     // Those of the first stage's Q, and of the solves with B's factor.
     constexpr Index panels = 8;
-    const Index widest = std::max(a.cols.block, problem_.b != nullptr ? problem_.b->view().cols.block : 0);
+    const Index widest =
+        std::max(a.cols.block, problem_.b != nullptr ? problem_.b->view().cols.block : 0);
     Need need{.host = merge_tree_bytes(n_, leaf_order_) +
-                      static_cast<double>(runtime_.bytes_yet_to_keep(false) + 3 * runtime_.tuning().transfer_bytes)};
+                      static_cast<double>(runtime_.bytes_yet_to_keep(false) +
+                                          3 * runtime_.tuning().transfer_bytes)};
     if (grid_.is_member())
-      need.of(a.local.memory) += matrices + local::bytes_of(type_, n_, panels * std::min(widest, n_));
+      need.of(a.local.memory) +=
+          matrices + local::bytes_of(type_, n_, panels * std::min(widest, n_));
     Budget budget(runtime_);
     // Setting up takes time in proportion to the size, which may be absurd.
     if (budget.assess(need).is_beyond_machine) budget.refuse(need);
@@ -192,8 +190,10 @@ class Eigensolver {
   void reduce_to_band() {
     Workspace workspace = team_.workspace();
     const auto reduction = agree_on(runtime_.comm(), [&] {
-      bulges_ = std::make_unique<BulgeReflectors>(team_, workspace_, grid_, type_, diamonds_, has_vectors());
-      return std::make_unique<BandReduction>(team_, workspace, a_.view, diamonds_.band, spectrum_.plan);
+      bulges_ = std::make_unique<BulgeReflectors>(team_, workspace_, grid_, type_, diamonds_,
+                                                  has_vectors());
+      return std::make_unique<BandReduction>(team_, workspace, a_.view, diamonds_.band,
+                                             spectrum_.plan);
     });
     if (team_.is_member()) reduction->run(bulges_->band());
     team_.settle();
@@ -215,42 +215,46 @@ class Eigensolver {
       t.diagonal[j] = local::cpu::entry(entries, 0, j).real();
       t.beside[j] = local::cpu::entry(entries, 1, j).real();
     }
-    for (auto* part : {&t.diagonal, &t.beside}) runtime_.comm().broadcast(std::span(*part), grid_.ranks.front());
+    for (auto* part : {&t.diagonal, &t.beside})
+      runtime_.comm().broadcast(std::span(*part), grid_.ranks.front());
     return t;
   }
 
-  Working built_by_rows(const MergeTree& tree) {
-    Working result = allocate_aligned(runtime_, by_rows());
-    const Working q = allocate_aligned(runtime_, by_rows());
-    Workspace workspace = team_.workspace();
-    VectorBuilder builder =
-        agree_on(runtime_.comm(), [&] { return VectorBuilder(team_, workspace, q.view, leaf_order_); });
-    if (team_.is_member()) builder.build(tree, problem_.wanted, q.view, result.view);
-    team_.settle();
-    result.view = result.view.columns({0, problem_.wanted.size()});
-    return result;
-  }
-
+  /// They are built by rows, and then dealt by columns into the room that this has left free.
   Working real_vectors_of(const MergeTree& tree) {
-    const Working built = built_by_rows(tree);
-    Working z = allocate_aligned(runtime_, for_diamonds(built.view.type()));
-    redistribute(runtime_, built.view, z.view);
-    return z;
+    const View rows = by_rows();
+    const auto room = runtime_.allocate(rows.type(), aligned_rows(rows.local.cols),
+                                        aligned_rows(rows.local.rows), rows.local.memory);
+    const auto in_room = [&](View shape) {
+      shape.local = room->block()
+                        .shaped(aligned_rows(shape.local.rows), shape.local.cols)
+                        .row_range(0, shape.local.rows);
+      return shape;
+    };
+    const Working built = allocate_aligned(runtime_, rows);
+    Workspace workspace = team_.workspace();
+    VectorBuilder builder = agree_on(
+        runtime_.comm(), [&] { return VectorBuilder(team_, workspace, rows, leaf_order_); });
+    if (team_.is_member()) builder.build(tree, problem_.wanted, in_room(rows), built.view);
+    team_.settle();
+    const View z = in_room(vectors(rows.type()));
+    redistribute(runtime_, built.view.columns(z.all_cols()), z);
+    return {z, room};
   }
 
   Working vectors_of(const MergeTree& tree) {
     Working real = real_vectors_of(tree);
     if (!has_imaginary_part(type_)) return real;
-    Working z = allocate_aligned(runtime_, for_diamonds(type_));
-    if (team_.is_member())
-      team_.panel_lane().submit(local::Widen{real.view.local.stored(), z.view.local.stored()});
+    Working z = allocate_aligned(runtime_, vectors(type_));
+    if (team_.is_member()) team_.panel_lane().submit(local::Widen{real.view.local, z.view.local});
     team_.settle();
     return z;
   }
 
   void apply_bulge_q(const View& z) {
     Workspace workspace = team_.workspace();
-    BulgeQ q = agree_on(runtime_.comm(), [&] { return BulgeQ(team_, workspace, *bulges_, Side::left, z.local); });
+    BulgeQ q = agree_on(runtime_.comm(),
+                        [&] { return BulgeQ(team_, workspace, *bulges_, Side::left, z.local); });
     if (team_.is_member()) q.apply(z.local);
     team_.settle();
   }

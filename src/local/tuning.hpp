@@ -64,7 +64,7 @@ inline constexpr Tuning cpu_tuning{.block = {48, 192, 12},
                                    .chunk_columns = 2048,
                                    .message_bytes = 2 << 20,
                                    .transfer_bytes = 2 << 20,
- .eigen = {64, 32, 512, 192}};
+                                   .eigen = {64, 16, 256, 192}};
 
 inline constexpr Tuning gpu_tuning{.block = {256, 1024, 12},
                                    .lone_block = lone_gpu_block,
@@ -72,6 +72,6 @@ inline constexpr Tuning gpu_tuning{.block = {256, 1024, 12},
                                    .chunk_columns = 8192,
                                    .message_bytes = 16 << 20,
                                    .transfer_bytes = 32 << 20,
- .eigen = {64, 64, 12288, 4096}};
+                                   .eigen = {64, 64, 12288, 4096}};
 
 }  // namespace rubato::local

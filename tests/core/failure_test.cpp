@@ -93,6 +93,27 @@ TEST(Failure, InMixedPrecisionEndsAllOrFallsBack) {
   }
 }
 
+TEST(Failure, InTheEigensolverEndsAll) {
+  for (const TransportKind transport : {TransportKind::mpi, TransportKind::nccl}) {
+    const Gpu gpu = checked_gpu();
+    const Context context = checked_context(gpu, {.transport = transport});
+    const auto a = distribute<double>(context, tabulate(30, 30, min_ij), 7);
+    const auto solve = [&] { return eig(a, a.clone(Memory::host)).values; };
+    const std::vector<double> usual = solve();
+    for (const auto counter : {&CheckedPlatform::operations_until_failure,
+                               &CheckedPlatform::allocations_until_failure}) {
+      (*gpu).*counter = never;
+      solve();
+      const Index total = gpu->network.gather(never - (*gpu).*counter).back();
+      for (Index point = 0; point < total; point += total / 9 + 1) {
+        (*gpu).*counter = is_last_rank() ? point : never;
+        error_of<Error>(solve);
+        ASSERT_EQ(solve(), usual) << point;
+      }
+    }
+  }
+}
+
 TEST(Failure, OfAWholeDeviceEndsAll) {
   Random random(1);
   for (const TransportKind transport : {TransportKind::mpi, TransportKind::nccl}) {

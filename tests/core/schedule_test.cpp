@@ -27,6 +27,9 @@ void run_everything(const Context& context) {
   }
   gemm(Op::none, Op::none, 1, b, b, 0, Matrix<double>(context, n, n, Memory::device));
 
+  eig(on_device(matrix_for(Method::cholesky, n)).submatrix(0, 0, n / 2, n / 2),
+      b.submatrix(0, 0, n / 2, n / 2));
+
   const auto far = distribute<double>(context, matrix_for(Method::lu, n), 4, Memory::pinned);
   const Cap cap(context, plan(Method::lu, far, {.block = 4}).needs.device_bytes * 3 / 4);
   const auto in_slabs = lu(far, {.block = 4});

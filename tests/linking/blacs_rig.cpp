@@ -36,16 +36,17 @@ void* routine_of(Library library, char type, std::string name) {
   static void* const drop_in = dlopen(DROP_IN, RTLD_NOW | RTLD_LOCAL);
   if (drop_in == nullptr) throw std::runtime_error(dlerror());
   if (name.starts_with("or") && (type == 'c' || type == 'z')) name.replace(0, 2, "un");
+  if (name == "syevd" && (type == 'c' || type == 'z')) name = "heevd";
   name = std::string{'p', type} + name + '_';
   return dlsym(library == Library::drop_in ? drop_in : RTLD_DEFAULT, name.c_str());
 }
 
 /// A letter for each argument but `info`, or for each group of them.
 const std::map<std::string, std::string> signatures{
-    {"potrf", "unA"},    {"potrs", "unrAB"},  {"posv", "unrAB"},      {"potri", "unA"},
-    {"getrf", "mnAp"},   {"getrs", "tnrApB"}, {"gesv", "nrApB"},      {"getri", "nApWI"},
-    {"geqrf", "mnATW"},  {"orgqr", "mnkATW"}, {"ormqr", "stmnkATBW"}, {"gels", "tmnrABW"},
-    {"geqpf", "mnApTWR"}};
+    {"potrf", "unA"},     {"potrs", "unrAB"},    {"posv", "unrAB"},      {"potri", "unA"},
+    {"getrf", "mnAp"},    {"getrs", "tnrApB"},   {"gesv", "nrApB"},      {"getri", "nApWI"},
+    {"geqrf", "mnATW"},   {"orgqr", "mnkATW"},   {"ormqr", "stmnkATBW"}, {"gels", "tmnrABW"},
+    {"geqpf", "mnApTWR"}, {"syevd", "junATBWRI"}};
 
 }  // namespace
 
@@ -132,9 +133,11 @@ int Call::run(Library library, const std::string& routine) {
   const auto of = [](Operand& x) {
     return std::vector<void*>{x.entries.data(), &x.row, &x.col, x.descriptor.data()};
   };
+  char job = 'V';
   std::vector<void*> real_work_arguments;
   if (type == 'c' || type == 'z') real_work_arguments = {real_work.data(), &real_work_size};
-  const std::map<char, std::vector<void*>> groups{{'s', {&side}},
+  const std::map<char, std::vector<void*>> groups{{'j', {&job}},
+                                                  {'s', {&side}},
                                                   {'u', {&uplo}},
                                                   {'t', {&trans}},
                                                   {'m', {&m}},
@@ -149,7 +152,7 @@ int Call::run(Library library, const std::string& routine) {
                                                   {'I', {integer_work.data(), &integer_work_size}},
                                                   {'R', real_work_arguments}};
   // What follows the arguments passes for the lengths of the strings.
-  std::array<std::uintptr_t, 19> words{};
+  std::array<std::uintptr_t, 21> words{};
   words.fill(1);
   auto word = words.begin();
   for (const char group : signatures.at(routine)) {

@@ -75,7 +75,7 @@ struct Call {
   int m = 0, n = 0, k = 0, nrhs = 0;
   Operand a{}, b{};
   std::vector<int> pivots = std::vector<int>(1300, -7);
-  Entries tau{type, 1300, -7};
+  Entries tau{type, 1300, -7};  ///< Or the eigenvalues, which are real.
   Entries work{type, 1, -7};
   int work_size = -1;
   std::vector<int> integer_work{-7};

@@ -67,6 +67,34 @@ TEST_F(DropIn, SolvesInMixedPrecisionOnlyIfAskedAndNeverFactorsSo) {
   unsetenv("RUBATO_PRECISION");
 }
 
+TEST_F(DropIn, FindsEigenvaluesWithScalapacksWorkspace) {
+  constexpr int n = 23;
+  for (const char type : {'s', 'd', 'c', 'z'}) {
+    const Layout layout{0, 0, 4, 4, grid.rows - 1, 0};
+    const Dense a = tabulate(n, n, [](Index i, Index j) { return i > j ? NAN : min_ij(i, j); });
+    Call theirs{.type = type,
+                .uplo = 'U',
+                .n = n,
+                .a = {grid, type, a, layout},
+                .b = {grid, type, a, layout}};
+    Call call = theirs;
+    theirs.integer_work_size = theirs.real_work_size = -1;
+    ASSERT_EQ(theirs.run(Library::scalapack, "syevd"), 0);
+    ASSERT_EQ(call.run_with_workspace(ours, "syevd"), 0);
+    EXPECT_EQ(call.work_size, static_cast<int>(theirs.work.get(0).real()));
+    EXPECT_EQ(call.integer_work_size, theirs.integer_work[0]);
+    EXPECT_EQ(call.real_work_size, std::max(static_cast<int>(theirs.real_work.get(0).real()), 0));
+    const bool is_complex = type == 'c' || type == 'z';
+    const double largest = call.tau.get(is_complex ? n / 2 : n - 1).real();
+    EXPECT_NEAR(largest, 0.25 / std::pow(std::sin(std::acos(-1) / (4 * n + 2)), 2), 1e-3) << type;
+
+    call.a.assign([](Index i, Index j) { return i == 3 && j == 9 ? NAN : 1; });
+    EXPECT_EQ(call.run_with_workspace(ours, "syevd"), 1);
+    --call.work_size;
+    EXPECT_EQ(call.run(ours, "syevd"), -14);
+  }
+}
+
 TEST_F(DropIn, WorksOnGridsThatAreNotTheWorld) {
   if (world_size() < 5) GTEST_SKIP() << "needs 5 ranks";
   {

@@ -38,6 +38,19 @@ def test_passes(tester, kind, tmp_path, monkeypatch):
         assert len(served) >= len(re.findall(r"(?m)^WALL.*PASSED", run.stdout)) > 0
 
 
+@pytest.mark.parametrize("kind", "sdcz")
+def test_the_eigensolver_passes(kind, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(TESTERS / "SEP.dat", ".")
+    preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
+    preload["RUBATO_ONE_RANK_ORDER"] = "5"
+    run = launch(MPIEXEC, "-n", 4, TESTERS / f"x{kind}sep", env=preload)
+    assert run.code == 0, run.stderr
+    assert complaints(run.stdout) == []
+    served = re.findall(rf"(?m)^rubato: p{kind}(?:sy|he)evd .* info=0 ", run.stderr)
+    assert len(served) >= len(re.findall(r"(?m)PASSED +EVD", run.stdout)) > 0
+
+
 def test_the_svd_passes_with_our_q_inside_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(TESTERS / "SVD.dat", ".")

@@ -26,7 +26,6 @@ template <class T> using Herk = void(Char, Char, Int, Int, const Real<T>&, const
 template <class T> using Hemm = void(Char, Char, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length, Length);
 template <class T> using Hemv = void(Char, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length);
 template <class T> using Her2 = void(Char, Int, const T&, const T*, Int, const T*, Int, T*, Int, Length);
-template <class T> using Gerc = void(Int, Int, const T&, const T*, Int, const T*, Int, T*, Int);
 template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&, const T*, Int, T*, Int, Length, Length, Length, Length);
 template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
 template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
@@ -45,7 +44,6 @@ Herk<float> ssyrk_;   Herk<double> dsyrk_;   Herk<C> cherk_;   Herk<Z> zherk_;
 Hemm<float> ssymm_;   Hemm<double> dsymm_;   Hemm<C> chemm_;   Hemm<Z> zhemm_;
 Hemv<float> ssymv_;   Hemv<double> dsymv_;   Hemv<C> chemv_;   Hemv<Z> zhemv_;
 Her2<float> ssyr2_;   Her2<double> dsyr2_;   Her2<C> cher2_;   Her2<Z> zher2_;
-Gerc<float> sger_;    Gerc<double> dger_;    Gerc<C> cgerc_;   Gerc<Z> zgerc_;
 Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
 Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
@@ -72,8 +70,6 @@ template <Scalar T>
 constexpr auto hemv = pick<T>(ssymv_, dsymv_, chemv_, zhemv_);
 template <Scalar T>
 constexpr auto her2 = pick<T>(ssyr2_, dsyr2_, cher2_, zher2_);
-template <Scalar T>
-constexpr auto gerc = pick<T>(sger_, dger_, cgerc_, zgerc_);
 template <Scalar T>
 constexpr auto trsm = pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_);
 template <Scalar T>

@@ -152,7 +152,8 @@ class Benchmark {
       results[i].peer_samples = theirs.samples;
       if (!routine.sweeps) continue;
       results[i].workspace = ours[i].workspace();
-      if (request_.steps && !results[i].stages) results[i].trace = watch(routine, operands, variants[i]);
+      if (request_.steps && !results[i].stages)
+        results[i].trace = watch(routine, operands, variants[i]);
     }
     theirs.plan = ourselves.plan();
     theirs.power = ourselves.power();

@@ -29,7 +29,8 @@ class Contender {
   virtual void take_route(const std::string& /*route*/) {}
 
   /// Returns all the eigenvalues of A's lower triangle, and leaves any vectors in its place.
-  virtual std::vector<double> eig(const Matrix<T>& /*a*/, bool /*with_vectors*/, Stopwatch& /*watch*/) {
+  virtual std::vector<double> eig(const Matrix<T>& /*a*/, bool /*with_vectors*/,
+                                  Stopwatch& /*watch*/) {
     throw InvalidArgument("this peer has no eigensolver to time");
   }
 

@@ -42,8 +42,11 @@ void add_peer_flags(CLI::App& cli, Request& request) {
 }
 
 void add_flags(CLI::App& cli, Request& request) {
-  cli.add_option("routine", request.routines,
-                 "Any of cholesky, lu, qr, qrcp, eig, eigenvalues, solve, substitute, gemm, and mixed, which is mixed-random, mixed-spd and mixed-kernel; or one kernel: swap, geqrt, panel or apply-q; or calibrate, which writes a machine file for rubato-sim")
+  cli.add_option(
+         "routine", request.routines,
+         "Any of cholesky, lu, qr, qrcp, eig, eigenvalues, solve, substitute, gemm, and mixed, "
+         "which is mixed-random, mixed-spd and mixed-kernel; or one kernel: swap, geqrt, panel or "
+         "apply-q; or calibrate, which writes a machine file for rubato-sim")
       ->delimiter(',')
       ->type_name("NAME,...")
       ->required();
@@ -61,8 +64,10 @@ void add_flags(CLI::App& cli, Request& request) {
   cli.add_option("--repeats", request.repeats, "Timed rounds, after one to warm up")
       ->check(app::positive())
       ->capture_default_str();
-  add_sizes(cli, "--blocks", request.blocks, "Rubato's block sizes to compare, or for eig its bands");
-  add_sizes(cli, "--inner", request.inner_blocks, "geqrt's inner block sizes (default: 64), or apply-q's diamond widths");
+  add_sizes(cli, "--blocks", request.blocks,
+            "Rubato's block sizes to compare, or for eig its bands");
+  add_sizes(cli, "--inner", request.inner_blocks,
+            "geqrt's inner block sizes (default: 64), or apply-q's diamond widths");
   cli.add_flag("--steps", request.steps, "Print each step's panel, update and wait times");
   cli.add_flag("--energy", request.energy, "Measure each call's joules too");
   cli.add_option("--json", request.json, "Write the results here; - for standard output")

@@ -9,6 +9,7 @@
 
 #include "bench/matrix_names.hpp"
 #include "common/accuracy.hpp"
+#include "common/eig_operations.hpp"
 
 namespace rubato::bench {
 
@@ -93,7 +94,7 @@ constexpr Routine<T> mixed(std::string_view name, std::string (*matrix)(Index, I
 // Of the one-stage method's reduction, and its back-transformation.
 template <Scalar T, bool with_vectors>
 double eig_operations(Index /*m*/, Index n) {
-  return (is_complex<T> ? 4 : 1) * (4.0 / 3 + (with_vectors ? 2 : 0)) * std::pow(double(n), 3);
+  return app::eig_operations(n, is_complex<T>, with_vectors ? n : 0);
 }
 
 // Without vectors, the squares of the values must add up to those of the entries.
@@ -104,7 +105,8 @@ double call_eig(Contender<T>& contender, const Operands<T>& operands, const Requ
   const std::vector<double> values = contender.eig(operands.work(), with_vectors, watch);
   if (!std::ranges::is_sorted(values)) return HUGE_VAL;
   if constexpr (with_vectors) {
-    const auto [residual, orthogonality] = app::measure_eigenpairs<T>(a, {}, values, operands.work());
+    const auto [residual, orthogonality] =
+        app::measure_eigenpairs<T>(a, {}, values, operands.work());
     return residual + orthogonality;
   }
   const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
@@ -113,8 +115,11 @@ double call_eig(Contender<T>& contender, const Operands<T>& operands, const Requ
 
 template <Scalar T, bool with_vectors>
 constexpr Routine<T> eigenproblem(std::string_view name) {
-  return {.name = name, .sweeps = true, .matrix = definite_matrix,
-          .operations = eig_operations<T, with_vectors>, .call = call_eig<T, with_vectors>};
+  return {.name = name,
+          .sweeps = true,
+          .matrix = definite_matrix,
+          .operations = eig_operations<T, with_vectors>,
+          .call = call_eig<T, with_vectors>};
 }
 
 // Any solution proves that |inv(A)| is at least |x| / |b|, and an estimate that searches for the

@@ -138,7 +138,8 @@ std::string routine_rows(const std::vector<Result>& results, const Result& gemm)
       text += fmt::format("  {} read the factors at {:.0f} GB/s\n", result.library, *rate);
     if (result.stages) {
       text += "  seconds of the last round:";
-      for (const auto& [stage, seconds] : result.stages->by_name()) text += fmt::format(" {} {:.3f}", stage, seconds);
+      for (const auto& [stage, seconds] : result.stages->by_name())
+        text += fmt::format(" {} {:.3f}", stage, seconds);
       text += '\n';
     }
     if (!result.routes.empty()) text += route_note(result);

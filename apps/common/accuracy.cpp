@@ -10,21 +10,12 @@ namespace rubato::app {
 
 namespace {
 
-// Products of norms can leave the range of double when the norms themselves do not.
-using Wide = long double;
-
 template <Scalar T>
 double column_norm(Norm kind, const Matrix<T>& a, Index j) {
   return norm(kind, a.submatrix(0, j, a.rows(), 1));
 }
 
 double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
-
-// An exact answer has no error even at a scale of 0, and an infinite scale would hide any.
-double ratio(double error, Wide scale) {
-  if (!std::isfinite(scale)) return std::numeric_limits<double>::quiet_NaN();
-  return error == 0 ? 0 : static_cast<double>(error / scale);
-}
 
 template <Scalar T>
 void divide_columns(const Matrix<T>& a, const std::vector<Wide>& divisors) {
@@ -39,6 +30,11 @@ void divide_columns(const Matrix<T>& a, const std::vector<Wide>& divisors) {
 }
 
 }  // namespace
+
+double ratio(double error, Wide scale) {
+  if (!std::isfinite(scale)) return std::numeric_limits<double>::quiet_NaN();
+  return error == 0 ? 0 : static_cast<double>(error / scale);
+}
 
 template <Scalar T>
 Accuracy measure_accuracy(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x, bool is_fit) {

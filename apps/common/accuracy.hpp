@@ -9,6 +9,13 @@
 
 namespace rubato::app {
 
+/// Products of norms can leave the range of double when the norms themselves do not.
+using Wide = long double;
+
+/// An exact answer has no error even at a scale of 0. An infinite scale would hide any: it gives
+/// NaN.
+double ratio(double error, Wide scale);
+
 /// Each figure is the largest over the columns, and NaN if any is.
 struct Accuracy {
   /// |r| / (|A| |x| + |b|) in the infinity norm, where r = b - A x.
@@ -40,16 +47,16 @@ Matrix<T> product(const Matrix<T>& a, const Matrix<T>& x, Op op = Op::none) {
 
 /// |x - y| over a scale, by default |y|, in the 2-norm. For host vectors in one layout.
 template <Scalar T>
-double distance(const Matrix<T>& x, const Matrix<T>& y, std::optional<double> scale = {}) {
+double distance(const Matrix<T>& x, const Matrix<T>& y, std::optional<Wide> scale = {}) {
   const Matrix<T> difference = x.clone();
-  for (Index i = 0; i < x.local_rows() * x.local_cols(); ++i) difference.local(i, 0) -= y.local(i, 0);
-  const double size = norm(Norm::frobenius, difference);
-  return size == 0 ? 0 : size / (scale ? *scale : norm(Norm::frobenius, y));
+  for (Index i = 0; i < x.local_rows() * x.local_cols(); ++i)
+    difference.local(i, 0) -= y.local(i, 0);
+  return ratio(norm(Norm::frobenius, difference), scale ? *scale : norm(Norm::frobenius, y));
 }
 
 /// Of one combination Z p of all the vectors, which costs little.
 struct EigenAccuracy {
-  double residual;       ///< |A Z p - B Z W p| / (|A| |Z p| + |B| |Z W p|), with 1-norms of A and B.
+  double residual;  ///< |A Z p - B Z W p| / (|A| |Z p| + |B| |Z W p|), with 1-norms of A and B.
   double orthogonality;  ///< |Z^H B Z p - p| / |p|
 };
 
@@ -63,8 +70,10 @@ EigenAccuracy measure_eigenpairs(const Matrix<T>& a, const std::optional<Matrix<
     weighted.local(i, 0) *= static_cast<Real<T>>(values[p.row_axis().global(i)]);
   const Matrix<T> x = product(z, p);
   const Matrix<T> y = product(z, weighted);
-  const double scale = norm(Norm::one, a) * norm(Norm::frobenius, x) + (b ? norm(Norm::one, *b) : 1) * norm(Norm::frobenius, y);
-  return {distance(product(a, x), times_b(y), scale), distance(product(z, times_b(x), Op::adjoint), p)};
+  const Wide scale = Wide(norm(Norm::one, a)) * norm(Norm::frobenius, x) +
+                     Wide(b ? norm(Norm::one, *b) : 1) * norm(Norm::frobenius, y);
+  return {distance(product(a, x), times_b(y), scale),
+          distance(product(z, times_b(x), Op::adjoint), p)};
 }
 
 }  // namespace rubato::app

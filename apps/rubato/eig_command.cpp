@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "common/accuracy.hpp"
+#include "common/eig_operations.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "hermitian.hpp"
@@ -32,11 +33,12 @@ EigenOptions options_for(const std::string& range, Index n) {
 MatrixInfo describe_pair(const Request& request) {
   MatrixInfo a = describe_matrix(MPI_COMM_WORLD, request.a);
   if (a.rows != a.cols)
-    throw InvalidArgument(fmt::format("{} is {} x {}, and eig needs a square matrix", request.a, a.rows, a.cols));
+    throw InvalidArgument(
+        fmt::format("{} is {} x {}, and eig needs a square matrix", request.a, a.rows, a.cols));
   const MatrixInfo b = request.b.empty() ? a : describe_matrix(MPI_COMM_WORLD, request.b);
   if (b.rows != a.rows || b.cols != a.cols) {
-    throw InvalidArgument(fmt::format("{} is {} x {}, so {} must be too, and it is {} x {}", request.a, a.rows,
-                                      a.cols, request.b, b.rows, b.cols));
+    throw InvalidArgument(fmt::format("{} is {} x {}, so {} must be too, and it is {} x {}",
+                                      request.a, a.rows, a.cols, request.b, b.rows, b.cols));
   }
   a.type = request.type.value_or(common_type(a.type, b.type));
   return a;
@@ -67,8 +69,8 @@ class Eig {
     Spectrum spectrum = solve();
     report_.seconds.factor = solving.seconds();
     report_.info = 0;
-    if (!std::ranges::all_of(spectrum.values, [](double value) { return std::abs(value) <= std::numeric_limits<Real<T>>::max(); }))
-      throw NumericalError(request_.a + ": the eigenvalues overflow; scale the matrix down");
+    report_.gflops = eig_operations(report_.n, is_complex<T>, z_ ? z_->cols() : 0) /
+                     *report_.seconds.factor / 1e9;
     if (request_.check && z_) check(spectrum.values, *z_);
     write(spectrum.values);
     return spectrum;
@@ -79,8 +81,9 @@ class Eig {
     require_hermitian(request_.b, b, "B");
     Cholesky<T> factored = cholesky(b, Uplo::lower, {.precision = Precision::full});
     if (factored.ok()) return factored;
-    throw NumericalError(fmt::format("{}: the matrix is not positive definite: pivot {} is not positive",
-                                     request_.b, factored.info()));
+    throw NumericalError(
+        fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", request_.b,
+                    factored.info()));
   }
 
   Spectrum solve() const {
@@ -90,6 +93,8 @@ class Eig {
       return z_ ? eig(a_, *z_, options_) : eigenvalues(a_, options_);
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(request_.a + ": " + error.what());
+    } catch (const NumericalError& error) {
+      throw NumericalError(request_.a + ": " + error.what());
     }
   }
 
@@ -98,11 +103,12 @@ class Eig {
     const EigenAccuracy accuracy = measure_eigenpairs(a_, b_, values, z);
     report_.backward_error = accuracy.residual;
     report_.orthogonality = accuracy.orthogonality;
-    const double bound = 30 * static_cast<double>(report_.n) * std::numeric_limits<Real<T>>::epsilon();
+    const double bound =
+        30 * static_cast<double>(report_.n) * std::numeric_limits<Real<T>>::epsilon();
     if (accuracy.residual <= bound && accuracy.orthogonality <= bound) return;
-    report_.warnings.push_back(
-        fmt::format("the residual of {:.1e} or the orthogonality of {:.1e} is more than rounding explains{}",
-                    accuracy.residual, accuracy.orthogonality, b_ ? "; B may be near to singular" : ""));
+    report_.warnings.push_back(fmt::format(
+        "the residual of {:.1e} or the orthogonality of {:.1e} is more than rounding explains{}",
+        accuracy.residual, accuracy.orthogonality, b_ ? "; B may be near to singular" : ""));
     print_warning(report_.warnings.back());
   }
 
@@ -144,7 +150,8 @@ void run_eig(const EigRequest& request) {
     Eig<T> eig(context, request, report);
     return common.dry_run ? Spectrum{} : eig.run();
   });
-  report.warnings.insert(report.warnings.begin(), context.warnings().begin(), context.warnings().end());
+  report.warnings.insert(report.warnings.begin(), context.warnings().begin(),
+                         context.warnings().end());
   report.ranks = context.ranks();
   report.seconds.total = total.seconds();
   write_json(common.json, to_json(report));

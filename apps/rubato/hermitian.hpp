@@ -28,7 +28,8 @@ void require_hermitian(const std::string& name, const Matrix<T>& a, const char* 
   // As in a product such as G D G^H.
   const double rounding = 16 * std::numeric_limits<Real<T>>::epsilon();
   if (const auto entry = find_non_hermitian_entry(a, rounding)) {
-    throw InvalidArgument(fmt::format("{0}: {5} needs a {1} matrix, and entry ({2}, {3}) is not {4} entry ({3}, {2})",
+    throw InvalidArgument(
+        fmt::format("{0}: {5} needs a {1} matrix, and entry ({2}, {3}) is not {4} entry ({3}, {2})",
                     name, is_complex<T> ? "Hermitian" : "symmetric", entry->row + 1, entry->col + 1,
                     is_complex<T> ? "the conjugate of" : "equal to", purpose));
   }

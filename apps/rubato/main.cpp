@@ -92,12 +92,14 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
 }
 
 CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
-  CLI::App& command = *cli.add_subcommand("eig", "Find eigenvalues of a Hermitian A, and their vectors");
+  CLI::App& command =
+      *cli.add_subcommand("eig", "Find eigenvalues of a Hermitian A, and their vectors");
   Request& common = request.common;
   add_name(command, "A", common.a, "MATRIX", help_on_a)->required();
   add_name(command, "B", common.b, "MATRIX", "Positive definite, for A z = lambda B z");
   add_name(command, "-o,--output", common.output, "FILE", "Write the values, in ascending order");
-  add_name(command, "--vectors", request.vectors, "FILE", "Find their vectors too, and write them here");
+  add_name(command, "--vectors", request.vectors, "FILE",
+           "Find their vectors too, and write them here");
   add_name(command, "--range", request.range, "I:J", "Only these values, counting from 1");
   add_common_flags(command, common);
   add_setting_flags(command, common.options);

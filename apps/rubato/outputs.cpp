@@ -25,7 +25,8 @@ bool is_same_file(const std::string& first, const std::string& second) {
   return same;
 }
 
-void require_apart(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+void require_apart(const std::vector<std::string>& inputs,
+                   const std::vector<std::string>& outputs) {
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     const auto is_it = [&](const std::string& other) { return is_same_file(*output, other); };
     if (std::ranges::any_of(inputs, is_it))

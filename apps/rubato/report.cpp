@@ -102,11 +102,15 @@ std::string idle_time(const Report& report) {
 }
 
 std::string placement(const Report& report) {
-  return fmt::format("{}, {}; grid {}, block {}, transport {}", counted(std::ssize(report.ranks), "rank"), hardware(report),
-                     to_string(report.plan.grid), report.plan.block, to_string(report.plan.transport));
+  return fmt::format("{}, {}; grid {}, block {}, transport {}",
+                     counted(std::ssize(report.ranks), "rank"), hardware(report),
+                     to_string(report.plan.grid), report.plan.block,
+                     to_string(report.plan.transport));
 }
 
-std::string labelled(const char* label, const std::string& value) { return fmt::format("{:<16}{}\n", label, value); }
+std::string labelled(const char* label, const std::string& value) {
+  return fmt::format("{:<16}{}\n", label, value);
+}
 
 }  // namespace
 
@@ -138,7 +142,8 @@ Json to_json(const Report& report) {
     json["residual_norm"] = or_null(report.residual_norm);
   if (report.spectrum) {
     json["orthogonality"] = or_null(report.orthogonality);
-    for (const auto& [stage, seconds] : report.spectrum->seconds.by_name()) json["stage_seconds"][stage] = seconds;
+    for (const auto& [stage, seconds] : report.spectrum->seconds.by_name())
+      json["stage_seconds"][stage] = seconds > 0 ? Json(seconds) : Json();
   }
   json["iterations"] = report.refinement ? Json(report.refinement->iterations) : Json();
   json["fell_back"] = report.refinement ? Json(report.refinement->fell_back) : Json();
@@ -161,7 +166,9 @@ Json to_json(const Report& report) {
 
 std::string summary(const Report& report, const Job& job) {
   std::string text;
-  const auto line = [&text](const char* label, const std::string& value) { text += labelled(label, value); };
+  const auto line = [&text](const char* label, const std::string& value) {
+    text += labelled(label, value);
+  };
   const Request& request = job.request;
   line(request.dry_run                 ? "plan"
        : request.goal == Goal::factors ? "factored"
@@ -199,16 +206,23 @@ std::string summary(const Report& report, const Job& job) {
 
 std::string eig_summary(const Report& report, const Request& request) {
   const std::vector<double>& values = report.spectrum.value().values;
-  const std::string problem = fmt::format("{} x {}, type {}{}", report.n, report.n, type_letter(report.type),
-                                          request.b.empty() ? "" : ", generalized");
-  std::string text = request.dry_run ? labelled("plan", problem)
-                                     : labelled("found", counted(std::ssize(values), "eigenvalue") + " of " + problem);
+  const std::string problem =
+      fmt::format("{} x {}, type {}{}", report.n, report.n, type_letter(report.type),
+                  request.b.empty() ? "" : ", generalized");
+  std::string text =
+      request.dry_run
+          ? labelled("plan", problem)
+          : labelled("found", counted(std::ssize(values), "eigenvalue") + " of " + problem);
   text += labelled("on", placement(report));
   if (request.dry_run) return text + labelled("needs per rank", needs(report.needs));
-  if (!values.empty()) text += labelled("values", fmt::format("{:.10g} to {:.10g}", values.front(), values.back()));
+  if (!values.empty())
+    text += labelled("values", fmt::format("{:.10g} to {:.10g}", values.front(), values.back()));
   text += labelled("seconds", times(report.seconds));
-  if (report.backward_error) text += labelled("backward error", fmt::format("{:.1e}", *report.backward_error));
-  if (report.orthogonality) text += labelled("orthogonality", fmt::format("{:.1e}", *report.orthogonality));
+  if (report.gflops) text += labelled("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
+  if (report.backward_error)
+    text += labelled("backward error", fmt::format("{:.1e}", *report.backward_error));
+  if (report.orthogonality)
+    text += labelled("orthogonality", fmt::format("{:.1e}", *report.orthogonality));
   return text;
 }
 

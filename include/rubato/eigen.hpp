@@ -1,8 +1,8 @@
 // Eigenvalues and eigenvectors of a Hermitian matrix, in core. All calls are collective, take
 // matrices in any layout and memory, and leave A as it is unless Z overlaps it.
 //
-// They throw InvalidArgument for a matrix that is not Hermitian or not finite, and OutOfMemory
-// before any work.
+// They throw InvalidArgument for a matrix that is not Hermitian or not finite, NumericalError if
+// the values overflow its type, and OutOfMemory before any work.
 #pragma once
 
 #include <optional>
@@ -34,8 +34,8 @@ struct Spectrum {
     double band_q = 0;
 
     std::vector<std::pair<const char*, double>> by_name() const {
-      return {{"prepare", prepare}, {"band", band}, {"bulges", bulges}, {"values", values},
-              {"merges", merges}, {"bulge_q", bulge_q}, {"band_q", band_q}};
+      return {{"prepare", prepare}, {"band", band},       {"bulges", bulges}, {"values", values},
+              {"merges", merges},   {"bulge_q", bulge_q}, {"band_q", band_q}};
     }
   };
 
@@ -52,7 +52,8 @@ Spectrum eigenvalues(const Matrix<T>& a, const EigenOptions& options = {});
 template <Scalar T>
 Spectrum eig(const Matrix<T>& a, const Matrix<T>& z, const EigenOptions& options = {});
 
-/// For A z = lambda B z. One factor of B serves any number of calls.
+/// For A z = lambda B z. One factor of B serves any number of calls. One in mixed precision falls
+/// back.
 template <Scalar T>
 Spectrum eigenvalues(const Matrix<T>& a, const Cholesky<T>& b, const EigenOptions& options = {});
 
@@ -61,7 +62,7 @@ template <Scalar T>
 Spectrum eig(const Matrix<T>& a, const Cholesky<T>& b, const Matrix<T>& z,
              const EigenOptions& options = {});
 
-/// How one of those would run now, and the memory that it needs. It reads nothing of A.
+/// How one of those without B would run now, and the memory that it needs. It reads nothing of A.
 template <Scalar T>
 Plan plan_eig(const Matrix<T>& a, bool with_vectors, const EigenOptions& options = {});
 

@@ -22,30 +22,37 @@ dist::Eigenproblem checked(const Matrix<T>& a, bool with_vectors, const EigenOpt
   require(a.cols() == n, "eig needs a square matrix, not ", shape_of(a));
   require(options.first >= 0 && options.first <= n, "eig: the first value is not from 0 to ", n);
   const Index count = options.count.value_or(n - options.first);
-  require(count >= 0 && count <= n - options.first, "eig: there are not ", count, " values from value ",
-          options.first, " on, in a matrix of order ", n);
+  require(count >= 0 && count <= n - options.first, "eig: there are not ", count,
+          " values from value ", options.first, " on, in a matrix of order ", n);
   require(options.band.value_or(1) > 0, "eig: the band must be positive");
   return {api::view_of(a), nullptr, with_vectors, {options.first, options.first + count}, options};
 }
 
 template <Scalar T>
-Spectrum solve(const Matrix<T>& a, const Cholesky<T>* b, const Matrix<T>* z, const EigenOptions& options) {
-  const dist::Call call =
-      api::enter(a.context(), "eig", a, b != nullptr ? "with B" : "without B", b != nullptr ? b->factors() : a,
-                 z != nullptr ? "with Z" : "without Z", z != nullptr ? *z : a, text_of(options));
+Spectrum solve(const Matrix<T>& a, const Cholesky<T>* b, const Matrix<T>* z,
+               const EigenOptions& options) {
+  const dist::Call call = api::enter(
+      a.context(), "eig", a, b != nullptr ? "with B" : "without B", b != nullptr ? b->factors() : a,
+      z != nullptr ? "with Z" : "without Z", z != nullptr ? *z : a, text_of(options));
   dist::Runtime& runtime = a.context().runtime();
   dist::Eigenproblem problem = checked(a, z != nullptr, options);
   const Index n = a.rows();
   const Index count = problem.wanted.size();
   if (z != nullptr)
-    require(z->rows() == n && z->cols() == count, "eig: Z is ", shape_of(*z), ", and must be ", n, " x ", count);
+    require(z->rows() == n && z->cols() == count, "eig: Z is ", shape_of(*z), ", and must be ", n,
+            " x ", count);
   if (b != nullptr) {
-    require(b->factors().rows() == n, "eig: A is ", shape_of(a), " and B is ", shape_of(b->factors()));
+    require(b->factors().rows() == n, "eig: A is ", shape_of(a), " and B is ",
+            shape_of(b->factors()));
+    const bool is_apart = !overlap(problem.a.local, api::view_of(b->factors()).local);
+    require(runtime.comm().all(is_apart), "eig: A overlaps the factor of B");
     if (z != nullptr) api::require_apart("eig", *z, b->factors());
     api::fall_back(runtime, b->state());
     b->state().require_ok();
     problem.b = &b->state();
   }
+  if (api::asks_for_mixed(runtime, {}))
+    runtime.warn_once("mixed precision is not used: it does not cover the eigensolver");
   return dist::solve_eigenproblem(runtime, problem, z != nullptr ? api::view_of(*z) : dist::View{});
 }
 
@@ -67,7 +74,8 @@ Spectrum eigenvalues(const Matrix<T>& a, const Cholesky<T>& b, const EigenOption
 }
 
 template <Scalar T>
-Spectrum eig(const Matrix<T>& a, const Cholesky<T>& b, const Matrix<T>& z, const EigenOptions& options) {
+Spectrum eig(const Matrix<T>& a, const Cholesky<T>& b, const Matrix<T>& z,
+             const EigenOptions& options) {
   return solve<T>(a, &b, &z, options);
 }
 
@@ -77,12 +85,13 @@ Plan plan_eig(const Matrix<T>& a, bool with_vectors, const EigenOptions& options
   return dist::plan_eigenproblem(a.context().runtime(), checked(a, with_vectors, options));
 }
 
-#define RUBATO_INSTANTIATE(T) \
-  template Plan plan_eig(const Matrix<T>&, bool, const EigenOptions&);                                                               \
+#define RUBATO_INSTANTIATE(T)                                                               \
+  template Plan plan_eig(const Matrix<T>&, bool, const EigenOptions&);                      \
   template Spectrum eigenvalues(const Matrix<T>&, const EigenOptions&);                     \
   template Spectrum eig(const Matrix<T>&, const Matrix<T>&, const EigenOptions&);           \
   template Spectrum eigenvalues(const Matrix<T>&, const Cholesky<T>&, const EigenOptions&); \
-  template Spectrum eig(const Matrix<T>&, const Cholesky<T>&, const Matrix<T>&, const EigenOptions&);
+  template Spectrum eig(const Matrix<T>&, const Cholesky<T>&, const Matrix<T>&,             \
+                        const EigenOptions&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
 #undef RUBATO_INSTANTIATE
 

@@ -19,10 +19,13 @@ BulgeReflectors::BulgeReflectors(Team& team, Workspace& workspace, const Grid& g
     first_groups_.push_back(group);
   }
   const Range own = keeps && grid.is_member() ? groups_of(grid.col) : Range{};
-  store_ = workspace.on_device(type, diamonds.band, diamonds.first_column(own.end) - diamonds.first_column(own.begin));
+  store_ = workspace.on_device(type, diamonds.band,
+                               diamonds.first_column(own.end) - diamonds.first_column(own.begin));
 }
 
-Range BulgeReflectors::groups_of(int rank) const { return {first_groups_[rank], first_groups_[rank + 1]}; }
+Range BulgeReflectors::groups_of(int rank) const {
+  return {first_groups_[rank], first_groups_[rank + 1]};
+}
 
 void BulgeReflectors::chase() {
   Lane& lane = team_->panel_lane();
@@ -30,21 +33,25 @@ void BulgeReflectors::chase() {
   for (int rank = 0; rank < grid_->shape.cols; ++rank) {
     const Range groups = groups_of(rank);
     if (groups.size() == 0) continue;
-    const Range sweeps{groups.begin * diamonds_.width, std::min(groups.end * diamonds_.width, diamonds_.sweeps())};
-    if (rank == grid_->col) lane.submit(local::ChaseBulges{diamonds_, sweeps, band_, store_, counters_});
+    const Range sweeps{groups.begin * diamonds_.width,
+                       std::min(groups.end * diamonds_.width, diamonds_.sweeps())};
+    if (rank == grid_->col)
+      lane.submit(local::ChaseBulges{diamonds_, sweeps, band_, store_, counters_});
     team_->broadcast(lane, Line::row, band_, rank);
   }
 }
 
 Block BulgeReflectors::share(Lane& lane, Index group, const Block& room) const {
-  const int owner = narrow(std::ranges::upper_bound(first_groups_, group) - first_groups_.begin() - 1);
+  const int owner =
+      narrow(std::ranges::upper_bound(first_groups_, group) - first_groups_.begin() - 1);
   const Index first = diamonds_.first_column(group) - diamonds_.first_column(first_groups_[owner]);
   const Index count = diamonds_.diamonds_in(group) * diamonds_.width;
   const Block own = owner == grid_->col ? store_.col_range(first, first + count) : Block{};
   return team_->share(lane, Line::row, owner, own, diamonds_.band, count, room);
 }
 
-BulgeQ::BulgeQ(Team& team, Workspace& workspace, const BulgeReflectors& reflectors, Side side, const Block& c)
+BulgeQ::BulgeQ(Team& team, Workspace& workspace, const BulgeReflectors& reflectors, Side side,
+               const Block& c)
     : team_(&team), reflectors_(&reflectors), side_(side) {
   const Diamonds& diamonds = reflectors.diamonds();
   const Index free = std::max<Index>(side == Side::left ? c.cols : c.rows, 1);
@@ -70,9 +77,11 @@ void BulgeQ::apply(const Block& c, const std::optional<Axis>& identity_cols) {
   for (Index turn = 0; turn < diamonds.groups(); ++turn) {
     const Index group = left ? diamonds.groups() - 1 - turn : turn;
     Slot& slot = slots_[turn % slots_.size()];
-    for (const Event& event : slot.used) team_->scheduler().wait(event, "the diamonds have been applied");
+    for (const Event& event : slot.used)
+      team_->scheduler().wait(event, "the diamonds have been applied");
     const Index count = diamonds.diamonds_in(group);
-    former.submit(local::FormDiamonds{diamonds.width, reflectors_->share(former, group, slot.stored),
+    former.submit(local::FormDiamonds{diamonds.width,
+                                      reflectors_->share(former, group, slot.stored),
                                       slot.v_adjoint.col_range(0, count * diamonds.height()),
                                       slot.v_t.col_range(0, count * diamonds.width)});
     const Event formed = former.record();
@@ -84,13 +93,15 @@ void BulgeQ::apply(const Block& c, const std::optional<Axis>& identity_cols) {
       const Range part = common(piece, live);
       const std::size_t which = k++ % lanes.size();
       if (part.size() > 0)
-        apply_group(*lanes[which], group, slot, left ? c.col_range(part) : c.row_range(part), weights_[which]);
+        apply_group(*lanes[which], group, slot, left ? c.col_range(part) : c.row_range(part),
+                    weights_[which]);
     }
     slot.used = {lanes[0]->record(), lanes[1]->record()};
   }
 }
 
-void BulgeQ::apply_group(Lane& lane, Index group, const Slot& slot, const Block& c, const Block& weights) const {
+void BulgeQ::apply_group(Lane& lane, Index group, const Slot& slot, const Block& c,
+                         const Block& weights) const {
   const Diamonds& diamonds = reflectors_->diamonds();
   const Index width = diamonds.width;
   const Index count = diamonds.diamonds_in(group);

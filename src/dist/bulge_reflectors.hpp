@@ -33,12 +33,13 @@ class BulgeReflectors {
   Block band_, store_, counters_;
 };
 
-/// Applies Q as block reflectors. Ranks and lanes have columns of C to themselves, or from the right
-/// rows, while the panel lane forms the next group's blocks.
+/// Applies Q as block reflectors. Ranks and lanes have columns of C to themselves, or from the
+/// right rows, while the panel lane forms the next group's blocks.
 class BulgeQ {
  public:
   /// For local blocks with the shape and storage order of C. Throws OutOfMemory on this rank.
-  BulgeQ(Team& team, Workspace& workspace, const BulgeReflectors& reflectors, Side side, const Block& c);
+  BulgeQ(Team& team, Workspace& workspace, const BulgeReflectors& reflectors, Side side,
+         const Block& c);
 
   /// C = Q C or C Q, for this rank's share of C. No lane may have work pending on it.
   void apply(const Block& c) { apply(c, {}); }
@@ -52,7 +53,8 @@ class BulgeQ {
   };
 
   void apply(const Block& c, const std::optional<Axis>& identity_cols);
-  void apply_group(Lane& lane, Index group, const Slot& slot, const Block& c, const Block& weights) const;
+  void apply_group(Lane& lane, Index group, const Slot& slot, const Block& c,
+                   const Block& weights) const;
 
   Team* team_;
   const BulgeReflectors* reflectors_;

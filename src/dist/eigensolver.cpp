@@ -59,15 +59,14 @@ class Eigensolver {
   Spectrum run(const View& result) {
     Spectrum::Seconds& seconds = spectrum_.seconds;
     lap();
-    const double factor = load();
+    const int exponent = load();
     seconds.prepare = lap();
     reduce_to_band();
     seconds.band = lap();
     Tridiagonal t = chase_bulges();
     seconds.bulges = lap();
     const MergeTree tree = solve_tridiagonal(runtime_, std::move(t), type_, leaf_order_);
-    for (Index k = problem_.wanted.begin; k < problem_.wanted.end; ++k)
-      spectrum_.values.push_back(tree.values[k] / factor / first_factor_);
+    take_values(tree, exponent);
     seconds.values = lap();
     if (!has_vectors()) return spectrum_;
 
@@ -154,8 +153,9 @@ class Eigensolver {
     spectrum_.plan.needs = assessment.footprint();
   }
 
-  /// Leaves a Hermitian copy whose largest entry is near 1. Returns the factor that did that last.
-  double load() {
+  /// Leaves a Hermitian copy whose largest entry is near 1. Returns the power of two that its
+  /// values lack.
+  int load() {
     a_ = allocate_aligned(runtime_, by_columns(type_, n_), diamonds_.band);
     const View& a = a_.view;
     if (team_.is_member()) team_.panel_lane().fill(a_.copy->block().rows_from(n_), 0);
@@ -166,17 +166,30 @@ class Eigensolver {
     const std::optional<double> factor = normalize(runtime_, a);
     require(factor.has_value(), "the matrix holds NaN or infinity");
     if (!uplo) {
-      require_hermitian(runtime_, a);
+      require_triangles_agree(runtime_, a);
       mirror(runtime_, a, Uplo::lower);
     }
-    if (problem_.b == nullptr) return factor.value();
+    int exponent = -std::ilogb(factor.value());
+    if (problem_.b == nullptr) return exponent;
 
-    first_factor_ = factor.value();
-    divide_by_b(Op::none, a);
-    divide_by_b(Op::none, a.adjoint());
+    for (const View& side : {a, a.adjoint()}) {
+      divide_by_b(Op::none, side);
+      const std::optional<double> again = normalize(runtime_, a);
+      if (!again) throw NumericalError("the eigenvalues overflow: B is too near to singular");
+      exponent -= std::ilogb(*again);
+    }
     mirror(runtime_, a, Uplo::lower);
-    if (const std::optional<double> second = normalize(runtime_, a)) return *second;
-    throw NumericalError("the eigenvalues overflow: B is too near to singular");
+    return exponent;
+  }
+
+  void take_values(const MergeTree& tree, int exponent) {
+    const double largest =
+        local::with_real(type_, []<class R>(R) -> double { return std::numeric_limits<R>::max(); });
+    for (Index k = problem_.wanted.begin; k < problem_.wanted.end; ++k) {
+      if (std::abs(spectrum_.values.emplace_back(std::ldexp(tree.values[k], exponent))) <= largest)
+        continue;
+      throw NumericalError("the eigenvalues overflow; scale the matrix down");
+    }
   }
 
   /// X = inv(op(L)) X, for B = L L^H.
@@ -269,7 +282,6 @@ class Eigensolver {
   Team& team_;
   Working a_;
   Workspace workspace_;
-  double first_factor_ = 1;
   Factors first_q_;
   std::unique_ptr<BulgeReflectors> bulges_;
   Spectrum spectrum_;

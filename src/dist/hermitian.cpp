@@ -41,7 +41,7 @@ std::optional<double> normalize(Runtime& runtime, const View& a) {
   return factor;
 }
 
-void require_hermitian(Runtime& runtime, const View& a) {
+void require_triangles_agree(Runtime& runtime, const View& a) {
   const double tolerance = 64 * epsilon_of(a.type());
   Team& team = runtime.backend_team(a);
   Workspace workspace = team.workspace();
@@ -66,8 +66,9 @@ void require_hermitian(Runtime& runtime, const View& a) {
     const std::vector<double> gaps = column_measures(runtime, difference, local::Measure::max);
     const auto bad = std::ranges::find_if(gaps, [&](double gap) { return gap > tolerance; });
     const bool is_complex = has_imaginary_part(a.type());
-    require(bad == gaps.end(), "the matrix is not ", is_complex ? "Hermitian" : "symmetric", ": column ",
-            columns.begin + (bad - gaps.begin()) + 1, " is not ", is_complex ? "the conjugate of" : "equal to", " that row");
+    require(bad == gaps.end(), "the matrix is not ", is_complex ? "Hermitian" : "symmetric",
+            ": column ", columns.begin + (bad - gaps.begin()) + 1, " is not ",
+            is_complex ? "the conjugate of" : "equal to", " that row");
   }
 }
 

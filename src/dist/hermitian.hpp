@@ -1,5 +1,6 @@
-// Bringing a caller's matrix into the form that the eigensolver starts from. All of it is collective
-// over the context, and for a square matrix in the back end's memory on a grid of one row.
+// Bringing a caller's matrix into the form that the eigensolver starts from. All of it is
+// collective over the context, and for a square matrix in the back end's memory on a grid of one
+// row.
 #pragma once
 
 #include "dist/runtime.hpp"
@@ -14,6 +15,6 @@ void mirror(Runtime& runtime, const View& a, Uplo from);
 std::optional<double> normalize(Runtime& runtime, const View& a);
 
 /// For such an A. Throws InvalidArgument if its triangles differ by more than rounding explains.
-void require_hermitian(Runtime& runtime, const View& a);
+void require_triangles_agree(Runtime& runtime, const View& a);
 
 }  // namespace rubato::dist

@@ -56,7 +56,8 @@ class Conqueror {
     local::cpu::Crew& crew = runtime_.crew();
     agree_on(comm, [&] {
       crew.run(crew.hands_for(items / comm.size(), least_each), [&](const local::cpu::Hand& hand) {
-        work(Index{comm.rank()} + Index{comm.size()} * hand.index(), Index{comm.size()} * hand.count());
+        work(Index{comm.rank()} + Index{comm.size()} * hand.index(),
+             Index{comm.size()} * hand.count());
       });
     });
   }
@@ -74,13 +75,15 @@ class Conqueror {
       const Index cut = tree_.part(tree_.leaf_depth(), k).begin;
       for (const Index i : {cut - 1, cut}) t_.diagonal[i] -= std::abs(t_.beside[cut - 1]);
     }
-    const Block all = local::column_of(std::span(tree_.leaf_vectors)).shaped(tree_.leaf_order, std::ssize(pairs_));
+    const Block all = local::column_of(std::span(tree_.leaf_vectors))
+                          .shaped(tree_.leaf_order, std::ssize(pairs_));
     take_turns(count, 1, [&](Index first, Index stride) {
       for (Index k = first; k < count; k += stride) {
         const Range leaf = tree_.part(tree_.leaf_depth(), k);
         const Block vectors = all.sub(0, leaf.begin, leaf.size(), leaf.size());
         const auto values = std::span(t_.diagonal).subspan(leaf.begin, leaf.size());
-        if (!local::cpu::solve_tridiagonal(values, std::span(t_.beside).subspan(leaf.begin, leaf.size()), vectors))
+        if (!local::cpu::solve_tridiagonal(
+                values, std::span(t_.beside).subspan(leaf.begin, leaf.size()), vectors))
           throw NumericalError("the tridiagonal eigenproblem has not converged");
         for (Index j = 0; j < leaf.size(); ++j) {
           const double* vector = vectors.as<double>() + j * vectors.ld;
@@ -101,7 +104,8 @@ class Conqueror {
       std::vector<double> scratch(pairs_.size() / merges.size() + 1);
       for (Index k = 0; k < std::ssize(merges); ++k) {
         const Range part = tree_.part(depth, k);
-        for (; place < part.end; place += stride) work(merges[k], part.begin, place - part.begin, scratch);
+        for (; place < part.end; place += stride)
+          work(merges[k], part.begin, place - part.begin, scratch);
       }
     });
   }
@@ -152,12 +156,15 @@ class Conqueror {
 }  // namespace
 
 MergeTree solve_tridiagonal(Runtime& runtime, Tridiagonal t, Type type, Index leaf_order) {
-  return agree_on(runtime.comm(), [&] { return Conqueror(runtime, std::move(t), type, leaf_order); }).run();
+  return agree_on(runtime.comm(),
+                  [&] { return Conqueror(runtime, std::move(t), type, leaf_order); })
+      .run();
 }
 
 double merge_tree_bytes(Index order, Index leaf_order) {
   constexpr Index doubles_for_each_level = 24;
-  return local::bytes_of(Type::d, order, leaf_order + doubles_for_each_level * (depth_for(order, leaf_order) + 1));
+  return local::bytes_of(Type::d, order,
+                         leaf_order + doubles_for_each_level * (depth_for(order, leaf_order) + 1));
 }
 
 }  // namespace rubato::dist

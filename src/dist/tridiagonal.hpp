@@ -17,7 +17,9 @@ struct Tridiagonal {
 /// Every rank has all of it.
 struct MergeTree {
   /// The k-th of 2^depth parts.
-  Range part(int depth, Index k) const { return local::part_of({0, std::ssize(values)}, k, Index{1} << depth); }
+  Range part(int depth, Index k) const {
+    return local::part_of({0, std::ssize(values)}, k, Index{1} << depth);
+  }
   int leaf_depth() const { return narrow(levels.size()); }
 
   /// The merges that make the parts of one depth. Each has its own stretch of the two lists.

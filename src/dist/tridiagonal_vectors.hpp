@@ -20,7 +20,8 @@ class VectorBuilder {
  private:
   void set_leaves(const MergeTree& tree, const View& q);
   void upload(const MergeTree& tree, int depth);
-  void merge(const local::cpu::Merge& merge, Range part, Index cut, const View& q, const View& spare);
+  void merge(const local::cpu::Merge& merge, Range part, Index cut, const View& q,
+             const View& spare);
 
   Team* team_;
   Block host_leaves_, leaves_;

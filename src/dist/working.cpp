@@ -69,7 +69,8 @@ Working allocate(Runtime& runtime, View shape) {
 
 Working allocate_aligned(Runtime& runtime, View shape, Index spare_rows) {
   const Block stored = shape.local.stored();
-  const auto buffer = runtime.allocate(stored.type, aligned_rows(stored.rows + spare_rows), stored.cols, stored.memory);
+  const auto buffer = runtime.allocate(stored.type, aligned_rows(stored.rows + spare_rows),
+                                       stored.cols, stored.memory);
   const Block block = buffer->block().row_range(0, stored.rows);
   shape.local = shape.local.transposed ? block.t() : block;
   return {shape, buffer};

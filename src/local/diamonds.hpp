@@ -5,11 +5,13 @@
 
 namespace rubato::local {
 
-/// Sweep s clears column s of a band, and chases the bulge down with one reflector at each position.
+/// Sweep s clears column s of a band, and chases the bulge down with one reflector at each
+/// position.
 ///
-/// Those of a group of consecutive sweeps at one position are a diamond: each starts a row below the
-/// one before. As a block I - V T V^H, it has a first row of zeros, which keeps its rows aligned.
-/// A store has a column of `band` entries for each reflector, with tau in place of the leading 1.
+/// Those of a group of consecutive sweeps at one position are a diamond: each starts a row below
+/// the one before. As a block I - V T V^H, it has a first row of zeros, which keeps its rows
+/// aligned. A store has a column of `band` entries for each reflector, with tau in place of the
+/// leading 1.
 struct Diamonds {
   Index order;
   Index band;

@@ -61,12 +61,14 @@ KernelCall of(const Widen& op) { return on(Kernel::widen, op.to); }
 
 std::string_view name_of(Kernel kernel) {
   constexpr std::array names{
-      "copy",           "upload",      "download",      "fill",        "move_rows",
-      "swap",           "interchange", "gemm",          "inner_gemm",  "herk",
-      "left_trsm",      "right_trsm",  "potrf",         "getrf",       "unpivoted_getrf",
-      "nominate",       "elect",       "geqrf",         "reconstruct", "magnitudes",
-      "squares",        "randomize",   "order_columns", "bid_column",  "take_column",
-      "reflect_column", "hemm",        "demote",        "split",       "split_gemm", "mirror", "chase_bulges", "form_diamonds", "rotate", "secular_vectors", "widen"};
+      "copy",           "upload",       "download",      "fill",        "move_rows",
+      "swap",           "interchange",  "gemm",          "inner_gemm",  "herk",
+      "left_trsm",      "right_trsm",   "potrf",         "getrf",       "unpivoted_getrf",
+      "nominate",       "elect",        "geqrf",         "reconstruct", "magnitudes",
+      "squares",        "randomize",    "order_columns", "bid_column",  "take_column",
+      "reflect_column", "hemm",         "demote",        "split",       "split_gemm",
+      "mirror",         "chase_bulges", "form_diamonds", "rotate",      "secular_vectors",
+      "widen"};
   return names.at(static_cast<std::size_t>(kernel));
 }
 

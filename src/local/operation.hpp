@@ -162,7 +162,8 @@ struct Magnitudes {
 using Operation =
     std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm, Potrf, Getrf,
                  Nominate, Elect, Geqrf, Reconstruct, Magnitudes, Squares, Randomize, OrderColumns,
-                 BidColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, Mirror, ChaseBulges, FormDiamonds, Rotate, SecularVectors, Widen>;
+                 BidColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, Mirror,
+                 ChaseBulges, FormDiamonds, Rotate, SecularVectors, Widen>;
 
 // The same operation, mirrored if need be so that the block it writes is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

@@ -42,10 +42,20 @@ def test_a_range_of_a_generalized_problem():
     assert a @ z == pytest.approx(b @ z * w, abs=1e-13)
 
 
+@pytest.mark.parametrize("scale", [1e-30, 1e35])
+def test_a_pair_near_the_end_of_the_range_of_float(scale):
+    a, b = hermitian(60), positive_definite(60)
+    files = saved("a", (scale * a).astype(np.float32)), saved("b", (scale * b).astype(np.float32))
+    w, report = eig(*files, "--vectors", "z.npy")
+    assert w == pytest.approx(scipy.linalg.eigh(a, b)[0], abs=1e-5)
+    assert report["warnings"] == []
+
+
 def test_values_alone_have_no_check_and_a_short_summary():
     w, report = eig("gen:minij:50")
     assert w[::-1] == pytest.approx(1 / (4 * np.sin(np.arange(1, 100, 2) * np.pi / 202) ** 2))
     assert (report["backward_error"], report["orthogonality"]) == (None, None)
+    assert report["stage_seconds"]["merges"] is None
     assert "50 eigenvalues" in rubato("eig", "gen:minij:50").stdout
     assert "needs per rank" in rubato("eig", "gen:minij:50", "--dry-run").stdout
 
@@ -59,6 +69,7 @@ def test_values_alone_have_no_check_and_a_short_summary():
         ("gen:spd:9 gen:spd:8", 2, "must be too"),
         ("gen:spd:9 gen:random:9", 2, "B needs a symmetric matrix"),
         ("gen:spd:9 indefinite.npy", 3, "pivot 1 is not positive"),
+        ("huge.npy", 3, "the eigenvalues overflow"),
         ("gen:spd:9 --range 0:3", 2, "1 <= I <= J <= 9"),
         ("gen:spd:9 --range 4", 2, "expected I:J"),
         ("gen:spd:9 --vectors w.npy", 2, "named for two outputs"),
@@ -72,6 +83,7 @@ def test_values_alone_have_no_check_and_a_short_summary():
 )
 def test_bad_input_is_one_error_and_no_output(arguments, code, cause):
     saved("nan", np.full((3, 3), np.nan))
+    saved("huge", np.full((50, 50), 1e37, np.float32))
     saved("indefinite", -np.eye(9))
     rubato("eig", *arguments.split(), "-o", "w.npy", ranks=2).assert_fails(code, cause)
     assert not Path("w.npy").exists()

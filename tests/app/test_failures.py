@@ -41,7 +41,7 @@ def test_bad_usage(arguments, cause):
 
 
 def test_a_command_is_needed():
-    rubato().assert_fails(2, "solve, factor or info")
+    rubato().assert_fails(2, "solve, factor, eig or info")
 
 
 def test_a_grid_must_match_the_ranks():

@@ -181,8 +181,8 @@ def test_tracing_leaves_the_solution_as_it_is():
         (".", "not a regular file"),
         ("-", "needs a file"),
         ("./a.npy", "is an input"),
-        ("x.npy", "both the trace and another output"),
-        ("report.json", "both the trace and another output"),
+        ("x.npy", "named for two outputs"),
+        ("report.json", "named for two outputs"),
     ],
 )
 def test_a_bad_path_is_refused_before_any_work(path, cause):

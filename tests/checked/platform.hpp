@@ -38,7 +38,7 @@ class CheckedPlatform : public local::Platform {
                       .chunk_columns = 24,
                       .message_bytes = 2048,
                       .transfer_bytes = 4096,
- .eigen = {4, 2, 16, 8}};
+                      .eigen = {4, 2, 16, 8}};
   bool host_may_touch = false;  ///< As a CUDA-aware MPI does.
   bool delays = false;          ///< Whether queues now and then sleep.
   unsigned seed = 0;

@@ -30,7 +30,7 @@ void expect_eigenpairs(const Dense& a, const Dense& b, const std::vector<double>
 template <Scalar T>
 std::vector<double> expect_solved(const Context& context, const Dense& a) {
   const Matrix<T> z = distribute<T>(context, a, scale().block);
-  const std::vector<double> values = eig(z, z).values;
+  std::vector<double> values = eig(z, z).values;
   expect_eigenpairs<T>(a, identity(a.rows, a.rows), values, gather(z));
   for (const double sum :
        context.runtime().comm().gather(std::accumulate(values.begin(), values.end(), 0.0)))

@@ -305,14 +305,16 @@ TEST_F(MixedPrecision, WhatNeedsFullFactorsGetsThem) {
 
 TEST_F(MixedPrecision, KeepsToAnyCapAndWarnsIfThatEndsIt) {
   const Index n = 2 * scale().size;
+  // Partial pivoting would do without some of its buffers.
+  const FactorOptions options{.pivoting = Pivoting::tournament, .precision = Precision::mixed};
   Random random(8);
   const Dense a = random.matrix<double>(n, n);
   const Dense b = random.matrix<double>(n, 1);
   for (const Context& context : typical_contexts()) {
     const auto matrix = distribute<double>(context, a, scale().block);
     const auto x = distribute<double>(context, b, scale().block);
-    lu(matrix, mixed).solve(x);
-    const Plan planned = plan(Method::lu, matrix, mixed);
+    lu(matrix, options).solve(x);
+    const Plan planned = plan(Method::lu, matrix, options);
     EXPECT_EQ(planned.precision, Precision::mixed);
     const bool on_cpu = context.backend() == Backend::cpu;
     const Index needs = on_cpu ? planned.needs.host_bytes : planned.needs.device_bytes;
@@ -320,7 +322,7 @@ TEST_F(MixedPrecision, KeepsToAnyCapAndWarnsIfThatEndsIt) {
       x.fill([&](Index i, Index j) { return b(i, j).real(); });
       {
         const Cap capped(context, cap);
-        const auto factors = lu(matrix, mixed);
+        const auto factors = lu(matrix, options);
         factors.solve(x);
         EXPECT_EQ(factors.refinement().value().fell_back, cap < needs);
       }

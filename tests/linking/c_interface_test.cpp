@@ -119,14 +119,18 @@ TEST_F(C, FindsEigenvaluesAlsoOfAPair) {
   const rubato_matrix a = read("gen:minij:37");
   SUCCEEDS(rubato_eig(a, {}, nullptr, values.data(), n, {}));
   EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0), 703, 1e-10);
-  expect_failure(rubato_eig(a, {}, nullptr, values.data(), n - world_rank() - 1, {}), "room for 36");
-  expect_failure(rubato_eig(read("gen:random:37"), {}, nullptr, values.data(), n, {}), "not symmetric");
+  expect_failure(rubato_eig(a, {}, nullptr, values.data(), n - world_rank() - 1, {}),
+                 "room for 36");
+  expect_failure(rubato_eig(read("gen:random:37"), {}, nullptr, values.data(), n, {}),
+                 "not symmetric");
 
   SUCCEEDS(rubato_cholesky(read("gen:minij:37"), RUBATO_LOWER, &factors));
   const rubato_eig_options two{RUBATO_UPPER, 5, 2, 0};
   SUCCEEDS(rubato_eig(a, factors, &two, values.data(), 2, read("gen:random:37x2")));
   EXPECT_NEAR(values[1], 1, 1e-12);
-  expect_failure(rubato_eig(read("gen:minij:37", RUBATO_FLOAT), factors, &two, values.data(), 2, {}), "scalar type");
+  expect_failure(
+      rubato_eig(read("gen:minij:37", RUBATO_FLOAT), factors, &two, values.data(), 2, {}),
+      "scalar type");
 }
 
 TEST_F(C, WorksInTheCallersArray) {

@@ -48,7 +48,7 @@ def test_the_eigensolver_passes(kind, tmp_path, monkeypatch):
     assert run.code == 0, run.stderr
     assert complaints(run.stdout) == []
     served = re.findall(rf"(?m)^rubato: p{kind}(?:sy|he)evd .* info=0 ", run.stderr)
-    assert len(served) >= len(re.findall(r"(?m)PASSED +EVD", run.stdout)) > 0
+    assert len(served) >= len(re.findall(r"(?m)PASSED +E?EVD", run.stdout)) > 0
 
 
 def test_the_svd_passes_with_our_q_inside_it(tmp_path, monkeypatch):

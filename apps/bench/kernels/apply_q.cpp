@@ -32,15 +32,18 @@ class QTrial {
   QTrial(Rig& rig, const local::Diamonds& diamonds)
       : context_(rig.context()),
         site_(context_, rig.has_gpu()),
-        reflectors_(site_.team(), site_.workspace(), context_.runtime().grid(), local::type_of<T>(), diamonds, true),
-        given_(read_matrix<T>(context_, random_matrix(diamonds.order, diamonds.order), rig.working_memory())),
+        reflectors_(site_.team(), site_.workspace(), context_.runtime().grid(), local::type_of<T>(),
+                    diamonds, true),
+        given_(read_matrix<T>(context_, random_matrix(diamonds.order, diamonds.order),
+                              rig.working_memory())),
         q_(given_.clone()),
         c_(given_.clone()),
         probe_(app::probe_vector(given_)),
         band_(read_matrix<T>(context_, random_matrix(2 * diamonds.band, diamonds.order))),
         tridiagonal_(band_.clone()) {
     for (Index j = 0; j < band_.cols(); ++j) {
-      for (Index d = std::min(diamonds.band + 1, band_.cols() - j); d < band_.rows(); ++d) band_.local(d, j) = 0;
+      for (Index d = std::min(diamonds.band + 1, band_.cols() - j); d < band_.rows(); ++d)
+        band_.local(d, j) = 0;
     }
     site_.copy(block_of(band_), reflectors_.band());
     reflectors_.chase();
@@ -51,7 +54,8 @@ class QTrial {
   Sample form() {
     site_.team().panel_lane().fill(block_of(q_), 0);
     site_.team().panel_lane().fill(block_of(q_).diagonal(), 1);
-    const double seconds = time(Side::left, [&](dist::BulgeQ& q) { q.apply_to_identity(block_of(q_), q_.col_axis()); });
+    const double seconds = time(
+        Side::left, [&](dist::BulgeQ& q) { q.apply_to_identity(block_of(q_), q_.col_axis()); });
     return {seconds, app::distance(band_product(band_, band_.rows(), app::product(q_, probe_)),
                                    app::product(q_, band_product(tridiagonal_, 2, probe_)))};
   }
@@ -60,7 +64,8 @@ class QTrial {
     copy(given_, c_);
     const double seconds = time(side, [&](dist::BulgeQ& q) { q.apply(block_of(c_)); });
     const auto& [outer, inner] = side == Side::left ? std::pair(q_, given_) : std::pair(given_, q_);
-    return {seconds, app::distance(app::product(c_, probe_), app::product(outer, app::product(inner, probe_)))};
+    return {seconds, app::distance(app::product(c_, probe_),
+                                   app::product(outer, app::product(inner, probe_)))};
   }
 
  private:
@@ -83,13 +88,14 @@ template <Scalar T>
 void compare_sides(Rig& rig, const local::Diamonds& diamonds) {
   const Index n = diamonds.order;
   const auto result = [&](const char* name, double cubes) {
-    return Result{{.routine = "apply-q",
-                   .rows = n,
-                   .cols = n,
-                   .operations = (is_complex<T> ? 4 : 1) * cubes * std::pow(static_cast<double>(n), 3),
-                   .residual_limit = rig.residual_limit(n, n),
-                   .block = diamonds.width},
-                  name};
+    return Result{
+        {.routine = "apply-q",
+         .rows = n,
+         .cols = n,
+         .operations = (is_complex<T> ? 4 : 1) * cubes * std::pow(static_cast<double>(n), 3),
+         .residual_limit = rig.residual_limit(n, n),
+         .block = diamonds.width},
+        name};
   };
   std::vector<Result> results{result("form", 4.0 / 3), result("left", 2), result("right", 2)};
   QTrial<T> trial(rig, diamonds);
@@ -107,13 +113,16 @@ void run_apply_q(Rig& rig) {
   const Request& request = rig.request();
   const local::EigenTuning& tuning = rig.context().runtime().tuning().eigen;
   const Index band = std::min(tuning.band, local::ChaseBulges::widest_band(size_of(rig.type())));
-  const std::vector<Index> widths =
-      request.inner_blocks.empty() ? std::vector{std::min(tuning.diamond_width, band)} : request.inner_blocks;
+  const std::vector<Index> widths = request.inner_blocks.empty()
+                                        ? std::vector{std::min(tuning.diamond_width, band)}
+                                        : request.inner_blocks;
   rig.report().print(form_heading());
   for (const Index n : request.sizes) {
     for (const Index width : widths) {
       require(band % width == 0, "--inner must divide the band, which is ", band);
-      app::with_scalar_type(request.type, [&]<Scalar T>() { compare_sides<T>(rig, {n, band, width}); });
+      app::with_scalar_type(request.type, [&]<Scalar T>() {
+        compare_sides<T>(rig, {n, band, width});
+      });
     }
   }
 }

@@ -122,10 +122,14 @@ class Cusolver : public Contender<T> {
                      matrix.data(), matrix.ld(), real, values.data(), type, rest...);
     };
     Sizes sizes;
-    check(call(cusolverDnXsyevd_bufferSize, &sizes.device, &sizes.host), "cusolverDnXsyevd_bufferSize");
-    time_factorization("cusolverDnXsyevd", matrix, sizes, watch, with_vectors ? Sequel{} : [] {}, [&](Workspace& work) {
-      return call(cusolverDnXsyevd, work.device.data(), sizes.device, work.host.data(), sizes.host, work.info.data());
-    });
+    check(call(cusolverDnXsyevd_bufferSize, &sizes.device, &sizes.host),
+          "cusolverDnXsyevd_bufferSize");
+    time_factorization(
+        "cusolverDnXsyevd", matrix, sizes, watch, with_vectors ? Sequel{} : [] {},
+        [&](Workspace& work) {
+          return call(cusolverDnXsyevd, work.device.data(), sizes.device, work.host.data(),
+                      sizes.host, work.info.data());
+        });
     const std::vector<Real<T>> found = values.download();
     return {found.begin(), found.end()};
   }

@@ -30,14 +30,16 @@ using Pgemm = void(const char* op_a, const char* op_b, const int& m, const int& 
                    const Descriptor&, const void* b, const int& ib, const int& jb,
                    const Descriptor&, const void* beta, void* c, const int& ic, const int& jc,
                    const Descriptor&);
-using Psyevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia, const int& ja,
-                    const Descriptor&, void* values, void* z, const int& iz, const int& jz, const Descriptor&,
-                    void* work, const int& work_size, int* integer_work, const int& integer_work_size, int& info,
-                    std::size_t, std::size_t);
-using Pheevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia, const int& ja,
-                    const Descriptor&, void* values, void* z, const int& iz, const int& jz, const Descriptor&,
-                    void* work, const int& work_size, void* real_work, const int& real_work_size,
-                    int* integer_work, const int& integer_work_size, int& info, std::size_t, std::size_t);
+using Psyevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia,
+                    const int& ja, const Descriptor&, void* values, void* z, const int& iz,
+                    const int& jz, const Descriptor&, void* work, const int& work_size,
+                    int* integer_work, const int& integer_work_size, int& info, std::size_t,
+                    std::size_t);
+using Pheevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia,
+                    const int& ja, const Descriptor&, void* values, void* z, const int& iz,
+                    const int& jz, const Descriptor&, void* work, const int& work_size,
+                    void* real_work, const int& real_work_size, int* integer_work,
+                    const int& integer_work_size, int& info, std::size_t, std::size_t);
 Psyevd pssyevd_, pdsyevd_;
 Pheevd pcheevd_, pzheevd_;
 Ppotrf pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
@@ -207,8 +209,9 @@ class Scalapack : public Contender<T> {
     int info = 0;
     const auto syevd = [&, descriptor = grid.describe(a)](auto... real_arrays) {
       local::pick<T>(pssyevd_, pdsyevd_, pcheevd_, pzheevd_)(
-          "V", "L", narrow(n), a.data(), 1, 1, descriptor, values.data(), z.data(), 1, 1, grid.describe(z),
-          work.data(), narrow(work.size()), real_arrays..., integer_work.data(), narrow(integer_work.size()), info, 1, 1);
+          "V", "L", narrow(n), a.data(), 1, 1, descriptor, values.data(), z.data(), 1, 1,
+          grid.describe(z), work.data(), narrow(work.size()), real_arrays..., integer_work.data(),
+          narrow(integer_work.size()), info, 1, 1);
     };
     watch.start();
     if constexpr (is_complex<T>) {

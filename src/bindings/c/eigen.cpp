@@ -11,10 +11,12 @@ struct EigenArguments {
   EigenArguments(const Matrix<T>& a, rubato_factors b_handle, const rubato_eig_options& asked,
                  const double* values, int64_t room, rubato_matrix z_handle)
       : options{.first = asked.first} {
-    if (asked.uplo != 0) options.uplo = constant<Uplo>(asked.uplo, RUBATO_LOWER, RUBATO_UPPER, "a triangle");
+    if (asked.uplo != 0)
+      options.uplo = constant<Uplo>(asked.uplo, RUBATO_LOWER, RUBATO_UPPER, "a triangle");
     if (asked.count != 0) options.count = asked.count;
     if (asked.band != 0) options.band = asked.band;
-    const Index count = options.count.value_or(a.rows() - std::clamp<Index>(options.first, 0, a.rows()));
+    const Index count =
+        options.count.value_or(a.rows() - std::clamp<Index>(options.first, 0, a.rows()));
     require(room >= count, "there is room for ", room, " values, but ", count, " are wanted");
     if (count > 0) given(values, "values");
     if (z_handle.state != nullptr) z = matrix_of<T>(z_handle, "Z");
@@ -40,7 +42,8 @@ rubato_status rubato_eig(rubato_matrix a, rubato_factors b, const rubato_eig_opt
                          double* values, int64_t room, rubato_matrix z) {
   return with_matrix(a, [&]<class T>(const Matrix<T>& matrix) {
     const auto arguments = agreed(matrix.context(), [&] {
-      return EigenArguments<T>(matrix, b, options != nullptr ? *options : rubato_eig_options{}, values, room, z);
+      return EigenArguments<T>(matrix, b, options != nullptr ? *options : rubato_eig_options{},
+                               values, room, z);
     });
     std::ranges::copy(arguments.solve(matrix).values, values);
   });

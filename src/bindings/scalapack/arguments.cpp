@@ -65,7 +65,16 @@ constexpr Places places_in(Routine routine) {
     case Routine::gels:
       return {.trans = 1, .m = 2, .n = 3, .nrhs = 4, .a = 8, .b = 12, .work_size = 14};
     case Routine::syevd:
-      return {.job = 1, .uplo = 2, .m = 3, .n = 3, .nrhs = 3, .a = 7, .b = 12, .work_size = 14, .second_work_size = 16, .third_work_size = 16};
+      return {.job = 1,
+              .uplo = 2,
+              .m = 3,
+              .n = 3,
+              .nrhs = 3,
+              .a = 7,
+              .b = 12,
+              .work_size = 14,
+              .second_work_size = 16,
+              .third_work_size = 16};
   }
   return {};
 }
@@ -98,9 +107,11 @@ class Inspection {
       inspect_alignment(a, b);
       need(request_.is_query() || request_.work_size >= verdict.work, argument(at_.work_size));
       // p?heevd does not look at the size of its IWORK.
-      need(request_.is_query() || request_.second_work_size >= verdict.second_work || verdict.third_work > 0,
+      need(request_.is_query() || request_.second_work_size >= verdict.second_work ||
+               verdict.third_work > 0,
            argument(at_.second_work_size));
-      need(request_.is_query() || request_.third_work_size >= verdict.third_work, argument(at_.third_work_size));
+      need(request_.is_query() || request_.third_work_size >= verdict.third_work,
+           argument(at_.third_work_size));
     }
     const int fault = least_fault(comm);
     verdict.info = fault == no_fault ? 0 : fault % 100 == 0 ? -fault / 100 : -fault;
@@ -220,8 +231,10 @@ class Inspection {
     const Descriptor& of_a = request_.a.descriptor;
     const Descriptor& of_z = request_.b.descriptor;
     const int z_field = argument(at_.b);
-    need(a.rows.offset == 0 && (is_complex || a.cols.offset == 0), is_complex ? argument(4) : col_index(at_.a));
-    need(z.rows.offset == 0 && (is_complex ? a.rows.source == z.rows.source : z.cols.offset == 0), row_index(at_.b));
+    need(a.rows.offset == 0 && (is_complex || a.cols.offset == 0),
+         is_complex ? argument(4) : col_index(at_.a));
+    need(z.rows.offset == 0 && (is_complex ? a.rows.source == z.rows.source : z.cols.offset == 0),
+         row_index(at_.b));
     need(of_a.rows == of_z.rows, z_field + rows_field);
     need(!is_complex || of_a.cols == of_z.cols, z_field + cols_field);
     need(of_a.row_block == of_a.col_block, argument(at_.a) + col_block_field);

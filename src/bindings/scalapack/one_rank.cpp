@@ -142,7 +142,8 @@ Index compute_on_one_rank(const Request& request, const BlacsGrid& grid,
       broadcast(pivots, comm);
       vectors.write_pivots(pivots);
     }
-    if (is(syevd)) MPI_Bcast(request.values, static_cast<int>(order * sizeof(Real<T>)), MPI_BYTE, 0, comm);
+    if (is(syevd))
+      MPI_Bcast(request.values, static_cast<int>(order * sizeof(Real<T>)), MPI_BYTE, 0, comm);
     if (is(geqpf)) {
       broadcast(pivots, comm);
       vectors.write_permutation(pivots, 1);

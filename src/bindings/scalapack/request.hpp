@@ -62,7 +62,9 @@ struct Request {
   int third_work_size = 0;
 
   bool is_complex() const { return type == 'c' || type == 'z'; }
-  bool is_query() const { return work_size == -1 || second_work_size == -1 || third_work_size == -1; }
+  bool is_query() const {
+    return work_size == -1 || second_work_size == -1 || third_work_size == -1;
+  }
 };
 
 /// A's BLACS grid. All is -1 on a rank that is not in it.

@@ -145,14 +145,20 @@ Index by_qr(const Request& request, const Operands<T>& operands) {
 template <Scalar T>
 Index by_eig(const Request& request, const Operands<T>& operands) {
   const Matrix<T> a = operands.a();
+  const auto failure = [&](const Error& error) {
+    if (a.context().rank() == 0) say(std::string("the eigensolver failed: ") + error.what());
+    return 1;
+  };
   try {
-    const Spectrum spectrum = eig(a, operands.b(), {.uplo = request.uplo == 'U' ? Uplo::upper : Uplo::lower});
+    const Spectrum spectrum =
+        eig(a, operands.b(), {.uplo = request.uplo == 'U' ? Uplo::upper : Uplo::lower});
     std::ranges::transform(spectrum.values, static_cast<Real<T>*>(request.values),
                            [](double value) { return static_cast<Real<T>>(value); });
     return 0;
   } catch (const InvalidArgument& error) {
-    if (a.context().rank() == 0) say(std::string("the eigensolver failed: ") + error.what());
-    return 1;
+    return failure(error);
+  } catch (const NumericalError& error) {
+    return failure(error);
   }
 }
 
@@ -204,6 +210,7 @@ Demand demand_of(const Request& request) {
     case Routine::getrs:
     case Routine::ormqr:
       return {products, std::min({n, b_rows, b_cols}), longest};
+    case Routine::syevd:  // Its reduction has QR's count, and its vectors are the products.
     default:
       return factoring(Method::qr, 1);
   }

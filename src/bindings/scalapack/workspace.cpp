@@ -66,7 +66,8 @@ Index for_eigenvectors(const Request& request, const Placing& a) {
     const Axis first{std::max({n, block, Index{2}}), block, 0, 0, a.cols.ranks, 0};
     return n + (rows + first.local_size() + block) * block;
   }
-  return 2 * n + std::max(1 + 6 * n + 2 * rows * share_of(a.cols, n), 3 * n + block * std::max<Index>(rows + 1, 3));
+  return 2 * n + std::max(1 + 6 * n + 2 * rows * share_of(a.cols, n),
+                          3 * n + block * std::max<Index>(rows + 1, 3));
 }
 
 }  // namespace

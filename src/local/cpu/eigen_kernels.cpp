@@ -33,7 +33,8 @@ void run(const Mirror& op) {
   with_scalar(op.a.type, [&]<class T>(T) {
     for (Index j = 0; j < lower.cols; ++j) {
       at<T>(lower, j, j) = std::real(at<T>(lower, j, j));
-      for (Index i = j + 1; i < lower.rows; ++i) at<T>(lower, j, i) = conjugated(at<T>(lower, i, j));
+      for (Index i = j + 1; i < lower.rows; ++i)
+        at<T>(lower, j, i) = conjugated(at<T>(lower, i, j));
     }
   });
 }
@@ -43,7 +44,8 @@ void run(const FormDiamonds& op) {
   with_scalar(op.stored.type, [&]<class T>(T) {
     for (Index k = 0; k < op.count(); ++k) {
       const Range columns{k * op.width, (k + 1) * op.width};
-      form_diamond<T>(op.stored.col_range(columns), op.v_adjoint.col_range(k * height, (k + 1) * height),
+      form_diamond<T>(op.stored.col_range(columns),
+                      op.v_adjoint.col_range(k * height, (k + 1) * height),
                       op.v_t.col_range(columns));
     }
   });

@@ -73,8 +73,11 @@ void run_shared(const SecularVectors& op, Crew& crew) {
 
 void run_shared(const FormDiamonds& op, Crew& crew) {
   by_columns(crew, op.count(), op.v_t.bytes() * op.width, [&](Range some) {
-    const auto part = [&](const Block& all, Index each) { return all.col_range(some.begin * each, some.end * each); };
-    return FormDiamonds{op.width, part(op.stored, op.width), part(op.v_adjoint, op.v_t.rows), part(op.v_t, op.width)};
+    const auto part = [&](const Block& all, Index each) {
+      return all.col_range(some.begin * each, some.end * each);
+    };
+    return FormDiamonds{op.width, part(op.stored, op.width), part(op.v_adjoint, op.v_t.rows),
+                        part(op.v_t, op.width)};
   });
 }
 

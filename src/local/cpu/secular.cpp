@@ -9,7 +9,8 @@
 
 namespace rubato::local::cpu {
 
-bool solve_tridiagonal(std::span<double> diagonal, std::span<const double> beside, const Block& vectors) {
+bool solve_tridiagonal(std::span<double> diagonal, std::span<const double> beside,
+                       const Block& vectors) {
   std::vector<double> work(3 * diagonal.size());
   std::ranges::copy(beside, work.begin());
   int info = 0;
@@ -82,7 +83,8 @@ SecularRoot Merge::root(Index j, std::span<double> scratch) const {
   fortran::dlaed4_(narrow(size()), narrow(j + 1), places_.data(), z_.data(), scratch.data(), rho_,
                    value, info);
   if (info != 0) return bisect(j);
-  const Index nearer = j + 1 < size() && std::abs(scratch[j + 1]) < std::abs(scratch[j]) ? j + 1 : j;
+  const Index nearer =
+      j + 1 < size() && std::abs(scratch[j + 1]) < std::abs(scratch[j]) ? j + 1 : j;
   return {places_[nearer], -scratch[nearer]};
 }
 

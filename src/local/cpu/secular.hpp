@@ -18,7 +18,8 @@ struct Eigenpair {
 
 /// Of a small tridiagonal matrix: overwrites the diagonal with the values, and fills a square.
 /// Says whether that has converged.
-bool solve_tridiagonal(std::span<double> diagonal, std::span<const double> beside, const Block& vectors);
+bool solve_tridiagonal(std::span<double> diagonal, std::span<const double> beside,
+                       const Block& vectors);
 
 /// Columns count from the first of the two parts.
 class Merge {
@@ -32,7 +33,8 @@ class Merge {
 
   // Each of these three needs all results of the one before it, and any thread may call them.
   SecularRoot root(Index j, std::span<double> scratch) const;
-  /// By Gu and Eisenstat: that for which the computed roots are exact, so the vectors are orthogonal.
+  /// By Gu and Eisenstat: that for which the computed roots are exact, so the vectors are
+  /// orthogonal.
   double weight(Index i, std::span<const SecularRoot> roots) const;
   /// Also sets the root's scale.
   Eigenpair pair(SecularRoot& root, std::span<const double> weights) const;
@@ -61,7 +63,7 @@ class Merge {
   std::vector<Index> rotated_;
   std::vector<double> turns_;
   std::vector<Index> columns_, pole_of_column_;
-  Index first_alone_ = 0, second_alone_ = 0;  ///< Where the first end, and the second begin.
+  Index first_alone_ = 0, second_alone_ = 0;         ///< Where the first end, and the second begin.
   std::vector<double> places_, z_, firsts_, lasts_;  ///< Of the poles, ascending.
 };
 

@@ -137,7 +137,8 @@ class Chaser {
       if (j < n_)
         a_(top_ + i_, top_ - n_ + j) = j == 0 ? cleared : beside_[k] - v[i_] * shared_.products[j];
       if (j <= i_)
-        a_(top_ + i_, top_ + j) = diagonal_[k] - w(i_) * conjugated(v[j]) - v[i_] * conjugated(w(j));
+        a_(top_ + i_, top_ + j) =
+            diagonal_[k] - w(i_) * conjugated(v[j]) - v[i_] * conjugated(w(j));
     }
   }
 

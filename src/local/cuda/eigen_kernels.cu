@@ -44,7 +44,8 @@ __global__ void form_diamonds(Strided<T> stored, int width, Strided<T> v_adjoint
   const auto entry = [&](Index i, Index j) { return columns[j][i]; };
   const auto v = [&](int i, int j) { return Diamonds::v<T>(entry, band, i, j); };
   for (int k = me; k < width * height; k += threads)
-    v_adjoint(k % width, Index{blockIdx.x} * height + k / width) = conjugated(v(k / width, k % width));
+    v_adjoint(k % width, Index{blockIdx.x} * height + k / width) =
+        conjugated(v(k / width, k % width));
 
   for (int j = 0; j < width; ++j) {
     if (me < j) {
@@ -74,7 +75,8 @@ __global__ void rotate(Strided<R> a, Strided<Index> pairs, Strided<double> turns
 
 template <class R>
 __global__ void secular_vectors(const SecularPole* poles, const SecularRoot* roots, Strided<R> u) {
-  for_my_entries(u, [&](Index i, Index j) { u(i, j) = static_cast<R>(poles[i].entry_of(roots[j])); });
+  for_my_entries(u,
+                 [&](Index i, Index j) { u(i, j) = static_cast<R>(poles[i].entry_of(roots[j])); });
 }
 
 template <class R, class T>
@@ -92,7 +94,8 @@ void launch_for_real(Type type, Body body) {
 
 void launch(cudaStream_t stream, const Mirror& op) {
   launch_for(op.a.type, [&]<class T>(T) {
-    mirror<<<grid_over(op.a), threads, 0, stream>>>(Strided<T>(op.from == Uplo::lower ? op.a : op.a.t()));
+    mirror<<<grid_over(op.a), threads, 0, stream>>>(
+        Strided<T>(op.from == Uplo::lower ? op.a : op.a.t()));
   });
 }
 

@@ -17,7 +17,8 @@ __device__ T shuffled(T value, int lane) {
 template <class T>
 __device__ T sum_in_warp(T value) {
 #pragma unroll
-  for (int step = warp / 2; step > 0; step /= 2) value += shuffled(value, threadIdx.x % warp ^ step);
+  for (int step = warp / 2; step > 0; step /= 2)
+    value += shuffled(value, threadIdx.x % warp ^ step);
   return value;
 }
 

@@ -97,7 +97,7 @@ void chase(const ChaseBulges& op, Crew& crew) {
   const int hands = crew.hands_for(longest, 2 * lag * bundle);
   std::vector<Progress> progress(hands);
   std::vector<Chaser<T>> chasers(hands * bundle, Chaser<T>(op));
-  crew.run(hands, [&](const Hand& hand) {
+  const auto take_bundles = [&](const Hand& hand) {
     const std::atomic<Index>& ahead = progress[(hand.index() + hands - 1) % hands].steps;
     for (Index first = op.sweeps.begin + hand.index() * bundle; first < op.sweeps.end;
          first += hands * bundle) {
@@ -115,7 +115,10 @@ void chase(const ChaseBulges& op, Crew& crew) {
         }
       }
     }
-  });
+  };
+  // BLAS would hand even these small products to its threads, which is slow and rounds differently.
+  if (hands == 1) return crew.run_alone([&] { crew.run(1, take_bundles); });
+  crew.run(hands, take_bundles);
 }
 
 }  // namespace

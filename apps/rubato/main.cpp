@@ -123,7 +123,7 @@ void check_rank_flags(const CLI::App& command, const Request& request) {
 
 void check_precision_flag(const CLI::App& command, const Request& request) {
   if (command.count("--precision") == 0 || request.options.precision != Precision::mixed) return;
-  if (request.goal == Goal::factors || !request.factors.empty())
+  if (request.has_factor_file())
     throw InvalidArgument("--precision mixed needs A itself to solve with, and so no factor file");
 }
 

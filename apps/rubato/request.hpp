@@ -28,6 +28,8 @@ struct Request {
   std::string checkpoint;
   double checkpoint_seconds = 1800;
   Options options;
+
+  bool has_factor_file() const { return goal == Goal::factors || !factors.empty(); }
 };
 
 }  // namespace rubato::app

@@ -39,8 +39,7 @@ void check_outputs(const Request& request) {
 
 Options with_defaults(const Request& request, const MatrixInfo& a) {
   Options options = request.options;
-  const bool has_factor_file = request.goal == Goal::factors || !request.factors.empty();
-  if (has_factor_file) options.precision = Precision::full;
+  if (request.has_factor_file()) options.precision = Precision::full;
   if (!options.power) options.power = PowerMode::observe;
   if (!options.grid) {
     options.grid = suggest_grid(world_size(), a.rows, a.cols);

@@ -19,10 +19,10 @@ void form_diamond(const Block& stored, const Block& v_adjoint, const Block& v_t)
   const Block gram = column_of(std::span(room)).shaped(v_t.cols, v_t.cols);
   run(Gemm{1, v_adjoint, v_t, 0, gram});
   for (Index j = 0; j < v_t.cols; ++j) {
-    const Number tau(entry(0, j));
+    const T tau = entry(0, j);
     const Block column = v_t.col_range(j, j + 1);
     run(Gemm{-1, v_t.col_range(0, j), gram.sub(0, j, j, 1), 1, column});
-    for (Index i = 0; i < v_t.rows; ++i) at<T>(column, i, 0) *= number_as<T>(tau);
+    for (Index i = 0; i < v_t.rows; ++i) at<T>(column, i, 0) *= tau;
   }
 }
 

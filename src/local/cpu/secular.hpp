@@ -10,8 +10,6 @@ namespace rubato::local::cpu {
 
 /// An eigenpair of a part of the tridiagonal matrix, as far as the merges need it.
 struct Eigenpair {
-  static constexpr Index doubles = 3;
-
   double value = 0;
   double first = 0, last = 0;  ///< The ends of its vector.
 };

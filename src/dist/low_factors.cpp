@@ -108,7 +108,9 @@ std::shared_ptr<LowFactors> prepare_low_factors(Runtime& runtime, Method method,
   auto low = std::make_shared<LowFactors>(LowFactors{std::move(for_products), std::move(planned)});
   if (!(low->is_hermitian() ? equilibrate_hermitian : equilibrate_general)(runtime, *low))
     return nullptr;
-  low->factors.working = allocate_aligned(runtime, low->factors.view());
+  low->factors.working =
+      allocate_aligned(runtime, low->factors.view(), 0,
+                       low->is_hermitian() ? local::Extent::triangle : local::Extent::whole);
   demote(runtime, *low);
   if (!low->is_hermitian())
     low->scaled_infinity_norm = norm(runtime, Norm::infinity, low->factors.view());

@@ -202,7 +202,8 @@ local::Device& Runtime::start_all_gpus() {
   return *gpu_;
 }
 
-std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index cols, Memory memory) {
+std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index cols, Memory memory,
+                                                 local::Extent extent) {
   if (memory == Memory::scratch) {
     check_scratch();
     return agree_on(
@@ -222,7 +223,7 @@ std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index co
   return agree_on(comm_, [&] {
     const bool needs_gpu = has_gpu() && memory != Memory::host && bytes > 0;
     return std::make_shared<local::Buffer>(needs_gpu ? gpu() : *cpu_, ledger_, type, rows, cols,
-                                           memory);
+                                           memory, extent);
   });
 }
 

@@ -62,7 +62,8 @@ class Runtime {
   Team& solo(bool on_device) { return team(alone_, on_device); }
 
   /// Collective: this rank's share of a new matrix. Throws OutOfMemory on all ranks or on none.
-  std::shared_ptr<local::Buffer> allocate(Type type, Index rows, Index cols, Memory memory);
+  std::shared_ptr<local::Buffer> allocate(Type type, Index rows, Index cols, Memory memory,
+                                          local::Extent extent = local::Extent::whole);
 
   /// Collective: three host buffers of `tuning().message_bytes`, kept for redistribution.
   std::span<const local::Buffer> bounce_buffers();

@@ -17,6 +17,14 @@ View relabelled(View a, Index block) {
   return a;
 }
 
+Working allocate_with_height(Runtime& runtime, View shape, Index height, local::Extent extent) {
+  const Block stored = shape.local.stored();
+  const auto buffer = runtime.allocate(stored.type, height, stored.cols, stored.memory, extent);
+  const Block block = buffer->block().row_range(0, stored.rows);
+  shape.local = shape.local.transposed ? block.t() : block;
+  return {shape, buffer};
+}
+
 }  // namespace
 
 View reshaped(const View& a, const Grid& grid, Index block, Memory memory) {
@@ -60,20 +68,14 @@ std::vector<WorkingLayouts::Option> WorkingLayouts::in_core(const View& a) const
   return options;
 }
 
-Working allocate(Runtime& runtime, View shape) {
-  const Block stored = shape.local.stored();
-  const auto buffer = runtime.allocate(stored.type, stored.rows, stored.cols, stored.memory);
-  shape.local = shape.local.transposed ? buffer->block().t() : buffer->block();
-  return {shape, buffer};
+Working allocate(Runtime& runtime, const View& shape) {
+  return allocate_with_height(runtime, shape, shape.local.stored().rows, local::Extent::whole);
 }
 
-Working allocate_aligned(Runtime& runtime, View shape, Index spare_rows) {
-  const Block stored = shape.local.stored();
-  const auto buffer = runtime.allocate(stored.type, aligned_rows(stored.rows + spare_rows),
-                                       stored.cols, stored.memory);
-  const Block block = buffer->block().row_range(0, stored.rows);
-  shape.local = shape.local.transposed ? block.t() : block;
-  return {shape, buffer};
+Working allocate_aligned(Runtime& runtime, const View& shape, Index spare_rows,
+                         local::Extent extent) {
+  const Index height = aligned_rows(shape.local.stored().rows + spare_rows);
+  return allocate_with_height(runtime, shape, height, extent);
 }
 
 Working to_working_layout(Runtime& runtime, const View& a) {

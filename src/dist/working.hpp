@@ -51,10 +51,11 @@ class WorkingLayouts {
 // The rest are collective over the context.
 
 /// A new matrix of a shape. Its entries are undefined.
-Working allocate(Runtime& runtime, View shape);
+Working allocate(Runtime& runtime, const View& shape);
 
 /// The same with aligned columns, each of which has some spare rows after it in the array.
-Working allocate_aligned(Runtime& runtime, View shape, Index spare_rows = 0);
+Working allocate_aligned(Runtime& runtime, const View& shape, Index spare_rows = 0,
+                         local::Extent extent = local::Extent::whole);
 
 /// A in the best layout in the back end's memory that there is room for.
 Working to_working_layout(Runtime& runtime, const View& a);

@@ -2,14 +2,16 @@
 
 namespace rubato::local {
 
-Buffer::Buffer(Device& device, Ledger& ledger, Type type, Index rows, Index cols, Memory memory)
+Buffer::Buffer(Device& device, Ledger& ledger, Type type, Index rows, Index cols, Memory memory,
+               Extent extent)
     : usage_(&ledger.of(memory)),
       block_(shape_only(type, rows, cols, memory)),
       release_([&device, memory](void* data) { device.release(data, memory); }) {
   if (block_.empty()) return;
   const double bytes = bytes_of(type, rows, cols);
   if (bytes > 0x1p62) throw OutOfMemory(concat("no machine has the ", byte_text(bytes), " needed"));
-  block_.data = device.allocate(block_.bytes(), memory);
+  block_.data = extent == Extent::whole ? device.allocate(block_.bytes(), memory)
+                                        : device.allocate_for_triangle(block_.bytes(), memory);
   usage_->add(block_.bytes());
 }
 

@@ -14,7 +14,8 @@ namespace rubato::local {
 class Buffer {
  public:
   /// Throws OutOfMemory, on this rank. The contents are undefined.
-  Buffer(Device& device, Ledger& ledger, Type type, Index rows, Index cols, Memory memory);
+  Buffer(Device& device, Ledger& ledger, Type type, Index rows, Index cols, Memory memory,
+         Extent extent = Extent::whole);
   /// Zeros in a scratch file. Throws IoError, on this rank.
   Buffer(Disk& disk, Ledger& ledger, Type type, Index rows, Index cols);
   Buffer(Buffer&& other) noexcept;

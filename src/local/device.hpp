@@ -102,6 +102,9 @@ class Listener {
   virtual void on_label(Label /*label*/) {}
 };
 
+/// How much of an array will ever be touched.
+enum class Extent { whole, triangle };
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -114,6 +117,10 @@ class Device {
 
   /// Throws OutOfMemory.
   virtual void* allocate(Index bytes, Memory memory) = 0;
+  /// The same, for one that can spare the pages of the other triangle.
+  virtual void* allocate_for_triangle(Index bytes, Memory memory) {
+    return allocate(bytes, memory);
+  }
   virtual void release(void* data, Memory memory) noexcept = 0;
   /// Makes host memory from elsewhere pinned while the result lives, or returns null.
   virtual std::shared_ptr<void> pin(void* /*data*/, Index /*bytes*/) { return {}; }

@@ -38,6 +38,18 @@ struct CpuQueue : Queue {
   Crew& crew;
 };
 
+constexpr Index cache_line = 64;
+
+void* reserve(Index bytes, Index alignment) {
+  // Linux grants memory that it does not have, and kills the process that then touches it.
+  const auto wanted = static_cast<double>(bytes);
+  const bool fits = wanted < worth_checking || wanted <= available_bytes().value_or(wanted);
+  void* data =
+      fits ? std::aligned_alloc(alignment, ceil_div(bytes, alignment) * alignment) : nullptr;
+  if (data == nullptr) throw OutOfMemory(host_shortage(wanted));
+  return data;
+}
+
 struct CpuDevice : Device {
   explicit CpuDevice(Crew& threads) : crew(threads) {}
 
@@ -45,19 +57,19 @@ struct CpuDevice : Device {
 
   void* allocate(Index bytes, Memory /*memory*/) override {
     constexpr Index huge_page = 2 << 20;
-    const Index alignment = bytes >= 2 * huge_page ? huge_page : 64;
-    const Index padded = ceil_div(bytes, alignment) * alignment;
-    // Linux grants memory that it does not have, and kills the process that then touches it.
-    const auto wanted = static_cast<double>(bytes);
-    const bool is_large = wanted >= worth_checking;
-    const bool fits = !is_large || wanted <= available_bytes().value_or(wanted);
-    void* data = fits ? std::aligned_alloc(alignment, padded) : nullptr;
-    if (data == nullptr) throw OutOfMemory(host_shortage(wanted));
+    const bool is_huge = bytes >= 2 * huge_page;
+    void* data = reserve(bytes, is_huge ? huge_page : cache_line);
     // A row of a column-major matrix touches one small page for each entry.
-    if (alignment == huge_page) madvise(data, padded, MADV_HUGEPAGE);
+    if (is_huge) madvise(data, ceil_div(bytes, huge_page) * huge_page, MADV_HUGEPAGE);
     // Touched, it counts against the next request, from this rank or another.
-    if (is_large) touch(static_cast<volatile char*>(data), bytes);
+    if (static_cast<double>(bytes) >= worth_checking)
+      touch(static_cast<volatile char*>(data), bytes);
     return data;
+  }
+
+  /// Every huge page would hold some of both triangles.
+  void* allocate_for_triangle(Index bytes, Memory /*memory*/) override {
+    return reserve(bytes, cache_line);
   }
 
   void release(void* data, Memory /*memory*/) noexcept override {

@@ -43,6 +43,17 @@ void describe_saved_factors(Job& job) {
   request.type = saved.type;
 }
 
+/// Lines such as "1,5" are as likely to be one right-hand side as two, unless A tells.
+MatrixInfo describe_b(const std::string& name, const MatrixInfo& a) {
+  const MatrixInfo b = describe_matrix(MPI_COMM_WORLD, name);
+  if (!b.may_be_one_column) return b;
+  if (a.has_decimal_commas) return {b.rows, 1, b.type, Shape::vector};
+  throw InvalidArgument(
+      name +
+      ", line 1: the commas in the file may separate two columns, or mark the decimals of one; "
+      "begin it with the line \"sep=,\" for two, or \"sep=;\" for one");
+}
+
 Index share_bytes(const Context& context, ScalarType type, const Layout& layout) {
   const Index entry_bytes = with_scalar_type(type, []<Scalar T>() { return Index{sizeof(T)}; });
   return context.row_axis(layout).local_size() * context.col_axis(layout).local_size() *
@@ -67,7 +78,7 @@ Job describe_job(const Request& request) {
   const MatrixInfo& a = job.a;
   job.b = request.b.empty()
               ? MatrixInfo{a.rows, request.goal == Goal::solution ? 1 : 0, a.type, Shape::vector}
-              : describe_matrix(MPI_COMM_WORLD, request.b);
+              : describe_b(request.b, a);
   if (job.b.rows != a.rows) {
     throw InvalidArgument(fmt::format("{} is {} x {}, so {} must have {} rows, and it is {} x {}",
                                       request.a + request.factors, a.rows, a.cols, request.b,

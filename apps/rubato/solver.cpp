@@ -29,8 +29,16 @@ void warn(Report& report, const std::string& message) {
 }
 
 template <Scalar T>
-Matrix<T> right_hand_sides(const Request& request, const Matrix<T>& a) {
-  if (!request.b.empty()) return read_matrix<T>(a.context(), request.b);
+Matrix<T> read_b(const Context& context, const Job& job) {
+  Matrix<T> b(context, job.b.rows, job.b.cols);
+  read_matrix(job.request.b, b);
+  return b;
+}
+
+template <Scalar T>
+Matrix<T> right_hand_sides(const Job& job, const Matrix<T>& a) {
+  const Request& request = job.request;
+  if (!request.b.empty()) return read_b<T>(a.context(), job);
   const Matrix<T> ones(a.context(), a.cols(), 1);
   ones.fill([](Index, Index) { return T(1); });
   Matrix<T> b(a.context(), a.rows(), 1);
@@ -91,7 +99,7 @@ class Solver {
  private:
   void solve_and_check() {
     read_matrix(request_.a, a_);
-    const Matrix<T> b = right_hand_sides(request_, a_);
+    const Matrix<T> b = right_hand_sides(job_, a_);
     report_.seconds.read = reading_.seconds();
     const Matrix<T> x(a_.context(), a_.cols(), b.cols());
     const Original<T> original(request_.a, a_, room_.has_spare_for_copy);
@@ -131,7 +139,7 @@ class Solver {
   }
 
   void solve_with_saved_factors() {
-    const Matrix<T> b = read_matrix<T>(a_.context(), request_.b);
+    const Matrix<T> b = read_b<T>(a_.context(), job_);
     const Matrix<T> x(a_.context(), a_.cols(), b.cols());
     const AnyFactorization<T> factors(report_.method, request_.factors, a_);
     report_.seconds.read = reading_.seconds();

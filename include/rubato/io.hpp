@@ -18,10 +18,15 @@ struct MatrixInfo {
   Index cols = 0;
   ScalarType type = ScalarType::float64;  ///< Double precision unless the file stores single.
   Shape shape = Shape::matrix;
+
+  // These two are for delimited text.
+  bool has_decimal_commas = false;  ///< Or the semicolons that go with them.
+  /// Lines such as "1,5" count as two columns, but can be read into one, as decimals.
+  bool may_be_one_column = false;
 };
 
-/// What a matrix's header says. `name` is a Matrix Market file, gzipped or not, a .npy file, or
-/// one of gen:random:N, gen:random:MxN, gen:spd:N, gen:kernel:N and gen:minij:N.
+/// A matrix's size and type. `name` is a .npy file; Matrix Market or delimited text, gzipped or
+/// not; or one of gen:random:N, gen:random:MxN, gen:spd:N, gen:kernel:N and gen:minij:N.
 MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name);
 
 /// Overwrites a matrix of the same size, in any layout and memory; after an error its entries are

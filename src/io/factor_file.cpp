@@ -155,8 +155,8 @@ FactorHeader read_factor_header(const dist::Communicator& comm, const std::strin
   Index file_bytes = 0;
   dist::on_root(comm, [&] {
     InputFile file(path);
-    require(file.size().has_value(), path, ": factors cannot be read gzipped; run gunzip");
-    file_bytes = file.size().value_or(0);
+    require(!file.is_gzipped(), path, ": factors cannot be read gzipped; run gunzip");
+    file_bytes = file.stored_bytes();
     bytes = file.read(FactorHeader::fixed_bytes);
     bytes += file.read(FactorHeader::bytes_from_start(path, bytes, file_bytes) - bytes.size());
   });

@@ -5,6 +5,7 @@
 
 #include "io/input_file.hpp"
 #include "io/npy_header.hpp"
+#include "io/words.hpp"
 #include "local/text.hpp"
 
 namespace rubato::io {
@@ -19,8 +20,13 @@ struct Foreign {
 
 constexpr std::array foreign_formats{
     Foreign{257, "ustar", "a tar archive; unpack it with tar -xf and name the matrix inside"},
-    Foreign{0, "PK\x03\x04", "a zip or .npz archive; unzip it and name the matrix inside"},
-    Foreign{0, "MATLAB ", "a MATLAB .mat file; save the matrix as .npy or Matrix Market"},
+    Foreign{0, "PK\x03\x04",
+            "a zip archive, such as .npz or .xlsx; unzip an .npz and name the .npy inside, and "
+            "save a spreadsheet as CSV"},
+    Foreign{0, "\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
+    Foreign{10, " MAT-file",
+            "a MATLAB .mat file; save the matrix as CSV with writematrix, or convert it with "
+            "scipy.io.loadmat and numpy.save"},
     Foreign{0, "\x89HDF", "an HDF5 file; save the matrix as .npy or Matrix Market"},
     Foreign{0, "\x89RUBATO", "a file of factors, not a matrix; name it with --factors"},
     Foreign{0, "BZh", "compressed with bzip2; run bunzip2"},
@@ -29,6 +35,18 @@ constexpr std::array foreign_formats{
     Foreign{0, "\xff\xfe", "UTF-16 text; save it as ASCII or UTF-8"},
     Foreign{0, "\xfe\xff", "UTF-16 text; save it as ASCII or UTF-8"}};
 
+/// Its third line starts with a type such as RUA, and its fourth with a Fortran format.
+bool is_harwell_boeing(const std::string& head) {
+  std::istringstream text(lower_case(head));
+  std::array<std::string, 4> lines;
+  for (std::string& line : lines) std::getline(text, line);
+  const auto is_among = [&](std::size_t place, std::string_view letters) {
+    return place < lines[2].size() && letters.find(lines[2][place]) != std::string_view::npos;
+  };
+  return is_among(0, "rcipq") && is_among(1, "suhzr") && is_among(2, "ae") && is_among(3, " ") &&
+         trimmed(lines[3]).starts_with('(');
+}
+
 }  // namespace
 
 Format detect_format(const std::string& path) {
@@ -36,19 +54,26 @@ Format detect_format(const std::string& path) {
   const std::string head = file.read(512);
   require(!head.empty(), path, ": the file is empty");
   if (head.starts_with(npy_magic)) {
-    require(file.size().has_value(), path, ": a .npy file cannot be read gzipped; run gunzip");
+    require(!file.is_gzipped(), path, ": a .npy file cannot be read gzipped; run gunzip");
     return Format::npy;
   }
 
   const bool binary = head.find('\0') != std::string::npos;
-  if (!binary && head.starts_with('%')) return Format::matrix_market;
+  const std::string text = lower_case(head);
+  const bool has_banner = text.find("%matrixm") != std::string::npos ||
+                          text.find("matrixmarket matrix") != std::string::npos;
+  if (!binary && has_banner) return Format::matrix_market;
   for (const auto& [offset, signature, advice] : foreign_formats) {
     const bool matches =
         offset < head.size() && std::string_view(head).substr(offset).starts_with(signature);
     require(!matches, path, ": is ", advice);
   }
-  require(!binary, path, ": is neither Matrix Market text nor a .npy file");
-  return Format::matrix_market;
+  require(!binary, path, ": is neither text nor a .npy file");
+  require(!is_harwell_boeing(head), path, ": is in Harwell-Boeing or Rutherford-Boeing format; ",
+          "convert it to Matrix Market, as with R's Matrix::writeMM(Matrix::readHB(from), to)");
+  const std::string name = lower_case(path);
+  const bool is_named_market = name.ends_with(".mtx") || name.ends_with(".mtx.gz");
+  return is_named_market ? Format::matrix_market : Format::table;
 }
 
 }  // namespace rubato::io

@@ -6,6 +6,7 @@
 #include <zlib.h>
 #endif
 
+#include "io/limits.hpp"
 #include "io/system_error.hpp"
 #include "local/narrow.hpp"
 
@@ -26,7 +27,10 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
   if (gzipped) start_gzip();
 }
 
-std::optional<Index> InputFile::size() const { return gzip_ ? std::nullopt : std::optional(size_); }
+Index InputFile::most_bytes() const {
+  constexpr Index limit_of_deflate = 1032;
+  return gzip_ ? limit_of_deflate * size_ : size_;
+}
 
 std::size_t InputFile::read(std::span<char> buffer) {
   if (gzip_) return read_gzip(buffer);
@@ -56,6 +60,10 @@ std::size_t InputFile::read_gzip(std::span<char> buffer) {
   if (status == Z_MEM_ERROR) throw std::bad_alloc();
   require(status != Z_BUF_ERROR, path_, ": the compressed file is cut off");
   require(status == Z_OK, path_, ": the compressed file is damaged");
+  const Index expanded = gztell(gzip_.get());
+  require(expanded <= std::max(harmless_expanded_bytes, max_expansion * gzoffset(gzip_.get())),
+          path_, ": expands to more than ", max_expansion,
+          " times its size; if it is sound, run gunzip");
   return count;
 }
 

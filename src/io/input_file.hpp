@@ -3,7 +3,6 @@
 
 #include <cstdio>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
@@ -19,8 +18,10 @@ class InputFile {
 
   const std::string& path() const { return path_; }
 
-  /// How many bytes there are to read; unknown if the file is compressed.
-  std::optional<Index> size() const;
+  bool is_gzipped() const { return gzip_ != nullptr; }
+  Index stored_bytes() const { return size_; }
+  /// That there can be to read.
+  Index most_bytes() const;
 
   /// Fills the buffer unless the file ends first, and returns the count of bytes.
   std::size_t read(std::span<char> buffer);

@@ -9,7 +9,14 @@ namespace rubato::io {
 
 inline constexpr Index max_dimension = (Index{1} << 31) - 1;
 inline constexpr Index max_entries = Index{1} << 50;
-inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
+/// A row of 600,000 numbers with all their digits.
+inline constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
+/// Of a .npy header, or a heading in a table.
+inline constexpr std::size_t max_heading_bytes = std::size_t{4} << 20;
+
+/// A gzipped file may expand to so many times its size, or to so many bytes if that is more.
+inline constexpr Index max_expansion = 500;
+inline constexpr Index harmless_expanded_bytes = Index{64} << 20;
 
 inline bool is_plausible_size(Index rows, Index cols) {
   return rows <= max_dimension && cols <= max_dimension && rows * cols <= max_entries;

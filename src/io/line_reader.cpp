@@ -7,8 +7,27 @@
 
 namespace rubato::io {
 
+namespace {
+
+constexpr std::size_t first_buffer_bytes = 1 << 16;
+
+/// Of the first CR or LF from `start` on, or else of the text's end.
+std::size_t place_of_ending(std::string_view text, std::size_t start) {
+  // A search for one character is many times quicker than for either, if it does not go far.
+  constexpr std::size_t window = 256;
+  for (; start < text.size(); start += window) {
+    const std::string_view part = text.substr(start, window);
+    const std::size_t feed = part.find('\n');
+    const std::size_t ending = std::min(feed, part.substr(0, feed).find('\r'));
+    if (ending != std::string_view::npos) return start + ending;
+  }
+  return text.size();
+}
+
+}  // namespace
+
 LineReader::LineReader(const std::string& path)
-    : file_(path), buffer_(max_line_bytes), unread_(buffer_.data(), buffer_.data()) {
+    : file_(path), buffer_(first_buffer_bytes), unread_(buffer_.data(), buffer_.data()) {
   refill();
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
@@ -21,11 +40,10 @@ std::optional<std::string_view> LineReader::next() {
   if (unread_.empty() && !refill()) return std::nullopt;
 
   ++number_;
-  const auto is_ending = [](char c) { return c == '\n' || c == '\r'; };
   std::size_t length = 0;
   do {
-    length = std::find_if(unread_.begin() + length, unread_.end(), is_ending) - unread_.begin();
-    if (length == buffer_.size()) fail("the line is longer than ", byte_text(max_line_bytes));
+    length = place_of_ending(unread_, length);
+    if (length == max_line_bytes) fail("the line is longer than ", byte_text(max_line_bytes));
   } while (length == unread_.size() && refill());
 
   const std::string_view line = unread_.substr(0, length);
@@ -39,6 +57,7 @@ std::optional<std::string_view> LineReader::next() {
 bool LineReader::refill() {
   const std::size_t kept = unread_.size();
   std::memmove(buffer_.data(), unread_.data(), kept);
+  if (2 * kept > buffer_.size()) buffer_.resize(std::min(2 * buffer_.size(), max_line_bytes));
   const std::size_t added = file_.read(std::span(buffer_).subspan(kept));
   unread_ = {buffer_.data(), kept + added};
   return added > 0;

@@ -1,4 +1,4 @@
-// The lines of a text file, through a buffer of fixed size. A line ends in LF, CRLF or CR.
+// The lines of a text file, through a buffer that fits the longest. A line ends in LF, CRLF or CR.
 #pragma once
 
 #include <optional>
@@ -28,7 +28,12 @@ class LineReader {
   /// Throws InvalidArgument, naming the file and the line last returned.
   template <class... Parts>
   [[noreturn]] void fail(const Parts&... cause) const {
-    throw InvalidArgument(concat(file_.path(), ", line ", number_, ": ", cause...));
+    fail_at(number_, cause...);
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail_at(Index line, const Parts&... cause) const {
+    throw InvalidArgument(concat(file_.path(), ", line ", line, ": ", cause...));
   }
 
  private:

@@ -10,14 +10,6 @@ namespace rubato::io {
 
 namespace {
 
-std::string lower_case(std::string_view word) {
-  std::string text(word);
-  for (char& c : text) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return text;
-}
-
 template <class Meaning>
 Meaning keyword(const LineReader& lines, std::string_view word,
                 std::initializer_list<std::pair<std::string_view, Meaning>> choices) {
@@ -94,8 +86,9 @@ void MarketParser::parse_size() {
     declared_ = symmetry_ == Symmetry::general ? m * n : side * (side + 1) / 2;
   }
   // No entry is shorter than a digit and a line ending.
-  if (const auto bytes = lines_.file().size(); bytes && declared_ > *bytes / 2) {
-    lines_.fail("the file is cut off: its ", *bytes, " bytes cannot hold ", declared_, " entries");
+  if (const InputFile& file = lines_.file(); declared_ > file.most_bytes() / 2) {
+    lines_.fail("the file is cut off: its ", file.stored_bytes(), " bytes cannot hold ", declared_,
+                " entries");
   }
 }
 

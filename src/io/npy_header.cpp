@@ -91,7 +91,7 @@ Dictionary read_dictionary(InputFile& file, Index& offset) {
   for (std::size_t k = 0; k < digits.size(); ++k) {
     length |= std::size_t{static_cast<unsigned char>(digits[k])} << (8 * k);
   }
-  require(length <= max_line_bytes, file.path(), ": the .npy header claims ", length, " bytes");
+  require(length <= max_heading_bytes, file.path(), ": the .npy header claims ", length, " bytes");
   return {file.path(), read_exactly(file, length, offset)};
 }
 
@@ -126,7 +126,7 @@ NpyHeader read_npy_header(const std::string& path) {
   header.row_major = !dictionary.boolean("fortran_order") && header.info.cols > 1;
 
   const Index declared = header.info.rows * header.info.cols * Index(header.type().bytes);
-  const Index stored = file.size().value_or(0) - header.data_offset;
+  const Index stored = file.stored_bytes() - header.data_offset;
   require(stored == declared, path, ": the file is ", stored < declared ? "cut off" : "too long",
           ": its header declares ", declared, " bytes of data, and there are ", stored);
   return header;

@@ -12,6 +12,7 @@
 #include "io/pieces.hpp"
 #include "io/scatter.hpp"
 #include "io/shared_file.hpp"
+#include "io/table_parser.hpp"
 #include "rubato/io.hpp"
 
 namespace rubato {
@@ -32,8 +33,9 @@ MatrixInfo describe(const dist::Communicator& comm, const std::string& name) {
   dist::require_same(comm, "the matrix to read", name);
   return from_root(comm, [&] {
     if (Generator::is_named_by(name)) return Generator(name).info();
-    if (detect_format(name) == Format::npy) return read_npy_header(name).info;
-    return MarketParser(name).info();
+    const Format format = detect_format(name);
+    if (format == Format::npy) return read_npy_header(name).info;
+    return format == Format::table ? survey_table(name).info : MarketParser(name).info();
   });
 }
 
@@ -60,10 +62,11 @@ void require_no_underflow(const dist::Communicator& comm, const std::string& nam
   }
 }
 
-template <Scalar T>
-void read_market(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into) {
-  std::optional<MarketParser> parser;
-  require_fit(path, from_root(comm, [&] { return parser.emplace(path).info(); }), into);
+/// Only rank 0 has the parser.
+template <class Parser, Scalar T>
+void read_text(const dist::Communicator& comm, const std::string& path,
+               std::optional<Parser>& parser, const Matrix<T>& into) {
+  require_fit(path, from_root(comm, [&] { return parser->info(); }), into);
 
   double largest = 0;
   const EntryStream<T> next = [&]() -> std::optional<Entry<T>> {
@@ -76,6 +79,37 @@ void read_market(const dist::Communicator& comm, const std::string& path, const 
   };
   scatter_entries(path, next, into);
   require_no_underflow<T>(comm, path, largest);
+}
+
+template <Scalar T>
+void read_market(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into) {
+  std::optional<MarketParser> parser;
+  dist::on_root(comm, [&] { parser.emplace(path); });
+  read_text(comm, path, parser, into);
+}
+
+template <Scalar T>
+void read_table(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into) {
+  std::optional<TableParser> parser;
+  std::vector<std::string> notes;
+  dist::on_root(comm, [&] {
+    TableLayout layout = survey_table(path);
+    if (layout.info.may_be_one_column && into.cols() == 1) layout.take_as_one_column();
+    notes = layout.notes;
+    if (layout.info.may_be_one_column && layout.info.rows != 2) {
+      notes.push_back(path +
+                      ": read as two columns of whole numbers; if the commas mark decimals, begin "
+                      "the file with the line \"sep=;\"");
+    }
+    parser.emplace(path, std::move(layout));
+  });
+  read_text(comm, path, parser, into);
+
+  notes.resize(from_root(comm, [&] { return notes.size(); }));
+  for (std::string& note : notes) {
+    comm.broadcast(note, 0);
+    into.context().runtime().warn_once(note);
+  }
 }
 
 // Reads the pieces of a .npy file on one rank.
@@ -156,11 +190,15 @@ void read_matrix(const std::string& name, const Matrix<T>& into) {
   if (io::Generator::is_named_by(name)) {
     const io::Generator generator(name);
     io::require_fit(name, generator.info(), into);
-    generator.fill(into);
-  } else if (io::from_root(comm, [&] { return io::detect_format(name); }) == io::Format::npy) {
-    io::read_npy(comm, name, into);
-  } else {
-    io::read_market(comm, name, into);
+    return generator.fill(into);
+  }
+  switch (io::from_root(comm, [&] { return io::detect_format(name); })) {
+    case io::Format::npy:
+      return io::read_npy(comm, name, into);
+    case io::Format::matrix_market:
+      return io::read_market(comm, name, into);
+    case io::Format::table:
+      return io::read_table(comm, name, into);
   }
 }
 

@@ -136,3 +136,7 @@ def test_a_format_sample_means_what_it_should(name):
         expected = read_dense(path.with_name(expected))
     x, _ = solve(saved("identity", np.eye(len(expected))), path)
     assert np.array_equal(x, expected)
+
+
+def test_a_harwell_boeing_file_is_called_what_it_is():
+    rubato("solve", FOLDER / "format" / "arc130.rua").assert_fails(2, "Harwell-Boeing")

@@ -31,6 +31,22 @@ TEST_F(Gzip, AWrongChecksumIsNoticed) {
   expect_refusal(create("a.mtx.gz", damaged), "is damaged");
 }
 
+TEST_F(Gzip, ATableIsReadToo) { expect_matrix(create("a.gz", compressed("1;2,5\n")), {{1, 2.5}}); }
+
+TEST_F(Gzip, ABombIsRefused) {
+  // Members follow each other, so this stands for 10 GB.
+  const std::string member = compressed("%" + std::string(10'000'000, ' ') + "\n");
+  std::string bomb;
+  for (int copy = 0; copy < 1000; ++copy) bomb += member;
+  expect_refusal(create("a.csv.gz", bomb), "expands to more than 500 times its size");
+  expect_refusal(create("a.mtx.gz", packed_ + bomb), "expands to more than 500 times its size");
+}
+
+TEST_F(Gzip, ASizeThatItCannotHoldIsRefused) {
+  const std::string text = "%%MatrixMarket matrix array real general\n9000 9000\n1\n";
+  expect_refusal(create("a", compressed(text)), "cannot hold 81000000 entries");
+}
+
 TEST_F(Gzip, WhatIsInsideIsNamed) {
   expect_refusal(create("a", compressed(std::string(257, '\0') + "ustar")), "is a tar archive");
   expect_refusal(create("a", compressed("\x93NUMPY")), "a .npy file cannot be read gzipped");

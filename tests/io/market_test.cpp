@@ -64,7 +64,7 @@ TEST_F(MatrixMarket, ALongFileReachesATransposedSubmatrix) {
 }
 
 TEST_F(MatrixMarket, ABadHeaderIsNamed) {
-  expect_refusal(create("a", "1 2\n3 4\n"), "line 1: expected a banner");
+  expect_refusal(create("a.mtx", "1 2\n3 4\n"), "line 1: expected a banner");
   expect_refusal(file("array quaternion general\n1 1\n1\n"),
                  "line 1: the banner has \"quaternion\"");
   expect_refusal(file("array real\n1 1\n1\n"), "line 1: the banner has nothing");
@@ -80,7 +80,7 @@ TEST_F(MatrixMarket, AnAbsurdSizeIsRefusedBeforeAnythingIsAllocated) {
   expect_refusal(file("coordinate real general\n99999999999999999999 1 0\n"), "beyond the limits");
   expect_refusal(file("coordinate real general\n2000000000 2000000000 0\n"), "beyond the limits");
   expect_refusal(file("array real general\n1000000 1000000\n1\n"), "line 2: the file is cut off");
-  expect_refusal(file(std::string(3 << 20, 'x')), "line 1: the line is longer than 1.0 MiB");
+  expect_refusal(file(std::string(17 << 20, 'x')), "line 1: the line is longer than 16.0 MiB");
 }
 
 TEST_F(MatrixMarket, ABadEntryIsNamed) {
@@ -134,8 +134,11 @@ TEST_F(MatrixMarket, OtherThingsAreCalledWhatTheyAre) {
   expect_refusal(create("a.mtx", ""), "the file is empty");
   expect_refusal(create("a.mtx", " \n\n"), "the file is empty");
   expect_refusal(create("a.mtx", std::string(257, '\0') + "ustar"), "is a tar archive");
-  expect_refusal(create("a.mtx", "PK\x03\x04"), "is a zip or .npz archive");
-  expect_refusal(create("a.mtx", std::string(9, '\0')), "is neither Matrix Market text nor");
+  expect_refusal(create("a.mtx", "PK\x03\x04"), "is a zip archive, such as .npz");
+  expect_refusal(create("a.mtx", "MATLAB 5.0 MAT-file, Platform"), "is a MATLAB .mat file");
+  expect_refusal(create("a", "Title\n 3 1 1 1\nRSA 1 1 1 0\n(16I5) (16I5) (5E16.8)\n"),
+                 "is in Harwell-Boeing");
+  expect_refusal(create("a.mtx", std::string(9, '\0')), "is neither text nor");
 }
 
 TEST_F(MatrixMarket, TheRanksMustNameOneFile) {

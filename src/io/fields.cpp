@@ -1,0 +1,108 @@
+#include "io/fields.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "io/words.hpp"
+
+namespace rubato::io {
+
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+
+/// Such as #N/A or #DIV/0!. Taken for a comment, it would lose its row.
+bool starts_with_spreadsheet_error(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find_first_of(" \t,;"));
+  const bool is_shouted =
+      word.find_first_not_of("#/0ABCDEFGHIJKLMNOPQRSTUVWXYZ") == word.size() - 1;
+  return word == "#N/A" || word == "#NV" ||
+         (is_shouted && word.size() > 2 && (word.ends_with('!') || word.ends_with('?')));
+}
+
+/// With one letter for each quoted stretch, and one blank for each run of them: a tab if it has
+/// any.
+std::string skeleton_of(std::string_view content) {
+  std::string skeleton;
+  bool is_quoted = false;
+  for (const char c : content) {
+    if (c == '"') is_quoted = !is_quoted;
+    if (is_quoted || (is_blank(c) && skeleton.empty())) continue;
+    if (!is_blank(c) || !is_blank(skeleton.back())) {
+      skeleton += c;
+    } else if (c == '\t') {
+      skeleton.back() = c;
+    }
+  }
+  return skeleton;
+}
+
+}  // namespace
+
+Field Fields::next() {
+  skip_padding(rest_);
+  if (rest_.starts_with('"')) {
+    if (const std::optional<Field> field = next_quoted()) return *field;
+  }
+  const std::size_t length =
+      separator_ == any_blanks
+          ? static_cast<std::size_t>(std::ranges::find_if(rest_, is_blank) - rest_.begin())
+          : std::min(rest_.find(separator_), rest_.size());
+  const Field field{trimmed(rest_.substr(0, length))};
+  pass(length);
+  return field;
+}
+
+/// Nothing if the quotes do not enclose a whole field.
+std::optional<Field> Fields::next_quoted() {
+  std::size_t close = rest_.find('"', 1);
+  while (close != nowhere && rest_.substr(close).starts_with("\"\""))
+    close = rest_.find('"', close + 2);
+  if (close == nowhere) return std::nullopt;
+
+  std::string_view after = rest_.substr(close + 1);
+  if (separator_ != any_blanks) skip_padding(after);
+  if (!after.empty() && !is_separator(after.front())) return std::nullopt;
+  const Field field{trimmed(rest_.substr(1, close - 1)), true};
+  pass(rest_.size() - after.size());
+  return field;
+}
+
+bool Fields::is_separator(char c) const {
+  return separator_ == any_blanks ? is_blank(c) : c == separator_;
+}
+
+void Fields::skip_padding(std::string_view& text) const {
+  while (text.starts_with(' ') || (text.starts_with('\t') && separator_ != '\t'))
+    text.remove_prefix(1);
+}
+
+/// Moves past a field of that length, and its separator.
+void Fields::pass(std::size_t length) {
+  has_more_ = length < rest_.size();
+  rest_.remove_prefix(has_more_ ? length + 1 : length);
+}
+
+std::string_view content_of(std::string_view line) {
+  const std::string_view text = trimmed(line);
+  if (text.starts_with('%') || (text.starts_with('#') && !starts_with_spreadsheet_error(text)))
+    return {};
+  const std::size_t comment = line.find("# ");
+  if (comment != nowhere && comment > 0 && is_blank(line[comment - 1]) &&
+      std::ranges::count(line.substr(0, comment), '"') % 2 == 0) {
+    line = line.substr(0, comment);
+  }
+  return line.substr(0, line.find_last_not_of(" \t,;") + 1);
+}
+
+char separator_in(std::string_view content) {
+  const std::string skeleton = skeleton_of(content);
+  const auto has = [&](std::string_view part) { return skeleton.find(part) != nowhere; };
+  if (has(";")) return ';';
+  if (has(", ") || has(" ,") || has(",\t") || has("\t,")) return ',';
+  if (has(" ")) return any_blanks;
+  if (has("\t")) return '\t';
+  return has(",") ? ',' : any_blanks;
+}
+
+}  // namespace rubato::io

@@ -1,0 +1,28 @@
+// How a file of delimited text is laid out. It has no header to say so, and so it takes a pass.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rubato/io.hpp"
+
+namespace rubato::io {
+
+struct TableLayout {
+  MatrixInfo info;
+  char separator = ',';
+  Index first_line = 0;  ///< Of the numbers, from 1.
+  bool has_row_names = false;
+  std::vector<std::string> notes;  ///< Of what is skipped.
+
+  /// For a table that `may_be_one_column`.
+  void take_as_one_column();
+};
+
+/// The cause to give for a row of `count` numbers.
+std::string unlike_the_first(Index count, const TableLayout& layout);
+
+/// On one rank. It looks at few of the numbers, so the parser may yet refuse the file.
+TableLayout survey_table(const std::string& path);
+
+}  // namespace rubato::io

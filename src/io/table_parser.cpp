@@ -1,0 +1,107 @@
+#include "io/table_parser.hpp"
+
+#include <algorithm>
+
+#include "io/words.hpp"
+
+namespace rubato::io {
+
+namespace {
+
+constexpr auto is_mark = [](char c) { return c == '.' || c == ','; };
+
+/// As "1,234" or "-12.500" might.
+bool could_group_thousands(std::string_view number, std::size_t mark) {
+  const std::size_t start = number.starts_with('-') ? 1 : 0;
+  return mark > start && mark <= start + 3 && number[start] != '0' && number.size() == mark + 4 &&
+         std::ranges::all_of(number.substr(mark + 1), is_digit);
+}
+
+const char* name_of(char mark) { return mark == ',' ? "comma" : "point"; }
+
+}  // namespace
+
+TableParser::TableParser(const std::string& path, TableLayout layout)
+    : lines_(path), layout_(std::move(layout)), col_(layout_.info.cols) {}
+
+std::optional<Entry<Value>> TableParser::next() {
+  if (col_ == info().cols && !begin_row()) {
+    finish();
+    return std::nullopt;
+  }
+  if (!fields_.has_more()) fail_as_ragged(col_);
+  const Entry<Value> entry{row_, col_, parse(fields_.next())};
+  if (!is_finite(entry.value)) lines_.fail(why_not_finite(entry));
+  if (++col_ == info().cols && fields_.has_more()) {
+    for (; fields_.has_more(); ++col_) fields_.next();
+    fail_as_ragged(col_);
+  }
+  return entry;
+}
+
+bool TableParser::begin_row() {
+  while (const auto line = lines_.next()) {
+    const std::string_view content = content_of(*line);
+    if (content.empty() || lines_.number() < layout_.first_line) continue;
+    if (++row_ == info().rows) lines_.fail("the file has grown while it was being read");
+    fields_ = Fields(content, layout_.separator);
+    if (layout_.has_row_names) fields_.next();
+    col_ = 0;
+    return true;
+  }
+  return false;
+}
+
+Value TableParser::parse(const Field& field) {
+  const std::string_view text = with_points(field.text);
+  if (const std::optional<double> real = parse_real(text)) return *real;
+  if (info().type == ScalarType::complex128) {
+    if (const std::optional<Value> value = parse_complex(text)) return *value;
+  }
+  const std::string name = entry_name(row_, col_);
+  if (text.empty()) lines_.fail(name, " is empty; write 0 if it is zero");
+  const bool is_grouped = std::ranges::count_if(text, is_mark) > 1 &&
+                          text.find_first_not_of("+-.,0123456789") == std::string_view::npos;
+  lines_.fail("expected a number for ", name, ", found ", quote(field.text),
+              is_grouped ? "; save it without separators of thousands" : "");
+}
+
+/// Also holds the file to one decimal mark.
+std::string_view TableParser::with_points(std::string_view text) {
+  const auto* const found = std::ranges::find_if(text, is_mark);
+  if (found == text.end()) return text;
+  const char mark = *found;
+  if (!first_mark_) first_mark_ = {mark, lines_.number(), std::string(text)};
+  if (mark != first_mark_->mark) {
+    lines_.fail(quote(text), " has a ", name_of(mark), ", and ", quote(first_mark_->number),
+                " in line ", first_mark_->line, " has a ", name_of(first_mark_->mark),
+                "; use one decimal mark and one separator, and none for thousands");
+  }
+  if (may_group_thousands_)
+    may_group_thousands_ = could_group_thousands(text, found - text.begin());
+  if (mark == '.') return text;
+  pointed_ = text;
+  std::ranges::replace(pointed_, ',', '.');
+  return pointed_;
+}
+
+void TableParser::finish() const {
+  if (row_ + 1 < info().rows) lines_.fail("the file has shrunk while it was being read");
+  // Semicolons go with decimal commas, and the other separators with points.
+  const char usual_mark = layout_.separator == ';' ? ',' : '.';
+  if (!first_mark_ || first_mark_->mark == usual_mark || !may_group_thousands_) return;
+  lines_.fail_at(first_mark_->line, "the ", name_of(first_mark_->mark), " in ",
+                 quote(first_mark_->number), " may mark decimals or thousands, as in every other ",
+                 "number; add a 0 to one if it marks decimals, or else save the file without it");
+}
+
+void TableParser::fail_as_ragged(Index count) const {
+  if (info().may_be_one_column) {
+    lines_.fail("the row has 1 number, and others have 2; if the commas mark decimals, begin the ",
+                "file with the line \"sep=;\"");
+  }
+  const bool is_cut_off = lines_.ended_mid_line() && count < info().cols;
+  lines_.fail(unlike_the_first(count, layout_), is_cut_off ? "; the file may be cut off" : "");
+}
+
+}  // namespace rubato::io

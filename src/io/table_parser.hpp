@@ -1,0 +1,48 @@
+// Delimited text, parsed by one rank an entry at a time.
+#pragma once
+
+#include <optional>
+
+#include "io/entry.hpp"
+#include "io/fields.hpp"
+#include "io/line_reader.hpp"
+#include "io/table_layout.hpp"
+
+namespace rubato::io {
+
+class TableParser {
+ public:
+  TableParser(const std::string& path, TableLayout layout);
+
+  const MatrixInfo& info() const { return layout_.info; }
+  const LineReader& lines() const { return lines_; }
+
+  /// Row by row. Nothing once the file has been found to end where it should.
+  std::optional<Entry<Value>> next();
+
+ private:
+  /// Where a decimal mark was first met.
+  struct Sighting {
+    char mark;
+    Index line;
+    std::string number;
+  };
+
+  bool begin_row();
+  Value parse(const Field& field);
+  std::string_view with_points(std::string_view text);
+  void finish() const;
+  [[noreturn]] void fail_as_ragged(Index count) const;
+
+  LineReader lines_;
+  TableLayout layout_;
+  Fields fields_;
+  Index row_ = -1;
+  Index col_;
+
+  std::string pointed_;
+  std::optional<Sighting> first_mark_;
+  bool may_group_thousands_ = true;
+};
+
+}  // namespace rubato::io

@@ -1,0 +1,154 @@
+#include <gmock/gmock.h>
+
+#include "files.hpp"
+
+namespace rubato::testing_io {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Table : public Files {
+ protected:
+  void expect_read(const std::string& text, const Rows& rows) const {
+    SCOPED_TRACE(text);
+    expect_matrix(create("a.txt", text), rows);
+  }
+
+  void expect_refused(const std::string& text, const std::string& cause) const {
+    expect_refusal(create("a.txt", text), cause);
+  }
+
+  const Rows sample_{{1.5, -2, 300}, {4, 0.25, 6}};
+};
+
+TEST_F(Table, AnySeparatorAndDecimalMark) {
+  for (const char* text : {
+           "1.5,-2,3e2\n4,.25,6\n",
+           "1.5, -2, +300\n4 ,0.25 ,6",
+           "1,5;-2;300\n4;0,25;6\n",
+           "1.5;-2;300\n4;0.25;6\n",
+           "1,5\t-2\t3,0E+02\n4\t0,25\t6\n",
+           "   1.5e+00\t  -2.0e+00\t   3.0e+02\t\n   4.0e+00\t   2.5e-01\t   6.0e+00\t\n",
+           "  1.5   -2  3D2\n\t4 \t0.25  6  \n",
+           "1,5 -2 300\n4 0,25 6\n",
+           "\"1.5\",\"-2\",\"300\"\n\"4\",\"0.25\",\"6\"\n",
+           "\"1,5\",-2,300\n4,\"0,25\",6\n",
+           "1.5 -2 300;\n4 0.25 6;\n",
+           "sep=|\n1.5|-2|300\n4|0.25|6\n",
+           "\xef\xbb\xbf"
+           "1.5,-2,300,,\r\n,,,,\r\n\r\n4,0.25,6,,\r\n",
+           "# made by hand\r1.5,-2,300 # first\r% more\r4,0.25,6\r",
+       }) {
+    expect_read(text, sample_);
+  }
+  EXPECT_THAT(context_.warnings(), ElementsAre());
+}
+
+TEST_F(Table, ComplexNumbersAsNumPyAndMatlabPrintThem) {
+  expect_read(" (1.0e+00+2.0e-01j)  (-3.0e+00-4.0e+00j)\n", {{{1, 0.2}, {-3, -4}}});
+  expect_read("1,2,3\n-1e-1i,4,5-6i\n", {{1, 2, 3}, {{0, -0.1}, 4, {5, -6}}});
+  expect_refusal<double>(create("a.csv", "1\n2+1i\n"), "holds complex numbers");
+}
+
+TEST_F(Table, HeadingsAreSkippedAndNamed) {
+  expect_read("Stiffness of run 7, in N/m;;\n\nx;y;z\n1,5;-2;300\n4;0,25;6\n", sample_);
+  EXPECT_THAT(context_.warnings(),
+              ElementsAre(HasSubstr("line 1: skipped the heading \"Stiffness of run 7"),
+                          HasSubstr("line 3: skipped the heading \"x;y;z\"")));
+  expect_read("2 loads on a beam\n1.5 -2 300\n4 0.25 6\n", sample_);
+  expect_read("\"a, b\",\"the \"\"c\"\"\",d\n1.5,-2,300\n4,0.25,6\n", sample_);
+}
+
+TEST_F(Table, TheNamesOfRowsFromRAndPandasAreSkipped) {
+  for (const char* text : {
+           "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,300\n\"2\",4,0.25,6\n",
+           "\"\";\"V1\";\"V2\";\"V3\"\n\"x1i\";1,5;-2;300\n\"b\";4;0,25;6\n",
+           "\"V1\" \"V2\" \"V3\"\n\"1\" 1.5 -2 300\n\"2\" 4 0.25 6\n",
+           ",0,1,2\n0,1.5,-2,300\n1,4,0.25,6\n",
+           "\t0\t1\t2\n0\t1.5\t-2\t300\n1\t4\t0.25\t6\n",
+       }) {
+    expect_read(text, sample_);
+  }
+  EXPECT_THAT(context_.warnings(), testing::Contains(HasSubstr("skipped the first column")));
+}
+
+TEST_F(Table, WhatMayBeNamesOrNumbersIsRefused) {
+  expect_refused("0,1\n1.5,2.5\n3.5,4.5\n", "line 1: 0, 1 and so on may be a row, or the columns'");
+  expect_refused("V1 V2\n1 1.5 2\n2 3 4\n", "line 2: the first column counts 1, 2");
+  expect_refused("\"1\" 1.5 2\n\"2\" 3 4\n", "line 1: the first column counts 1, 2");
+  expect_refused("x,y,z\nfirst,1,2\nsecond,3,4\n", "without the names of its rows");
+  expect_read("0,1\n1.5,2\n", {{0, 1}, {1.5, 2}});
+}
+
+TEST_F(Table, AFaultyFirstRowIsNotTakenForAHeadingOrAComment) {
+  expect_refused("l.5,2,3\n4,5,6\n", "line 1: \"l.5,2,3\" has both words and numbers");
+  expect_refused("1O.5\n2\n", "line 1: expected a number for entry (1, 1), found \"1O.5\"");
+  expect_refused("NA\n2\n", "line 1: expected a number for entry (1, 1), found \"NA\"");
+  expect_refused("NaN,1\n2,3\n", "line 1: entry (1, 1) is NaN");
+  expect_refused("1.5,2\n#DIV/0!,3\n", "line 2: expected a number for entry (2, 1)");
+  expect_refused("#N/A,3\n1.5,2\n", "line 1: expected a number for entry (1, 1)");
+}
+
+TEST_F(Table, ARaggedOrGappedTableIsRefused) {
+  expect_refused("1,2,3\n\n4,5\n",
+                 "line 3: the row has 2 numbers, and the first, in line 1, has 3");
+  expect_refused("# c\n1 2\n3 4 5\n", "line 3: the row has 3 numbers, and the first, in line 2");
+  expect_refused("1,2,3\n4,5", "the file may be cut off");
+  expect_refused("1,2\n3\n", "line 2: the row has 1 number");
+  expect_refused("1\t\t3\n\t5\t6\n", "line 1: entry (1, 2) is empty");
+  expect_refused("1,2,3\n4,5,6\ntotal,7,9\n", "line 3: expected a number for entry (3, 1)");
+  expect_refused("Dear reader\nthere is nothing here\n", "line 1: expected a row of numbers");
+  expect_refused("# nothing\n", "holds no numbers");
+}
+
+TEST_F(Table, SeparatorsOfThousandsAreNeverTakenForDecimalMarks) {
+  expect_refused("1.234,5;2\n", "without separators of thousands");
+  expect_refused("0,5;2\n1.234;4\n", "line 2: \"1.234\" has a point, and \"0,5\" in line 1 has a");
+  expect_refused("7;2\n1.234;4\n", "line 2: the point in \"1.234\" may mark decimals or thousands");
+  expect_refused("\"1,234\",2\n", "line 1: the comma in \"1,234\" may mark decimals or thousands");
+  expect_read("1,234;2\n", {{1.234, 2}});
+  expect_read("1,234\t0,500\n", {{1.234, 0.5}});
+}
+
+TEST_F(Table, OneCommaInEachLineIsSettledByTheFileOrTheCaller) {
+  expect_read("1,5\n2\n3,05\n", {{1.5}, {2}, {3.05}});
+  expect_read("sep=;\n1,5\n2,5\n", {{1.5}, {2.5}});
+  expect_read("sep=,\n1,5\n2,5\n3,5\n", {{1, 5}, {2, 5}, {3, 5}});
+  expect_read("1,5\n2,-5\n3,5\n", {{1, 5}, {2, -5}, {3, 5}});
+  EXPECT_THAT(context_.warnings(), ElementsAre());
+
+  const std::string name = create("a.txt", "1,5\n2,5\n3,5\n");
+  EXPECT_TRUE(describe_matrix(MPI_COMM_WORLD, name).may_be_one_column);
+  const Matrix<double> column(context_, 3, 1);
+  read_matrix(name, column);
+  expect_entries(column, [](Index i, Index) { return 1.5 + static_cast<double>(i); });
+  expect_matrix(name, {{1, 5}, {2, 5}, {3, 5}});
+  EXPECT_THAT(context_.warnings(), ElementsAre(HasSubstr("read as two columns")));
+}
+
+TEST_F(Table, RowsMayBeLongerThanTheFirstBuffer) {
+  constexpr Index n = 30'000;
+  std::string text;
+  for (Index k = 0; k < 3 * n; ++k) text += std::to_string(k + 1) + (k % n < n - 1 ? "," : "\r\n");
+  expect_entries(read_matrix<double>(context_, create("a.csv", text)),
+                 [](Index i, Index j) { return static_cast<double>(i * n + j + 1); });
+}
+
+TEST_F(Table, OneLongRowOverManyShortOnesClaimsNoMemory) {
+  std::string text;
+  for (const char* piece : {"7,", "7\n"}) {
+    for (int k = 0; k < 200'000; ++k) text += piece;
+  }
+  const std::string name = create("a.csv", text);
+  EXPECT_THAT(message_of([&] { describe_matrix(MPI_COMM_WORLD, name); }),
+              HasSubstr("line 2: the row has 1 number"));
+}
+
+TEST_F(Table, CoordinatesUnderADamagedBannerAreNoTable) {
+  expect_refused("x%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n",
+                 "line 1: expected a banner");
+}
+
+}  // namespace
+}  // namespace rubato::testing_io

@@ -14,14 +14,14 @@ extern "C" {
 #endif
 
 typedef enum {
-  RUBATO_SUCCESS,
-  RUBATO_INVALID_ARGUMENT, /* Nothing has been changed. */
-  RUBATO_NUMERICAL_ERROR,  /* The matrix is singular, or not positive definite. */
-  RUBATO_OUT_OF_MEMORY,
-  RUBATO_DEVICE_ERROR,
-  RUBATO_IO_ERROR,
-  RUBATO_COMMUNICATION_ERROR, /* This one may reach some ranks only. */
-  RUBATO_OTHER_ERROR
+  RUBATO_SUCCESS = 0,
+  RUBATO_INVALID_ARGUMENT = 1, /* Nothing has been changed. */
+  RUBATO_NUMERICAL_ERROR = 2,  /* The matrix is singular, or not positive definite. */
+  RUBATO_OUT_OF_MEMORY = 3,
+  RUBATO_DEVICE_ERROR = 4,
+  RUBATO_IO_ERROR = 5,
+  RUBATO_COMMUNICATION_ERROR = 6, /* This one may reach some ranks only. */
+  RUBATO_OTHER_ERROR = 7
 } rubato_status;
 
 /* Local: why this thread's last call that failed did so. It is valid until another fails. */

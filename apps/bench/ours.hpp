@@ -19,7 +19,7 @@ class Ours : public Contender<T> {
   const std::optional<Plan>& plan() const { return plan_; }
   const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
   const std::optional<Refinement>& refinement() const { return refinement_; }
-  const std::optional<Spectrum::Seconds>& stages() const { return stages_; }
+  const std::optional<decltype(Spectrum::seconds)>& stages() const { return stages_; }
   /// Of all but the first, which warms up.
   std::vector<PowerReport> power() const {
     return {power_.begin() + (power_.empty() ? 0 : 1), power_.end()};
@@ -100,7 +100,7 @@ class Ours : public Contender<T> {
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
   std::optional<Refinement> refinement_;
-  std::optional<Spectrum::Seconds> stages_;
+  std::optional<decltype(Spectrum::seconds)> stages_;
   std::vector<PowerReport> power_;
 };
 

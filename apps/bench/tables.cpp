@@ -1,4 +1,5 @@
 #include "bench/tables.hpp"
+#include "rubato/internal/settings.hpp"
 
 #include <fmt/core.h>
 
@@ -138,7 +139,7 @@ std::string routine_rows(const std::vector<Result>& results, const Result& gemm)
       text += fmt::format("  {} read the factors at {:.0f} GB/s\n", result.library, *rate);
     if (result.stages) {
       text += "  seconds of the last round:";
-      for (const auto& [stage, seconds] : result.stages->by_name())
+      for (const auto& [stage, seconds] : *result.stages)
         text += fmt::format(" {} {:.3f}", stage, seconds);
       text += '\n';
     }

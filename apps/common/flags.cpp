@@ -8,6 +8,7 @@
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "rubato/error.hpp"
+#include "rubato/internal/settings.hpp"
 
 namespace rubato::app {
 

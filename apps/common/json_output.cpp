@@ -4,6 +4,7 @@
 
 #include "common/program.hpp"
 #include "rubato/error.hpp"
+#include "rubato/internal/outputs.hpp"
 #include "rubato/io.hpp"
 
 namespace rubato::app {

@@ -1,4 +1,5 @@
 #include "machine/machine.hpp"
+#include "rubato/plan.hpp"
 
 #include <bit>
 #include <cmath>

@@ -20,7 +20,7 @@ class AnyFactorization {
   AnyFactorization(Method method, const std::string& path, const Matrix<T>& a)
       : wide_(a.rows() < a.cols()), factors_(load(method, path, wide_ ? a.transposed() : a)) {}
 
-  void save(const std::string& path) const { save_factors(path, **this, wide_); }
+  void save(const std::string& path) const { save_factors(path, **this, {.of_transpose = wide_}); }
 
   const Factorization<T>& operator*() const { return *operator->(); }
   const Factorization<T>* operator->() const {

@@ -13,6 +13,7 @@
 #include "hermitian.hpp"
 #include "outputs.hpp"
 #include "report.hpp"
+#include "rubato/internal/outputs.hpp"
 #include "stopwatch.hpp"
 
 namespace rubato::app {

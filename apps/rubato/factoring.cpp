@@ -71,7 +71,10 @@ AnyFactorization<T> factor_as_reported(const Request& request, const Matrix<T>& 
   }
   // A run that resumes does only a part of the operations.
   if (factors->ok() && !report.resumed_from_column) {
-    const double operations = operation_count(report.method, most, least, is_complex<T>, factored);
+    const double operations =
+        report.method == Method::qr
+            ? operation_count(Method::qr, most, least, is_complex<T>)
+            : operation_count(report.method, report.m, report.n, is_complex<T>, factored);
     report.gflops = operations / *report.seconds.factor / 1e9;
   }
   return factors;

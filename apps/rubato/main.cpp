@@ -6,6 +6,7 @@
 #include "eig_command.hpp"
 #include "info_command.hpp"
 #include "rubato/error.hpp"
+#include "rubato/internal/settings.hpp"
 #include "solve_command.hpp"
 
 namespace rubato::app {

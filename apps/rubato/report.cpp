@@ -142,8 +142,8 @@ Json to_json(const Report& report) {
     json["residual_norm"] = or_null(report.residual_norm);
   if (report.spectrum) {
     json["orthogonality"] = or_null(report.orthogonality);
-    for (const auto& [stage, seconds] : report.spectrum->seconds.by_name())
-      json["stage_seconds"][stage] = seconds > 0 ? Json(seconds) : Json();
+    for (const auto& [stage, seconds] : report.spectrum->seconds)
+      json["stage_seconds"][stage] = seconds;
   }
   json["iterations"] = report.refinement ? Json(report.refinement->iterations) : Json();
   json["fell_back"] = report.refinement ? Json(report.refinement->fell_back) : Json();

@@ -9,6 +9,7 @@
 #include "outputs.hpp"
 #include "report.hpp"
 #include "rubato/error.hpp"
+#include "rubato/internal/outputs.hpp"
 #include "solver.hpp"
 #include "stop_signals.hpp"
 #include "stopwatch.hpp"

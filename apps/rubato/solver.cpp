@@ -9,6 +9,7 @@
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "factoring.hpp"
+#include "rubato/internal/rounding.hpp"
 #include "stopwatch.hpp"
 
 namespace rubato::app {
@@ -186,7 +187,7 @@ class Solver {
     if (request_.check && factors->can_estimate_rcond()) report_.rcond = factors->rcond();
     heed_signals(factors);
     if (!are_usable(factors)) return;
-    if (report_.m == report_.n && !is_at_max_rank() && !is_low(factors))
+    if (report_.m == report_.n && !is_cut() && !is_low(factors))
       report_.log_abs_det = factors->log_abs_det();
     if (report_.failure) return;
     const double log_abs_det = report_.log_abs_det.value_or(0);

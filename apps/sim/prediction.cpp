@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "rubato/internal/settings.hpp"
 #include "rubato/layout.hpp"
+#include "rubato/plan.hpp"
 #include "sim/fitting.hpp"
 
 namespace rubato::sim {

@@ -24,8 +24,8 @@ class ScriptWriter : public dist::Scribe {
     return std::move(script_);
   }
 
-  void on_start(const SweepInfo& sweep) override {
-    if (rank_ == 0) workload_->emplace(sweep);
+  void on_schedule(const dist::Schedule& schedule) override {
+    if (rank_ == 0) workload_->emplace(schedule);
   }
 
   void on_progress(double /*share*/, double /*seconds*/) override { add_for_host(StepDone{}); }

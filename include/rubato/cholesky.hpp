@@ -8,11 +8,6 @@ namespace rubato {
 template <Scalar T>
 class Cholesky : public Factorization<T> {
  public:
-  /// Overwrites one triangle of A with L (A = L L^H) or U (A = U^H U), and keeps the other as it
-  /// is.
-  static Cholesky factor(const Matrix<T>& a, Uplo uplo = Uplo::lower,
-                         const FactorOptions& options = {});
-
   /// Takes up a factor that LAPACK, ScaLAPACK or an earlier call left in `factor`.
   static Cholesky from_factors(const Matrix<T>& factor, Uplo uplo = Uplo::lower,
                                const Adoption& adoption = {});
@@ -25,14 +20,15 @@ class Cholesky : public Factorization<T> {
   void invert() const;
 
  private:
+  friend internal::Access;
+
   Cholesky(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
+/// Overwrites one triangle of A with L (A = L L^H) or U (A = U^H U), and leaves the other alone.
 template <Scalar T>
 Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo = Uplo::lower,
-                     const FactorOptions& options = {}) {
-  return Cholesky<T>::factor(a, uplo, options);
-}
+                     const FactorOptions& options = {});
 
 }  // namespace rubato

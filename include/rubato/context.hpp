@@ -44,7 +44,6 @@ class Context {
  public:
   /// Works on a duplicate of `comm`.
   explicit Context(MPI_Comm comm, const Options& options = {});
-  explicit Context(std::shared_ptr<dist::Runtime> runtime) : runtime_(std::move(runtime)) {}
 
   int rank() const;
   int size() const;
@@ -71,10 +70,11 @@ class Context {
   /// Collective: every rank gets every rank's entry.
   std::vector<RankInfo> ranks() const;
 
-  /// The library's own state. Not part of the interface.
-  dist::Runtime& runtime() const { return *runtime_; }
-
  private:
+  friend internal::Access;
+
+  explicit Context(std::shared_ptr<dist::Runtime> runtime) : runtime_(std::move(runtime)) {}
+
   std::shared_ptr<dist::Runtime> runtime_;
 };
 

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "rubato/cholesky.hpp"
@@ -24,25 +26,11 @@ struct EigenOptions {
 
 /// The same on every rank.
 struct Spectrum {
-  struct Seconds {
-    double prepare = 0;  ///< Copying and checking A, and reducing a generalized problem.
-    double band = 0;
-    double bulges = 0;
-    double values = 0;
-    double merges = 0;  ///< This and the next two are for the vectors.
-    double bulge_q = 0;
-    double band_q = 0;
-
-    std::vector<std::pair<const char*, double>> by_name() const {
-      return {{"prepare", prepare}, {"band", band},       {"bulges", bulges}, {"values", values},
-              {"merges", merges},   {"bulge_q", bulge_q}, {"band_q", band_q}};
-    }
-  };
-
   std::vector<double> values{};  ///< Ascending.
   Plan plan{};
   Index band = 0;
-  Seconds seconds{};
+  /// Of the stages that ran, by name. Those are for people to read, and may change.
+  std::vector<std::pair<std::string, double>> seconds{};
 };
 
 template <Scalar T>

@@ -10,13 +10,14 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A bad argument, setting or input file. Nothing has been changed.
+/// A bad argument, setting or input file. Nothing has been changed, but for a matrix that was being
+/// read into.
 class InvalidArgument : public Error {
  public:
   using Error::Error;
 };
 
-/// A solve was asked of a factorization whose `info()` is not 0.
+/// The matrix has no such result: its factorization's `info()` is not 0, or the values overflow.
 class NumericalError : public Error {
  public:
   using Error::Error;

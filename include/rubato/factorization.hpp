@@ -1,4 +1,4 @@
-// What Cholesky, LU and QR factorizations have in common.
+// What all factorizations have in common.
 #pragma once
 
 #include <memory>
@@ -40,7 +40,7 @@ class Factorization {
   std::optional<Index> resumed_from_column() const;
   /// By all ranks, between the back end's memory and where the matrix lies, while factoring.
   Index bytes_moved() const;
-  /// Unset if `power` was off.
+  /// Unset if `power` was off, and after pivoted QR.
   const std::optional<PowerReport>& power() const;
   /// Unset unless mixed precision was tried.
   const std::optional<Refinement>& refinement() const;
@@ -53,17 +53,16 @@ class Factorization {
   bool can_estimate_rcond() const;
 
   /// log |det A| of a square matrix; minus infinity if it is singular. Collective. It takes
-  /// factors in full precision.
+  /// factors in full precision that a breakdown, a tolerance or `max_rank` has not cut short.
   double log_abs_det() const;
-
-  /// The library's own state. Not part of the interface.
-  dist::Factors& state() const { return *state_; }
 
  protected:
   Factorization(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : matrix_(std::move(matrix)), state_(std::move(state)) {}
 
  private:
+  friend internal::Access;
+
   Matrix<T> matrix_;
   std::shared_ptr<dist::Factors> state_;
 };

@@ -42,11 +42,4 @@ Matrix<T> read_matrix(const Context& context, const std::string& name,
 template <Scalar T>
 void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape = Shape::matrix);
 
-/// Writes rank 0's text to a file, which appears whole or not at all.
-void write_text(MPI_Comm comm, const std::string& path, const std::string& text);
-
-/// Throw now, before any work is spent, if `write_matrix` or `write_text` would refuse this path.
-void check_matrix_path(MPI_Comm comm, const std::string& path);
-void check_text_path(MPI_Comm comm, const std::string& path);
-
 }  // namespace rubato

@@ -10,10 +10,6 @@ namespace rubato {
 template <Scalar T>
 class LU : public Factorization<T> {
  public:
-  /// Overwrites an m x n matrix with L and U, where P A = L U. A zero pivot does not stop it,
-  /// but without pivoting it spoils the columns from there on.
-  static LU factor(const Matrix<T>& a, const FactorOptions& options = {});
-
   /// Takes up factors in LAPACK's storage. Every rank passes all of the pivots.
   static LU from_factors(const Matrix<T>& factors, const std::vector<Index>& pivots,
                          const Adoption& adoption = {});
@@ -31,13 +27,15 @@ class LU : public Factorization<T> {
   void invert() const;
 
  private:
+  friend internal::Access;
+
   LU(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
+/// Overwrites an m x n matrix with L and U, where P A = L U. A zero pivot does not stop it,
+/// but without pivoting it spoils the columns from there on.
 template <Scalar T>
-LU<T> lu(const Matrix<T>& a, const FactorOptions& options = {}) {
-  return LU<T>::factor(a, options);
-}
+LU<T> lu(const Matrix<T>& a, const FactorOptions& options = {});
 
 }  // namespace rubato

@@ -3,30 +3,11 @@
 
 #include <array>
 #include <chrono>
-#include <span>
 #include <string_view>
 
-#include "rubato/layout.hpp"
+#include "rubato/types.hpp"
 
 namespace rubato {
-
-enum class Method { cholesky, lu, qr, qrcp };
-
-/// LAPACK's count of real floating-point operations for factoring a matrix.
-double operation_count(Method method, Index rows, Index cols, bool complex);
-/// The same for its first `factored` columns, with their update of the rest.
-double operation_count(Method method, Index rows, Index cols, bool complex, Index factored);
-
-/// A panel, and the columns that it is applied to.
-struct ScheduledStep {
-  struct Columns {
-    Index begin = 0;
-    Index end = 0;
-  };
-
-  Columns panel, reach;
-  bool factors = true;  ///< Or else it is fetched, factored already, for a slab to catch up on.
-};
 
 struct SweepInfo {
   Method method = Method::lu;
@@ -35,9 +16,6 @@ struct SweepInfo {
   Index block = 0;
   Index steps = 0;
   std::chrono::steady_clock::time_point began{};
-  Axis row_axis{}, col_axis{};  ///< Of the working layout.
-  /// All steps, also those of catching up. It is valid until the sweep ends.
-  std::span<const ScheduledStep> schedule{};
 };
 
 /// Seconds since the sweep began, on the clock of the device that did the work.
@@ -80,15 +58,7 @@ struct Activity {
   /// A GPU's brief kernels are timed together, under the name and size of the largest.
   int tasks = 1;
   Stage stage = Stage::none;
-  Index step = 0;  ///< Its place in the schedule, if it has a stage.
-};
-
-/// What has nothing to do, in a wait that has gone on for some time.
-struct Idleness {
-  bool backend = false;
-  bool host = false;
-
-  bool operator==(const Idleness&) const = default;
+  Index step = 0;  ///< If it has a stage. Steps of catching up count too.
 };
 
 /// Called on the calling thread of each working rank, a step or two behind the work itself.
@@ -102,8 +72,7 @@ class Observer {
   /// has made up for it.
   virtual void on_catch_up(const Interval& /*update*/) {}
 
-  /// After each step, also of catching up: the share of this call's work done, from 0 to 1, by
-  /// when.
+  /// After each step, also of catching up: the share of this call's work that is done, and when.
   virtual void on_progress(double /*share*/, double /*seconds*/) {}
   /// The sweep has drained, for a checkpoint.
   virtual void on_pause() {}
@@ -113,10 +82,6 @@ class Observer {
   virtual bool wants_activities() const { return false; }
   /// Panel and update work comes in the order in which it began.
   virtual void on_activity(const Activity& /*activity*/) {}
-
-  /// Only for one that wants activities too. It is told of each change at once.
-  virtual bool wants_idleness() const { return false; }
-  virtual void on_idleness(Idleness /*idleness*/) {}
 };
 
 }  // namespace rubato

@@ -3,9 +3,7 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "rubato/layout.hpp"
@@ -26,8 +24,6 @@ enum class Pivoting {
   exact,       ///< LAPACK's, with a pass over the matrix for each column.
   randomized   ///< From a sketch, at nearly the speed of plain QR. The default for a large matrix.
 };
-
-constexpr bool is_of_columns(Pivoting pivoting) { return pivoting >= Pivoting::exact; }
 
 /// See docs/precision.md.
 enum class Precision {
@@ -90,9 +86,8 @@ struct Options {
   std::optional<ClockControl> clocks{};
   // These four are percentages.
   std::optional<double> max_slowdown{};
-  std::optional<double>
-      power_threshold{};                   ///< Of full speed: a smaller gain is not worth a switch.
-  std::optional<double> power_margin{};    ///< Of a rank's work, that its clock allows for on top.
+  std::optional<double> power_threshold{};  ///< Of full speed: a smaller gain gets no switch.
+  std::optional<double> power_margin{};     ///< Of a rank's work, that its clock allows for on top.
   std::optional<double> power_coverage{};  ///< Of the steps, after which clocks stay at full speed.
 
   std::optional<int> threads{};  ///< Host threads of this rank.
@@ -140,23 +135,5 @@ struct Adoption {
   /// Without that `info()` is 0, and solves divide by whatever the diagonal holds, as LAPACK's do.
   bool checks_diagonal = true;
 };
-
-/// One row of the table that defines flags, environment variables and help.
-struct Setting {
-  std::string_view name;    ///< "working-ranks" is --working-ranks and RUBATO_WORKING_RANKS.
-  std::string_view values;  ///< "auto|cpu|cuda", "PxQ"
-  std::string_view help;
-  void (*parse)(Options&, std::string_view text);  ///< Throws InvalidArgument.
-  std::string (*show)(const Options&);             ///< Empty if the setting is unset.
-
-  bool per_rank = false;  ///< Whether it may differ between ranks.
-
-  std::string variable() const;
-};
-
-std::span<const Setting> settings();
-
-/// Fills what is unset from this process's environment. Throws InvalidArgument, on this rank only.
-Options with_environment(Options options);
 
 }  // namespace rubato

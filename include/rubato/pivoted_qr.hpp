@@ -1,21 +1,11 @@
 // QR with column pivoting, and least squares for a matrix of any shape and rank.
 #pragma once
 
-#include <cmath>
 #include <vector>
 
 #include "rubato/qr.hpp"
 
 namespace rubato {
-
-/// The share of its norm that rounding may leave of a dependent column, in QR of an m x n matrix.
-/// Errors add up like a random walk, or in line where many entries are equal. The cap keeps tall
-/// fits in float from losing columns that they can resolve.
-inline double rounding_in_r(Index m, Index n, double epsilon) {
-  const auto longest = static_cast<double>(std::max(m, n));
-  return std::min(std::max(10 * std::sqrt(longest), longest) * epsilon,
-                  std::cbrt(epsilon * epsilon));
-}
 
 /// A P = Q R, in core. `FactorOptions::pivoting` is exact or randomized, and `plan()` says which
 /// ran. `info()` is the first leading column, from 1, that depends on those before it, and else 0.
@@ -23,11 +13,6 @@ inline double rounding_in_r(Index m, Index n, double epsilon) {
 template <Scalar T>
 class PivotedQR : public Factorization<T> {
  public:
-  /// Overwrites A as LAPACK's geqp3 does. Where it stops early, the rest of Q^H A P stays in the
-  /// rows and columns beyond those of `qr()`.
-  static PivotedQR factor(const Matrix<T>& a, const RankOptions& rank = {},
-                          const FactorOptions& options = {});
-
   /// Takes up complete factors. Every rank passes all of the permutation and of tau, and the
   /// tolerance is then 0.
   static PivotedQR from_factors(const Matrix<T>& factors, const std::vector<Index>& permutation,
@@ -48,14 +33,16 @@ class PivotedQR : public Factorization<T> {
   void solve(const Matrix<T>& b, const Matrix<T>& x) const;
 
  private:
+  friend internal::Access;
+
   PivotedQR(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
+/// Overwrites A as LAPACK's geqp3 does. Where it stops early, the rest of Q^H A P stays in the
+/// rows and columns beyond those of `qr()`.
 template <Scalar T>
 PivotedQR<T> qrcp(const Matrix<T>& a, const RankOptions& rank = {},
-                  const FactorOptions& options = {}) {
-  return PivotedQR<T>::factor(a, rank, options);
-}
+                  const FactorOptions& options = {});
 
 }  // namespace rubato

@@ -9,6 +9,11 @@
 
 namespace rubato {
 
+/// LAPACK's count of real floating-point operations for factoring a matrix.
+double operation_count(Method method, Index rows, Index cols, bool complex);
+/// The same for its first `factored` columns, with their update of the rest.
+double operation_count(Method method, Index rows, Index cols, bool complex, Index factored);
+
 /// The most that any one rank needs, with what the context holds already.
 struct Footprint {
   Index host_bytes = 0;

@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "rubato/context.hpp"
@@ -68,14 +67,5 @@ struct PowerReport {
   /// The share by which the times of steps missed their predictions.
   std::optional<double> prediction_error{};
 };
-
-/// What one rank has, each as a few words.
-struct PowerAbilities {
-  std::string meters;
-  std::string clock_controls;
-};
-
-/// Collective: of every rank. It tries no setter, so a control that it names may yet refuse.
-std::vector<PowerAbilities> power_abilities(const Context& context);
 
 }  // namespace rubato

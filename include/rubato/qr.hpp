@@ -8,14 +8,8 @@
 namespace rubato {
 
 template <Scalar T>
-class PivotedQR;
-
-template <Scalar T>
 class QR : public Factorization<T> {
  public:
-  /// Overwrites an m x n matrix with R and, below it, the reflectors whose product is Q.
-  static QR factor(const Matrix<T>& a, const FactorOptions& options = {});
-
   /// Takes up factors in LAPACK's storage. Every rank passes all of tau.
   static QR from_factors(const Matrix<T>& factors, const std::vector<T>& tau,
                          const Adoption& adoption = {});
@@ -38,16 +32,15 @@ class QR : public Factorization<T> {
   void solve(const Matrix<T>& b, const Matrix<T>& x, Op op = Op::none) const;
 
  private:
-  friend class PivotedQR<T>;
+  friend internal::Access;
 
   QR(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}
 };
 
+/// Overwrites an m x n matrix with R and, below it, the reflectors whose product is Q.
 template <Scalar T>
-QR<T> qr(const Matrix<T>& a, const FactorOptions& options = {}) {
-  return QR<T>::factor(a, options);
-}
+QR<T> qr(const Matrix<T>& a, const FactorOptions& options = {});
 
 /// The least-squares solution of A X = B if A is tall, and the one of least norm if it is wide.
 /// A is overwritten by the QR factorization that is returned: of A, or of its transpose if it is

@@ -1,7 +1,6 @@
 // Factorizations on disk: finished ones to solve with later, and checkpoints to go on from. Both
 // have one format, which any grid, block size and memory can read. All ranks must see the file.
-// A file that is damaged, too new or of another problem throws InvalidArgument, and nothing
-// changes.
+// A file that is damaged, too new or of another problem throws InvalidArgument.
 #pragma once
 
 #include <mpi.h>
@@ -24,11 +23,15 @@ struct FactorsInfo {
   bool of_transpose = false;  ///< As it was given to `save_factors`.
 };
 
-/// Collective. The file appears whole or not at all. `of_transpose` is a note to the reader that
-/// the matrix that was factored is the transpose of the problem's, as in `least_squares`.
+struct SaveOptions {
+  /// A note to the reader that the problem's transpose was factored, as `least_squares` may do.
+  bool of_transpose = false;
+};
+
+/// Collective. The file appears whole or not at all.
 template <Scalar T>
 void save_factors(const std::string& path, const Factorization<T>& factors,
-                  bool of_transpose = false);
+                  const SaveOptions& options = {});
 
 /// Collective. What the file's header says.
 FactorsInfo describe_factors(MPI_Comm comm, const std::string& path);
@@ -64,21 +67,16 @@ class Checkpoint {
   /// Collective. If such a request has come since the factorization, writes the finished factors as
   /// the checkpoint and throws Stopped.
   template <Scalar T>
-  void stop_if_asked(const Factorization<T>& factors) const {
-    stop_if_asked(factors.factors().context(), factors.state());
-  }
+  void stop_if_asked(const Factorization<T>& factors) const;
 
   /// Collective. Removes the checkpoint, which is for the caller to do once the results are safe.
   void discard() const;
 
-  /// The library's own state. Not part of the interface.
-  dist::Keeper& keeper() const { return *keeper_; }
-
  private:
-  void stop_if_asked(const Context& context, const dist::Factors& factors) const;
+  friend internal::Access;
 
   std::shared_ptr<io::CheckpointFolder> folder_;
-  dist::Keeper* keeper_;
+  dist::Keeper* keeper_;  ///< The folder, as the layers below files see it.
 };
 
 }  // namespace rubato

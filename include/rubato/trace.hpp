@@ -18,8 +18,7 @@ class Trace : public Observer {
   void on_start(const SweepInfo& sweep) override;
   void on_activity(const Activity& activity) override;
 
-  /// Collective: all factorizations so far, on rank 0's clock. The file appears whole or not at
-  /// all.
+  /// Collective: all factorizations so far, on rank 0's clock. No partial file appears.
   void write(const std::string& path) const;
 
  private:

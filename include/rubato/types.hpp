@@ -7,6 +7,11 @@
 
 namespace rubato {
 
+inline namespace internal {
+/// The library's own way into its classes.
+struct Access;
+}  // namespace internal
+
 /// Every size, index and byte count. Indices count from 0 unless they are LAPACK's.
 using Index = std::int64_t;
 
@@ -21,7 +26,9 @@ template <class T>
 inline constexpr bool is_complex =
     std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
+// Factor files hold the values of these two, so a new one goes at the end.
 enum class ScalarType { float32, float64, complex64, complex128 };
+enum class Method { cholesky, lu, qr, qrcp };
 
 enum class Op { none, transpose, adjoint };
 enum class Uplo { lower, upper };

@@ -1,6 +1,6 @@
 rubato_layer(rubato_api
-  SOURCES context.cpp eigen.cpp factoring.cpp factorizations.cpp matrix.cpp operations.cpp
-          pivoted_qr.cpp plan.cpp power.cpp time_account.cpp
+  SOURCES cholesky.cpp context.cpp eigen.cpp factoring.cpp factorization.cpp lu.cpp matrix.cpp
+          operations.cpp pivoted_qr.cpp plan.cpp power.cpp qr.cpp time_account.cpp
   USES rubato_power)
 target_compile_definitions(rubato_api PRIVATE
   RUBATO_VERSION="${PROJECT_VERSION}"

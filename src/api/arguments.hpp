@@ -1,6 +1,7 @@
 // Between the typed public interface and the algorithms, to which a scalar type is a value.
 #pragma once
 
+#include "api/access.hpp"
 #include "dist/agreement.hpp"
 #include "dist/runtime.hpp"
 #include "rubato/matrix.hpp"
@@ -19,7 +20,7 @@ dist::View view_of(const Matrix<T>& a) {
   const local::Block block{a.data(),         a.local_rows(),      a.local_cols(),
                            a.ld(),           local::type_of<T>(), a.memory(),
                            a.is_transposed()};
-  return {block, a.row_axis(), a.col_axis(), &a.context().runtime().grid(), a.is_transposed()};
+  return {block, a.row_axis(), a.col_axis(), &runtime_of(a.context()).grid(), a.is_transposed()};
 }
 
 template <Scalar T>
@@ -72,23 +73,23 @@ dist::Call enter(const Context& context, const char* name, const Arguments&... a
   [[maybe_unused]] const auto add = [&](const auto& argument) {
     description += ' ' + describe(argument);
     if constexpr (requires { argument.context(); }) {
-      foreign = foreign || &argument.context().runtime() != &context.runtime();
+      foreign = foreign || &runtime_of(argument.context()) != &runtime_of(context);
     }
   };
   (add(arguments), ...);
   if (foreign) {
-    dist::require_same(context.runtime().comm(), "the call",
+    dist::require_same(runtime_of(context).comm(), "the call",
                        description + " of different contexts");
     throw InvalidArgument(concat(name, ": the matrices belong to different contexts"));
   }
-  return {context.runtime(), description};
+  return {runtime_of(context), description};
 }
 
 /// Collective. Throws unless the output is apart from every input, on every rank.
 template <Scalar T, class... Inputs>
 void require_apart(const char* name, const Matrix<T>& output, const Inputs&... inputs) {
   const bool apart = !(overlap(view_of(output).local, view_of(inputs).local) || ...);
-  require(output.context().runtime().comm().all(apart), name, ": the output overlaps an input");
+  require(runtime_of(output.context()).comm().all(apart), name, ": the output overlaps an input");
 }
 
 }  // namespace rubato::api

@@ -59,6 +59,7 @@ Backend Context::backend() const { return runtime_->has_gpu() ? Backend::cuda : 
 const std::vector<std::string>& Context::warnings() const { return runtime_->resources().warnings; }
 
 std::vector<TransportKind> Context::transports() const {
+  const dist::Call call = api::enter(*this, "transports");
   std::vector kinds{TransportKind::mpi, TransportKind::cuda_mpi, TransportKind::nccl};
   std::erase_if(kinds, [&](TransportKind kind) { return !runtime_->offers(kind); });
   return kinds;

@@ -34,7 +34,7 @@ Spectrum solve(const Matrix<T>& a, const Cholesky<T>* b, const Matrix<T>* z,
   const dist::Call call = api::enter(
       a.context(), "eig", a, b != nullptr ? "with B" : "without B", b != nullptr ? b->factors() : a,
       z != nullptr ? "with Z" : "without Z", z != nullptr ? *z : a, text_of(options));
-  dist::Runtime& runtime = a.context().runtime();
+  dist::Runtime& runtime = runtime_of(a.context());
   dist::Eigenproblem problem = checked(a, z != nullptr, options);
   const Index n = a.rows();
   const Index count = problem.wanted.size();
@@ -47,9 +47,9 @@ Spectrum solve(const Matrix<T>& a, const Cholesky<T>* b, const Matrix<T>* z,
     const bool is_apart = !overlap(problem.a.local, api::view_of(b->factors()).local);
     require(runtime.comm().all(is_apart), "eig: A overlaps the factor of B");
     if (z != nullptr) api::require_apart("eig", *z, b->factors());
-    api::fall_back(runtime, b->state());
-    b->state().require_ok();
-    problem.b = &b->state();
+    api::fall_back(runtime, internals_of(*b));
+    internals_of(*b).require_ok();
+    problem.b = &internals_of(*b);
   }
   if (api::asks_for_mixed(runtime, {}))
     runtime.warn_once("mixed precision is not used: it does not cover the eigensolver");
@@ -82,7 +82,7 @@ Spectrum eig(const Matrix<T>& a, const Cholesky<T>& b, const Matrix<T>& z,
 template <Scalar T>
 Plan plan_eig(const Matrix<T>& a, bool with_vectors, const EigenOptions& options) {
   const dist::Call call = api::enter(a.context(), "plan_eig", a, with_vectors, text_of(options));
-  return dist::plan_eigenproblem(a.context().runtime(), checked(a, with_vectors, options));
+  return dist::plan_eigenproblem(runtime_of(a.context()), checked(a, with_vectors, options));
 }
 
 #define RUBATO_INSTANTIATE(T)                                                               \

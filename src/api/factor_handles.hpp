@@ -2,7 +2,9 @@
 #pragma once
 
 #include "api/arguments.hpp"
+#include "api/factoring.hpp"
 #include "dist/factors.hpp"
+#include "dist/inverse.hpp"
 
 namespace rubato::api {
 
@@ -12,11 +14,46 @@ inline std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors
   return {both, &both->second};
 }
 
+template <class Handle, Scalar T>
+Handle handle_of(const Matrix<T>& a, dist::Factors factors) {
+  return Access::make<Handle>(a, keep(a.context(), std::move(factors)));
+}
+
+template <Scalar T>
+std::vector<T> as_scalars(const std::vector<local::Number>& numbers) {
+  std::vector<T> scalars(numbers.size());
+  std::ranges::transform(numbers, scalars.begin(), local::number_as<T>);
+  return scalars;
+}
+
 template <class T>
 std::size_t checksum(const std::vector<T>& values) {
   const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
                                values.size() * sizeof(T));
   return std::hash<std::string_view>{}(bytes);
+}
+
+template <Scalar T>
+void require_square(const char* name, const Matrix<T>& a) {
+  require(a.rows() == a.cols(), name, " needs a square matrix, not ", shape_of(a));
+}
+
+template <Scalar T>
+void solve_in_place(const Matrix<T>& a, dist::Factors& factors, const Matrix<T>& b, Op op) {
+  const dist::Call call = enter(a.context(), "solve", a, factors.method, b, op);
+  require_square("solve", a);
+  require(b.rows() == a.rows(), "solve: A is ", shape_of(a), " and B is ", shape_of(b));
+  require_apart("solve", b, a);
+  solve(runtime_of(a.context()), factors, op, view_of(b));
+}
+
+template <Scalar T>
+void invert_in_place(const Matrix<T>& a, dist::Factors& factors) {
+  const dist::Call call = enter(a.context(), "invert", a, factors.method);
+  require_square("invert", a);
+  fall_back(runtime_of(a.context()), factors);
+  factors.require_ok();
+  dist::invert(runtime_of(a.context()), factors, view_of(a));
 }
 
 template <Scalar T>

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "api/access.hpp"
 #include "dist/measure.hpp"
 #include "dist/refinement.hpp"
 #include "dist/solve.hpp"
 #include "local/text.hpp"
 #include "power/coordinator.hpp"
-#include "rubato/storage.hpp"
 
 namespace rubato::api {
 
@@ -20,7 +20,7 @@ using dist::View;
 /// Calls `sweep(attendant)`, with the coordinator for that unless it is off.
 template <class Sweep>
 Factors coordinated(Runtime& runtime, const FactorOptions& options, Sweep sweep) {
-  const PowerMode mode = options.power.value_or(runtime.options().power.value_or(PowerMode::off));
+  const PowerMode mode = power_for(runtime, options);
   if (mode == PowerMode::off) return sweep(nullptr);
 
   power::Coordinator coordinator(runtime, mode);
@@ -39,7 +39,8 @@ Factors coordinated(Runtime& runtime, const FactorOptions& options, Sweep sweep)
 
 Factors factor_in_full(Runtime& runtime, Method method, const View& a, Uplo uplo,
                        const FactorOptions& options) {
-  dist::Keeper* keeper = options.checkpoint != nullptr ? &options.checkpoint->keeper() : nullptr;
+  dist::Keeper* keeper =
+      options.checkpoint != nullptr ? &Access::keeper(*options.checkpoint) : nullptr;
   return coordinated(runtime, options, [&](dist::Attendant* attendant) {
     return dist::factor(runtime, method, a, uplo, options, keeper, attendant);
   });
@@ -80,6 +81,10 @@ bool refines(Runtime& runtime, Factors& factors, Op op, const View& b, Index& it
 }
 
 }  // namespace
+
+PowerMode power_for(const Runtime& runtime, const FactorOptions& options) {
+  return options.power.value_or(runtime.options().power.value_or(PowerMode::off));
+}
 
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options) {
   if ((method != Method::lu && method != Method::cholesky) || a.rows.size != a.cols.size)

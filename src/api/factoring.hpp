@@ -6,6 +6,8 @@
 
 namespace rubato::api {
 
+PowerMode power_for(const dist::Runtime& runtime, const FactorOptions& options);
+
 /// Why a problem cannot be solved in mixed precision, or null.
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options);
 bool asks_for_mixed(const dist::Runtime& runtime, const FactorOptions& options);

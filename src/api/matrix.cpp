@@ -24,7 +24,7 @@ Matrix<T>::Matrix(const Context& context, const Layout& layout, Memory memory)
   cols_ = context.col_axis(layout);
   allocate();
   if (memory == Memory::scratch) return;
-  dist::Team& solo = context.runtime().solo(memory == Memory::device);
+  dist::Team& solo = runtime_of(context).solo(memory == Memory::device);
   solo.panel_lane().fill(api::view_of(*this).local, 0);
   solo.settle();
 }
@@ -37,8 +37,8 @@ Matrix<T> Matrix<T>::view(const Context& context, const Layout& layout, T* data,
   Matrix result(context, context.row_axis(layout), context.col_axis(layout), memory);
   result.data_ = data;
   result.ld_ = std::max<Index>(ld, 1);
-  local::Device* gpu = memory == Memory::device ? &context.runtime().start_all_gpus() : nullptr;
-  dist::agree_on(context.runtime().comm(), [&] {
+  local::Device* gpu = memory == Memory::device ? &runtime_of(context).start_all_gpus() : nullptr;
+  dist::agree_on(runtime_of(context).comm(), [&] {
     if (result.local_rows() == 0 || result.local_cols() == 0) return;
     require(data != nullptr, "the array is null, but this rank holds ", result.local_rows(), " x ",
             result.local_cols(), " entries");
@@ -79,7 +79,7 @@ Matrix<T> Matrix<T>::empty_like(Memory memory) const {
 
 template <Scalar T>
 void Matrix<T>::allocate() {
-  dist::Runtime& runtime = context_.runtime();
+  dist::Runtime& runtime = runtime_of(context_);
   if (memory_ == Memory::device) runtime.start_all_gpus();
   auto buffer = runtime.allocate(local::type_of<T>(), local_rows(), local_cols(), memory_);
   data_ = buffer->block().template as<T>();
@@ -91,14 +91,14 @@ void Matrix<T>::allocate() {
 template <Scalar T>
 void Matrix<T>::assign(const Matrix& source) const {
   const dist::Call call = api::enter(context_, "copy", source, *this);
-  dist::redistribute(context_.runtime(), api::view_of(source), api::view_of(*this));
+  dist::redistribute(runtime_of(context_), api::view_of(source), api::view_of(*this));
 }
 
 template <Scalar T>
 void Matrix<T>::for_each_strip(Use use,
                                const std::function<void(const Matrix&, Index)>& visit) const {
   const dist::Call call = api::enter(context_, "for_each_strip", *this, use);
-  dist::Runtime& runtime = context_.runtime();
+  dist::Runtime& runtime = runtime_of(context_);
   dist::for_each_strip(runtime, api::view_of(*this), use,
                        [&](const dist::View& host, local::Range columns) {
                          const dist::View part = host.columns(columns);

@@ -19,13 +19,13 @@ void copy(const Matrix<T>& from, const Matrix<T>& to, Op op) {
   require(source.rows.size == to.rows() && source.cols.size == to.cols(), "copy: op(from) is ",
           source.rows.size, " x ", source.cols.size, ", but to is ", shape_of(to));
   api::require_apart("copy", to, from);
-  dist::redistribute(to.context().runtime(), source, view_of(to));
+  dist::redistribute(runtime_of(to.context()), source, view_of(to));
 }
 
 template <Scalar T>
 double norm(Norm kind, const Matrix<T>& a) {
   const dist::Call call = api::enter(a.context(), "norm", kind, a);
-  return dist::norm(a.context().runtime(), kind, view_of(a));
+  return dist::norm(runtime_of(a.context()), kind, view_of(a));
 }
 
 template <Scalar T>
@@ -39,7 +39,7 @@ void gemm(Op op_a, Op op_b, std::type_identity_t<T> alpha, const Matrix<T>& a, c
           "gemm: op(A) is ", left.rows.size, " x ", left.cols.size, ", op(B) is ", right.rows.size,
           " x ", right.cols.size, " and C is ", shape_of(c));
   api::require_apart("gemm", c, a, b);
-  dist::multiply(c.context().runtime(), alpha, left, right, beta, view_of(c));
+  dist::multiply(runtime_of(c.context()), alpha, left, right, beta, view_of(c));
 }
 
 template <Scalar T>
@@ -52,7 +52,7 @@ void trsm(Side side, Uplo uplo, Op op, Diag diag, const Matrix<T>& a, const Matr
           shape_of(b));
   api::require_apart("trsm", b, a);
 
-  dist::Runtime& runtime = b.context().runtime();
+  dist::Runtime& runtime = runtime_of(b.context());
   const dist::Working working = dist::to_working_layout(runtime, view_of(a));
   const dist::View t = left ? working.view.with(op) : working.view.with(op).t();
   dist::Substitution(runtime, t, x.cols.size)

@@ -49,19 +49,19 @@ std::vector<Index> swaps_for(const std::vector<Index>& permutation) {
 }  // namespace
 
 template <Scalar T>
-PivotedQR<T> PivotedQR<T>::factor(const Matrix<T>& a, const RankOptions& rank,
-                                  const FactorOptions& options) {
+PivotedQR<T> qrcp(const Matrix<T>& a, const RankOptions& rank, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "qrcp", a, text_of(rank), options);
-  dist::Runtime& runtime = a.context().runtime();
+  dist::Runtime& runtime = runtime_of(a.context());
   RankOptions asked = rank;
   if (!asked.tolerance) asked.tolerance = runtime.options().rank_tolerance;
   check(asked, a.rows(), a.cols());
   require(options.checkpoint == nullptr, "qrcp keeps no checkpoints");
   api::settle_precision(runtime, Method::qrcp, api::view_of(a), options);
-  if (options.power.value_or(runtime.options().power.value_or(PowerMode::off)) > PowerMode::observe)
+  const PowerMode power = api::power_for(runtime, options);
+  if (power == PowerMode::race || power == PowerMode::reclaim)
     runtime.warn_once("qrcp runs at full speed: the frequency coordinator does not cover it");
-  return {a, api::keep(a.context(),
-                       dist::factor_with_pivoting(runtime, api::view_of(a), asked, options))};
+  return api::handle_of<PivotedQR<T>>(
+      a, dist::factor_with_pivoting(runtime, api::view_of(a), asked, options));
 }
 
 template <Scalar T>
@@ -76,8 +76,8 @@ PivotedQR<T> PivotedQR<T>::from_factors(const Matrix<T>& factors,
           " entries and tau ", tau.size());
   require_distinct("the permutation", permutation, factors.cols());
   require(rank >= 0 && rank <= order, "the rank is not from 0 to ", order);
-  auto state = dist::adopt(factors.context().runtime(), Method::qrcp, api::view_of(factors),
-                           {.checks_diagonal = false});
+  auto state = dist::adopt(runtime_of(factors.context()), Method::qrcp, api::view_of(factors), {});
+  state.search.first_zero = std::exchange(state.info, 0);
   state.pivots = swaps_for(permutation);
   state.tau.assign(tau.begin(), tau.end());
   state.search.rank = rank;
@@ -87,19 +87,19 @@ PivotedQR<T> PivotedQR<T>::from_factors(const Matrix<T>& factors,
 
 template <Scalar T>
 Index PivotedQR<T>::rank() const {
-  return this->state().search.rank;
+  return internals_of(*this).search.rank;
 }
 
 template <Scalar T>
 double PivotedQR<T>::tolerance() const {
-  return this->state().search.tolerance;
+  return internals_of(*this).search.tolerance;
 }
 
 template <Scalar T>
 std::vector<Index> PivotedQR<T>::permutation() const {
   std::vector<Index> columns(this->factors().cols());
   std::iota(columns.begin(), columns.end(), 0);
-  for (Index j = 0; const Index pivot : this->state().pivots)
+  for (Index j = 0; const Index pivot : internals_of(*this).pivots)
     std::swap(columns[j++], columns[pivot - 1]);
   return columns;
 }
@@ -107,10 +107,11 @@ std::vector<Index> PivotedQR<T>::permutation() const {
 template <Scalar T>
 QR<T> PivotedQR<T>::qr() const {
   const Matrix<T>& a = this->factors();
-  dist::RankSearch& search = this->state().search;
+  dist::RankSearch& search = internals_of(*this).search;
   if (!search.reflectors)
-    search.reflectors = api::keep(a.context(), dist::first_columns(this->state(), search.factored));
-  return {a.submatrix(0, 0, a.rows(), search.factored), search.reflectors};
+    search.reflectors =
+        api::keep(a.context(), dist::first_columns(internals_of(*this), search.factored));
+  return Access::make<QR<T>>(a.submatrix(0, 0, a.rows(), search.factored), search.reflectors);
 }
 
 template <Scalar T>
@@ -119,11 +120,14 @@ void PivotedQR<T>::solve(const Matrix<T>& b, const Matrix<T>& x) const {
   const dist::Call call = api::enter(a.context(), "PivotedQR::solve", a, b, x);
   api::check_least_squares(a, b, x);
   api::require_apart("least squares", x, b);
-  this->state().require_ok();
-  dist::solve_by_qrcp(a.context().runtime(), this->state(), api::view_of(b), api::view_of(x));
+  internals_of(*this).require_ok();
+  dist::solve_by_qrcp(runtime_of(a.context()), internals_of(*this), api::view_of(b),
+                      api::view_of(x));
 }
 
-#define RUBATO_INSTANTIATE(T) template class PivotedQR<T>;
+#define RUBATO_INSTANTIATE(T)  \
+  template class PivotedQR<T>; \
+  template PivotedQR<T> qrcp(const Matrix<T>&, const RankOptions&, const FactorOptions&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
 #undef RUBATO_INSTANTIATE
 

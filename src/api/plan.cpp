@@ -34,7 +34,7 @@ template <Scalar T>
 Plan plan(Method method, const Matrix<T>& a, const FactorOptions& options) {
   const dist::Call call = api::enter(a.context(), "plan", method, a, options);
   require_shape_suits(method, a.rows(), a.cols());
-  dist::Runtime& runtime = a.context().runtime();
+  dist::Runtime& runtime = runtime_of(a.context());
   if (const auto mixed = mixed_plan(runtime, method, api::view_of(a), options, 0)) return *mixed;
   return dist::plan_factors(runtime, method, api::view_of(a), options).plan;
 }
@@ -45,14 +45,14 @@ Forecast forecast(const Context& context, const Problem& problem, const FactorOp
   const dist::Call call = api::enter(context, "forecast", problem.type, problem.rows, problem.cols,
                                      methods, problem.transposed, options);
   require(!problem.methods.empty(), "forecast: the problem names no method");
-  require(context.runtime().comm().all(problem.other_host_bytes >= 0),
+  require(runtime_of(context).comm().all(problem.other_host_bytes >= 0),
           "forecast: other_host_bytes is negative");
   const Layout layout{problem.rows, problem.cols};
   for (const Method method : problem.methods) {
     require_shape_suits(method, context.row_axis(layout).size, context.col_axis(layout).size);
   }
   // Mixed precision must have room to fall back.
-  dist::Runtime& runtime = context.runtime();
+  dist::Runtime& runtime = runtime_of(context);
   Forecast result = dist::forecast(runtime, problem, options);
   const dist::View a =
       dist::shape_on(runtime.grid(), static_cast<local::Type>(problem.type), problem.rows,

@@ -3,12 +3,13 @@
 #include "api/arguments.hpp"
 #include "power/rank_clocks.hpp"
 #include "power/rank_meters.hpp"
+#include "rubato/internal/abilities.hpp"
 
 namespace rubato {
 
 struct EnergyMeter::State {
   explicit State(Context its_context)
-      : context(std::move(its_context)), meters(context.runtime()) {}
+      : context(std::move(its_context)), meters(runtime_of(context)) {}
 
   Context context;
   power::RankMeters meters;
@@ -26,7 +27,7 @@ void EnergyMeter::restart() { state_->meters.restart(); }
 
 Energy EnergyMeter::read() {
   const dist::Call call = api::enter(state_->context, "EnergyMeter::read");
-  Energy energy{state_->context.runtime().comm().gather(state_->meters.read()), {0, 0}};
+  Energy energy{runtime_of(state_->context).comm().gather(state_->meters.read()), {0, 0}};
   for (const Joules& rank : energy.ranks) {
     for (const auto kind : {&Joules::gpu, &Joules::cpu}) {
       std::optional<double>& sum = energy.job.*kind;
@@ -35,13 +36,13 @@ Energy EnergyMeter::read() {
     }
   }
   // The processors alone would pass for the job's total.
-  if (state_->context.runtime().has_gpu() && !energy.job.gpu) energy.job = {};
+  if (runtime_of(state_->context).has_gpu() && !energy.job.gpu) energy.job = {};
   return energy;
 }
 
-std::vector<PowerAbilities> power_abilities(const Context& context) {
+std::vector<PowerAbilities> internal::power_abilities(const Context& context) {
   const dist::Call call = api::enter(context, "power_abilities");
-  const dist::Runtime& runtime = context.runtime();
+  const dist::Runtime& runtime = runtime_of(context);
   PowerAbilities mine;
   const auto list = [](std::string& text, const std::string& item) {
     text += (text.empty() ? "" : ", ") + item;

@@ -21,11 +21,15 @@ constexpr ErrorType error_type() {
 }
 
 // An error crosses ranks as its place in this table. The last entry takes all that are left.
-constexpr std::array error_types{
-    error_type<InvalidArgument>(),    error_type<NumericalError>(),
-    error_type<OutOfMemory>(),        error_type<OutOfMemory, std::bad_alloc>(),
-    error_type<DeviceError>(),        error_type<IoError>(),
-    error_type<CommunicationError>(), error_type<Error, std::exception>()};
+constexpr std::array error_types{error_type<InvalidArgument>(),
+                                 error_type<NumericalError>(),
+                                 error_type<OutOfMemory>(),
+                                 error_type<OutOfMemory, std::bad_alloc>(),
+                                 error_type<DeviceError>(),
+                                 error_type<IoError>(),
+                                 error_type<Stopped>(),
+                                 error_type<CommunicationError>(),
+                                 error_type<Error, std::exception>()};
 
 std::pair<std::size_t, std::string> classify(const std::exception_ptr& failure) {
   try {

@@ -4,7 +4,7 @@
 
 #include "dist/sweep.hpp"
 #include "local/cpu/kernels.hpp"
-#include "rubato/pivoted_qr.hpp"
+#include "rubato/internal/rounding.hpp"
 
 namespace rubato::dist {
 

@@ -57,36 +57,36 @@ class Eigensolver {
   const Plan& plan() const { return spectrum_.plan; }
 
   Spectrum run(const View& result) {
-    Spectrum::Seconds& seconds = spectrum_.seconds;
-    lap();
+    lapped_ = std::chrono::steady_clock::now();
     const int exponent = load();
-    seconds.prepare = lap();
+    lap("prepare");
     reduce_to_band();
-    seconds.band = lap();
+    lap("band");
     Tridiagonal t = chase_bulges();
-    seconds.bulges = lap();
+    lap("bulges");
     const MergeTree tree = solve_tridiagonal(runtime_, std::move(t), type_, leaf_order_);
     take_values(tree, exponent);
-    seconds.values = lap();
+    lap("values");
     if (!has_vectors()) return spectrum_;
 
     const Working z = vectors_of(tree);
-    seconds.merges = lap();
+    lap("merges");
     apply_bulge_q(z.view);
-    seconds.bulge_q = lap();
+    lap("bulge_q");
     if (n_ > diamonds_.band) reflect(runtime_, first_q_, false, below_band(z.view));
     if (problem_.b != nullptr) divide_by_b(Op::adjoint, z.view);
     redistribute(runtime_, z.view, result);
-    seconds.band_q = lap();
+    lap("band_q");
     return spectrum_;
   }
 
  private:
   bool has_vectors() const { return problem_.with_vectors && problem_.wanted.size() > 0; }
 
-  double lap() {
+  void lap(const char* stage) {
     const auto began = std::exchange(lapped_, std::chrono::steady_clock::now());
-    return runtime_.comm().largest(std::chrono::duration<double>(lapped_ - began).count());
+    const std::chrono::duration<double> seconds = lapped_ - began;
+    spectrum_.seconds.emplace_back(stage, runtime_.comm().largest(seconds.count()));
   }
 
   View by_columns(Type type, Index cols) const {

@@ -127,9 +127,12 @@ Factors factor_with_pivoting(Runtime& runtime, const View& a, const RankOptions&
     Team& team = runtime.backend_team(factors.view());
     Workspace workspace = team.workspace();
     options.look_ahead = false;
-    agree_on(runtime.comm(), [&] {
+    const auto driver = agree_on(runtime.comm(), [&] {
       return std::make_unique<SlabDriver>(team, workspace, factors, factors.view());
-    })->run(runtime, options, nullptr);
+    });
+    DiagonalReader diagonal(runtime, factors.view());
+    driver->run(runtime, options, nullptr);
+    search.first_zero = first_bad_pivot(Method::qrcp, diagonal.read());
   }
   if (search.rank < std::ssize(rank.leading)) factors.info = search.rank + 1;
   write_back(runtime, factors.working, a);
@@ -141,6 +144,7 @@ Factors first_columns(const Factors& qrcp, Index count) {
              .working = {qrcp.view().columns({0, count}), qrcp.working.copy},
              .state = {count, {{{0, count}, count, count}}},
              .plan = qrcp.plan,
+             .info = qrcp.search.first_zero <= count ? qrcp.search.first_zero : 0,
              .tau = {qrcp.tau.begin(), qrcp.tau.begin() + count}};
   qr.plan.pivoting.reset();
   return qr;
@@ -182,10 +186,13 @@ double log_abs_det(Runtime& runtime, const Factors& factors) {
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
   }
+  if (factors.plan.pivoting == Pivoting::none) factors.require_ok();
   if (const RankSearch& search = factors.search;
       factors.method == Method::qrcp && search.factored < factors.view().cols.size) {
     require(search.rank != search.options.max_rank,
             "factors that end at max_rank do not give the determinant");
+    require(search.options.tolerance.value_or(0) == 0,
+            "factors that end at a tolerance do not give the determinant");
     return -std::numeric_limits<double>::infinity();
   }
   DiagonalReader diagonal(runtime, factors.view());

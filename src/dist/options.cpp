@@ -1,5 +1,5 @@
 // The one table of settings, for flags, environment variables and help.
-#include "rubato/options.hpp"
+#include "rubato/internal/settings.hpp"
 
 #include <algorithm>
 #include <array>
@@ -213,9 +213,9 @@ std::string Setting::variable() const {
   return text;
 }
 
-std::span<const Setting> settings() { return table; }
+std::span<const Setting> internal::settings() { return table; }
 
-Options with_environment(Options options) {
+Options internal::with_environment(Options options) {
   for (const Setting& setting : table) {
     const char* text = std::getenv(setting.variable().c_str());
     if (text == nullptr || *text == '\0' || !setting.show(options).empty()) continue;

@@ -5,6 +5,7 @@
 #include "dist/budget.hpp"
 #include "dist/slab_driver.hpp"
 #include "dist/substitution.hpp"
+#include "rubato/internal/settings.hpp"
 
 namespace rubato::dist {
 

@@ -18,6 +18,7 @@ struct RankFindings {
 
 struct RankSearch : RankFindings {
   RankOptions options{};
+  Index first_zero = 0;                ///< On the diagonal, from 1; 0 if there is none.
   std::vector<double> column_norms{};  ///< Of A.
   /// The `factored` columns as plain QR, once the caller has asked for them.
   std::shared_ptr<Factors> reflectors{};

@@ -4,6 +4,7 @@
 // It assumes fast paths that are accepted, and evenly spread pivots. It makes no call to MPI.
 #pragma once
 
+#include "dist/insider.hpp"
 #include "dist/transport.hpp"
 #include "local/kernel_call.hpp"
 #include "rubato/options.hpp"
@@ -28,7 +29,7 @@ struct Scenario {
 
 /// Hears what a rank enqueues, in the order that it is written. Lanes go by their index. As an
 /// observer, it is told when the host has waited for each step.
-class Scribe : public Observer {
+class Scribe : public Insider {
  public:
   static constexpr int host = -1;
 

@@ -7,6 +7,7 @@
 #include "dist/agreement.hpp"
 #include "local/cpu/device.hpp"
 #include "local/cpu/limits.hpp"
+#include "rubato/internal/settings.hpp"
 
 namespace rubato::dist {
 

@@ -57,9 +57,10 @@ SlabDriver::SlabDriver(Team& team, Workspace& workspace, Factors& factors, const
 
 void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* keeper) {
   const Communicator& everyone = team_.everyone();
+  require(everyone.all(std::ranges::count(options.observers, nullptr) == 0), "an observer is null");
   std::optional<SweepWatch> watch;
   if (team_.is_member()) {
-    begin(watch.emplace(team_, sweep_info(), options.observers, keeper));
+    begin(watch.emplace(team_, sweep_info(), draw_up_schedule(), options.observers, keeper));
   }
 
   for (;;) {
@@ -83,7 +84,7 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, Keeper* kee
 }
 
 void SlabDriver::run_straight_through(std::span<Observer* const> observers) {
-  SweepWatch watch(team_, sweep_info(), observers, nullptr);
+  SweepWatch watch(team_, sweep_info(), draw_up_schedule(), observers, nullptr);
   begin(watch);
   advance(watch, true);
   factors_.info = watch.finish();
@@ -105,18 +106,20 @@ void SlabDriver::end(SweepWatch& watch) {
   watch.close();
 }
 
-SweepInfo SlabDriver::sweep_info() {
-  const auto schedule = [&](Range panel, Range reach, bool factors) {
-    schedule_.push_back({{panel.begin, panel.end}, {reach.begin, reach.end}, factors});
-  };
+SweepInfo SlabDriver::sweep_info() const {
+  const Index steps = std::ssize(panels_in({state_.factored(), a_.cols.size}));
+  return {factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps};
+}
+
+Schedule SlabDriver::draw_up_schedule() {
   for (const Range slab : ferry_.slabs()) {
     const Range columns = left_of(slab);
-    for (const Step& step : steps_to_catch_up(columns)) schedule(step.panel, step.reach, false);
-    for (const Range panel : panels_in(columns)) schedule(panel, {panel.end, columns.end}, true);
+    for (const Step& step : steps_to_catch_up(columns))
+      schedule_.push_back({step.panel, step.reach, false});
+    for (const Range panel : panels_in(columns))
+      schedule_.push_back({panel, {panel.end, columns.end}, true});
   }
-  const Index steps = std::ssize(panels_in({state_.factored(), a_.cols.size}));
-  return {factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps, {},
-          a_.rows,         a_.cols,      schedule_};
+  return {factors_.method, a_.rows, a_.cols, schedule_};
 }
 
 /// Its columns that are not factored, or none if there is no work left on them.

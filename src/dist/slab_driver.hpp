@@ -22,7 +22,8 @@ class SlabDriver {
  private:
   void begin(SweepWatch& watch);
   void end(SweepWatch& watch);
-  SweepInfo sweep_info();
+  SweepInfo sweep_info() const;
+  Schedule draw_up_schedule();
   Range left_of(Range slab) const;
   std::vector<Step> steps_to_catch_up(Range columns) const;
   std::span<const Range> panels_in(Range columns) const;

@@ -10,16 +10,17 @@ constexpr Index never = std::numeric_limits<Index>::max();
 
 }  // namespace
 
-template <class Tell>
+template <class Audience, class Tell>
 void SweepWatch::notify(Tell tell) {
   Scheduler& scheduler = team_->scheduler();
   for (Observer* observer : observers_) {
-    if (scheduler.is_computing()) scheduler.guard([&] { tell(*observer); });
+    auto* listener = dynamic_cast<Audience*>(observer);
+    if (listener != nullptr && scheduler.is_computing()) scheduler.guard([&] { tell(*listener); });
   }
 }
 
-SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers,
-                       const Keeper* keeper)
+SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, const Schedule& schedule,
+                       std::span<Observer* const> observers, const Keeper* keeper)
     : team_(&team),
       sweep_(sweep),
       observers_(observers),
@@ -33,10 +34,15 @@ SweepWatch::SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* c
     scheduler.finish();
     scheduler.guard([&] { sweep_.began = scheduler.start_timeline(); });
   }
+  bool wants_idleness = false;
+  notify<Insider>([&](Insider& insider) {
+    insider.on_schedule(schedule);
+    wants_idleness = wants_idleness || insider.wants_idleness();
+  });
   notify([&](Observer& observer) { observer.on_start(sweep_); });
-  if (std::ranges::none_of(observers, &Observer::wants_idleness)) return;
-  scheduler.set_idleness_audience([this](Idleness idleness) {
-    notify([&](Observer& observer) { observer.on_idleness(idleness); });
+  if (!wants_idleness) return;
+  scheduler.set_idleness_audience([this](local::Idleness idleness) {
+    notify<Insider>([&](Insider& insider) { insider.on_idleness(idleness); });
   });
 }
 

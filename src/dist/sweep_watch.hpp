@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "dist/insider.hpp"
 #include "dist/keeper.hpp"
 #include "dist/team.hpp"
 
@@ -22,8 +23,8 @@ enum class Verdict { go_on, pause, stop };
 
 class SweepWatch {
  public:
-  SweepWatch(Team& team, const SweepInfo& sweep, std::span<Observer* const> observers,
-             const Keeper* keeper);
+  SweepWatch(Team& team, const SweepInfo& sweep, const Schedule& schedule,
+             std::span<Observer* const> observers, const Keeper* keeper);
   SweepWatch(const SweepWatch&) = delete;
   SweepWatch& operator=(const SweepWatch&) = delete;
   ~SweepWatch();
@@ -57,7 +58,7 @@ class SweepWatch {
   enum Question { stop_at, goes_on, question_count };
   using News = std::array<Index, question_count>;
 
-  template <class Tell>
+  template <class Audience = Observer, class Tell>
   void notify(Tell tell);
   void tell_of(const Activity& activity);
   double work_of(Range panel, Range columns) const;

@@ -19,7 +19,7 @@ class Accumulator {
   Accumulator(std::string name, const Matrix<T>& matrix)
       : name_(std::move(name)),
         a_(api::view_of(matrix)),
-        solo_(matrix.context().runtime().solo(a_.local.on_device())),
+        solo_(runtime_of(matrix.context()).solo(a_.local.on_device())),
         workspace_(solo_.workspace()) {
     if (a_.local.on_host()) return;
     dist::agree_on(solo_.everyone(), [&] {
@@ -27,7 +27,7 @@ class Accumulator {
                                  std::min(edge, a_.local.cols));
     });
     // Sorting takes as much again.
-    const Index room = dist::spare_host_bytes(matrix.context().runtime()) / 4;
+    const Index room = dist::spare_host_bytes(runtime_of(matrix.context())) / 4;
     capacity_ = std::clamp<Index>(room / Index{sizeof(Entry<T>)}, 1, 1 << 22);
   }
 

@@ -51,7 +51,7 @@ class io::CheckpointFolder : public dist::Keeper {
   }
 
   bool open(dist::Runtime& runtime, const dist::View& a, dist::Factors& factors) override {
-    require(&runtime == &context_.runtime(), "the checkpoint belongs to another context");
+    require(&runtime == &runtime_of(context_), "the checkpoint belongs to another context");
     found_ = header();
     if (found_) require_same_problem(*found_, header_of(factors));
     factors.checksum_of_a = checksum(runtime, a, factors.method == Method::cholesky);
@@ -95,7 +95,7 @@ class io::CheckpointFolder : public dist::Keeper {
 
   static constexpr const char* advice = "; remove it or name another folder";
 
-  const dist::Communicator& comm() const { return context_.runtime().comm(); }
+  const dist::Communicator& comm() const { return runtime_of(context_).comm(); }
 
   void require_same_problem(const FactorHeader& found, const FactorHeader& wanted) const {
     const auto text = [](const FactorHeader& header) {
@@ -130,16 +130,25 @@ std::optional<FactorsInfo> Checkpoint::contents() const {
 
 void Checkpoint::request_stop() const noexcept { folder_->request_stop(); }
 
-void Checkpoint::stop_if_asked(const Context& context, const dist::Factors& factors) const {
+template <Scalar T>
+void Checkpoint::stop_if_asked(const Factorization<T>& handle) const {
+  const Context& context = handle.factors().context();
+  const dist::Factors& factors = internals_of(handle);
   const dist::Call call = api::enter(context, "Checkpoint::stop_if_asked");
-  require(&context.runtime() == &folder_->context().runtime() && factors.checksum_of_a,
+  require(&runtime_of(context) == &runtime_of(folder_->context()) && factors.checksum_of_a,
           "these factors were not computed with this checkpoint");
-  if (factors.info == 0) folder_->stop_if_asked(context.runtime(), factors);
+  factors.require_present();
+  if (factors.info == 0) folder_->stop_if_asked(runtime_of(context), factors);
 }
 
 void Checkpoint::discard() const {
   const dist::Call call = api::enter(folder_->context(), "Checkpoint::discard");
   folder_->discard();
 }
+
+#define RUBATO_INSTANTIATE(T) \
+  template void Checkpoint::stop_if_asked(const Factorization<T>&) const;
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
 
 }  // namespace rubato

@@ -28,7 +28,7 @@ Value random_entry(Index i, Index j) {
 template <Scalar T, class Entry>
 void generate(const Matrix<T>& a, Entry entry) {
   constexpr Index least_entries_per_hand = 1 << 16;
-  local::cpu::Crew& crew = a.context().runtime().crew();
+  local::cpu::Crew& crew = runtime_of(a.context()).crew();
   a.for_each_strip(Use::overwrite, [&](const Matrix<T>& strip, Index first_col) {
     const int hands =
         crew.hands_for(strip.local_rows() * strip.local_cols(), least_entries_per_hand);
@@ -53,8 +53,8 @@ void fill_positive_definite(const Matrix<T>& a) {
 
 template <Scalar T>
 void fill_kernel(const Matrix<T>& a) {
-  auto by_distance =
-      dist::agree_on(a.context().runtime().comm(), [&] { return std::vector<Real<T>>(a.rows()); });
+  auto by_distance = dist::agree_on(runtime_of(a.context()).comm(),
+                                    [&] { return std::vector<Real<T>>(a.rows()); });
   for (Index distance = 0; distance < a.rows(); ++distance) {
     by_distance[distance] = static_cast<Real<T>>(std::exp(-static_cast<double>(distance) / 500));
   }

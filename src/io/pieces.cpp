@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/access.hpp"
 #include "dist/agreement.hpp"
 #include "dist/budget.hpp"
 #include "io/entry.hpp"
@@ -54,8 +55,8 @@ void for_each_local(const Matrix<T>& part, Visit visit) {
 template <Scalar T>
 Pieces<T>::Pieces(const Matrix<T>& matrix)
     : matrix_(matrix),
-      comm_(matrix.context().runtime().comm()),
-      capacity_(piece_capacity(matrix.context().runtime())),
+      comm_(runtime_of(matrix.context()).comm()),
+      capacity_(piece_capacity(runtime_of(matrix.context()))),
       height_(std::clamp<Index>(matrix.rows(), 1, capacity_)),
       width_(capacity_ / height_),
       pieces_per_column_(divide_up(matrix.rows(), height_)),

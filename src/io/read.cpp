@@ -108,7 +108,7 @@ void read_table(const dist::Communicator& comm, const std::string& path, const M
   notes.resize(from_root(comm, [&] { return notes.size(); }));
   for (std::string& note : notes) {
     comm.broadcast(note, 0);
-    into.context().runtime().warn_once(note);
+    runtime_of(into.context()).warn_once(note);
   }
 }
 
@@ -186,7 +186,7 @@ MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
 template <Scalar T>
 void read_matrix(const std::string& name, const Matrix<T>& into) {
   const dist::Call call = api::enter(into.context(), "read_matrix", name, into);
-  const dist::Communicator& comm = into.context().runtime().comm();
+  const dist::Communicator& comm = runtime_of(into.context()).comm();
   if (io::Generator::is_named_by(name)) {
     const io::Generator generator(name);
     io::require_fit(name, generator.info(), into);
@@ -204,7 +204,7 @@ void read_matrix(const std::string& name, const Matrix<T>& into) {
 
 template <Scalar T>
 Matrix<T> read_matrix(const Context& context, const std::string& name, Memory memory) {
-  const MatrixInfo info = io::describe(context.runtime().comm(), name);
+  const MatrixInfo info = io::describe(runtime_of(context).comm(), name);
   io::require_type_holds<T>(name, info);
   Matrix<T> matrix(context, info.rows, info.cols, memory);
   read_matrix(name, matrix);

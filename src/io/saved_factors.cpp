@@ -1,6 +1,5 @@
 // Finished factorizations, to and from a file.
-#include "api/arguments.hpp"
-#include "api/factoring.hpp"
+#include "api/factor_handles.hpp"
 #include "io/factor_file.hpp"
 #include "io/staged_file.hpp"
 
@@ -26,28 +25,27 @@ Kind<T> take_up(const io::FactorHeader& header, const Matrix<T>& factors) {
   } else if constexpr (method_of<Kind, T> == Method::lu) {
     return Kind<T>::from_factors(factors, header.pivots);
   } else {
-    std::vector<T> tau(header.tau.size());
-    std::ranges::transform(header.tau, tau.begin(), local::number_as<T>);
-    return Kind<T>::from_factors(factors, tau);
+    return Kind<T>::from_factors(factors, api::as_scalars<T>(header.tau));
   }
 }
 
 }  // namespace
 
 template <Scalar T>
-void save_factors(const std::string& path, const Factorization<T>& factors, bool of_transpose) {
+void save_factors(const std::string& path, const Factorization<T>& factors,
+                  const SaveOptions& options) {
   const Matrix<T>& a = factors.factors();
-  const dist::Call call = api::enter(a.context(), "save_factors", path, a, of_transpose);
-  api::fall_back(a.context().runtime(), factors.state());
-  const dist::Factors& state = factors.state();
+  const dist::Call call = api::enter(a.context(), "save_factors", path, a, options.of_transpose);
+  api::fall_back(runtime_of(a.context()), internals_of(factors));
+  const dist::Factors& state = internals_of(factors);
   require(state.method != Method::qrcp, "a factor file cannot hold a pivoted QR");
   if (state.method == Method::cholesky && state.info != 0) {
     throw NumericalError("a failed Cholesky factorization has no factor to save");
   }
   io::FactorHeader header = io::header_of(state);
-  header.info.of_transpose = of_transpose;
+  header.info.of_transpose = options.of_transpose;
   if (a.context().rank() == 0) io::StagedFile::remove_abandoned(path);
-  io::write_factor_file(a.context().runtime(), path, std::move(header), state.view());
+  io::write_factor_file(runtime_of(a.context()), path, std::move(header), state.view());
 }
 
 FactorsInfo describe_factors(MPI_Comm comm, const std::string& path) {
@@ -60,7 +58,7 @@ template <template <Scalar> class Kind, Scalar T>
 Kind<T> load_factors(const std::string& path, const Matrix<T>& into) {
   constexpr Method method = method_of<Kind, T>;
   const dist::Call call = api::enter(into.context(), "load_factors", path, method, into);
-  dist::Runtime& runtime = into.context().runtime();
+  dist::Runtime& runtime = runtime_of(into.context());
   const io::FactorHeader header = read_finished(runtime.comm(), path);
   const dist::View view = header.is_upper ? api::view_of(into).t() : api::view_of(into);
   const std::string stored = io::description(header.info);
@@ -71,15 +69,15 @@ Kind<T> load_factors(const std::string& path, const Matrix<T>& into) {
   io::verify_factor_file(runtime, path, header);
   io::read_factor_file(runtime, path, header, view);
   Kind<T> factors = take_up<Kind>(header, into);
-  factors.state().norm_of_a = header.norm_of_a;
-  if (header.is_unpivoted) factors.state().plan.pivoting = Pivoting::none;
+  internals_of(factors).norm_of_a = header.norm_of_a;
+  if (header.is_unpivoted) internals_of(factors).plan.pivoting = Pivoting::none;
   return factors;
 }
 
-#define RUBATO_INSTANTIATE(T)                                                        \
-  template void save_factors(const std::string&, const Factorization<T>&, bool);     \
-  template Cholesky<T> load_factors<Cholesky>(const std::string&, const Matrix<T>&); \
-  template LU<T> load_factors<LU>(const std::string&, const Matrix<T>&);             \
+#define RUBATO_INSTANTIATE(T)                                                                  \
+  template void save_factors(const std::string&, const Factorization<T>&, const SaveOptions&); \
+  template Cholesky<T> load_factors<Cholesky>(const std::string&, const Matrix<T>&);           \
+  template LU<T> load_factors<LU>(const std::string&, const Matrix<T>&);                       \
   template QR<T> load_factors<QR>(const std::string&, const Matrix<T>&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
 #undef RUBATO_INSTANTIATE

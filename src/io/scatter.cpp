@@ -61,7 +61,7 @@ class Batch {
 
 template <Scalar T>
 void scatter_entries(const std::string& name, const EntryStream<T>& next, const Matrix<T>& into) {
-  const dist::Communicator& comm = into.context().runtime().comm();
+  const dist::Communicator& comm = runtime_of(into.context()).comm();
   into.fill([](Index, Index) { return T{}; });
   Batch<T> batch = dist::agree_on(comm, [&] { return Batch<T>(comm.size()); });
   Accumulator<T> sums(name, into);

@@ -134,7 +134,7 @@ void append_in_turn(const dist::Communicator& comm, std::optional<io::StagedFile
 
 Trace::Trace(Context context) : context_(std::move(context)), created_(Clock::now()) {
   const dist::Call call = api::enter(context_, "trace");
-  offset_ = dist::clock_offset(context_.runtime().comm(),
+  offset_ = dist::clock_offset(runtime_of(context_).comm(),
                                [&] { return seconds_between(created_, Clock::now()); });
 }
 
@@ -150,7 +150,7 @@ void Trace::on_activity(const Activity& activity) {
 void Trace::write(const std::string& path) const {
   const RankInfo me = context_.ranks()[context_.rank()];
   const dist::Call call = api::enter(context_, "write a trace");
-  const dist::Communicator& comm = context_.runtime().comm();
+  const dist::Communicator& comm = runtime_of(context_).comm();
   const auto now = [&] { return seconds_between(created_, Clock::now()); };
   const double offset = dist::clock_offset(comm, now);
   EventWriter events(comm.rank(), {offset_, offset, now()});

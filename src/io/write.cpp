@@ -11,6 +11,7 @@
 #include "io/pieces.hpp"
 #include "io/shared_file.hpp"
 #include "io/staged_file.hpp"
+#include "rubato/internal/outputs.hpp"
 #include "rubato/io.hpp"
 
 namespace rubato {
@@ -77,7 +78,7 @@ Index write_entries(const dist::Communicator& comm, Format format, const Matrix<
 template <Scalar T>
 void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape) {
   const dist::Call call = api::enter(matrix.context(), "write_matrix", path, matrix, shape);
-  const dist::Communicator& comm = matrix.context().runtime().comm();
+  const dist::Communicator& comm = runtime_of(matrix.context()).comm();
   const io::Format format = io::output_format(path);
   require(shape == Shape::matrix || matrix.cols() == 1, path, ": a matrix of ", matrix.cols(),
           " columns cannot be written as a vector");
@@ -102,7 +103,7 @@ void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape)
   dist::on_root(comm, [&] { staged->commit(); });
 }
 
-void write_text(MPI_Comm comm, const std::string& path, const std::string& text) {
+void internal::write_text(MPI_Comm comm, const std::string& path, const std::string& text) {
   dist::on_root(dist::Communicator::duplicate(comm), [&] {
     io::StagedFile file(path);
     file.append(text);
@@ -110,14 +111,14 @@ void write_text(MPI_Comm comm, const std::string& path, const std::string& text)
   });
 }
 
-void check_matrix_path(MPI_Comm comm, const std::string& path) {
+void internal::check_matrix_path(MPI_Comm comm, const std::string& path) {
   dist::on_root(dist::Communicator::duplicate(comm), [&] {
     io::output_format(path);
     const io::StagedFile trial(path);
   });
 }
 
-void check_text_path(MPI_Comm comm, const std::string& path) {
+void internal::check_text_path(MPI_Comm comm, const std::string& path) {
   dist::on_root(dist::Communicator::duplicate(comm), [&] { const io::StagedFile trial(path); });
 }
 

@@ -9,6 +9,7 @@
 
 #include "local/operation.hpp"
 #include "local/tuning.hpp"
+#include "rubato/observer.hpp"
 
 namespace rubato::local {
 

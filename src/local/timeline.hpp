@@ -10,6 +10,14 @@
 
 namespace rubato::local {
 
+/// What has nothing to do, in a wait that has gone on for some time.
+struct Idleness {
+  bool backend = false;
+  bool host = false;
+
+  bool operator==(const Idleness&) const = default;
+};
+
 class Timeline {
  public:
   using Clock = std::chrono::steady_clock;

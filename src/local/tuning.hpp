@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "rubato/observer.hpp"
+#include "rubato/layout.hpp"
 
 namespace rubato::local {
 

@@ -46,7 +46,7 @@ void Coordinator::on_start(const SweepInfo& sweep) {
   auto& [backend, host] = resources_;
   began_ = sweep.began;
   driven_until_ = thread_seconds();
-  const Workload& workload = workload_.emplace(sweep);
+  const Workload& workload = workload_.value();
   reporter_.emplace(workload, members_.rank(), runtime_->has_gpu());
   planner_.emplace(workload, policy_, runtime_->has_gpu(),
                    ClockGroups{backend.clock.sharing.groups, host.clock.sharing.groups});
@@ -68,7 +68,7 @@ void Coordinator::on_activity(const Activity& activity) {
   if (reporter_) reporter_->accounts().add(activity, resources_[0].log, resources_[1].log);
 }
 
-void Coordinator::on_idleness(Idleness idleness) {
+void Coordinator::on_idleness(local::Idleness idleness) {
   for (Resource& each : resources_) {
     const bool is_idle = each.share == &Shares::backend ? idleness.backend : idleness.host;
     // One rank cannot know that the others who share its clock are waiting too.

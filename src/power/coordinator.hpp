@@ -28,9 +28,10 @@ class Coordinator : public dist::Attendant {
 
   bool wants_activities() const override { return true; }
   bool wants_idleness() const override { return mode_ == PowerMode::race; }
+  void on_schedule(const dist::Schedule& schedule) override { workload_.emplace(schedule); }
   void on_start(const SweepInfo& sweep) override;
   void on_activity(const Activity& activity) override;
-  void on_idleness(Idleness idleness) override;
+  void on_idleness(local::Idleness idleness) override;
   void on_progress(double share, double seconds) override;
   void on_pause() override;
   void on_finish() override { stop(); }

@@ -24,11 +24,11 @@ Index block_of(const Axis& axis, Index index) { return (index + axis.offset) / a
 
 }  // namespace
 
-Workload::Workload(const SweepInfo& sweep)
-    : method_(sweep.method),
-      rows_(sweep.row_axis),
-      cols_(sweep.col_axis),
-      schedule_(sweep.schedule.begin(), sweep.schedule.end()) {
+Workload::Workload(const dist::Schedule& schedule)
+    : method_(schedule.method),
+      rows_(schedule.rows),
+      cols_(schedule.cols),
+      schedule_(schedule.steps.begin(), schedule.steps.end()) {
   if (method_ == Method::cholesky) count_lower_entries();
   std::vector<double> work(ranks());
   for (Index step = 0; step < steps(); ++step) {
@@ -65,7 +65,7 @@ void Workload::add_lower_entries_from(Index column, double factor, std::span<dou
 
 void Workload::count_updates(Index step, std::span<double> work) const {
   const auto [panel, reach, factors] = schedule_[step];
-  const auto width = static_cast<double>(panel.end - panel.begin);
+  const auto width = static_cast<double>(panel.size());
   if (method_ == Method::cholesky) {
     std::ranges::fill(work, 0);
     add_lower_entries_from(reach.begin, width, work);
@@ -86,7 +86,7 @@ void Workload::count_updates(Index step, std::span<double> work) const {
 
 double Workload::panel(Index step) const {
   const auto panel = schedule_[step].panel;
-  const auto width = static_cast<double>(panel.end - panel.begin);
+  const auto width = static_cast<double>(panel.size());
   return width * (static_cast<double>(rows_.size - panel.end) / rows_.ranks + width);
 }
 

@@ -4,17 +4,18 @@
 #include <span>
 #include <vector>
 
+#include "dist/insider.hpp"
 #include "local/range.hpp"
-#include "rubato/observer.hpp"
 
 namespace rubato::power {
 
+using dist::ScheduledStep;
 using local::Range;
 
 /// Ranks are numbered along the rows of the working grid.
 class Workload {
  public:
-  explicit Workload(const SweepInfo& sweep);
+  explicit Workload(const dist::Schedule& schedule);
 
   Index steps() const { return std::ssize(schedule_); }
   const ScheduledStep& step(Index step) const { return schedule_[step]; }

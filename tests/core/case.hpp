@@ -3,6 +3,7 @@
 
 #include <regex>
 
+#include "api/access.hpp"
 #include "core/lapack.hpp"
 #include "core/rig.hpp"
 
@@ -12,7 +13,7 @@ namespace rubato::test {
 class Cap {
  public:
   Cap(const Context& context, Index bytes)
-      : usage_(context.runtime().ledger().of(context.runtime().backend_memory())) {
+      : usage_(runtime_of(context).ledger().of(runtime_of(context).backend_memory())) {
     usage_.peak = usage_.now;
     usage_.cap = bytes;
   }

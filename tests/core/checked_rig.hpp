@@ -1,6 +1,7 @@
 // Contexts on the checked back end.
 #pragma once
 
+#include "api/access.hpp"
 #include "checked/platform.hpp"
 #include "core/rig.hpp"
 
@@ -12,8 +13,8 @@ inline Gpu checked_gpu() { return std::make_shared<CheckedPlatform>(MPI_COMM_WOR
 
 inline Context checked_context(const Gpu& gpu, const Options& options = {}) {
   const dist::Environment environment{[gpu] { return gpu; }, gpu->host_may_touch};
-  return Context(std::make_shared<dist::Runtime>(dist::Communicator::duplicate(MPI_COMM_WORLD),
-                                                 options, environment));
+  return Access::make<Context>(std::make_shared<dist::Runtime>(
+      dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
 }
 
 inline Context cpu_context(MPI_Comm comm = MPI_COMM_WORLD, std::optional<GridShape> grid = {},

@@ -33,7 +33,7 @@ std::vector<double> expect_solved(const Context& context, const Dense& a) {
   std::vector<double> values = eig(z, z).values;
   expect_eigenpairs<T>(a, identity(a.rows, a.rows), values, gather(z));
   for (const double sum :
-       context.runtime().comm().gather(std::accumulate(values.begin(), values.end(), 0.0)))
+       runtime_of(context).comm().gather(std::accumulate(values.begin(), values.end(), 0.0)))
     EXPECT_EQ(sum, std::accumulate(values.begin(), values.end(), 0.0));
   return values;
 }
@@ -93,8 +93,8 @@ class Chased {
  public:
   Chased(const Context& context, Random& random, const local::Diamonds& diamonds)
       : context_(context),
-        grid_(context.runtime().working_row()),
-        team_(context.runtime().team(grid_, context.runtime().has_gpu())),
+        grid_(runtime_of(context).working_row()),
+        team_(runtime_of(context).team(grid_, runtime_of(context).has_gpu())),
         workspace_(team_.workspace()),
         reflectors_(team_, workspace_, grid_, local::type_of<T>(), diamonds, true),
         a_(random_hermitian<T>(random, diamonds.order)) {
@@ -188,7 +188,7 @@ TYPED_TEST(Eigen, SmallBulgeQAgreesWithItsReflectorsOneAtATime) {
       [](const Context& context, Random& random) {
         const Index n = random.between(2, scale().size);
         const Index width = random.between(1, std::min<Index>(scale().block / 2, 10));
-        const dist::Call call(context.runtime(), "chase");
+        const dist::Call call(runtime_of(context), "chase");
         Chased<T> chased(context, random, {n, width * random.between(1, 3), width});
         const Dense c = random.matrix<T>(n, random.between(1, scale().size));
         const bool transposed = random.chance(2);

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "api/access.hpp"
 #include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "core/lapack.hpp"
@@ -257,7 +258,7 @@ TEST(Failure, ToGatherAPanelFallsBackOnAReductionForEachColumn) {
     expect_lapacks_factors(false);
     // The first rank is sure to hold a diagonal block.
     if (world_rank() == 0)
-      gpu->memory_limit = context.runtime().ledger().device.peak - 900 * 8 * 16;
+      gpu->memory_limit = runtime_of(context).ledger().device.peak - 900 * 8 * 16;
     expect_lapacks_factors(true);
   }
 }

@@ -96,7 +96,7 @@ TEST_F(EmulatedClock, ChangesNoFactor) {
   const Dense a = Random(1).matrix<double>(4 * scale().block, 4 * scale().block);
   for (const PanelPlacement panel : {PanelPlacement::device, PanelPlacement::host}) {
     const auto factors_at = [&](std::optional<double> share) {
-      context.runtime().gpu().emulate_clock(share);
+      runtime_of(context).gpu().emulate_clock(share);
       const auto placed = distribute<double>(context, a, scale().block, Memory::device);
       return gather(qr(placed, {scale().block, panel}).factors());
     };
@@ -130,7 +130,7 @@ TEST_F(LargeProducts, AreRightWhateverTheAlignment) {
         const Matrix<double> c = place({n, n, std::vector<Complex>(n * n, std::nan(""))});
         const Matrix<double> left = place(with(op_a, a));
         const Matrix<double> right = place(with(op_b, b));
-        dist::Team& solo = context.runtime().solo(true);
+        dist::Team& solo = runtime_of(context).solo(true);
         solo.panel_lane().gemm(1, api::view_of(left).with(op_a).local,
                                api::view_of(right).with(op_b).local, 0, api::view_of(c).local);
         solo.settle();

@@ -1,4 +1,5 @@
 // The local kernels that the factorizations reach only in part, on each back end.
+#include "api/access.hpp"
 #include "core/lapack.hpp"
 #include "core/rig.hpp"
 #include "local/row_swapper.hpp"
@@ -45,8 +46,8 @@ class Bench {
  private:
   static dist::Team& ready_team(const Context& context) {
     const bool on_gpu = context.backend() == Backend::cuda;
-    if (on_gpu) context.runtime().start_all_gpus();
-    return context.runtime().solo(on_gpu);
+    if (on_gpu) runtime_of(context).start_all_gpus();
+    return runtime_of(context).solo(on_gpu);
   }
 
   dist::Team& team_;

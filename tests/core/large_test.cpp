@@ -1,4 +1,5 @@
 // Sizes past 32 bits. These take minutes and 10 GB of memory.
+#include "api/access.hpp"
 #include "core/checked_rig.hpp"
 
 namespace rubato::test {
@@ -16,7 +17,7 @@ TEST(Large, CholeskyOfMoreThanTwoToThe31Entries) {
 TEST(Large, MessagesOfMoreThanTwoGibibytes) {
   if (world_size() != 2) GTEST_SKIP() << "needs 2 ranks";
   const Context context = cpu_context();
-  dist::Team& team = context.runtime().team(context.runtime().grid(), false);
+  dist::Team& team = runtime_of(context).team(runtime_of(context).grid(), false);
   std::vector<double> values((Index{1} << 28) + 5, world_rank() + 1);
   const local::Block block = local::column_of(std::span(values));
   const auto expect_all = [&](double value) {

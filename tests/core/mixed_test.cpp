@@ -1,4 +1,5 @@
 // Mixed precision: the answer is that of double precision, by refinement or by falling back.
+#include "api/access.hpp"
 #include "core/case.hpp"
 #include "core/lapack.hpp"
 
@@ -216,7 +217,7 @@ TEST_F(MixedPrecision, ManyRightHandSidesConvergeOrFallBackTogether) {
   const Index n = 30;
   const Dense hard = Spectra<double>(random, n).graded(Method::lu, 1e15);
   for (const Context& context : typical_contexts()) {
-    const Index count = 2 * context.runtime().tuning().block.least + 7;
+    const Index count = 2 * runtime_of(context).tuning().block.least + 7;
     const Dense any = random.matrix<double>(n, count);
     // The zeros converge at once, in batches before the first that stalls.
     const Dense b =

@@ -1,4 +1,5 @@
 // Numerical faults that users of other solvers have met.
+#include "api/access.hpp"
 #include "core/lapack.hpp"
 #include "core/rig.hpp"
 
@@ -157,7 +158,7 @@ TEST_F(NumericalFaults, AFailureInMidSweepEndsAllRanksAndTheNextCallWorks) {
     if (options.panel == PanelPlacement::device) {
       // As after a fault, the rank can no longer use its queues even to pass messages.
       saboteur.before_failing = [&] {
-        dist::Runtime& runtime = context.runtime();
+        dist::Runtime& runtime = runtime_of(context);
         local::Scheduler& scheduler = runtime.team(runtime.grid(), true).scheduler();
         scheduler.guard([] { throw DeviceError("sabotage"); });
         scheduler.give_up_device();

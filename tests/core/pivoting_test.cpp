@@ -82,6 +82,7 @@ TEST_F(PivotFaults, AZeroPivotWithoutPivotingIsReported) {
     EXPECT_EQ(factored.info(), 21);
     const Matrix<double> b(context, 40, 1);
     EXPECT_TRUE(mentions(error_of<NumericalError>([&] { factored.solve(b); }), "needs pivoting"));
+    EXPECT_THROW(factored.log_abs_det(), NumericalError);
   }
 }
 

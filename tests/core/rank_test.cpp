@@ -287,5 +287,21 @@ TEST_F(RankRevealing, FactorsAreTakenUpFromLapacksStorage) {
   EXPECT_LT(one_norm(a * gather(x) - corner(a, 20, 1)), 1e-13);
 }
 
+using RankQueries = Solvers;
+
+TEST_F(RankQueries, SayWhatTheFactorsCannotGive) {
+  for (const Context& context : typical_contexts()) {
+    Dense a = identity(3, 3);
+    a(2, 2) = 1e-4;
+    const auto cut = qrcp(distribute<double>(context, a, 1), {.tolerance = 1e-3});
+    EXPECT_THROW(cut.log_abs_det(), InvalidArgument);
+
+    a(2, 2) = 0;
+    const auto whole = qrcp(distribute<double>(context, a, 1), {.complete = true});
+    EXPECT_EQ(whole.qr().info(), 3);
+    EXPECT_THROW(whole.qr().solve_r(Matrix<double>(context, 3, 1)), NumericalError);
+  }
+}
+
 }  // namespace
 }  // namespace rubato::test

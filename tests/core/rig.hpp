@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "api/access.hpp"
 #include "core/dense.hpp"
 #include "dist/runtime.hpp"
 #include "rubato/rubato.hpp"
@@ -74,7 +75,7 @@ Dense gather(const Matrix<T>& a) {
       whole(a.row_axis().global(i), a.col_axis().global(j)) = host.local(i, j);
     }
   }
-  a.context().runtime().comm().sum(std::span(whole.entries));
+  runtime_of(a.context()).comm().sum(std::span(whole.entries));
   return whole;
 }
 

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <thread>
 
+#include "api/access.hpp"
 #include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "core/traffic.hpp"
@@ -87,7 +88,7 @@ TEST(Schedule, NoEventHoldsAPanelBehindTheUpdateBeforeIt) {
     factor_by(method, distribute<double>(context, matrix_for(method, 8 * steps), 8, Memory::device),
               {.block = 8});
     double overlapped = static_cast<double>(gpu->detector.overlapped_panels.size());
-    context.runtime().comm().sum({&overlapped, 1});
+    runtime_of(context).comm().sum({&overlapped, 1});
     // The first panel has no update before it, and the last few have none on their rank.
     EXPECT_GE(overlapped, steps - 1 - world_size()) << to_string(method);
   }

@@ -121,5 +121,16 @@ TEST(Plan, ForecastsAMatrixInTheFastestMemoryThatHasRoom) {
   EXPECT_EQ(forecast_within(half, half), std::pair(Memory::scratch, true));
 }
 
+TEST(Checkpoint, IsNeverWrittenOfFactorsThatAreOverwritten) {
+  const SharedFolder folder;
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
+  const Checkpoint checkpoint(context, folder.path());
+  const auto factors = lu(read_matrix<double>(context, "gen:minij:8"), {.checkpoint = &checkpoint});
+  factors.invert();
+  checkpoint.request_stop();
+  EXPECT_THROW(checkpoint.stop_if_asked(factors), InvalidArgument);
+  EXPECT_FALSE(checkpoint.contents());
+}
+
 }  // namespace
 }  // namespace rubato::test

@@ -129,7 +129,7 @@ def symbols(path):
 
 def test_only_the_interface_is_exported_and_all_of_it(prefix):
     def is_declared(symbol):
-        name = re.search(r"rubato::(\w+)|^rubato_\w+", symbol)
+        name = re.search(r"rubato::(?:internal::)?(\w+)|^rubato_\w+", symbol)
         word = name and (name[1] or name[0])
         return bool(word) and re.search(rf"\b{word}\(|(class|struct) {word}\b", headers) is not None
 

@@ -6,10 +6,13 @@
 #include <fstream>
 #include <thread>
 
+#include "api/access.hpp"
 #include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "dist/agreement.hpp"
+#include "dist/insider.hpp"
 #include "power/sysfs.hpp"
+#include "rubato/internal/abilities.hpp"
 #include "support/shared_folder.hpp"
 
 namespace rubato::test {
@@ -42,8 +45,8 @@ struct Power : testing::Test {
     // What the stand-in is asked for slows nothing, so there is no delay to watch.
     options.max_slowdown = 100;
     const dist::Environment environment{[this] { return gpu; }, false, NVML_STAND_IN, sysfs};
-    return Context(std::make_shared<dist::Runtime>(dist::Communicator::duplicate(MPI_COMM_WORLD),
-                                                   options, environment));
+    return Access::make<Context>(std::make_shared<dist::Runtime>(
+        dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
   }
 
   void write_sysfs(const std::filesystem::path& file, const char* text) {
@@ -66,7 +69,7 @@ struct Power : testing::Test {
   /// With rank 1 far slower than rank 0.
   static LU<double> factor_unevenly(const Context& context, FactorOptions options = {}) {
     const auto a = distribute<double>(context, matrix_for(Method::lu, 320), 8, Memory::device);
-    if (world_rank() == 1) context.runtime().gpu().emulate_clock(0.02);
+    if (world_rank() == 1) runtime_of(context).gpu().emulate_clock(0.02);
     options.block = 8;
     return lu(a, options);
   }
@@ -131,7 +134,7 @@ TEST_F(Power, ASharedProcessorIsCountedOnceThroughAWrap) {
 TEST_F(Power, ARankSleepsWhileItWaitsForAnother) {
   const Context context = context_with({});
   const std::clock_t began = std::clock();
-  dist::on_root(context.runtime().comm(),
+  dist::on_root(runtime_of(context).comm(),
                 [] { std::this_thread::sleep_for(std::chrono::seconds(1)); });
   EXPECT_LT(std::clock() - began, CLOCKS_PER_SEC / 2);
 }
@@ -226,8 +229,8 @@ TEST_F(Power, FactorsAreTheSameInEveryModeInCoreAndOut) {
 }
 
 TEST_F(Power, TheScheduleHasEveryStepThatIsTaken) {
-  struct Counter : Observer {
-    void on_start(const SweepInfo& sweep) override { left = std::ssize(sweep.schedule); }
+  struct Counter : dist::Insider {
+    void on_schedule(const dist::Schedule& schedule) override { left = std::ssize(schedule.steps); }
     void on_progress(double /*share*/, double /*seconds*/) override { --left; }
     Index left = -1;
   } counter;

@@ -13,9 +13,9 @@ Workload workload_of(Method method, Index n, Index block, GridShape grid) {
     schedule.push_back({{panel.begin, panel.end}, {panel.end, n}});
   }
   return Workload({.method = method,
-                   .row_axis = {.size = n, .block = block, .ranks = grid.rows},
-                   .col_axis = {.size = n, .block = block, .ranks = grid.cols},
-                   .schedule = schedule});
+                   .rows = {.size = n, .block = block, .ranks = grid.rows},
+                   .cols = {.size = n, .block = block, .ranks = grid.cols},
+                   .steps = schedule});
 }
 
 std::vector<double> updates_of(const Workload& workload, Index step) {

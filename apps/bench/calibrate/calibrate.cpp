@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/access.hpp"
 #include "bench/calibrate/kernel_times.hpp"
 #include "bench/calibrate/links.hpp"
 #include "common/json_output.hpp"
@@ -58,7 +59,7 @@ bool names_calibration(const Request& request) {
 void run_calibration(const Request& request) {
   check_request(request);
   const Context context(MPI_COMM_WORLD, request.options);
-  dist::Runtime& runtime = context.runtime();
+  dist::Runtime& runtime = runtime_of(context);
   const dist::Call call(runtime, "calibrating");
   const dist::Communicator& comm = runtime.comm();
   const bool on_gpu = runtime.has_gpu();

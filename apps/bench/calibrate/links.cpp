@@ -1,5 +1,6 @@
 #include "bench/calibrate/links.hpp"
 
+#include "api/access.hpp"
 #include "bench/result.hpp"
 #include "dist/agreement.hpp"
 #include "rubato/context.hpp"
@@ -29,7 +30,7 @@ double seconds_to_pass(dist::Team& team, const Block& data, int passes, int repe
 sim::Link time_pair(const dist::Communicator& pair, Options options, int repeats) {
   options.grid = GridShape{1, 2};
   const Context context(pair.get(), options);
-  dist::Runtime& runtime = context.runtime();
+  dist::Runtime& runtime = runtime_of(context);
   const dist::Call call(runtime, "timing a link");
   dist::Team& team = runtime.team(runtime.grid(), runtime.has_gpu());
   local::Workspace workspace = team.workspace();

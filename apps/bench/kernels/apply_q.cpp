@@ -32,8 +32,8 @@ class QTrial {
   QTrial(Rig& rig, const local::Diamonds& diamonds)
       : context_(rig.context()),
         site_(context_, rig.has_gpu()),
-        reflectors_(site_.team(), site_.workspace(), context_.runtime().grid(), local::type_of<T>(),
-                    diamonds, true),
+        reflectors_(site_.team(), site_.workspace(), runtime_of(context_).grid(),
+                    local::type_of<T>(), diamonds, true),
         given_(read_matrix<T>(context_, random_matrix(diamonds.order, diamonds.order),
                               rig.working_memory())),
         q_(given_.clone()),
@@ -111,7 +111,7 @@ void compare_sides(Rig& rig, const local::Diamonds& diamonds) {
 
 void run_apply_q(Rig& rig) {
   const Request& request = rig.request();
-  const local::EigenTuning& tuning = rig.context().runtime().tuning().eigen;
+  const local::EigenTuning& tuning = runtime_of(rig.context()).tuning().eigen;
   const Index band = std::min(tuning.band, local::ChaseBulges::widest_band(size_of(rig.type())));
   const std::vector<Index> widths = request.inner_blocks.empty()
                                         ? std::vector{std::min(tuning.diamond_width, band)}

@@ -5,6 +5,7 @@
 #include <deque>
 #include <thread>
 
+#include "api/access.hpp"
 #include "bench/matrix_names.hpp"
 #include "bench/tables.hpp"
 #include "bench/turns.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 // OpenBLAS's threads spin for up to a tenth of a second after a call, and would slow the next form.
 void let_threads_rest(const Context& context) {
-  if (context.runtime().resources().threads == 1) return;
+  if (runtime_of(context).resources().threads == 1) return;
   std::this_thread::sleep_for(std::chrono::milliseconds(150));
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "api/access.hpp"
 #include "common/scalar_type.hpp"
 
 namespace rubato::bench {
@@ -9,10 +10,10 @@ namespace rubato::bench {
 Rig::Rig(const Request& request, Context context)
     : request_(request),
       context_(std::move(context)),
-      call_(context_.runtime(), "a kernel benchmark"),
+      call_(runtime_of(context_), "a kernel benchmark"),
       report_(request, context_, working_memory()) {
   // Or the first device matrix would do it, and replace the teams that sites refer to.
-  if (has_gpu()) context_.runtime().start_all_gpus();
+  if (has_gpu()) runtime_of(context_).start_all_gpus();
 }
 
 Type Rig::type() const {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "api/access.hpp"
 #include "bench/report.hpp"
 #include "bench/stopwatch.hpp"
 #include "dist/runtime.hpp"
@@ -45,7 +46,7 @@ class Rig {
 class Site {
  public:
   Site(const Context& context, bool on_device)
-      : team_(context.runtime().solo(on_device)), workspace_(team_.workspace()) {}
+      : team_(runtime_of(context).solo(on_device)), workspace_(team_.workspace()) {}
 
   dist::Team& team() const { return team_; }
   Workspace& workspace() { return workspace_; }

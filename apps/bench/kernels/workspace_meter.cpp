@@ -1,5 +1,6 @@
 #include "bench/kernels/workspace_meter.hpp"
 
+#include "api/access.hpp"
 #include "dist/runtime.hpp"
 
 namespace rubato::bench {
@@ -7,7 +8,7 @@ namespace rubato::bench {
 namespace {
 
 local::Usage& usage_of(const Context& context) {
-  local::Ledger& ledger = context.runtime().ledger();
+  local::Ledger& ledger = runtime_of(context).ledger();
   return context.backend() == Backend::cuda ? ledger.device : ledger.host;
 }
 
@@ -20,7 +21,7 @@ WorkspaceMeter::WorkspaceMeter(Context context)
 
 Index WorkspaceMeter::peak_bytes() const {
   Index bytes = usage_of(context_).peak - held_before_;
-  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, context_.runtime().comm().get());
+  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_INT64_T, MPI_SUM, runtime_of(context_).comm().get());
   return bytes;
 }
 

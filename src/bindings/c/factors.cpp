@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "api/access.hpp"
 #include "bindings/c/handles.hpp"
 #include "dist/factors.hpp"
 
@@ -19,14 +20,14 @@ template <Scalar T>
 void write_report(rubato_factors_state& state, const Factorization<T>& factors,
                   const Measures& measures) {
   const Plan& plan = factors.plan();
-  const Method method = factors.state().method;
+  const Method method = internals_of(factors).method;
   const Index m = factors.factors().rows();
   const Index n = factors.factors().cols();
   const Context& context = state.context;
-  const local::Ledger& ledger = context.runtime().ledger();
+  const local::Ledger& ledger = runtime_of(context).ledger();
   const std::optional<RankPower> use =
       factors.power() ? factors.power()->ranks.at(context.rank()) : std::nullopt;
-  const dist::RankSearch& search = factors.state().search;
+  const dist::RankSearch& search = internals_of(factors).search;
   const bool has_rank = method == Method::qrcp;
   const Index factored = has_rank ? search.factored : std::min(m, n);
   const double operations = operation_count(method, m, n, is_complex<T>, factored);
@@ -78,16 +79,16 @@ rubato_status make_factors(rubato_matrix matrix, rubato_factors* handle, Check c
       return check(a);
     });
     std::optional<EnergyMeter> meter;
-    if (context.runtime().options().power.value_or(PowerMode::off) != PowerMode::off)
+    if (runtime_of(context).options().power.value_or(PowerMode::off) != PowerMode::off)
       meter.emplace(context);
     const Clock::time_point began = Clock::now();
     const auto factors = factor(a, checked);
     const std::chrono::duration<double> elapsed = Clock::now() - began;
-    const Measures measures{context.runtime().comm().largest(elapsed.count()),
+    const Measures measures{runtime_of(context).comm().largest(elapsed.count()),
                             meter ? meter->read().job.total() : std::nullopt};
     handle->state = new rubato_factors_state{context, AnyMethod<T>(factors), {}, {}};
     write_report(*handle->state, factors, measures);
-    factors.state().require_ok();
+    internals_of(factors).require_ok();
   });
 }
 

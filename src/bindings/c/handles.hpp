@@ -4,6 +4,7 @@
 #include <map>
 #include <variant>
 
+#include "api/access.hpp"
 #include "dist/agreement.hpp"
 #include "dist/runtime.hpp"
 #include "rubato.h"
@@ -60,7 +61,7 @@ rubato_status guarded(Work work) noexcept {
 template <class Check>
 auto agreed(const Context& context, Check check) {
   dist::require_mpi();
-  return dist::agree_on(context.runtime().comm(), check);
+  return dist::agree_on(runtime_of(context).comm(), check);
 }
 
 template <class Handle>

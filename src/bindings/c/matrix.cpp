@@ -1,4 +1,5 @@
 // Matrices and the operations on them in C.
+#include "api/access.hpp"
 #include "bindings/c/handles.hpp"
 
 using namespace rubato;
@@ -19,7 +20,7 @@ rubato_status make_matrix(rubato_context handle, int type, int memory, rubato_ma
       return std::pair(type_from(type),
                        constant<Memory>(memory, RUBATO_HOST, RUBATO_SCRATCH, "a memory"));
     });
-    dist::require_same(context.runtime().comm(), "the type", std::to_string(type));
+    dist::require_same(runtime_of(context).comm(), "the type", std::to_string(type));
     local::with_scalar(static_cast<local::Type>(scalar), [&, place = place](auto tag) {
       matrix->state = new rubato_matrix_state{make(context, tag, place)};
     });

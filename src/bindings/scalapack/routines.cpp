@@ -6,6 +6,7 @@
 #include "bindings/scalapack/vectors.hpp"
 #include "rubato/cholesky.hpp"
 #include "rubato/eigen.hpp"
+#include "rubato/internal/settings.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/pivoted_qr.hpp"
 

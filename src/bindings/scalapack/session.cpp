@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "local/text.hpp"
+#include "rubato/internal/settings.hpp"
 
 namespace rubato::scalapack {
 

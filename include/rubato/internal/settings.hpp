@@ -1,0 +1,33 @@
+// The settings by name, for flags, the environment and the C interface.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "rubato/options.hpp"
+
+namespace rubato::inline internal {
+
+/// One row of the table that defines flags, environment variables and help.
+struct Setting {
+  std::string_view name;    ///< "working-ranks" is --working-ranks and RUBATO_WORKING_RANKS.
+  std::string_view values;  ///< "auto|cpu|cuda", "PxQ"
+  std::string_view help;
+  void (*parse)(Options&, std::string_view text);  ///< Throws InvalidArgument.
+  std::string (*show)(const Options&);             ///< Empty if the setting is unset.
+
+  bool per_rank = false;  ///< Whether it may differ between ranks.
+
+  std::string variable() const;
+};
+
+std::span<const Setting> settings();
+
+/// Fills what is unset from this process's environment. Throws InvalidArgument, on this rank only.
+Options with_environment(Options options);
+
+constexpr bool is_of_columns(Pivoting pivoting) {
+  return pivoting == Pivoting::exact || pivoting == Pivoting::randomized;
+}
+
+}  // namespace rubato::inline internal

@@ -1,0 +1,30 @@
+// The private parts of the public classes, for the library itself, its benchmarks and its tests.
+#pragma once
+
+#include "rubato/storage.hpp"
+
+namespace rubato::inline internal {
+
+struct Access {
+  template <class Handle, class... Parts>
+  static Handle make(Parts... parts) {
+    return Handle(std::move(parts)...);
+  }
+
+  static dist::Runtime& runtime(const Context& context) { return *context.runtime_; }
+  static dist::Keeper& keeper(const Checkpoint& checkpoint) { return *checkpoint.keeper_; }
+
+  template <Scalar T>
+  static dist::Factors& state(const Factorization<T>& factors) {
+    return *factors.state_;
+  }
+};
+
+inline dist::Runtime& runtime_of(const Context& context) { return Access::runtime(context); }
+
+template <Scalar T>
+dist::Factors& internals_of(const Factorization<T>& factors) {
+  return Access::state(factors);
+}
+
+}  // namespace rubato::inline internal

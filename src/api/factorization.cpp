@@ -1,0 +1,62 @@
+#include "rubato/factorization.hpp"
+
+#include "api/factor_handles.hpp"
+
+namespace rubato {
+
+template <Scalar T>
+Index Factorization<T>::info() const {
+  return state_->info;
+}
+
+template <Scalar T>
+const Plan& Factorization<T>::plan() const {
+  return state_->plan;
+}
+
+template <Scalar T>
+std::optional<Index> Factorization<T>::resumed_from_column() const {
+  return state_->resumed_from;
+}
+
+template <Scalar T>
+Index Factorization<T>::bytes_moved() const {
+  return state_->bytes_moved;
+}
+
+template <Scalar T>
+const std::optional<PowerReport>& Factorization<T>::power() const {
+  return state_->power;
+}
+
+template <Scalar T>
+const std::optional<Refinement>& Factorization<T>::refinement() const {
+  return state_->refinement;
+}
+
+template <Scalar T>
+double Factorization<T>::rcond(std::optional<double> norm_of_a) const {
+  const dist::Call call = api::enter(matrix_.context(), "rcond", matrix_, norm_of_a);
+  if (!state_->has_rcond_of_r()) api::require_square("rcond", matrix_);
+  state_->require_present();
+  return api::reciprocal_condition(runtime_of(matrix_.context()), *state_, norm_of_a);
+}
+
+template <Scalar T>
+bool Factorization<T>::can_estimate_rcond() const {
+  return state_->has_rcond_of_r() || state_->norm_of_a || state_->put_off;
+}
+
+template <Scalar T>
+double Factorization<T>::log_abs_det() const {
+  const dist::Call call = api::enter(matrix_.context(), "log_abs_det", matrix_);
+  api::require_square("log_abs_det", matrix_);
+  api::fall_back(runtime_of(matrix_.context()), *state_);
+  return dist::log_abs_det(runtime_of(matrix_.context()), *state_);
+}
+
+#define RUBATO_INSTANTIATE(T) template class Factorization<T>;
+RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
+#undef RUBATO_INSTANTIATE
+
+}  // namespace rubato

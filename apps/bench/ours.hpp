@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "bench/contender.hpp"
-#include "bench/kernels/workspace_meter.hpp"
 #include "bench/result.hpp"
+#include "bench/workspace_meter.hpp"
 
 namespace rubato::bench {
 

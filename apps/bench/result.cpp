@@ -25,12 +25,6 @@ std::optional<double> billions_per_second(std::optional<double> amount, double s
 
 }  // namespace
 
-Spread spread_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-  return {median, values.front(), values.back()};
-}
-
 // Rounding errors add up like a random walk. The second term matters for a very thin A, where
 // the least-squares measure multiplies them by |A^H A| / |A|^2, which goes as m / n^2.
 double residual_limit(Index m, Index n, double epsilon) {

@@ -6,19 +6,11 @@
 #include <vector>
 
 #include "bench/sample.hpp"
+#include "bench/spread.hpp"
 #include "bench/tuning.hpp"
 #include "rubato/eigen.hpp"
 
 namespace rubato::bench {
-
-struct Spread {
-  double median = 0;
-  double min = 0;
-  double max = 0;
-};
-
-/// Of at least one value.
-Spread spread_of(std::vector<double> values);
 
 struct Problem {
   std::string routine;

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "bench/result.hpp"
+#include "bench/spread.hpp"
 #include "dist/agreement.hpp"
 
 namespace rubato::bench {

@@ -1,7 +1,6 @@
 #include "bench/calibrate/links.hpp"
 
-#include "api/access.hpp"
-#include "bench/result.hpp"
+#include "bench/spread.hpp"
 #include "dist/agreement.hpp"
 #include "rubato/context.hpp"
 

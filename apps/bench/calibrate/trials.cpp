@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "rubato/io.hpp"
+
 namespace rubato::bench {
 
 namespace {

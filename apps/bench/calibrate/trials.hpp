@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "bench/kernels/rig.hpp"
+#include "bench/site.hpp"
 #include "local/mailboxes.hpp"
 #include "local/panel_solver.hpp"
 #include "local/row_swapper.hpp"

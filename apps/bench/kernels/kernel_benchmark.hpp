@@ -1,4 +1,4 @@
-// The benchmarks of single kernels. Only this folder reaches below the public interface.
+// The benchmarks of single kernels.
 #pragma once
 
 #include "bench/request.hpp"

@@ -1,20 +1,13 @@
-// What the kernel benchmarks run on: one rank's host and GPU, below the public interface.
+// What the kernel benchmarks share: the request, one rank's context, and the report.
 #pragma once
 
 #include <string>
 
 #include "api/access.hpp"
 #include "bench/report.hpp"
-#include "bench/stopwatch.hpp"
-#include "dist/runtime.hpp"
+#include "bench/site.hpp"
 
 namespace rubato::bench {
-
-using local::Block;
-using local::Lane;
-using local::Range;
-using local::Type;
-using local::Workspace;
 
 /// While it lives, the BLAS has as many threads as the rank.
 class Rig {
@@ -40,43 +33,6 @@ class Rig {
   Context context_;
   dist::Call call_;
   Report report_;
-};
-
-/// The host or the GPU, with a lane to run kernels on and arrays that last as long as the site.
-class Site {
- public:
-  Site(const Context& context, bool on_device)
-      : team_(runtime_of(context).solo(on_device)), workspace_(team_.workspace()) {}
-
-  dist::Team& team() const { return team_; }
-  Workspace& workspace() { return workspace_; }
-
-  /// Of the type, shape and storage order of `model`.
-  Block allocate_like(const Block& model) {
-    return workspace_.on_device(model.type, model.size()).shaped_like(model);
-  }
-
-  /// Returns once the copy is complete.
-  void copy(const Block& from, const Block& to) const {
-    team_.panel_lane().copy(from, to);
-    team_.settle();
-  }
-
-  /// The seconds that `work(lane)` takes, together with all that it enqueues.
-  template <class Work>
-  double time(Work work) const {
-    team_.settle();
-    Stopwatch watch;
-    watch.start();
-    work(team_.panel_lane());
-    team_.settle();
-    watch.stop();
-    return watch.seconds();
-  }
-
- private:
-  dist::Team& team_;
-  Workspace workspace_;
 };
 
 }  // namespace rubato::bench

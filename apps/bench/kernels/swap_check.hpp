@@ -5,7 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "bench/kernels/rig.hpp"
+#include "bench/sample.hpp"
+#include "bench/site.hpp"
 
 namespace rubato::bench {
 

@@ -1,4 +1,4 @@
-#include "bench/kernels/workspace_meter.hpp"
+#include "bench/workspace_meter.hpp"
 
 #include "api/access.hpp"
 #include "dist/runtime.hpp"

@@ -1,6 +1,6 @@
 add_library(rubato_bench STATIC
-  benchmark.cpp module.cpp report.cpp result.cpp result_json.cpp routine.cpp tables.cpp tuning.cpp
-  workspace_meter.cpp
+  benchmark.cpp module.cpp peer_search.cpp report.cpp result.cpp result_json.cpp routine.cpp
+  tables.cpp workspace_meter.cpp
   calibrate/calibrate.cpp calibrate/kernel_times.cpp calibrate/links.cpp calibrate/trials.cpp
   kernels/apply_q.cpp kernels/factor_checks.cpp kernels/forms.cpp kernels/geqrt.cpp
   kernels/kernel_benchmark.cpp kernels/lapack.cpp kernels/lu_swaps.cpp kernels/panel.cpp

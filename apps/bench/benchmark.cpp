@@ -120,7 +120,7 @@ class Benchmark {
 
     Result theirs{routine.problem(m, n), request_.peer};
     std::optional<Operands<T>> apart;
-    std::optional<rubato::Trace> trace;
+    std::optional<Trace> trace;
     Ours<T> ourselves;
     const bool has_rival = is_ourselves(request_.peer) || (peer_ != nullptr && !routine.follows_lu);
     if (request_.peer == in_core) {
@@ -153,7 +153,7 @@ class Benchmark {
       if (!routine.sweeps) continue;
       results[i].workspace = ours[i].workspace();
       if (request_.steps && !results[i].stages)
-        results[i].trace = watch(routine, operands, variants[i]);
+        results[i].watched = watch(routine, operands, variants[i]);
     }
     theirs.plan = ourselves.plan();
     theirs.power = ourselves.power();
@@ -162,18 +162,18 @@ class Benchmark {
   }
 
   // Runs of their own, so that the cost of being observed is in no other figure.
-  Trace watch(const Routine<T>& routine, Operands<T>& operands, FactorOptions options) const {
+  WatchedRun watch(const Routine<T>& routine, Operands<T>& operands, FactorOptions options) const {
     StepRecorder recorder;
     options.observers = {&recorder};
     const auto run_once = [&] {
       Ours<T> observed(options);
       return routine.run(observed, operands, request_).seconds;
     };
-    Trace trace{run_once(), recorder.steps};
+    WatchedRun watched{run_once(), recorder.steps};
     options.look_ahead = false;
     run_once();
-    trace.steps_apart = recorder.steps;
-    return trace;
+    watched.steps_apart = recorder.steps;
+    return watched;
   }
 
   std::vector<Candidate> search(const Routine<T>& routine, Index m, Index n) const {

@@ -31,7 +31,7 @@ double residual_limit(Index m, Index n, double epsilon) {
   return 16 * (std::sqrt(double(m)) + double(m) / double(n) / double(n)) * epsilon;
 }
 
-double Trace::overlapped_seconds() const {
+double WatchedRun::overlapped_seconds() const {
   double sum = 0;
   double update_before = 0;
   for (const StepTimes& step : steps_apart) {

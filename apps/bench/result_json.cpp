@@ -44,11 +44,11 @@ Json as_json(const std::vector<Item>& items) {
   return list;
 }
 
-Json overlap_of(const Trace& trace) {
-  return {{"call", trace.seconds},
-          {"steps_apart", as_json(trace.steps_apart)},
-          {"overlapped", trace.overlapped_seconds()},
-          {"ratio", trace.seconds / trace.overlapped_seconds()}};
+Json overlap_of(const WatchedRun& watched) {
+  return {{"call", watched.seconds},
+          {"steps_apart", as_json(watched.steps_apart)},
+          {"overlapped", watched.overlapped_seconds()},
+          {"ratio", watched.seconds / watched.overlapped_seconds()}};
 }
 
 }  // namespace
@@ -84,8 +84,8 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"route", result.routes.empty() ? Json() : Json(result.routes.front().name)},
           {"iterations", result.refinement ? Json(result.refinement->iterations) : Json()},
           {"fell_back", result.refinement ? Json(result.refinement->fell_back) : Json()},
-          {"steps", result.trace ? as_json(result.trace->steps) : Json()},
-          {"overlap", result.trace ? overlap_of(*result.trace) : Json()}};
+          {"steps", result.watched ? as_json(result.watched->steps) : Json()},
+          {"overlap", result.watched ? overlap_of(*result.watched) : Json()}};
 }
 
 }  // namespace rubato::bench

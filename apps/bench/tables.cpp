@@ -75,14 +75,14 @@ std::string route_note(const Result& result) {
   return text;
 }
 
-std::string step_table(const Result& result, const Trace& trace) {
+std::string step_table(const Result& result, const WatchedRun& watched) {
   std::string text = fmt::format("\n  {} in blocks of {}, as rank 0 saw it\n",
                                  result.problem.routine, cell("{}", result.block()));
   text += "   step  columns   panel ms  update ms    wait ms\n";
   double panel = 0;
   double update = 0;
   double wait = 0;
-  for (const StepTimes& step : trace.steps) {
+  for (const StepTimes& step : watched.steps) {
     text += fmt::format(step_format, step.step, step.columns_done, 1e3 * step.panel.seconds(),
                         1e3 * step.update.seconds(), 1e3 * step.wait);
     panel += step.panel.seconds();
@@ -90,11 +90,11 @@ std::string step_table(const Result& result, const Trace& trace) {
     wait += step.wait;
   }
   text += fmt::format(step_format, "sum", "", 1e3 * panel, 1e3 * update, 1e3 * wait);
-  const double overlapped = trace.overlapped_seconds();
+  const double overlapped = watched.overlapped_seconds();
   return text + fmt::format(
                     "  timed apart, the longer of panel k + 1 and update k sums to {:.3f} ms; "
                     "the call took {:.3f} ms, {:.3f} times that\n\n",
-                    1e3 * overlapped, 1e3 * trace.seconds, trace.seconds / overlapped);
+                    1e3 * overlapped, 1e3 * watched.seconds, watched.seconds / overlapped);
 }
 
 std::string range_of(const std::vector<double>& values) {
@@ -113,6 +113,34 @@ std::string power_note(const Result& result) {
                      range_of(clocks), range_of(errors));
 }
 
+std::string notes_on(const Result& result) {
+  std::string text;
+  if (const std::optional<double> joules = result.joules()) {
+    text += fmt::format("  {} used {:.0f} J, or {:.3g} GFLOP/J\n", result.library, *joules,
+                        result.problem.operations.value_or(0) / 1e9 / *joules);
+  }
+  const std::optional<Pivoting> pivoting = result.plan ? result.plan->pivoting : std::nullopt;
+  if (pivoting && is_of_columns(*pivoting))
+    text += fmt::format("  {}'s pivoting: {}\n", result.library, to_string(*pivoting));
+  if (const auto& refinement = result.refinement) {
+    text += fmt::format("  {}'s iterations: {}{}\n", result.library, refinement->iterations,
+                        refinement->fell_back ? ", and then it fell back" : "");
+  }
+  if (const auto rate = result.gigabytes_per_second())
+    text += fmt::format("  {} read the factors at {:.0f} GB/s\n", result.library, *rate);
+  if (result.stages) {
+    text += "  seconds of the last round:";
+    for (const auto& [stage, seconds] : result.stages->by_name())
+      text += fmt::format(" {} {:.3f}", stage, seconds);
+    text += '\n';
+  }
+  if (!result.routes.empty()) text += route_note(result);
+  if (!result.power.empty()) text += power_note(result);
+  if (result.search.size() > 1) text += search_note(result);
+  if (result.watched) text += step_table(result, *result.watched);
+  return text;
+}
+
 }  // namespace
 
 std::string routine_heading() {
@@ -123,31 +151,7 @@ std::string routine_heading() {
 std::string routine_rows(const std::vector<Result>& results, const Result& gemm) {
   std::string text;
   for (const Result& result : results) text += routine_row(result, gemm);
-  for (const Result& result : results) {
-    if (const std::optional<double> joules = result.joules()) {
-      text += fmt::format("  {} used {:.0f} J, or {:.3g} GFLOP/J\n", result.library, *joules,
-                          result.problem.operations.value_or(0) / 1e9 / *joules);
-    }
-    const std::optional<Pivoting> pivoting = result.plan ? result.plan->pivoting : std::nullopt;
-    if (pivoting && is_of_columns(*pivoting))
-      text += fmt::format("  {}'s pivoting: {}\n", result.library, to_string(*pivoting));
-    if (const auto& refinement = result.refinement) {
-      text += fmt::format("  {}'s iterations: {}{}\n", result.library, refinement->iterations,
-                          refinement->fell_back ? ", and then it fell back" : "");
-    }
-    if (const auto rate = result.gigabytes_per_second())
-      text += fmt::format("  {} read the factors at {:.0f} GB/s\n", result.library, *rate);
-    if (result.stages) {
-      text += "  seconds of the last round:";
-      for (const auto& [stage, seconds] : *result.stages)
-        text += fmt::format(" {} {:.3f}", stage, seconds);
-      text += '\n';
-    }
-    if (!result.routes.empty()) text += route_note(result);
-    if (!result.power.empty()) text += power_note(result);
-    if (result.search.size() > 1) text += search_note(result);
-    if (result.trace) text += step_table(result, *result.trace);
-  }
+  for (const Result& result : results) text += notes_on(result);
   return text;
 }
 

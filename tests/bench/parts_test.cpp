@@ -87,10 +87,10 @@ TEST(Figures, WorkspaceIsThePeakOfOneCallOnAllRanks) {
 }
 
 TEST(Figures, EachPanelOverlapsTheUpdateBeforeIt) {
-  const Trace trace{.steps_apart = {{.panel = {0, 1}, .update = {0, 20}},
-                                    {.panel = {0, 2}, .update = {0, 4}},
-                                    {.panel = {0, 300}, .update = {0, 4000}}}};
-  EXPECT_EQ(trace.overlapped_seconds(), 1 + 20 + 300 + 4000);
+  const WatchedRun watched{.steps_apart = {{.panel = {0, 1}, .update = {0, 20}},
+                                           {.panel = {0, 2}, .update = {0, 4}},
+                                           {.panel = {0, 300}, .update = {0, 4000}}}};
+  EXPECT_EQ(watched.overlapped_seconds(), 1 + 20 + 300 + 4000);
 }
 
 TEST(Figures, RateComesFromTheMedianTime) {

@@ -5,7 +5,7 @@
 #include "bench/kernels/row_pairs.hpp"
 #include "bench/peer.hpp"
 #include "bench/peers/lapack_routines.hpp"
-#include "bench/peers/workspace.hpp"
+#include "bench/peers/work_array.hpp"
 
 namespace rubato::bench::lapack {
 
@@ -33,7 +33,7 @@ void geqrf(const Block& a, const Block& tau) {
     };
     T size{};
     call(&size, -1);
-    std::vector<T> work = workspace(size);
+    std::vector<T> work = work_array(size);
     call(work.data(), narrow(work.size()));
   });
   require_success("geqrf", info);

@@ -4,7 +4,7 @@
 #include "bench/peer.hpp"
 #include "bench/peers/blas_threads.hpp"
 #include "bench/peers/lapack_routines.hpp"
-#include "bench/peers/workspace.hpp"
+#include "bench/peers/work_array.hpp"
 #include "local/block.hpp"
 #include "local/narrow.hpp"
 
@@ -51,7 +51,7 @@ class Lapack : public Contender<T> {
     };
     T size{};
     geqrf(&size, -1);
-    std::vector<T> work = workspace(size);
+    std::vector<T> work = work_array(size);
     watch.start();
     geqrf(work.data(), narrow(work.size()));
     watch.stop();
@@ -79,7 +79,7 @@ class Lapack : public Contender<T> {
     };
     T size{};
     geqp3(&size, -1);
-    std::vector<T> work = workspace(size);
+    std::vector<T> work = work_array(size);
     watch.start();
     geqp3(work.data(), narrow(work.size()));
     watch.stop();

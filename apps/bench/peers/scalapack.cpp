@@ -5,7 +5,7 @@
 
 #include "bench/peer.hpp"
 #include "bench/peers/blas_threads.hpp"
-#include "bench/peers/workspace.hpp"
+#include "bench/peers/work_array.hpp"
 #include "local/block.hpp"
 #include "local/narrow.hpp"
 
@@ -157,7 +157,7 @@ class Scalapack : public Contender<T> {
     };
     T size{};
     geqrf(&size, -1);
-    std::vector<T> work = workspace(size);
+    std::vector<T> work = work_array(size);
     watch.start();
     geqrf(work.data(), narrow(work.size()));
     watch.stop();

@@ -1,4 +1,4 @@
-#include "bench/tuning.hpp"
+#include "bench/peer_search.hpp"
 
 #include <algorithm>
 #include <span>

@@ -1,4 +1,4 @@
-// The answer to a LAPACK workspace query.
+// The array that a LAPACK workspace query asks for.
 #pragma once
 
 #include <cmath>
@@ -11,7 +11,7 @@ namespace rubato::bench {
 
 /// The size comes as a floating-point number, which single precision may have rounded down.
 template <Scalar T>
-std::vector<T> workspace(T answer) {
+std::vector<T> work_array(T answer) {
   const Real<T> size = std::nextafter(std::real(answer), std::numeric_limits<Real<T>>::max());
   return std::vector<T>(static_cast<std::size_t>(std::ceil(size)));
 }

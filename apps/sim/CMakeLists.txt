@@ -1,7 +1,7 @@
 add_executable(rubato-sim
-  coordination.cpp disturbance.cpp engine.cpp fitting.cpp flags.cpp foresight.cpp main.cpp network.cpp
-  prediction.cpp processor.cpp replay.cpp report.cpp script.cpp simulated_clock.cpp strategies.cpp
-  transfers.cpp)
+  coordination.cpp disturbance.cpp engine.cpp fitting.cpp flags.cpp foresight.cpp main.cpp
+  network.cpp prediction.cpp processor.cpp recording.cpp replay.cpp report.cpp simulated_clock.cpp
+  strategies.cpp transfers.cpp)
 target_link_libraries(rubato-sim PRIVATE rubato_machine PkgConfig::SIMGRID Threads::Threads)
 
 # The program finds the shipped machines from its own place, in the build tree as in an install.

@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 
+#include "machine/machine.hpp"
 #include "sim/engine.hpp"
 #include "sim/script.hpp"
 

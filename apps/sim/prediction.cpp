@@ -54,13 +54,13 @@ Prediction simulate(const Machine& machine, const Network& network, const Scenar
   const Recording recording = record(scenario, machine);
   const power::Workload& workload = recording.workload;
   const Fortunes fortunes(question.disturbance, workload.ranks(), workload.steps());
-  const Performance performance{machine, network, recording, fortunes};
+  const Setup setup{machine, network, recording, fortunes};
   const Power* power = machine.power ? &machine.power->value : nullptr;
   const double clock =
       power != nullptr ? power->states[question.power_state].speed / power->states[0].speed : 1;
   const auto [outcome, trials] = question.power.strategies.empty()
-                                     ? Comparison{replay(performance, clock), {}}
-                                     : compare_strategies(performance, question.power);
+                                     ? Comparison{replay(setup, clock), {}}
+                                     : compare_strategies(setup, question.power);
 
   const double operations = operation_count(scenario.method, scenario.rows, scenario.cols,
                                             has_imaginary_part(scenario.type));

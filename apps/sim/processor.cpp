@@ -7,7 +7,7 @@ namespace rubato::sim {
 namespace {
 
 /// A phase ends by its alarm alone, so rounding must not empty it.
-constexpr double trace = std::numeric_limits<double>::min();
+constexpr double least_left = std::numeric_limits<double>::min();
 
 }  // namespace
 
@@ -15,31 +15,31 @@ Processor::Processor(const Machine& machine, double speed, std::function<void(in
     : machine_(&machine), speed_(speed), finished_(std::move(finished)) {}
 
 void Processor::start(int lane, const Compute& compute, double stretch) {
-  catch_up();
+  bring_up_to_now();
   jobs_[lane] = {compute.latency * stretch, compute.work * stretch};
   share_out();
 }
 
 void Processor::set_clock(double share) {
-  catch_up();
+  bring_up_to_now();
   clock_ = share;
   share_out();
 }
 
 const TimeSpent& Processor::spent() {
-  catch_up();
+  bring_up_to_now();
   return spent_;
 }
 
 void Processor::count_transfers(int waiting, int moving) {
-  catch_up();
+  bring_up_to_now();
   waiting_ += waiting;
   moving_ += moving;
   share_out();
 }
 
-void Processor::catch_up() {
-  const double seconds = now() - std::exchange(caught_up_, now());
+void Processor::bring_up_to_now() {
+  const double seconds = now() - std::exchange(updated_at_, now());
   if (seconds == 0) return;
   const auto runs = [](const Job& job) { return job.rate > 0; };
   if (std::any_of(jobs_.begin() + 1, jobs_.end(), runs)) {
@@ -48,7 +48,7 @@ void Processor::catch_up() {
     spent_.panel += seconds;
   }
   for (Job& job : jobs_) {
-    if (runs(job)) job.left() = std::max(job.left() - seconds * job.rate, trace);
+    if (runs(job)) job.left() = std::max(job.left() - seconds * job.rate, least_left);
   }
 }
 
@@ -81,7 +81,7 @@ void Processor::share_out() {
 }
 
 void Processor::end_phase() {
-  catch_up();
+  bring_up_to_now();
   const int lane = next_to_end_;
   jobs_[lane].left() = 0;
   share_out();

@@ -4,6 +4,7 @@
 // beside that work, at some cost to both, and a less urgent one has to wait.
 #pragma once
 
+#include "machine/machine.hpp"
 #include "sim/engine.hpp"
 #include "sim/script.hpp"
 
@@ -46,7 +47,7 @@ class Processor {
     double& left() { return latency > 0 ? latency : work; }
   };
 
-  void catch_up();
+  void bring_up_to_now();
   void share_out();
   void end_phase();
 
@@ -57,7 +58,7 @@ class Processor {
   std::array<Job, backend_lanes> jobs_;
   int waiting_ = 0;
   int moving_ = 0;
-  double caught_up_ = now();
+  double updated_at_ = now();
   int next_to_end_ = 0;
   Alarm alarm_{[this] { end_phase(); }};
   TimeSpent spent_;

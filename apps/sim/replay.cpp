@@ -10,12 +10,12 @@ namespace {
 
 class Replay : Transfers::Client {
  public:
-  Replay(const Performance& performance, double clock, Spectator* spectator)
-      : machine_(&performance.machine),
-        fortunes_(&performance.fortunes),
+  Replay(const Setup& setup, double clock, Spectator* spectator)
+      : machine_(&setup.machine),
+        fortunes_(&setup.fortunes),
         spectator_(spectator),
-        transfers_(performance.network, performance.recording.workload.grid(), *this) {
-    for (const Script& script : performance.recording.scripts) {
+        transfers_(setup.network, setup.recording.workload.grid(), *this) {
+    for (const Script& script : setup.recording.scripts) {
       const int rank = narrow(ranks_.size());
       ranks_.emplace_back(script, *machine_, machine_->speed_of(rank),
                           [this, rank](int lane) { finish_item(rank, lane); });
@@ -213,8 +213,8 @@ class Replay : Transfers::Client {
 
 }  // namespace
 
-Outcome replay(const Performance& performance, double clock, Spectator* spectator) {
-  return Replay(performance, clock, spectator).run();
+Outcome replay(const Setup& setup, double clock, Spectator* spectator) {
+  return Replay(setup, clock, spectator).run();
 }
 
 }  // namespace rubato::sim

@@ -3,12 +3,13 @@
 
 #include "sim/disturbance.hpp"
 #include "sim/network.hpp"
+#include "sim/recording.hpp"
 #include "sim/spectator.hpp"
 
 namespace rubato::sim {
 
 /// All that is the same each time that a scenario is played.
-struct Performance {
+struct Setup {
   const Machine& machine;
   const Network& network;
   const Recording& recording;
@@ -22,6 +23,6 @@ struct Outcome {
 
 /// Every rank begins at `clock`, a share of full speed. Throws std::logic_error if the schedule
 /// hangs.
-Outcome replay(const Performance& performance, double clock, Spectator* spectator = nullptr);
+Outcome replay(const Setup& setup, double clock, Spectator* spectator = nullptr);
 
 }  // namespace rubato::sim

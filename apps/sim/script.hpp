@@ -4,13 +4,10 @@
 #include <variant>
 
 #include "dist/rehearsal.hpp"
-#include "machine/machine.hpp"
-#include "power/workload.hpp"
 
 namespace rubato::sim {
 
 using dist::Line;
-using dist::Scenario;
 
 /// The lanes that compute and communicate come first, in order of urgency. Then come the two routes
 /// between the back end and the matrix's home, and the host.
@@ -88,13 +85,5 @@ inline int rank_at(GridShape grid, int rank, Line line, int place) {
 inline int length_of(GridShape grid, Line line) {
   return line == Line::row ? grid.cols : grid.rows;
 }
-
-struct Recording {
-  std::vector<Script> scripts;  ///< Of every rank.
-  power::Workload workload;
-};
-
-/// On as many threads as there are cores.
-Recording record(const Scenario& scenario, const Machine& machine);
 
 }  // namespace rubato::sim

@@ -15,12 +15,12 @@ ClockUsage usage_at(double clock, const Outcome& outcome) {
 
 class Jury {
  public:
-  Jury(const Performance& performance, const PowerQuestion& question)
-      : performance_(&performance),
+  Jury(const Setup& setup, const PowerQuestion& question)
+      : setup_(&setup),
         question_(&question),
-        power_(&performance.machine.power.value().value),
-        hindsight_(performance.recording.workload),
-        off_(replay(performance, 1, &hindsight_)) {
+        power_(&setup.machine.power.value().value),
+        hindsight_(setup.recording.workload),
+        off_(replay(setup, 1, &hindsight_)) {
     for (const double exponent : question.exponents) curves_.push_back(power_->by_law(exponent));
     if (curves_.empty()) curves_.push_back(*power_);
     for (int down = 0; 1 - down * power_->clock_step >= power::lowest_share; ++down) {
@@ -55,10 +55,10 @@ class Jury {
   using Grain = Foresight::Grain;
 
   Trial coordinated(Strategy strategy, double switch_seconds) const {
-    Coordination coordination(performance_->machine, performance_->recording.workload,
+    Coordination coordination(setup_->machine, setup_->recording.workload,
                               strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim,
                               question_->policy, {levels_, switch_seconds});
-    const double seconds = replay(*performance_, 1, &coordination).seconds;
+    const double seconds = replay(*setup_, 1, &coordination).seconds;
     return judged({strategy, seconds, switch_seconds, coordination.planning_shares()},
                   coordination.usage());
   }
@@ -73,7 +73,7 @@ class Jury {
     double next = std::min(allowed, longest);
     for (int tries = 0; tries < 8 && best.slowdown < 0.8 * allowed && within < longest; ++tries) {
       const double clock = 1 / (1 + next);
-      const Outcome outcome = replay(*performance_, clock);
+      const Outcome outcome = replay(*setup_, clock);
       const Trial trial = judged({Strategy::uniform, outcome.seconds}, usage_at(clock, outcome));
       if (trial.slowdown <= allowed) {
         within = next;
@@ -88,7 +88,7 @@ class Jury {
   }
 
   Foresight foresight(Grain grain) const {
-    return {performance_->recording.workload, hindsight_, question_->policy.max_slowdown, grain};
+    return {setup_->recording.workload, hindsight_, question_->policy.max_slowdown, grain};
   }
 
   /// The replay that saves most, of those that keep within the slowdown allowed.
@@ -97,9 +97,9 @@ class Jury {
     Trial best = judged({Strategy::foresight, off_.seconds}, usage_at(1, off_));
     Foresight search = foresight(grain);
     for (int done = 0; done <= halvings; ++done) {
-      Timetable timetable(performance_->recording.workload,
+      Timetable timetable(setup_->recording.workload,
                           done < halvings ? search.clocks_to_try() : search.proven_clocks());
-      const double seconds = replay(*performance_, 1, &timetable).seconds;
+      const double seconds = replay(*setup_, 1, &timetable).seconds;
       const Trial trial = judged({Strategy::foresight, seconds}, timetable.usage());
       if (trial.slowdown <= question_->policy.max_slowdown && trial.saved[0] > best.saved[0]) {
         best = trial;
@@ -133,7 +133,7 @@ class Jury {
     return joules;
   }
 
-  const Performance* performance_;
+  const Setup* setup_;
   const PowerQuestion* question_;
   const Power* power_;
   Timetable hindsight_;
@@ -144,8 +144,8 @@ class Jury {
 
 }  // namespace
 
-Comparison compare_strategies(const Performance& performance, const PowerQuestion& question) {
-  return Jury(performance, question).compare();
+Comparison compare_strategies(const Setup& setup, const PowerQuestion& question) {
+  return Jury(setup, question).compare();
 }
 
 }  // namespace rubato::sim

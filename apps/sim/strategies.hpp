@@ -35,6 +35,6 @@ struct Comparison {
 };
 
 /// The machine must have its power figures.
-Comparison compare_strategies(const Performance& performance, const PowerQuestion& question);
+Comparison compare_strategies(const Setup& setup, const PowerQuestion& question);
 
 }  // namespace rubato::sim

@@ -1,4 +1,4 @@
-#include "sim/script.hpp"
+#include "sim/recording.hpp"
 
 #include <atomic>
 #include <future>

@@ -66,7 +66,6 @@ def test_the_rubato_beside_the_program_beats_the_one_on_the_path(stand_ins, monk
         ("--ranks 1 --gpus-per-rank 1 --launcher srun", "needs --ranks-per-node"),
         ("--ranks 1 --gpus-per-rank 1 --launcher sbatch", "needs --ranks-per-node"),
         ("--ranks 2,4 --peer cusolver", "one rank only"),
-        ("--ranks 1 --power race", "has no power modes"),
         ("--ranks 1 -o script.json", "cannot keep a study"),
     ],
 )

@@ -1,9 +1,7 @@
 """Which of Rubato's programs does a run, and with what arguments."""
 
 import os
-import re
 import shutil
-import subprocess
 from pathlib import Path
 
 from .errors import UsageError
@@ -26,11 +24,6 @@ def check_programs(plan: Plan) -> None:
     locate("rubato-sim" if plan.simulated else "rubato")
     if plan.peer:
         locate("rubato-bench")
-    if plan.power:
-        rubato = locate("rubato")
-        usage = subprocess.run([rubato, "solve", "--help"], capture_output=True, text=True).stdout
-        if not re.search(r"--power\s", usage):
-            raise UsageError(f"{rubato} has no power modes: `rubato solve --help` lacks --power")
 
 
 def flags(options: dict[str, object]) -> list[str]:

@@ -176,11 +176,16 @@ Json json_of(const Machine& machine) {
           {"kernels", json_of(machine.kernels)}};
 }
 
+/// A host's name need not be UTF-8.
+std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 /// For people to edit: four digits, and a line for each list and each short object.
 std::string text_of(const Json& json, const std::string& indent) {
   if (json.is_number_float()) return fmt::format("{:.4g}", json.get<double>());
-  if (!json.is_structured()) return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-  const bool is_spread = json.is_object() && json.dump().size() > 130;
+  if (!json.is_structured()) return one_line(json);
+  const bool is_spread = json.is_object() && one_line(json).size() > 130;
   const std::string inner = indent + "  ";
   std::string text;
   for (const auto& [key, value] : json.items()) {

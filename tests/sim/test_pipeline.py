@@ -2,15 +2,21 @@
 
 import csv
 import json
+import os
 from pathlib import Path
 
 from machines import predictions, run
 
 
-def test_a_calibrated_machine_can_be_simulated():
+def test_a_calibrated_machine_can_be_simulated(monkeypatch):
+    # The machine is named after its host, which Slurm may call anything.
+    host = '=a "b" \\ <b>\n'
+    monkeypatch.setenv("SLURMD_NODENAME", host + os.fsdecode(b"\xff"))
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "2")
     result = run("rubato-bench", "calibrate -n 600 --repeats 1 --backend cpu --json here.json", 2)
     assert result.returncode == 0, result.stderr
     file = json.loads(Path("here.json").read_text())
+    assert file["name"] == host + "\N{REPLACEMENT CHARACTER}"
     assert file["ranks_per_node"]["value"] == 2
     assert file["kernels"]["source"] == file["within_node"]["source"] == "measured"
     assert file["between_nodes"]["source"] == "assumed"

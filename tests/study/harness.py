@@ -20,7 +20,9 @@ def command(arguments):
 
 def study(arguments, code=0):
     """Returns its standard error."""
-    done = subprocess.run(command(arguments), capture_output=True, text=True, timeout=TIME_LIMIT)
+    done = subprocess.run(
+        command(arguments), capture_output=True, text=True, errors="replace", timeout=TIME_LIMIT
+    )
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr
     return done.stderr
@@ -64,7 +66,7 @@ def runs_started():
 
 
 def column(name):
-    with (FOLDER / "results.csv").open() as file:
+    with (FOLDER / "results.csv").open(newline="") as file:
         return [row[name] for row in csv.DictReader(file)]
 
 

@@ -1,8 +1,11 @@
 """Plays rubato, rubato-sim or a launcher, by the name it is called under.
 
 Each call adds a line to `calls`. `script.json` says how to behave:
-    power   rubato has --power, and reports joules
-    faults  maps the name of a run to a key of FAULTS
+    power       rubato reports joules
+    host        the name that it gives for each rank's
+    faults      maps the name of a run to a key of FAULTS
+    warnings    maps it to a list of them
+    start_jobs  squeue runs the jobs that it lists
 """
 
 import json
@@ -92,17 +95,17 @@ def deliver(report):
 
 
 def rubato():
-    if "--help" in WORDS:
-        print("  --method M\n" + ("  --power MODE" if SCRIPT.get("power") else ""))
-    elif WORDS[0] == "info":
+    if WORDS[0] == "info":
         print("version 9.9.9 <beta>")
     else:
         report = factorization(int(os.environ["RANKS"]), int(WORDS[1].split(":")[2]))
         for rank in report["ranks"]:
-            rank.update(host="node<1>", device="GPU & co", threads=int(option("--threads", 7)))
+            rank.update(device="GPU & co", threads=int(option("--threads", 7)))
+            rank["host"] = SCRIPT.get("host", "node<1>")
         joules = (40.0 if option("--power") == "reclaim" else 50.0) * len(report["ranks"])
         report["joules"] = joules if SCRIPT.get("power") else None
-        deliver(report | {"backward_error": 1e-16, "out_of_core": {"slabs": 1}, "warnings": []})
+        report["warnings"] = SCRIPT.get("warnings", {}).get(Path(option("--json")).stem, [])
+        deliver(report | {"backward_error": 1e-16, "out_of_core": {"slabs": 1}})
 
 
 def rubato_sim():
@@ -124,7 +127,7 @@ def sbatch():
     if int(option("--ntasks")) > 8:
         fail(1, "sbatch: error: More processors requested than permitted")
     QUEUE.mkdir(exist_ok=True)
-    (QUEUE / option("--job-name")).write_text(option("--wrap"))
+    (QUEUE / option("--job-name")).write_bytes(os.fsencode(option("--wrap")))
     print(os.getpid())
 
 
@@ -137,7 +140,7 @@ def squeue():
                 job.unlink()
 
 
-with open("calls", "a") as calls:
+with open("calls", "a", errors="replace") as calls:
     print(NAME, *WORDS, file=calls)
 ROLES = {"rubato": rubato, "rubato-sim": rubato_sim, "sbatch": sbatch, "squeue": squeue}
 ROLES.get(NAME, launcher)()

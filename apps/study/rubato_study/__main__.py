@@ -50,7 +50,8 @@ def report(study: Study) -> list[Result]:
     results = all_results(study)
     write_results(study, results)
     write_page(study, results)
-    print(study.results_file, study.page_file, sep="\n")
+    for path in (study.results_file, study.page_file):
+        sys.stdout.buffer.write(bytes(path) + b"\n")  # The name need not be text in this locale.
     return results
 
 

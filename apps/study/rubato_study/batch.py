@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import time
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 from .errors import Interrupted, UsageError, say
@@ -82,8 +83,7 @@ def _submit(study: Study, point: Point, time_limit: float | None) -> None:
 
 def _sbatch_command(study: Study, point: Point, time_limit: float | None) -> list[str]:
     plan = study.plan
-    log_pattern = str(study.job_log_file(point)).replace("%", "%%")
-    words = ["sbatch", "--parsable", f"--output={log_pattern}"]
+    words = ["sbatch", "--parsable", f"--output={_as_pattern(study.job_log_file(point))}"]
     words += slurm_request(plan, point.ranks, plan.ranks_per_node)
     if time_limit:
         words.append(slurm_time(time_limit * len(study.runs_left(point)) + JOB_OVERHEAD_SECONDS))
@@ -92,6 +92,12 @@ def _sbatch_command(study: Study, point: Point, time_limit: float | None) -> lis
     # The name comes after the user's arguments, as it is how we find the job again.
     name = f"--job-name={_job_name(study, point)}"
     return [*words, *plan.launcher_args, name, f"--wrap=exec {shlex.join(job)}"]
+
+
+def _as_pattern(path: Path) -> str:
+    """Slurm expands %j and the like, unless the name has a backslash, which it takes to escape."""
+    name = str(path)
+    return name.replace("\\", "\\\\") if "\\" in name else name.replace("%", "%%")
 
 
 def _job_name(study: Study, point: Point) -> str:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .files import text_or_nothing
+from .files import as_text, text_or_nothing
 
 CPUS = Path("/sys/devices/system/cpu")
 
@@ -23,7 +23,7 @@ class Host:
 def this_host() -> Host:
     model = re.search(r"^model name\s*: (.+)", text_or_nothing(Path("/proc/cpuinfo")), re.M)
     return Host(
-        name=platform.node(),
+        name=as_text(platform.node()),
         processor=model[1] if model else platform.machine(),
         system=f"{platform.system()} {platform.release()}",
         cores=usable_cores(),

@@ -1,11 +1,10 @@
 """Judges each run by its files, and lists them all in results.csv."""
 
-import csv
-import io
 import math
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from .cells import csv_line
 from .files import text_or_nothing, write_whole
 from .host import Host
 from .logs import cause_in
@@ -79,11 +78,8 @@ def all_results(study: Study) -> list[Result]:
 
 def write_results(study: Study, results: list[Result]) -> None:
     rows = [_row(study, result) for result in results]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_whole(study.results_file, text.getvalue())
+    lines = [csv_line(rows[0].keys()), *(csv_line(row.values()) for row in rows)]
+    write_whole(study.results_file, "".join(lines))
 
 
 def _why_job_stopped(study: Study, run: Run) -> str:

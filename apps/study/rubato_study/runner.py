@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .errors import say
-from .files import text_or_nothing, write_whole
+from .files import as_text, text_or_nothing, write_whole
 from .host import this_host
 from .launchers import launch_on
 from .logs import explained
@@ -51,7 +51,7 @@ def perform(study: Study, run: Run, time_limit: float | None) -> None:
 
 def record(study: Study, run: Run, command: list[str], failure: str | None) -> None:
     ended = datetime.now(UTC).isoformat(timespec="seconds")
-    study.record(run, Outcome(command, ended, this_host(), failure))
+    study.record(run, Outcome([as_text(word) for word in command], ended, this_host(), failure))
 
 
 def _verdict(study: Study, run: Run) -> str:

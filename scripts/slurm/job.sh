@@ -35,7 +35,14 @@ export SLURM_KILL_BAD_EXIT=0 SLURM_WAIT=${SLURM_WAIT:-30}
 # The plain number of an array's last task stands for the whole array.
 job_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 
-job_field() { scontrol show job "$job_id" | sed -n "s/.* $1=\([^ ]*\).*/\1/p"; }
+# A name may look like a field. The job's comes before UserId, and its files' after those we need.
+job_field() {
+  local text
+  text=$(scontrol show job "$job_id")
+  text=${text#*UserId=}
+  text=${text#* "$1"=}
+  echo "${text%%[[:space:]]*}"
+}
 
 # A job that asked for GPUs fails without them, instead of running on CPUs.
 use_gpus() {

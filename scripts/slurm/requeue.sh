@@ -8,11 +8,13 @@ exit_stopped=75
 max_restarts=${RUBATO_MAX_RESTARTS:-20}
 restarts=${SLURM_RESTART_COUNT:-0}
 
-named_checkpoint_folder() {
+# Sets `folder`, as a command substitution would lose a name's last newline.
+find_checkpoint_folder() {
+  folder=
   while (($#)); do
     case $1 in
-      --checkpoint) echo "$2" ;;
-      --checkpoint=*) echo "${1#*=}" ;;
+      --checkpoint) folder=$2 ;;
+      --checkpoint=*) folder=${1#*=} ;;
     esac
     shift
   done
@@ -22,18 +24,18 @@ named_checkpoint_folder() {
 # work may change the second alone.
 progress_in() {
   local file=$1/checkpoint.rubato
-  if [[ -f $file ]]; then od -A n -v -t x8 -N 104 "$file"; fi
+  if [[ -f $file ]]; then od -A n -v -t x8 -N 104 < "$file"; fi
 }
 
 give_up() {
-  say "not requeued: $1. To go on, submit it again with --checkpoint $2"
+  say "not requeued: $1. To go on, submit it again with --checkpoint $(printf %q "$2")"
   exit "$exit_stopped"
 }
 
 run_rubato_and_requeue() {
   [[ $max_restarts =~ ^(0|[1-9][0-9]*)$ ]] || die "RUBATO_MAX_RESTARTS must be a count"
   local folder before code=0
-  folder=$(named_checkpoint_folder "$@")
+  find_checkpoint_folder "$@"
   if [[ -z $folder ]]; then
     folder=checkpoint-$job_id
     set -- "$@" --checkpoint "$folder"

@@ -16,5 +16,5 @@ rank_counts() {
 run_study() {
   command -v rubato-study > /dev/null || die "there is no rubato-study beside rubato, or on PATH"
   exec rubato-study run --routine lu --ranks "$(rank_counts)" --launcher srun \
-    -o "$SLURM_JOB_NAME-$job_id" "$@"
+    --output="$SLURM_JOB_NAME-$job_id" "$@"
 }

@@ -21,6 +21,7 @@ def run(*command, env=None, check=True):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
+        errors="surrogateescape",
         timeout=TIME_LIMIT,
     )
     assert result.returncode == 0 or not check, result.stdout + result.stderr
@@ -48,7 +49,7 @@ class BatchJob:
     @property
     def output(self):
         file = Path(self.field("StdOut").replace("%x", self.field("JobName")))
-        return file.read_text() if file.exists() else ""
+        return file.read_text(errors="surrogateescape") if file.exists() else ""
 
     def wait_until(self, condition):
         return wait_until(condition, explain=lambda: self.output)

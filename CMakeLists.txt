@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(Rubato VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Distributed dense Cholesky, LU and QR for GPU clusters")
+        DESCRIPTION "Distributed dense factorizations and eigenvalues for GPU clusters")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -22,7 +22,7 @@ endif()
 add_feature_info(Fortran RUBATO_HAS_FORTRAN "the Fortran module (needs MPI's mpi_f08)")
 
 find_package(ZLIB QUIET)
-add_feature_info(zlib ZLIB_FOUND "reading .mtx.gz files")
+add_feature_info(zlib ZLIB_FOUND "reading gzipped text")
 
 find_package(PkgConfig QUIET)
 if(PkgConfig_FOUND)
@@ -60,7 +60,7 @@ set(RUBATO_HAS_APPS OFF)
 if(RUBATO_APPS AND CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
   set(RUBATO_HAS_APPS ON)
 endif()
-add_feature_info("CLI11, fmt and nlohmann-json" RUBATO_HAS_APPS "rubato and rubato-bench")
+add_feature_info("CLI11, fmt and nlohmann-json" RUBATO_HAS_APPS "the programs")
 
 find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack)
 add_feature_info(ScaLAPACK SCALAPACK_LIBRARY "a peer in rubato-bench and an oracle in the tests")

@@ -44,7 +44,7 @@ function(rubato_optimize_lightly)
   endforeach()
 endfunction()
 
-# One folder of src/, built as objects that librubato gathers. It can include the layers it names.
+# One folder of src/, built as objects that librubato gathers. scripts/layers.py checks its includes.
 function(rubato_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
   add_library(${name} OBJECT ${layer_SOURCES})

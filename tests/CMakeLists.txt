@@ -36,6 +36,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(fuzz)
 add_subdirectory(app)
 add_subdirectory(linking)
 add_subdirectory(power)

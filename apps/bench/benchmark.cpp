@@ -12,6 +12,7 @@
 #include "bench/routine.hpp"
 #include "bench/tables.hpp"
 #include "bench/turns.hpp"
+#include "common/grids.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "rubato/trace.hpp"
@@ -178,7 +179,7 @@ class Benchmark {
 
   std::vector<Candidate> search(const Routine<T>& routine, Index m, Index n) const {
     const auto grids =
-        request_.peer_grids.empty() ? all_grids(context_.size()) : request_.peer_grids;
+        request_.peer_grids.empty() ? app::all_grids(context_.size()) : request_.peer_grids;
     return rank_candidates(grids, request_.peer_blocks, [&](const Candidate& candidate) {
       Operands<T> operands = for_host_peer(routine, m, n, candidate);
       return routine.run(*rival_, operands, request_).seconds;
@@ -250,7 +251,7 @@ class Benchmark {
 };
 
 void check_flags(const Request& request) {
-  if (!request.inner_blocks.empty()) throw InvalidArgument("only geqrt takes --inner");
+  if (!request.inner_blocks.empty()) throw InvalidArgument("only geqrt and apply-q take --inner");
   for (const std::string& name : request.routines) {
     const Routine<double>& routine = Routine<double>::named(name);
     require(!app::is_single_type(request.type) || !routine.refines, name, " is for --type d and z");

@@ -51,7 +51,8 @@ void add_flags(CLI::App& cli, Request& request) {
       ->type_name("NAME,...")
       ->required();
   add_sizes(cli, "-n", request.sizes, "The orders of the matrices");
-  cli.add_option("-m", request.rows, "The rows of a tall matrix, for qr, gemm, geqrt and panel")
+  cli.add_option("-m", request.rows,
+                 "The rows of a tall matrix, for qr, qrcp, gemm, geqrt and panel")
       ->check(app::positive());
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
                    "Cholesky's triangle (default: lower)");

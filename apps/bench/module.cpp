@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "local/cuda/context_scope.hpp"
 #include "rubato/context.hpp"
 #include "rubato/error.hpp"
 

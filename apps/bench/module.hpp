@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include "local/cuda/context_scope.hpp"
 
 namespace rubato::bench {
 

@@ -7,6 +7,7 @@
 
 #include "bench/contender.hpp"
 #include "bench/module.hpp"
+#include "local/cuda/context_scope.hpp"
 
 namespace rubato::bench {
 

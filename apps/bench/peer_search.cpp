@@ -14,14 +14,6 @@ bool faster(const Candidate& a, const Candidate& b) {
 
 }  // namespace
 
-std::vector<GridShape> all_grids(int ranks) {
-  std::vector<GridShape> grids;
-  for (int rows = 1; rows <= ranks; ++rows) {
-    if (ranks % rows == 0) grids.push_back({rows, ranks / rows});
-  }
-  return grids;
-}
-
 std::vector<Candidate> rank_candidates(const std::vector<GridShape>& grids,
                                        const std::vector<Index>& blocks,
                                        const std::function<double(const Candidate&)>& time) {

@@ -14,9 +14,6 @@ struct Candidate {
   std::vector<double> seconds{};  ///< One for each round that it took part in.
 };
 
-/// Every P x Q with P Q = ranks.
-std::vector<GridShape> all_grids(int ranks);
-
 /// Every pair of a grid and a block, the fastest first. Each round times the remaining candidates
 /// and drops the slower half, so the repeats that overcome noise go to the close contest.
 std::vector<Candidate> rank_candidates(const std::vector<GridShape>& grids,

@@ -1,4 +1,5 @@
 #include "bench/result.hpp"
+#include "common/accuracy.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,13 +8,11 @@ namespace rubato::bench {
 
 namespace {
 
-double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
-
 std::optional<double> worst_of(const std::vector<Sample>& samples,
                                std::optional<double> Sample::*error) {
   std::optional<double> worst;
   for (const Sample& sample : samples) {
-    if (sample.*error) worst = worse(worst.value_or(0), *(sample.*error));
+    if (sample.*error) worst = app::worse(worst.value_or(0), *(sample.*error));
   }
   return worst;
 }
@@ -95,6 +94,8 @@ std::optional<double> Result::orthogonality() const {
   return worst_of(samples, &Sample::orthogonality);
 }
 
-double Result::error() const { return worse(residual().value_or(0), orthogonality().value_or(0)); }
+double Result::error() const {
+  return app::worse(residual().value_or(0), orthogonality().value_or(0));
+}
 
 }  // namespace rubato::bench

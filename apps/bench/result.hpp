@@ -53,17 +53,17 @@ struct Route {
 struct Result {
   Problem problem;
   std::string library;
-  std::vector<Sample> samples{};              ///< One for each round.
-  std::vector<Sample> peer_samples{};         ///< From the same rounds, in Rubato's results.
-  std::optional<Plan> plan{};                 ///< Of Rubato's factorizations.
-  std::optional<WorkspaceUse> workspace{};    ///< Likewise.
-  std::vector<PowerReport> power{};           ///< Of each round, unless the mode is off.
-  std::optional<WatchedRun> watched{};        ///< Of one more run, if it was asked for.
-  std::optional<double> lu_seconds{};         ///< Of the LU that this is a part or a sequel of.
-  std::vector<Candidate> search{};            ///< Of a distributed peer; it ran as the first.
-  std::vector<Route> routes{};                ///< Likewise.
-  std::optional<Refinement> refinement{};     ///< Of Rubato's last solve in mixed precision.
-  std::optional<Spectrum::Seconds> stages{};  ///< Of its last eigenproblem.
+  std::vector<Sample> samples{};            ///< One for each round.
+  std::vector<Sample> peer_samples{};       ///< From the same rounds, in Rubato's results.
+  std::optional<Plan> plan{};               ///< Of Rubato's factorizations.
+  std::optional<WorkspaceUse> workspace{};  ///< Likewise.
+  std::vector<PowerReport> power{};         ///< Of each round, unless the mode is off.
+  std::optional<WatchedRun> watched{};      ///< Of one more run, if it was asked for.
+  std::optional<double> lu_seconds{};       ///< Of the LU that this is a part or a sequel of.
+  std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.
+  std::vector<Route> routes{};              ///< Likewise.
+  std::optional<Refinement> refinement{};   ///< Of Rubato's last solve in mixed precision.
+  std::optional<decltype(Spectrum::seconds)> stages{};  ///< Of its last eigenproblem.
 
   /// What the contender worked in, if it has them.
   std::optional<GridShape> grid() const;

@@ -1,8 +1,9 @@
 // Where kernels are timed, below the public interface.
 #pragma once
 
+#include "api/access.hpp"
 #include "bench/stopwatch.hpp"
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
 
 namespace rubato::bench {
 
@@ -16,7 +17,7 @@ using local::Workspace;
 class Site {
  public:
   Site(const Context& context, bool on_device)
-      : team_(context.runtime().solo(on_device)), workspace_(team_.workspace()) {}
+      : team_(runtime_of(context).solo(on_device)), workspace_(team_.workspace()) {}
 
   dist::Team& team() const { return team_; }
   Workspace& workspace() { return workspace_; }

@@ -130,7 +130,7 @@ std::string notes_on(const Result& result) {
     text += fmt::format("  {} read the factors at {:.0f} GB/s\n", result.library, *rate);
   if (result.stages) {
     text += "  seconds of the last round:";
-    for (const auto& [stage, seconds] : result.stages->by_name())
+    for (const auto& [stage, seconds] : *result.stages)
       text += fmt::format(" {} {:.3f}", stage, seconds);
     text += '\n';
   }

@@ -1,7 +1,7 @@
 #include "bench/workspace_meter.hpp"
 
 #include "api/access.hpp"
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
 
 namespace rubato::bench {
 

@@ -15,8 +15,6 @@ double column_norm(Norm kind, const Matrix<T>& a, Index j) {
   return norm(kind, a.submatrix(0, j, a.rows(), 1));
 }
 
-double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
-
 template <Scalar T>
 void divide_columns(const Matrix<T>& a, const std::vector<Wide>& divisors) {
   using WideScalar = std::conditional_t<is_complex<T>, std::complex<Wide>, Wide>;

@@ -16,6 +16,9 @@ using Wide = long double;
 /// NaN.
 double ratio(double error, Wide scale);
 
+/// The larger, or NaN if either is.
+inline double worse(double a, double b) { return std::isnan(a) || a > b ? a : b; }
+
 /// Each figure is the largest over the columns, and NaN if any is.
 struct Accuracy {
   /// |r| / (|A| |x| + |b|) in the infinity norm, where r = b - A x.

@@ -34,7 +34,7 @@ double Machine::host_seconds_of(const KernelCall& call) const {
   const Method method = call.kernel == Kernel::potrf   ? Method::cholesky
                         : call.kernel == Kernel::geqrf ? Method::qr
                                                        : Method::lu;
-  const bool is_complex = has_imaginary_part(static_cast<local::Type>(type));
+  const bool is_complex = has_imaginary_part(local::type_of(type));
   return operation_count(method, call.size[0], call.size[1], is_complex) /
          host_panel_flops.value().value;
 }

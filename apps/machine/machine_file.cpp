@@ -47,7 +47,7 @@ Power power_from(const Field& field) {
 
 std::vector<KernelTable> tables_from(const Field& field) {
   std::vector<KernelTable> tables;
-  while (tables.size() < local::kernel_count) {
+  while (tables.size() < local::calibrated_kernel_count) {
     const auto kernel = static_cast<Kernel>(tables.size());
     const Field table = field[name_of(kernel)];
     KernelTable::Sizes sizes;

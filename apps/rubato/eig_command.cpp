@@ -151,9 +151,7 @@ void run_eig(const EigRequest& request) {
     Eig<T> eig(context, request, report);
     return common.dry_run ? Spectrum{} : eig.run();
   });
-  report.warnings.insert(report.warnings.begin(), context.warnings().begin(),
-                         context.warnings().end());
-  report.ranks = context.ranks();
+  report.close(context);
   report.seconds.total = total.seconds();
   write_json(common.json, to_json(report));
   if (is_root() && common.json != "-") fmt::print("{}", eig_summary(report, common));

@@ -25,13 +25,14 @@ void print_build(const BuildInfo& build) {
              yes_or_no(build.nccl), yes_or_no(build.gzip));
 }
 
-void print_context(const Context& context, const std::vector<RankInfo>& ranks) {
+void print_context(const Context& context, const std::vector<RankInfo>& ranks,
+                   const std::vector<TransportKind>& kinds) {
   std::set<std::string> gpus;
   for (const RankInfo& rank : ranks) {
     if (!rank.device_uuid.empty()) gpus.insert(rank.device_uuid);
   }
   std::vector<std::string> transports;
-  for (const TransportKind kind : context.transports()) transports.push_back(to_string(kind));
+  for (const TransportKind kind : kinds) transports.push_back(to_string(kind));
 
   fmt::print("backend     {}\n", to_string(context.backend()));
   fmt::print("transports  {}\n", fmt::join(transports, ", "));
@@ -92,10 +93,11 @@ void run_info(const Options& options) {
   const Context context(MPI_COMM_WORLD, options);
   const std::vector<RankInfo> ranks = context.ranks();
   const std::vector<PowerAbilities> abilities = power_abilities(context);
+  const std::vector<TransportKind> transports = context.transports();
   if (!is_root()) return;
   for (const std::string& warning : shared_gpus(ranks)) print_warning(warning);
   print_build(build_info());
-  print_context(context, ranks);
+  print_context(context, ranks, transports);
   print_ability("meters", abilities, &PowerAbilities::meters);
   print_ability("clocks", abilities, &PowerAbilities::clock_controls);
   print_ranks(ranks);

@@ -50,6 +50,12 @@ struct Report {
   std::optional<Energy> energy;                      ///< Of factoring.
   std::optional<PowerReport> power;
   std::optional<std::string> failure;  ///< Why there is no solution.
+
+  /// Collective. Adds what the context has to tell of the run.
+  void close(const Context& context) {
+    warnings.insert(warnings.begin(), context.warnings().begin(), context.warnings().end());
+    ranks = context.ranks();
+  }
 };
 
 Json to_json(const Report& report);

@@ -82,9 +82,7 @@ void run_solve(const Request& request) {
   if (!request.trace.empty()) options.observers.push_back(&trace.emplace(context));
   if (!request.dry_run) carry_out(context, job, room, options, report);
   report.needs = room.forecast.plan.needs;
-  report.warnings.insert(report.warnings.begin(), context.warnings().begin(),
-                         context.warnings().end());
-  report.ranks = context.ranks();
+  report.close(context);
   report.seconds.total = total.seconds();
 
   write_json(request.json, to_json(report));

@@ -1,7 +1,7 @@
 // Fits a scenario into a rank's memory, as the library's planner would.
 #pragma once
 
-#include "dist/rehearsal.hpp"
+#include "dist/driver/rehearsal.hpp"
 
 namespace rubato::sim {
 

@@ -1,4 +1,5 @@
 #include "sim/flags.hpp"
+#include "common/grids.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -132,9 +133,7 @@ Question Request::whole_question() const {
   whole.host_panels = settings.panel == PanelPlacement::host;
   whole.device_memory = settings.device_memory;
   whole.power.policy = power::Policy(settings);
-  for (int rows = 1; all_grids && rows <= whole.ranks; ++rows) {
-    if (whole.ranks % rows == 0) whole.grids.push_back({rows, whole.ranks / rows});
-  }
+  if (all_grids) std::ranges::copy(app::all_grids(whole.ranks), std::back_inserter(whole.grids));
   return whole;
 }
 

@@ -37,7 +37,7 @@ Scenario scenario_for(const Machine& machine, const Question& question, Index n,
   const local::Tuning& tuning = machine.is_gpu() ? local::gpu_tuning : local::cpu_tuning;
   return {
       .method = question.method,
-      .type = static_cast<local::Type>(machine.type),
+      .type = local::type_of(machine.type),
       .rows = n,
       .cols = n,
       .grid = grid,

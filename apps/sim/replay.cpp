@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "local/overloaded.hpp"
 #include "sim/transfers.hpp"
 
 namespace rubato::sim {

@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "dist/rehearsal.hpp"
+#include "dist/driver/rehearsal.hpp"
 
 namespace rubato::sim {
 

@@ -55,6 +55,6 @@ use_gpus() {
 
 # The command is `solve`, unless the arguments begin with another.
 run_rubato() {
-  [[ $1 == solve || $1 == factor || $1 == info ]] || set -- solve "$@"
+  [[ $1 == solve || $1 == factor || $1 == eig || $1 == info ]] || set -- solve "$@"
   srun rubato "$@"
 }

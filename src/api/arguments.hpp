@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/access.hpp"
-#include "dist/agreement.hpp"
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
+#include "dist/team/agreement.hpp"
 #include "rubato/matrix.hpp"
 
 /// Expands `INSTANTIATE(T)` for the four scalar types.
@@ -58,8 +58,8 @@ inline std::string describe(const Adoption& adoption) {
 
 template <Scalar T>
 std::string describe(const Matrix<T>& a) {
-  return concat('[', "sdcz"[static_cast<int>(local::type_of<T>())], ", ", describe(a.row_axis()),
-                " by ", describe(a.col_axis()), a.is_transposed() ? ", transposed" : "",
+  return concat('[', letter_of(local::type_of<T>()), ", ", describe(a.row_axis()), " by ",
+                describe(a.col_axis()), a.is_transposed() ? ", transposed" : "",
                 a.memory() == Memory::device    ? ", on the device]"
                 : a.memory() == Memory::scratch ? ", on disk]"
                                                 : "]");

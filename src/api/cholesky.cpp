@@ -1,6 +1,7 @@
 #include "rubato/cholesky.hpp"
 
 #include "api/factor_handles.hpp"
+#include "dist/driver/factoring.hpp"
 
 namespace rubato {
 

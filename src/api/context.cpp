@@ -48,7 +48,7 @@ BuildInfo build_info() {
 
 Context::Context(MPI_Comm comm, const Options& options)
     : Context(std::make_shared<dist::Runtime>(dist::Communicator::duplicate(comm), options,
-                                              dist::Environment::real())) {}
+                                              dist::Hardware::real())) {}
 
 int Context::rank() const { return runtime_->comm().rank(); }
 int Context::size() const { return runtime_->comm().size(); }

@@ -2,7 +2,7 @@
 
 #include "api/arguments.hpp"
 #include "api/factoring.hpp"
-#include "dist/eigensolver.hpp"
+#include "dist/eigen/eigensolver.hpp"
 
 namespace rubato {
 

@@ -3,8 +3,8 @@
 
 #include "api/arguments.hpp"
 #include "api/factoring.hpp"
-#include "dist/factors.hpp"
-#include "dist/inverse.hpp"
+#include "dist/solve/inverse.hpp"
+#include "dist/sweep/factors.hpp"
 
 namespace rubato::api {
 

@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "api/access.hpp"
-#include "dist/measure.hpp"
-#include "dist/refinement.hpp"
-#include "dist/solve.hpp"
+#include "dist/driver/factoring.hpp"
+#include "dist/matrix/norms.hpp"
+#include "dist/solve/condition.hpp"
+#include "dist/solve/refinement.hpp"
+#include "dist/solve/solve.hpp"
 #include "local/text.hpp"
 #include "power/coordinator.hpp"
 
@@ -87,7 +89,7 @@ PowerMode power_for(const Runtime& runtime, const FactorOptions& options) {
 }
 
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options) {
-  if ((method != Method::lu && method != Method::cholesky) || a.rows.size != a.cols.size)
+  if (!traits_of(method).inverts || a.rows.size != a.cols.size)
     return "it is for LU and Cholesky of a square matrix";
   if (a.type() == single_type(a.type())) return "it is for double and double complex";
   return options.checkpoint != nullptr ? "it keeps no checkpoints" : nullptr;

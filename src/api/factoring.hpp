@@ -2,7 +2,7 @@
 // with full precision to fall back on. All of it is collective.
 #pragma once
 
-#include "dist/factors.hpp"
+#include "dist/sweep/factors.hpp"
 
 namespace rubato::api {
 

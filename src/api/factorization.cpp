@@ -1,6 +1,7 @@
 #include "rubato/factorization.hpp"
 
 #include "api/factor_handles.hpp"
+#include "dist/solve/condition.hpp"
 
 namespace rubato {
 

@@ -1,6 +1,7 @@
 #include "rubato/lu.hpp"
 
 #include "api/factor_handles.hpp"
+#include "dist/driver/factoring.hpp"
 
 namespace rubato {
 

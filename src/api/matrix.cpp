@@ -1,8 +1,8 @@
 #include "rubato/matrix.hpp"
 
 #include "api/arguments.hpp"
-#include "dist/redistribute.hpp"
-#include "dist/strips.hpp"
+#include "dist/matrix/redistribute.hpp"
+#include "dist/matrix/strips.hpp"
 
 namespace rubato {
 

@@ -1,11 +1,12 @@
 #include "rubato/operations.hpp"
 
 #include "api/arguments.hpp"
-#include "dist/measure.hpp"
-#include "dist/multiply.hpp"
-#include "dist/redistribute.hpp"
-#include "dist/substitution.hpp"
-#include "dist/working.hpp"
+#include "dist/matrix/multiply.hpp"
+#include "dist/matrix/norms.hpp"
+#include "dist/matrix/redistribute.hpp"
+#include "dist/matrix/substitution.hpp"
+#include "dist/matrix/working.hpp"
+#include "dist/matrix/working_layouts.hpp"
 
 namespace rubato {
 

@@ -4,7 +4,8 @@
 
 #include "api/factor_handles.hpp"
 #include "api/factoring.hpp"
-#include "dist/least_norm.hpp"
+#include "dist/driver/factoring.hpp"
+#include "dist/solve/least_norm.hpp"
 
 namespace rubato {
 
@@ -60,8 +61,8 @@ PivotedQR<T> qrcp(const Matrix<T>& a, const RankOptions& rank, const FactorOptio
   const PowerMode power = api::power_for(runtime, options);
   if (power == PowerMode::race || power == PowerMode::reclaim)
     runtime.warn_once("qrcp runs at full speed: the frequency coordinator does not cover it");
-  return api::handle_of<PivotedQR<T>>(
-      a, dist::factor_with_pivoting(runtime, api::view_of(a), asked, options));
+  return api::handle_of<PivotedQR<T>>(a,
+                                      dist::factor_qrcp(runtime, api::view_of(a), asked, options));
 }
 
 template <Scalar T>

@@ -2,15 +2,15 @@
 
 #include "api/arguments.hpp"
 #include "api/factoring.hpp"
-#include "dist/planner.hpp"
+#include "dist/driver/planner.hpp"
 
 namespace rubato {
 
 namespace {
 
 void require_shape_suits(Method method, Index rows, Index cols) {
-  require(method != Method::cholesky || rows == cols, "Cholesky needs a square matrix, not ", rows,
-          " x ", cols);
+  require(!traits_of(method).is_hermitian || rows == cols, "Cholesky needs a square matrix, not ",
+          rows, " x ", cols);
 }
 
 /// If it is asked for, applies and fits.
@@ -54,9 +54,8 @@ Forecast forecast(const Context& context, const Problem& problem, const FactorOp
   // Mixed precision must have room to fall back.
   dist::Runtime& runtime = runtime_of(context);
   Forecast result = dist::forecast(runtime, problem, options);
-  const dist::View a =
-      dist::shape_on(runtime.grid(), static_cast<local::Type>(problem.type), problem.rows,
-                     problem.cols, result.layout.col_block, result.memory);
+  const dist::View a = dist::shape_on(runtime.grid(), local::type_of(problem.type), problem.rows,
+                                      problem.cols, result.layout.col_block, result.memory);
   result.plan = mixed_plan(runtime, problem.methods.front(), problem.transposed ? a.t() : a,
                            options, problem.other_host_bytes + a.local.bytes())
                     .value_or(result.plan);

@@ -1,7 +1,8 @@
 #include "rubato/qr.hpp"
 
 #include "api/factor_handles.hpp"
-#include "dist/solve.hpp"
+#include "dist/driver/factoring.hpp"
+#include "dist/solve/solve.hpp"
 
 namespace rubato {
 

@@ -1,3 +1,4 @@
+#include "local/device.hpp"
 #include "rubato/trace.hpp"
 
 namespace rubato {
@@ -21,7 +22,7 @@ void TimeAccount::on_start(const SweepInfo& /*sweep*/) {
 void TimeAccount::on_activity(const Activity& activity) {
   if (!spent_) return;
   if (activity.work == Work::wait) spent_->idle += activity.time.seconds();
-  if (activity.work != Work::panel && activity.work != Work::update) return;
+  if (!local::is_kernel(activity)) return;
   const double updating =
       activity.work == Work::update ? extend(updating_until_, activity.time) : 0;
   spent_->update += updating;

@@ -1,13 +1,22 @@
 rubato_layer(rubato_dist
-  SOURCES agreement.cpp arrangements.cpp band_reduction.cpp budget.cpp bulge_reflectors.cpp
-          cholesky.cpp cholesky_qr.cpp clocks.cpp column_order.cpp communicator.cpp council.cpp
-          eigensolver.cpp factors.cpp feed.cpp ferry.cpp funnel.cpp hermitian.cpp inverse.cpp
-          late_swaps.cpp least_norm.cpp low_factors.cpp lu.cpp lu_columnwise.cpp lu_gathered.cpp
-          lu_tournament.cpp lu_unpivoted.cpp measure.cpp mpi_transport.cpp multiply.cpp
-          nccl_transport.cpp node_buffers.cpp options.cpp panel_swaps.cpp placement.cpp planner.cpp
-          qr.cpp qr_panel.cpp qrcp_exact.cpp qrcp_randomized.cpp redistribute.cpp refinement.cpp
-          rehearsal.cpp resources.cpp row_moves.cpp row_permutation.cpp row_stack.cpp runtime.cpp
-          shapes.cpp sketch.cpp slab_driver.cpp solve.cpp strips.cpp substitution.cpp sweep.cpp
-          sweep_state.cpp sweep_watch.cpp team.cpp tiles.cpp tridiagonal.cpp tridiagonal_vectors.cpp
-          twin.cpp understudies.cpp working.cpp
+  SOURCES
+    team/agreement.cpp team/communicator.cpp team/council.cpp team/mpi_transport.cpp
+    team/nccl_transport.cpp team/node_buffers.cpp team/team.cpp team/time_offset.cpp
+    context/budget.cpp context/options.cpp context/placement.cpp context/resources.cpp
+    context/runtime.cpp context/shapes.cpp
+    matrix/diagonal.cpp matrix/feed.cpp matrix/funnel.cpp matrix/multiply.cpp matrix/norms.cpp
+    matrix/panel_swaps.cpp matrix/panels.cpp matrix/redistribute.cpp matrix/row_moves.cpp
+    matrix/row_permutation.cpp matrix/row_stack.cpp matrix/strips.cpp matrix/substitution.cpp
+    matrix/tiles.cpp matrix/twin.cpp matrix/working.cpp matrix/working_layouts.cpp
+    sweep/factors.cpp sweep/ferry.cpp sweep/sweep.cpp sweep/sweep_state.cpp sweep/sweep_watch.cpp
+    methods/cholesky.cpp methods/cholesky_qr.cpp methods/column_order.cpp methods/late_swaps.cpp
+    methods/lu.cpp methods/lu_columnwise.cpp methods/lu_gathered.cpp methods/lu_tournament.cpp
+    methods/lu_unpivoted.cpp methods/methods.cpp methods/qr.cpp methods/qr_panel.cpp
+    methods/qrcp_exact.cpp methods/qrcp_randomized.cpp methods/sketch.cpp
+    driver/arrangements.cpp driver/factoring.cpp driver/planner.cpp driver/rehearsal.cpp
+    driver/slab_driver.cpp driver/understudies.cpp
+    solve/condition.cpp solve/inverse.cpp solve/least_norm.cpp solve/low_factors.cpp
+    solve/refinement.cpp solve/refiner.cpp solve/solve.cpp
+    eigen/band_reduction.cpp eigen/bulge_reflectors.cpp eigen/eigensolver.cpp eigen/preparation.cpp
+    eigen/tridiagonal.cpp eigen/tridiagonal_vectors.cpp
   USES rubato_local MPI::MPI_CXX)

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "api/arguments.hpp"
-#include "dist/budget.hpp"
+#include "dist/context/budget.hpp"
 #include "io/entry.hpp"
-#include "local/cpu/kernels.hpp"
 
 namespace rubato::io {
 
@@ -58,8 +57,8 @@ class Accumulator {
   }
 
   void add_to(const local::Block& part, Corner corner, const Entry<T>& entry) const {
-    T& sum = local::cpu::at<T>(part, a_.rows.local(entry.row) - corner.second,
-                               a_.cols.local(entry.col) - corner.first);
+    T& sum = local::at<T>(part, a_.rows.local(entry.row) - corner.second,
+                          a_.cols.local(entry.col) - corner.first);
     sum += entry.value;
     if (is_finite(sum)) return;
     throw InvalidArgument(concat(name_, ": the values given for ", entry_name(entry.row, entry.col),

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "api/arguments.hpp"
+#include "dist/sweep/keeper.hpp"
 #include "io/factor_file.hpp"
 #include "io/staged_file.hpp"
 #include "io/system_error.hpp"
@@ -54,7 +55,7 @@ class io::CheckpointFolder : public dist::Keeper {
     require(&runtime == &runtime_of(context_), "the checkpoint belongs to another context");
     found_ = header();
     if (found_) require_same_problem(*found_, header_of(factors));
-    factors.checksum_of_a = checksum(runtime, a, factors.method == Method::cholesky);
+    factors.checksum_of_a = checksum(runtime, a, traits_of(factors.method).is_hermitian);
     if (found_) {
       require(found_->of_a == factors.checksum_of_a, path_,
               ": is the checkpoint of another matrix of the same size", advice);

@@ -3,8 +3,9 @@
 #include <atomic>
 #include <cstring>
 
-#include "dist/agreement.hpp"
-#include "dist/strips.hpp"
+#include "dist/matrix/strips.hpp"
+#include "dist/team/agreement.hpp"
+#include "local/random.hpp"
 
 namespace rubato::io {
 
@@ -12,14 +13,14 @@ namespace {
 
 template <class Word, int words>
 Checksum sum_of(const local::Block& entries, Index row, Index col) {
-  const std::uint64_t column_key = split_mix(col);
+  const std::uint64_t column_key = local::split_mix(col);
   const Index step = entries.row_stride() * Index{sizeof(Word)} * words;
   Checksum sum = 0;
   for (Index i = 0; i < entries.rows; ++i) {
     std::array<Word, words> parts{};
     std::memcpy(parts.data(), entries.as<std::byte>() + i * step, sizeof parts);
-    std::uint64_t hash = split_mix(column_key + row + i);
-    for (const Word part : parts) hash = split_mix(hash ^ part);
+    std::uint64_t hash = local::split_mix(column_key + row + i);
+    for (const Word part : parts) hash = local::split_mix(hash ^ part);
     sum += hash;
   }
   return sum;

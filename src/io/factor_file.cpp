@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "dist/agreement.hpp"
-#include "dist/redistribute.hpp"
+#include "dist/matrix/redistribute.hpp"
+#include "dist/team/agreement.hpp"
 #include "io/input_file.hpp"
 #include "io/shared_file.hpp"
 #include "io/staged_file.hpp"
@@ -111,15 +111,15 @@ FactorHeader header_of(const dist::Factors& factors) {
   const dist::View& a = factors.view();
   const Index factored = factors.state.factored();
   FactorHeader header;
-  header.info = {factors.method, static_cast<ScalarType>(a.type()), a.rows.size, a.cols.size};
+  header.info = {factors.method, scalar_type_of(a.type()), a.rows.size, a.cols.size};
   header.is_upper = factors.is_upper;
   header.is_unpivoted = factors.plan.pivoting == Pivoting::none;
   header.norm_of_a = factors.norm_of_a;
   header.state = factors.state;
   header.stored_cols = factors.state.first_untouched();
-  if (factors.method == Method::lu)
+  if (traits_of(factors.method).has_pivots)
     header.pivots.assign(factors.pivots.begin(), factors.pivots.begin() + factored);
-  if (factors.method == Method::qr)
+  if (traits_of(factors.method).has_tau)
     header.tau.assign(factors.tau.begin(), factors.tau.begin() + factored);
   return header;
 }

@@ -1,7 +1,7 @@
 // Writing and reading a factor file, from and to any layout and memory. All of it is collective.
 #pragma once
 
-#include "dist/factors.hpp"
+#include "dist/sweep/factors.hpp"
 #include "io/factor_header.hpp"
 
 namespace rubato::io {

@@ -28,7 +28,8 @@ struct Fixed {
 static_assert(sizeof(Fixed) == FactorHeader::fixed_bytes);
 
 Index header_bytes(Method method, Index factored, Index stretches) {
-  const Index per_column = method == Method::qr ? 2 : method == Method::lu ? 1 : 0;
+  const Index per_column =
+      (traits_of(method).has_pivots ? 1 : 0) + (traits_of(method).has_tau ? 2 : 0);
   return FactorHeader::fixed_bytes + (3 * stretches + per_column * factored + 1) * word_bytes;
 }
 
@@ -80,13 +81,13 @@ bool is_consistent(const FactorHeader& header) {
 
 std::string description(const FactorsInfo& info) {
   return concat(to_string(info.method), " of ", info.rows, " x ", info.cols, " in type ",
-                "sdcz"[static_cast<int>(info.type)]);
+                letter_of(local::type_of(info.type)));
 }
 
 bool FactorHeader::is_finished() const {
   const Index order = std::min(info.rows, info.cols);
   return state.factored() == order && state.lacking({order, info.cols}, order).size() == 0 &&
-         (info.method != Method::lu ||
+         (!traits_of(info.method).swaps_late ||
           std::ranges::all_of(state.stretches(),
                               [&](const dist::Stretch& each) { return each.swapped == order; }));
 }
@@ -143,14 +144,14 @@ Index FactorHeader::bytes_from_start(const std::string& path, std::string_view s
     return least <= value && value <= most;
   };
   const auto method = static_cast<Method>(fixed.method);
-  require_sound(fixed.version > 0 && within(fixed.method, 0, 2) && within(fixed.type, 0, 3) &&
-                    fixed.flags <= all_flags && fixed.rows >= 0 && fixed.cols >= 0 &&
-                    is_plausible_size(fixed.rows, fixed.cols) &&
-                    (method != Method::cholesky || fixed.rows == fixed.cols) &&
-                    within(fixed.factored, 0, std::min(fixed.rows, fixed.cols)) &&
-                    within(fixed.stretches, 1, fixed.cols + 1) &&
-                    within(fixed.stored_cols, 0, fixed.cols),
-                path, "its header makes no sense");
+  require_sound(
+      fixed.version > 0 && within(fixed.method, 0, 255) && traits_of(method).can_be_saved &&
+          within(fixed.type, 0, 3) && fixed.flags <= all_flags && fixed.rows >= 0 &&
+          fixed.cols >= 0 && is_plausible_size(fixed.rows, fixed.cols) &&
+          (!traits_of(method).is_hermitian || fixed.rows == fixed.cols) &&
+          within(fixed.factored, 0, std::min(fixed.rows, fixed.cols)) &&
+          within(fixed.stretches, 1, fixed.cols + 1) && within(fixed.stored_cols, 0, fixed.cols),
+      path, "its header makes no sense");
   const Index bytes = header_bytes(method, fixed.factored, fixed.stretches);
   require_sound(bytes <= file_bytes, path, "it is cut short");
   return bytes;
@@ -181,8 +182,9 @@ FactorHeader FactorHeader::decode(const std::string& path, std::string_view byte
         {{stretches.empty() ? 0 : stretches.back().columns.end, end}, applied, swapped});
   }
   header.state = {fixed.factored, std::move(stretches)};
-  header.pivots = take<Index>(bytes, header.info.method == Method::lu ? fixed.factored : 0);
-  header.tau = take<local::Number>(bytes, header.info.method == Method::qr ? fixed.factored : 0);
+  header.pivots = take<Index>(bytes, traits_of(header.info.method).has_pivots ? fixed.factored : 0);
+  header.tau =
+      take<local::Number>(bytes, traits_of(header.info.method).has_tau ? fixed.factored : 0);
 
   require_sound(is_consistent(header), path, "its header contradicts itself");
   require(file_bytes == header.file_bytes(), path, ": is damaged: it ",

@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "dist/sweep_state.hpp"
+#include "dist/sweep/sweep_state.hpp"
 #include "io/checksum.hpp"
+#include "local/method.hpp"
 #include "rubato/storage.hpp"
 
 namespace rubato::io {
@@ -29,9 +30,9 @@ struct FactorHeader {
   std::vector<Index> pivots;  ///< Of the factored columns, as is tau.
   std::vector<local::Number> tau;
 
-  bool is_triangle() const { return info.method == Method::cholesky; }
+  bool is_triangle() const { return traits_of(info.method).is_hermitian; }
   bool is_finished() const;
-  local::Type type() const { return static_cast<local::Type>(info.type); }
+  local::Type type() const { return local::type_of(info.type); }
 
   Index bytes() const;
   /// Of an entry in the file.

@@ -9,6 +9,7 @@
 #include "io/entry.hpp"
 #include "io/limits.hpp"
 #include "io/words.hpp"
+#include "local/random.hpp"
 
 namespace rubato::io {
 
@@ -16,7 +17,7 @@ namespace {
 
 // In [-0.5, 0.5).
 double uniform(std::uint64_t position) {
-  return static_cast<double>(static_cast<Index>(split_mix(position) >> 11U)) * 0x1p-53 - 0.5;
+  return static_cast<double>(static_cast<Index>(local::split_mix(position) >> 11U)) * 0x1p-53 - 0.5;
 }
 
 template <Scalar T>

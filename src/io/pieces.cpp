@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/access.hpp"
-#include "dist/agreement.hpp"
-#include "dist/budget.hpp"
+#include "dist/context/budget.hpp"
+#include "dist/team/agreement.hpp"
 #include "io/entry.hpp"
 
 namespace rubato::io {

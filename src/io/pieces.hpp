@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "dist/communicator.hpp"
+#include "dist/team/communicator.hpp"
 #include "rubato/matrix.hpp"
 
 namespace rubato::io {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/arguments.hpp"
-#include "dist/agreement.hpp"
+#include "dist/team/agreement.hpp"
 #include "io/format.hpp"
 #include "io/generated.hpp"
 #include "io/market_parser.hpp"

@@ -38,7 +38,7 @@ void save_factors(const std::string& path, const Factorization<T>& factors,
   const dist::Call call = api::enter(a.context(), "save_factors", path, a, options.of_transpose);
   api::fall_back(runtime_of(a.context()), internals_of(factors));
   const dist::Factors& state = internals_of(factors);
-  require(state.method != Method::qrcp, "a factor file cannot hold a pivoted QR");
+  require(traits_of(state.method).can_be_saved, "a factor file cannot hold a pivoted QR");
   if (state.method == Method::cholesky && state.info != 0) {
     throw NumericalError("a failed Cholesky factorization has no factor to save");
   }
@@ -63,7 +63,7 @@ Kind<T> load_factors(const std::string& path, const Matrix<T>& into) {
   const dist::View view = header.is_upper ? api::view_of(into).t() : api::view_of(into);
   const std::string stored = io::description(header.info);
   const std::string wanted =
-      io::description({method, static_cast<ScalarType>(view.type()), into.rows(), into.cols()});
+      io::description({method, scalar_type_of(view.type()), into.rows(), into.cols()});
   require(stored == wanted, path, ": holds ", stored, ", not ", wanted);
 
   io::verify_factor_file(runtime, path, header);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/arguments.hpp"
-#include "dist/agreement.hpp"
+#include "dist/team/agreement.hpp"
 #include "io/accumulator.hpp"
 
 namespace rubato::io {

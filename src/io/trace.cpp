@@ -6,7 +6,7 @@
 #include <map>
 
 #include "api/arguments.hpp"
-#include "dist/clocks.hpp"
+#include "dist/team/time_offset.hpp"
 #include "io/staged_file.hpp"
 
 namespace rubato {
@@ -32,9 +32,18 @@ struct Alignment {
   }
 };
 
-std::string printable(std::string text) {
-  std::erase_if(text, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
-  return text;
+/// For a JSON string. A name need not be UTF-8, so each byte beyond ASCII counts as Latin-1.
+std::string escaped(std::string_view text) {
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string result;
+  for (const unsigned char c : text) {
+    if (c >= ' ' && c <= '~' && c != '"' && c != '\\') {
+      result += static_cast<char>(c);
+    } else {
+      result += {'\\', 'u', '0', '0', hex[c / 16], hex[c % 16]};
+    }
+  }
+  return result;
 }
 
 std::string track_name(Work work, std::string_view queue) {
@@ -134,8 +143,8 @@ void append_in_turn(const dist::Communicator& comm, std::optional<io::StagedFile
 
 Trace::Trace(Context context) : context_(std::move(context)), created_(Clock::now()) {
   const dist::Call call = api::enter(context_, "trace");
-  offset_ = dist::clock_offset(runtime_of(context_).comm(),
-                               [&] { return seconds_between(created_, Clock::now()); });
+  offset_ = dist::time_offset(runtime_of(context_).comm(),
+                              [&] { return seconds_between(created_, Clock::now()); });
 }
 
 void Trace::on_start(const SweepInfo& sweep) {
@@ -152,10 +161,10 @@ void Trace::write(const std::string& path) const {
   const dist::Call call = api::enter(context_, "write a trace");
   const dist::Communicator& comm = runtime_of(context_).comm();
   const auto now = [&] { return seconds_between(created_, Clock::now()); };
-  const double offset = dist::clock_offset(comm, now);
+  const double offset = dist::time_offset(comm, now);
   EventWriter events(comm.rank(), {offset_, offset, now()});
   events.label("process", 0,
-               printable(concat("rank ", comm.rank(), " on ", me.host, ", ", me.device)),
+               escaped(concat("rank ", comm.rank(), " on ", me.host, ", ", me.device)),
                comm.rank());
 
   std::optional<io::StagedFile> file;

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "api/arguments.hpp"
-#include "dist/agreement.hpp"
+#include "dist/team/agreement.hpp"
 #include "io/format.hpp"
 #include "io/npy_header.hpp"
 #include "io/pieces.hpp"

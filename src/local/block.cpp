@@ -35,4 +35,8 @@ bool overlap(const Block& a, const Block& b) {
   return false;
 }
 
+Number entry(const Block& a, Index i, Index j) {
+  return with_scalar(a.type, [&]<class T>(T) { return Number(at<T>(a, i, j)); });
+}
+
 }  // namespace rubato::local

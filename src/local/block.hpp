@@ -27,6 +27,11 @@ constexpr Type type_of() {
   return Type::byte;
 }
 
+constexpr Type type_of(ScalarType type) { return static_cast<Type>(type); }
+constexpr ScalarType scalar_type_of(Type type) { return static_cast<ScalarType>(type); }
+constexpr char letter_of(Type type) { return "sdcz"[static_cast<int>(type)]; }
+static_assert(type_of(ScalarType::float64) == Type::d && type_of(ScalarType::complex64) == Type::c);
+
 constexpr bool has_imaginary_part(Type type) { return type == Type::c || type == Type::z; }
 
 constexpr Type real_type(Type type) {
@@ -198,5 +203,14 @@ Block column_of(std::span<T> values) {
 }
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+/// An entry of a host block.
+template <class T>
+T& at(const Block& a, Index i, Index j) {
+  return a.as<T>()[i * a.row_stride() + j * a.col_stride()];
+}
+
+/// The same, whatever its scalar type.
+Number entry(const Block& a, Index i, Index j);
 
 }  // namespace rubato::local

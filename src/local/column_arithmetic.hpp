@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <complex>
-#include <cstdint>
 #include <limits>
 
 #include "local/scalars.hpp"
@@ -117,35 +116,5 @@ struct WinningBid {
                                                               : 0;
   }
 };
-
-/// LAPACK's H = I - tau v v^H, for a column whose norm is near 1. The tail of v is `scale` times
-/// the column's.
-template <class T>
-struct Reflector {
-  T tau = 0, scale = 0;
-  RealPart<T> beta;
-
-  RUBATO_ANYWHERE Reflector(T alpha, double tail_squares)
-      : beta(static_cast<RealPart<T>>(real_of(alpha))) {
-    if (tail_squares == 0 && imaginary_of(alpha) == 0) return;
-    const double squares = real_of(alpha * conjugated(alpha)) + tail_squares;
-    beta = static_cast<RealPart<T>>(-std::copysign(std::sqrt(squares), real_of(alpha)));
-    tau = (T(beta) - alpha) / beta;
-    scale = T(1) / (alpha - T(beta));
-  }
-
-  /// conj(tau) v^H x, from the product of the column's tail with x and x's entry on the diagonal.
-  RUBATO_ANYWHERE T weight(T product, T entry) const {
-    return conjugated(tau) * (entry + conjugated(scale) * product);
-  }
-};
-
-/// SplitMix64 at a place in its sequence, as a number between -1 and 1.
-RUBATO_ANYWHERE inline double random_at(std::uint64_t seed, Index place) {
-  std::uint64_t bits = seed + 0x9E3779B97F4A7C15U * static_cast<std::uint64_t>(place + 1);
-  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
-  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
-  return static_cast<double>(static_cast<std::int64_t>(bits ^ bits >> 31U)) * 0x1p-63;
-}
 
 }  // namespace rubato::local

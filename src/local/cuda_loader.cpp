@@ -16,7 +16,8 @@ std::shared_ptr<Platform> load_cuda_platform() {
   }
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&load_cuda_platform), &library);
-  const auto path = std::filesystem::path(library.dli_fname).parent_path() / RUBATO_CUDA_MODULE;
+  const auto path =
+      std::filesystem::weakly_canonical(library.dli_fname).parent_path() / RUBATO_CUDA_MODULE;
   // Never closed: CUDA's libraries do not survive being unloaded.
   void* module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = module != nullptr ? dlsym(module, "rubato_cuda_platform") : nullptr;

@@ -13,6 +13,10 @@
 
 namespace rubato::local {
 
+constexpr bool is_kernel(const Activity& activity) {
+  return activity.work == Work::panel || activity.work == Work::update;
+}
+
 /// A point in a queue, as a CUDA event is. It can be placed again and again.
 class Marker {
  public:

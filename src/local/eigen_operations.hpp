@@ -3,6 +3,7 @@
 
 #include "local/column_arithmetic.hpp"
 #include "local/diamonds.hpp"
+#include "local/householder.hpp"
 
 namespace rubato::local {
 

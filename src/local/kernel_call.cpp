@@ -69,6 +69,7 @@ std::string_view name_of(Kernel kernel) {
       "reflect_column", "hemm",         "demote",        "split",       "split_gemm",
       "mirror",         "chase_bulges", "form_diamonds", "rotate",      "secular_vectors",
       "widen"};
+  static_assert(names.size() == static_cast<std::size_t>(Kernel::widen) + 1);
   return names.at(static_cast<std::size_t>(kernel));
 }
 

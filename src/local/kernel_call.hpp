@@ -30,6 +30,7 @@ enum class Kernel {
   geqrf,
   reconstruct,
   magnitudes,
+  // The rest are not calibrated.
   squares,
   randomize,
   order_columns,
@@ -49,7 +50,8 @@ enum class Kernel {
 };
 
 /// Of those that are calibrated and simulated, which are those of Cholesky, LU and QR.
-inline constexpr std::size_t kernel_count = static_cast<std::size_t>(Kernel::magnitudes) + 1;
+inline constexpr std::size_t calibrated_kernel_count =
+    static_cast<std::size_t>(Kernel::magnitudes) + 1;
 
 std::string_view name_of(Kernel kernel);
 

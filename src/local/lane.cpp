@@ -4,6 +4,7 @@
 
 #include "local/cpu/kernels.hpp"
 #include "local/kernel_call.hpp"
+#include "local/overloaded.hpp"
 #include "local/scheduler.hpp"
 
 namespace rubato::local {

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "local/block.hpp"
-#include "local/column_pivoting.hpp"
 #include "local/eigen_operations.hpp"
 #include "local/narrow.hpp"
-#include "local/precision.hpp"
+#include "local/pivoting_operations.hpp"
+#include "local/precision_operations.hpp"
 
 namespace rubato::local {
 
@@ -149,8 +149,8 @@ struct Reconstruct {
 
 enum class Measure { sum, max, squares };
 
-/// Folds the magnitudes in each column of a part of A, over `scale`, into that column's double.
-/// `weights`, if there are any, multiply the rows.
+/// Folds the magnitudes in each column of a part of A into that column's double.
+/// `weights`, if there are any, multiply the rows. Squares are of the entries over `scale`.
 struct Magnitudes {
   Measure measure;
   Part part;
@@ -190,12 +190,5 @@ inline Op blas_op(const Block& block) {
 
 /// BLAS checks the leading dimension even of a block that has no columns.
 inline int ld(const Block& a) { return narrow(std::max(a.ld, a.stored().rows)); }
-
-template <class... Cases>
-struct Overloaded : Cases... {
-  using Cases::operator()...;
-};
-template <class... Cases>
-Overloaded(Cases...) -> Overloaded<Cases...>;
 
 }  // namespace rubato::local

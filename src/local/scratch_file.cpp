@@ -46,17 +46,10 @@ struct ScratchFile::Run {
 ScratchFile::ScratchFile(std::string folder, Type type, Index rows, Index cols)
     : folder_(std::move(folder)), type_(type), rows_(rows), cols_(cols), tile_(rows, cols) {
   open();
-  try {
-    claim(static_cast<Index>(bytes_for(type, rows, cols)));
-  } catch (const IoError&) {
-    ::close(descriptor_);
-    throw;
-  }
-  is_cached_ = ::fcntl(descriptor_, F_SETFL, O_DIRECT) != 0;
-  if (is_cached_) ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM);
+  claim(static_cast<Index>(bytes_for(type, rows, cols)));
+  is_cached_ = ::fcntl(file_.get(), F_SETFL, O_DIRECT) != 0;
+  if (is_cached_) ::posix_fadvise(file_.get(), 0, 0, POSIX_FADV_RANDOM);
 }
-
-ScratchFile::~ScratchFile() { ::close(descriptor_); }
 
 double ScratchFile::bytes_for(Type type, Index rows, Index cols) {
   const Tile tile(rows, cols);
@@ -65,22 +58,22 @@ double ScratchFile::bytes_for(Type type, Index rows, Index cols) {
 }
 
 void ScratchFile::open() {
-  descriptor_ = ::open(folder_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-  if (descriptor_ >= 0) return;
+  file_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
+  if (file_) return;
   if (errno != EOPNOTSUPP && errno != EISDIR) fail("make", errno);
   // On this file system it must have a name for a moment.
   std::string name = folder_ + "/.rubato-XXXXXX";
-  descriptor_ = ::mkostemp(name.data(), O_CLOEXEC);
-  if (descriptor_ < 0) fail("make", errno);
+  file_ = Descriptor(::mkostemp(name.data(), O_CLOEXEC));
+  if (!file_) fail("make", errno);
   ::unlink(name.c_str());
 }
 
 void ScratchFile::claim(Index bytes) const {
   int status = 0;
   do {
-    status = ::fallocate(descriptor_, 0, 0, bytes);
+    status = ::fallocate(file_.get(), 0, 0, bytes);
   } while (status != 0 && errno == EINTR);
-  if (status == 0 || (errno == EOPNOTSUPP && ::ftruncate(descriptor_, bytes) == 0)) return;
+  if (status == 0 || (errno == EOPNOTSUPP && ::ftruncate(file_.get(), bytes) == 0)) return;
   const int code = errno;
   fail(concat("find ", byte_text(static_cast<double>(bytes)), " for").c_str(), code);
 }
@@ -142,14 +135,14 @@ void ScratchFile::transfer(bool writing, Index first_tile, std::span<std::byte> 
   const Index start = first_tile * tile_entries * size_of(type_);
   for (Index done = 0; done < std::ssize(bytes);) {
     const std::span<std::byte> rest = bytes.subspan(done);
-    const ssize_t moved = writing ? ::pwrite(descriptor_, rest.data(), rest.size(), start + done)
-                                  : ::pread(descriptor_, rest.data(), rest.size(), start + done);
+    const ssize_t moved = writing ? ::pwrite(file_.get(), rest.data(), rest.size(), start + done)
+                                  : ::pread(file_.get(), rest.data(), rest.size(), start + done);
     if (moved == 0 || (moved < 0 && errno != EINTR)) fail(verb, moved == 0 ? EIO : errno);
     done += std::max<ssize_t>(moved, 0);
   }
   if (!is_cached_ || bytes.empty()) return;
-  if (writing && ::fdatasync(descriptor_) != 0) fail(verb, errno);
-  ::posix_fadvise(descriptor_, start, std::ssize(bytes), POSIX_FADV_DONTNEED);
+  if (writing && ::fdatasync(file_.get()) != 0) fail(verb, errno);
+  ::posix_fadvise(file_.get(), start, std::ssize(bytes), POSIX_FADV_DONTNEED);
 }
 
 void ScratchFile::fail(const char* verb, int code) const {

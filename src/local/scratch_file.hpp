@@ -5,6 +5,7 @@
 #include <string>
 
 #include "local/block.hpp"
+#include "local/descriptor.hpp"
 
 namespace rubato::local {
 
@@ -20,7 +21,6 @@ class ScratchFile {
   ScratchFile(std::string folder, Type type, Index rows, Index cols);
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
 
   static double bytes_for(Type type, Index rows, Index cols);
 
@@ -50,7 +50,7 @@ class ScratchFile {
   Type type_;
   Index rows_, cols_;
   Tile tile_;
-  int descriptor_ = -1;
+  Descriptor file_;
   bool is_cached_ = false;  ///< On a file system that has no direct I/O.
 };
 

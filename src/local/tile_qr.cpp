@@ -46,7 +46,7 @@ TileQr::TileQr(Workspace& workspace, bool panels_on_host, Index inner_block,
                const std::vector<Block>& tiles)
     : inner_block_(inner_block),
       at_once_(!workspace.device().is_gpu()),
-      solver_(workspace, panels_on_host, panel_shapes(tiles, inner_block, at_once_)),
+      runner_(workspace, panels_on_host, panel_shapes(tiles, inner_block, at_once_)),
       block_factor_(workspace, largest_of(tiles).type, inner_block) {
   const Block largest = largest_of(tiles);
   tau_ = workspace.on_device(largest.type, largest.cols);
@@ -60,10 +60,10 @@ Block TileQr::shape_t(const Block& buffer, const Block& tile) const {
 }
 
 void TileQr::factor(Lane& lane, const Block& a, const Block& t) const {
-  if (at_once_) solver_.run(lane, Geqrf{a, tau_.row_range(0, t.cols)});
+  if (at_once_) runner_.run(lane, Geqrf{a, tau_.row_range(0, t.cols)});
   for (const Range block : blocks_of(a, inner_block_)) {
     const Block tau = tau_.row_range(block);
-    if (!at_once_) solver_.run(lane, Geqrf{panel_of(a, block), tau});
+    if (!at_once_) runner_.run(lane, Geqrf{panel_of(a, block), tau});
     const Block v = exposed(lane, panel_of(a, block));
     block_factor_.form(lane, block_factor_.gram(lane, v), tau, triangle_of(t, block));
     const Block rest = a.col_range(block.end, a.cols).rows_from(block.begin);

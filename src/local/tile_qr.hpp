@@ -1,7 +1,7 @@
 // QR of one rank's tile into V and block T, as LAPACK's geqrt.
 #pragma once
 
-#include "local/panel_solver.hpp"
+#include "local/panel_runner.hpp"
 #include "local/reflectors.hpp"
 
 namespace rubato::local {
@@ -29,7 +29,7 @@ class TileQr {
 
   Index inner_block_;
   bool at_once_;
-  PanelSolver solver_;
+  PanelRunner runner_;
   BlockFactor block_factor_;
   Block tau_, v_, product_, weights_;
 };

@@ -10,10 +10,6 @@ bool are_of_one_stage(const Activity& one, const Activity& other) {
   return one.stage == other.stage && one.step == other.step;
 }
 
-bool is_kernel(const Activity& activity) {
-  return activity.work == Work::panel || activity.work == Work::update;
-}
-
 }  // namespace
 
 Timeline::Clock::time_point Timeline::start(Queue& queue) {

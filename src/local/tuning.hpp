@@ -52,10 +52,17 @@ constexpr Index lone_cpu_block(Method /*method*/, Index extent) {
 }
 
 constexpr Index lone_gpu_block(Method method, Index extent) {
-  if (method == Method::lu) return BlockRule{512, 2048, 16}.for_extent(extent);
-  if (method != Method::cholesky) return BlockRule{256, 1024, 64}.for_extent(extent);
-  // A small Cholesky waits on its chain of steps, so the fewer the better.
-  return extent < 16384 ? 4096 : 2048;
+  switch (method) {
+    case Method::cholesky:
+      // A small one waits on its chain of steps, so the fewer the better.
+      return extent < 16384 ? 4096 : 2048;
+    case Method::lu:
+      return BlockRule{512, 2048, 16}.for_extent(extent);
+    case Method::qr:
+    case Method::qrcp:
+      break;
+  }
+  return BlockRule{256, 1024, 64}.for_extent(extent);
 }
 
 inline constexpr Tuning cpu_tuning{.block = {48, 192, 12},

@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "dist/agreement.hpp"
+#include "dist/team/agreement.hpp"
 #include "local/kernel_call.hpp"
 
 namespace rubato::power {

@@ -6,7 +6,7 @@
 // same.
 #pragma once
 
-#include "dist/attendant.hpp"
+#include "dist/sweep/attendant.hpp"
 #include "power/exchange.hpp"
 #include "power/governor.hpp"
 #include "power/last_rites.hpp"

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-#include "dist/communicator.hpp"
+#include "dist/team/communicator.hpp"
 #include "power/epoch_report.hpp"
 
 namespace rubato::power {

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -26,6 +27,7 @@ struct Registry {
   std::set<std::function<void()>*> pending;
   int watchers = 0;
   std::array<struct sigaction, NSIG> previous{};
+  pid_t process = ::getpid();  ///< A forked child has the handlers, but not the thread.
   sem_t summons{};
   std::atomic<int> summoned = 0;
   std::atomic<int> answered = 0;
@@ -36,6 +38,7 @@ std::atomic<Registry*> the_registry = nullptr;
 /// All of this is safe in a handler, which the work itself is not.
 void summon_and_wait() {
   Registry& registry = *the_registry;
+  if (::getpid() != registry.process) return;
   const int ticket = ++registry.summoned;
   sem_post(&registry.summons);
   // The thread that the signal stopped may hold a lock that the work needs.

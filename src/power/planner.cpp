@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "dist/stages.hpp"
+#include "dist/sweep/stages.hpp"
 #include "power/median.hpp"
 
 namespace rubato::power {

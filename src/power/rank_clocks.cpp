@@ -11,7 +11,7 @@ namespace rubato::power {
 namespace {
 
 Knobs knobs_of(const dist::Runtime& runtime, Unit unit) {
-  const dist::Environment& environment = runtime.environment();
+  const dist::Hardware& environment = runtime.hardware();
   Knobs knobs;
   if (unit == Unit::cores) {
     knobs = open_cpu_knobs(environment.sysfs_root, runtime.resources().cores);
@@ -66,8 +66,7 @@ RankClock open_clock(dist::Runtime& runtime, const dist::Communicator& members, 
 std::vector<ClockControl> likely_controls(const dist::Runtime& runtime) {
   const Knobs knobs = knobs_of(runtime, runtime.has_gpu() ? Unit::gpu : Unit::cores);
   const auto is_open = [&](const auto& knob) {
-    return runtime.has_gpu() ? ::geteuid() == 0
-                             : may_write(runtime.environment().sysfs_root, *knob);
+    return runtime.has_gpu() ? ::geteuid() == 0 : may_write(runtime.hardware().sysfs_root, *knob);
   };
   std::vector<ClockControl> controls;
   if (!knobs.empty() && std::ranges::all_of(knobs, is_open))

@@ -1,7 +1,7 @@
 // Finds a rank's clocks, and the way to set them that the options name.
 #pragma once
 
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
 #include "power/dial.hpp"
 #include "power/sharing.hpp"
 

@@ -8,13 +8,13 @@ namespace rubato::power {
 
 Meters gpu_meters_of(const dist::Runtime& runtime) {
   Meters meters;
-  if (auto meter = open_gpu_meter(runtime.environment().nvml_library, runtime.resources().gpu.uuid))
+  if (auto meter = open_gpu_meter(runtime.hardware().nvml_library, runtime.resources().gpu.uuid))
     meters.push_back(std::move(meter));
   return meters;
 }
 
 Meters cpu_meters_of(const dist::Runtime& runtime) {
-  return open_cpu_meters(runtime.environment().sysfs_root, runtime.resources().cores);
+  return open_cpu_meters(runtime.hardware().sysfs_root, runtime.resources().cores);
 }
 
 RankMeters::RankMeters(const dist::Runtime& runtime)

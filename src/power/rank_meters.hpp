@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
 #include "power/meter.hpp"
 #include "rubato/power.hpp"
 

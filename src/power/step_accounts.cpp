@@ -1,4 +1,5 @@
 #include "power/step_accounts.hpp"
+#include "local/device.hpp"
 
 #include <utility>
 
@@ -8,7 +9,7 @@ namespace {
 
 using Intervals = std::vector<Interval>;
 
-/// Of a GPU, beside an update. An H200's panels take a fifth (QR) to a half (Cholesky).
+/// Of a GPU, beside an update. On Hopper, panels take a fifth (QR) to a half (Cholesky).
 constexpr double share_of_panel = 1.0 / 3;
 
 void append(Intervals& all, const Intervals& more) {
@@ -51,7 +52,7 @@ void StepAccounts::add(const Activity& activity, const ClockLog& backend, const 
     account_of(activity.step + 1).cost.chain.look_ahead += backend.at_full_speed(time);
   }
   Account& account = account_of(activity.step);
-  const bool is_kernel = activity.work == Work::panel || activity.work == Work::update;
+  const bool is_kernel = local::is_kernel(activity);
   if (activity.stage == Stage::update) {
     if (is_kernel) account.updates.push_back(time);
     return;

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "dist/stages.hpp"
+#include "dist/sweep/stages.hpp"
 
 namespace rubato::power {
 

@@ -29,7 +29,7 @@ Workload::Workload(const dist::Schedule& schedule)
       rows_(schedule.rows),
       cols_(schedule.cols),
       schedule_(schedule.steps.begin(), schedule.steps.end()) {
-  if (method_ == Method::cholesky) count_lower_entries();
+  if (traits_of(method_).is_hermitian) count_lower_entries();
   std::vector<double> work(ranks());
   for (Index step = 0; step < steps(); ++step) {
     count_updates(step, work);
@@ -66,7 +66,7 @@ void Workload::add_lower_entries_from(Index column, double factor, std::span<dou
 void Workload::count_updates(Index step, std::span<double> work) const {
   const auto [panel, reach, factors] = schedule_[step];
   const auto width = static_cast<double>(panel.size());
-  if (method_ == Method::cholesky) {
+  if (traits_of(method_).is_hermitian) {
     std::ranges::fill(work, 0);
     add_lower_entries_from(reach.begin, width, work);
     add_lower_entries_from(reach.end, -width, work);

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "dist/insider.hpp"
+#include "dist/sweep/insider.hpp"
+#include "local/method.hpp"
 #include "local/range.hpp"
 
 namespace rubato::power {
@@ -23,7 +24,7 @@ class Workload {
   int ranks() const { return rows_.ranks * cols_.ranks; }
 
   /// Whether the ranks of a grid column exchange data all through an update.
-  bool columns_work_in_step() const { return method_ != Method::cholesky && rows_.ranks > 1; }
+  bool columns_work_in_step() const { return !traits_of(method_).is_hermitian && rows_.ranks > 1; }
   /// The grid column that has a step's panel.
   int panel_column(Index step) const { return cols_.owner(schedule_[step].panel.begin); }
 

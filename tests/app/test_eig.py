@@ -55,7 +55,7 @@ def test_values_alone_have_no_check_and_a_short_summary():
     w, report = eig("gen:minij:50")
     assert w[::-1] == pytest.approx(1 / (4 * np.sin(np.arange(1, 100, 2) * np.pi / 202) ** 2))
     assert (report["backward_error"], report["orthogonality"]) == (None, None)
-    assert report["stage_seconds"]["merges"] is None
+    assert list(report["stage_seconds"]) == ["prepare", "band", "bulges", "values"]
     assert "50 eigenvalues" in rubato("eig", "gen:minij:50").stdout
     assert "needs per rank" in rubato("eig", "gen:minij:50", "--dry-run").stdout
 

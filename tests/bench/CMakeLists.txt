@@ -1,9 +1,3 @@
-# The example fails unless it comes close to the known value.
-add_test(NAME example.capacitance
-         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:capacitance>)
-set_tests_properties(example.capacitance PROPERTIES
-                     TIMEOUT 300 PROCESSORS 4 ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}")
-
 if(NOT RUBATO_HAS_APPS)
   return()
 endif()

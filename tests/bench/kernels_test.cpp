@@ -19,8 +19,8 @@
 namespace rubato::bench {
 namespace {
 
+using local::at;
 using local::shape_only;
-using local::cpu::at;
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr Index order = 40;

@@ -7,6 +7,7 @@
 #include "bench/ours.hpp"
 #include "bench/report.hpp"
 #include "bench/routine.hpp"
+#include "common/grids.hpp"
 
 namespace rubato::bench {
 namespace {
@@ -115,7 +116,7 @@ TEST(Search, FindsTheBestDespiteANoisyFirstRun) {
     const bool disturbed = seconds == 0 && candidate.seconds.empty();
     return 1 + (disturbed ? 1.5 : seconds);
   };
-  const auto ranked = rank_candidates(all_grids(6), {64, 128, 256}, time);
+  const auto ranked = rank_candidates(app::all_grids(6), {64, 128, 256}, time);
   ASSERT_EQ(ranked.size(), 12);
   EXPECT_EQ(ranked.front().grid, (GridShape{2, 3}));
   EXPECT_EQ(ranked.front().block, 128);

@@ -228,7 +228,7 @@ def test_panel(scalar, threads):
         ("lu -n 50 --peer magma", "the peer 'magma' is not available"),
         ("lu -n 50 --peer lapack", "lapack runs on one rank, not on 2"),
         ("lu -n 50 --resident device", "needs a GPU"),
-        ("lu -n 50 --inner 8", "only geqrt takes --inner"),
+        ("lu -n 50 --inner 8", "only geqrt and apply-q take --inner"),
         ("swap -n 50", "swap runs on one rank, not on 2"),
         ("geqrt -n 50", "geqrt runs on one rank, not on 2"),
         ("panel -n 50", "panel runs on one rank, not on 2"),

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dist/communicator.hpp"
+#include "dist/team/communicator.hpp"
 #include "local/device.hpp"
 
 namespace rubato::test {

@@ -12,7 +12,7 @@ using Gpu = std::shared_ptr<CheckedPlatform>;
 inline Gpu checked_gpu() { return std::make_shared<CheckedPlatform>(MPI_COMM_WORLD); }
 
 inline Context checked_context(const Gpu& gpu, const Options& options = {}) {
-  const dist::Environment environment{[gpu] { return gpu; }, gpu->host_may_touch};
+  const dist::Hardware environment{[gpu] { return gpu; }, gpu->host_may_touch};
   return Access::make<Context>(std::make_shared<dist::Runtime>(
       dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
 }

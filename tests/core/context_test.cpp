@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 
 #include "core/checked_rig.hpp"
-#include "dist/placement.hpp"
+#include "dist/context/placement.hpp"
 
 namespace rubato::test {
 namespace {

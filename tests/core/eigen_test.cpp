@@ -3,7 +3,7 @@
 
 #include "api/arguments.hpp"
 #include "core/case.hpp"
-#include "dist/bulge_reflectors.hpp"
+#include "dist/eigen/bulge_reflectors.hpp"
 
 namespace rubato::test {
 namespace {

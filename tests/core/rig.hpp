@@ -5,7 +5,7 @@
 
 #include "api/access.hpp"
 #include "core/dense.hpp"
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
 #include "rubato/rubato.hpp"
 #include "support/world.hpp"
 

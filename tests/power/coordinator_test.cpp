@@ -9,8 +9,8 @@
 #include "api/access.hpp"
 #include "core/case.hpp"
 #include "core/checked_rig.hpp"
-#include "dist/agreement.hpp"
-#include "dist/insider.hpp"
+#include "dist/sweep/insider.hpp"
+#include "dist/team/agreement.hpp"
 #include "power/sysfs.hpp"
 #include "rubato/internal/abilities.hpp"
 #include "support/shared_folder.hpp"
@@ -44,7 +44,7 @@ struct Power : testing::Test {
     options.grid = {1, 2};
     // What the stand-in is asked for slows nothing, so there is no delay to watch.
     options.max_slowdown = 100;
-    const dist::Environment environment{[this] { return gpu; }, false, NVML_STAND_IN, sysfs};
+    const dist::Hardware environment{[this] { return gpu; }, false, NVML_STAND_IN, sysfs};
     return Access::make<Context>(std::make_shared<dist::Runtime>(
         dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
   }

@@ -6,8 +6,8 @@
 #include "bench/calibrate/kernel_times.hpp"
 #include "bench/calibrate/links.hpp"
 #include "common/json_output.hpp"
-#include "dist/agreement.hpp"
-#include "dist/budget.hpp"
+#include "dist/context/budget.hpp"
+#include "dist/team/agreement.hpp"
 #include "machine/machine_file.hpp"
 
 namespace rubato::bench {
@@ -86,7 +86,7 @@ void run_calibration(const Request& request) {
 
   Site site(context, on_gpu);
   Trials trials =
-      agree_on(comm, [&] { return Trials(site, static_cast<Type>(request.type), extent); });
+      agree_on(comm, [&] { return Trials(site, local::type_of(request.type), extent); });
   KernelTimes times = time_kernels(comm, site, trials, request.repeats);
   machine.kernels = measured(std::move(times.tables));
   machine.speeds = measured(std::move(times.speeds));

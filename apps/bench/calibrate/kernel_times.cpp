@@ -5,7 +5,7 @@
 #include <random>
 
 #include "bench/spread.hpp"
-#include "dist/agreement.hpp"
+#include "dist/team/agreement.hpp"
 
 namespace rubato::bench {
 
@@ -38,7 +38,7 @@ struct Point {
 /// In the order of the tables.
 std::vector<Point> all_points(const Trials& trials) {
   std::vector<Point> points;
-  for (std::size_t index = 0; index < local::kernel_count; ++index) {
+  for (std::size_t index = 0; index < local::calibrated_kernel_count; ++index) {
     const auto kernel = static_cast<Kernel>(index);
     const auto [heights, widths, depths] = trials.sizes_for(kernel);
     for (const Index m : heights) {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
 #include "machine/machine.hpp"
 
 namespace rubato::bench {

@@ -5,7 +5,7 @@
 
 #include "bench/site.hpp"
 #include "local/mailboxes.hpp"
-#include "local/panel_solver.hpp"
+#include "local/panel_runner.hpp"
 #include "local/row_swapper.hpp"
 #include "machine/kernel_table.hpp"
 
@@ -57,7 +57,7 @@ class Trials {
   Block totals_;
   local::IndexList rows_;
   local::RowSwapper swapper_;
-  local::PanelSolver solver_;
+  local::PanelRunner solver_;
   Index next_column_ = 0;
 };
 

@@ -6,7 +6,7 @@
 #include "bench/turns.hpp"
 #include "common/accuracy.hpp"
 #include "common/scalar_type.hpp"
-#include "dist/bulge_reflectors.hpp"
+#include "dist/eigen/bulge_reflectors.hpp"
 
 namespace rubato::bench {
 

@@ -53,8 +53,8 @@ double relative_error(const Block& found, const Block& expected) {
   double size = 0;
   for (Index j = 0; j < expected.cols; ++j) {
     for (Index i = 0; i < expected.rows; ++i) {
-      const local::Number entry = local::cpu::entry(expected, i, j);
-      error += std::norm(local::cpu::entry(found, i, j) - entry);
+      const local::Number entry = local::entry(expected, i, j);
+      error += std::norm(local::entry(found, i, j) - entry);
       size += std::norm(entry);
     }
   }

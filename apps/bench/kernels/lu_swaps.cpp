@@ -3,8 +3,8 @@
 #include "bench/kernels/lapack.hpp"
 #include "bench/kernels/swap_check.hpp"
 #include "bench/turns.hpp"
-#include "dist/panel_swaps.hpp"
-#include "dist/sweep.hpp"
+#include "dist/matrix/panel_swaps.hpp"
+#include "dist/sweep/sweep.hpp"
 
 namespace rubato::bench {
 

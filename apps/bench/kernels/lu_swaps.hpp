@@ -4,7 +4,7 @@
 #include <span>
 
 #include "bench/kernels/rig.hpp"
-#include "dist/view.hpp"
+#include "dist/team/view.hpp"
 
 namespace rubato::bench {
 

@@ -3,7 +3,7 @@
 #include "bench/kernels/kernels.hpp"
 #include "bench/kernels/lapack.hpp"
 #include "bench/tables.hpp"
-#include "local/panel_solver.hpp"
+#include "local/panel_runner.hpp"
 
 namespace rubato::bench {
 
@@ -18,7 +18,7 @@ local::Operation panel_operation(Method method, const Block& a, const Block& ext
 // Each form factors the panel where it lies, so no copies are timed.
 void compare_panels(Rig& rig, const Factoring& panel) {
   const auto prepare = [&](Workspace& workspace) -> Form::Factor {
-    const local::PanelSolver solver(workspace, false,
+    const local::PanelRunner solver(workspace, false,
                                     {panel_operation(panel.method, panel.a, panel.extra)});
     return [&panel, solver](Lane& lane, const Block& a, const Block& extra) {
       solver.run(lane, panel_operation(panel.method, a, extra));

@@ -8,6 +8,7 @@
 #include "bench/routine.hpp"
 #include "bench/tables.hpp"
 #include "bench/turns.hpp"
+#include "local/cuda/context_scope.hpp"
 
 namespace rubato::bench {
 

@@ -4,7 +4,7 @@
 
 #include "api/access.hpp"
 #include "bindings/c/handles.hpp"
-#include "dist/factors.hpp"
+#include "dist/sweep/factors.hpp"
 
 using namespace rubato;
 using namespace rubato::c;
@@ -261,7 +261,7 @@ rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t roo
 
 rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t room) {
   return with_factors(factors, "rubato_tau", [&]<class T>(const Orthogonal auto& its, T) {
-    require(static_cast<local::Type>(type_from(type)) == local::type_of<T>(),
+    require(local::type_of(type_from(type)) == local::type_of<T>(),
             "tau has another scalar type than the factors");
     copy_out(q_part(its).tau(), static_cast<T*>(tau), room);
   });

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "api/access.hpp"
-#include "dist/agreement.hpp"
-#include "dist/runtime.hpp"
+#include "dist/context/runtime.hpp"
+#include "dist/team/agreement.hpp"
 #include "rubato.h"
 #include "rubato/rubato.hpp"
 

@@ -21,7 +21,7 @@ rubato_status make_matrix(rubato_context handle, int type, int memory, rubato_ma
                        constant<Memory>(memory, RUBATO_HOST, RUBATO_SCRATCH, "a memory"));
     });
     dist::require_same(runtime_of(context).comm(), "the type", std::to_string(type));
-    local::with_scalar(static_cast<local::Type>(scalar), [&, place = place](auto tag) {
+    local::with_scalar(local::type_of(scalar), [&, place = place](auto tag) {
       matrix->state = new rubato_matrix_state{make(context, tag, place)};
     });
   });

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "bindings/scalapack/placing.hpp"
-#include "bindings/scalapack/workspace.hpp"
+#include "bindings/scalapack/work_sizes.hpp"
 
 namespace rubato::scalapack {
 

@@ -49,7 +49,8 @@ Index order_in(const char* variable, Index usual, Index most) {
   return order;
 }
 
-/// Collective: throws the message of the lowest rank that has one.
+/// Collective: throws the message of the lowest rank that has one. There is no Context yet, and the
+/// library does not export its own way to agree.
 void refuse_together(MPI_Comm comm, const std::string& message) {
   int speaker = INT_MAX;
   if (!message.empty()) MPI_Comm_rank(comm, &speaker);

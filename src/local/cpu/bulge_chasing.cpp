@@ -5,6 +5,7 @@
 #include "local/cpu/kernels.hpp"
 #include "local/cpu/lapack.hpp"
 #include "local/cpu/small_blas.hpp"
+#include "local/householder.hpp"
 
 namespace rubato::local::cpu {
 

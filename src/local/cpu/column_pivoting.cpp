@@ -1,6 +1,7 @@
 // Norms and the steps of exact column pivoting.
 #include "local/column_arithmetic.hpp"
 #include "local/cpu/small_blas.hpp"
+#include "local/householder.hpp"
 
 namespace rubato::local::cpu {
 

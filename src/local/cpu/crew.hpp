@@ -63,7 +63,8 @@ class Crew {
 
   /// Runs `job` on the caller and `hands - 1` others, each with a single-threaded BLAS. If one of
   /// them throws, the rest leave at their next meeting and the caller gets the exception. Jobs from
-  /// several callers take turns.
+  /// several callers take turns. One hand is a plain call, which keeps the threads of the BLAS and
+  /// waits for no turn.
   void run(int hands, const Job& job);
 
   /// Runs `work` on the caller with a single-threaded BLAS, in turn with the jobs.

@@ -128,8 +128,4 @@ void run(const Magnitudes& op) {
   });
 }
 
-Number entry(const Block& a, Index i, Index j) {
-  return with_scalar(a.type, [&]<class T>(T) { return Number(at<T>(a, i, j)); });
-}
-
 }  // namespace rubato::local::cpu

@@ -10,7 +10,8 @@ namespace rubato::local::cpu {
 void execute(const Operation& operation, Crew& crew);
 Index scratch_bytes(const Operation& operation, const Crew& crew);
 
-// These take any views, also empty ones, and leave the crew alone.
+// Gemm, Herk, Trsm and Copy take any views, and the rest those that their operations name. Only
+// those that are given the crew use its threads.
 
 // blas.cpp
 void run(const Gemm& op);
@@ -61,13 +62,5 @@ void run(const Geqrf& op, Crew& crew);
 void run(const Reconstruct& op);
 Index scratch_bytes(const Getrf& op, const Crew& crew);
 Index scratch_bytes(const Geqrf& op, const Crew& crew);
-
-template <class T>
-T& at(const Block& a, Index i, Index j) {
-  return a.as<T>()[i * a.row_stride() + j * a.col_stride()];
-}
-
-/// The entry of a host block, whatever its scalar type.
-Number entry(const Block& a, Index i, Index j);
 
 }  // namespace rubato::local::cpu

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <vector>
 
+#include "local/cpu/variables.hpp"
 #include "local/text.hpp"
 
 namespace rubato::local::cpu {
@@ -37,14 +38,6 @@ std::optional<double> read_number(const fs::path& path, const std::string& key =
   }
   double value = 0;
   return file >> value ? std::optional(value) : std::nullopt;
-}
-
-/// Slurm writes 0 for no limit.
-std::optional<double> positive_variable(const char* name) {
-  const char* text = std::getenv(name);
-  double value = 0;
-  const bool valid = text != nullptr && std::istringstream(text) >> value && value > 0;
-  return valid ? std::optional(value) : std::nullopt;
 }
 
 void lower_to(std::optional<double>& limit, double value) {

@@ -12,6 +12,7 @@
 #include <map>
 #include <set>
 
+#include "local/cpu/variables.hpp"
 #include "local/text.hpp"
 
 namespace rubato::local::cpu {
@@ -57,16 +58,9 @@ const ThreadControl& thread_control() {
   return control;
 }
 
-std::optional<int> count_in(const char* variable) {
-  const char* text = std::getenv(variable);
-  int count = 0;
-  if (text != nullptr && std::istringstream(text) >> count && count > 0) return count;
-  return {};
-}
-
 }  // namespace
 
-std::optional<int> tasks_of_srun() { return count_in("SLURM_STEP_NUM_TASKS"); }
+std::optional<int> tasks_of_srun() { return positive_variable<int>("SLURM_STEP_NUM_TASKS"); }
 
 std::string host_name() {
   const char* node = std::getenv("SLURMD_NODENAME");
@@ -90,7 +84,7 @@ std::vector<int> allowed_cores() {
 
 std::optional<int> requested_threads() {
   for (const char* variable : {"OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"}) {
-    if (const auto threads = count_in(variable)) return threads;
+    if (const auto threads = positive_variable<int>(variable)) return threads;
   }
   return {};
 }

@@ -2,6 +2,7 @@
 #include "local/column_arithmetic.hpp"
 #include "local/cpu/kernels.hpp"
 #include "local/cpu/lapack.hpp"
+#include "local/random.hpp"
 
 namespace rubato::local::cpu {
 

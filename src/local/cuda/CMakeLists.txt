@@ -1,7 +1,10 @@
+set(kernels
+  bulge_chasing.cu clock_emulator.cu column_pivoting.cu diagonal_block.cu eigen_kernels.cu
+  election.cu elementwise.cu lu_leaf.cu sketch.cu split.cu substitution.cu swaps.cu triangular.cu)
 add_library(rubato_cuda MODULE
-  allocator.cpp bulge_chasing.cu clock_emulator.cu column_pivoting.cu device.cpp diagonal_block.cu 
-  eigen_kernels.cu election.cu elementwise.cu large_gemm.cpp lu_leaf.cu nccl.cpp panels.cpp queue.cpp sketch.cu split.cu
-  substitution.cu swaps.cu triangular.cu)
+  allocator.cpp blas.cpp device.cpp large_gemm.cpp nccl.cpp panels.cpp queue.cpp ${kernels})
+# Each file of kernels has its own `threads` and the like.
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(rubato_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rubato_cuda PRIVATE CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cudart_static
                                           ${CMAKE_DL_LIBS})

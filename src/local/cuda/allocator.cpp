@@ -1,4 +1,5 @@
 #include "local/cuda/allocator.hpp"
+#include "local/cuda/context_scope.hpp"
 
 namespace rubato::local::cuda {
 

@@ -1,6 +1,7 @@
 // Norms and the steps of exact column pivoting.
 #include "local/column_arithmetic.hpp"
 #include "local/cuda/bid.cuh"
+#include "local/householder.hpp"
 
 namespace rubato::local::cuda {
 
@@ -8,8 +9,6 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int bidding_threads = 1024;
-
-__device__ Index my_index() { return Index{blockIdx.x} * threads + threadIdx.x; }
 
 unsigned blocks_to_cover(Index one, Index other) {
   return narrow(ceil_div(std::max({one, other, Index{1}}), threads));

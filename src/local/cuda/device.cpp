@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "local/cuda/allocator.hpp"
+#include "local/cuda/context_scope.hpp"
 #include "local/cuda/nccl.hpp"
 #include "local/cuda/queue.hpp"
 

@@ -7,16 +7,11 @@ namespace {
 
 constexpr int threads = 128;
 
-__device__ Index my_row() { return Index{blockIdx.x} * threads + threadIdx.x; }
-
 /// Calls `visit(i, j)` for this thread's entries, in a grid from `grid_over`.
 template <class T, class Visit>
 __device__ void for_my_entries(const Strided<T>& a, Visit visit) {
-  for (Index j = blockIdx.y; j < a.cols && my_row() < a.rows; j += gridDim.y) visit(my_row(), j);
-}
-
-dim3 grid_over(const Block& a) {
-  return {static_cast<unsigned>(ceil_div(a.rows, threads)), blocks_for(a.cols, 8)};
+  for (Index j = blockIdx.y; j < a.cols && my_index() < a.rows; j += gridDim.y)
+    visit(my_index(), j);
 }
 
 template <class T>
@@ -64,9 +59,9 @@ __global__ void form_diamonds(Strided<T> stored, int width, Strided<T> v_adjoint
 
 template <class R>
 __global__ void rotate(Strided<R> a, Strided<Index> pairs, Strided<double> turns) {
-  for (Index k = 0; k < pairs.cols && my_row() < a.rows; ++k) {
-    R& x = a(my_row(), pairs(0, k));
-    R& y = a(my_row(), pairs(1, k));
+  for (Index k = 0; k < pairs.cols && my_index() < a.rows; ++k) {
+    R& x = a(my_index(), pairs(0, k));
+    R& y = a(my_index(), pairs(1, k));
     const double first = x;
     x = static_cast<R>(turns(0, k) * first + turns(1, k) * y);
     y = static_cast<R>(turns(0, k) * y - turns(1, k) * first);
@@ -94,7 +89,7 @@ void launch_for_real(Type type, Body body) {
 
 void launch(cudaStream_t stream, const Mirror& op) {
   launch_for(op.a.type, [&]<class T>(T) {
-    mirror<<<grid_over(op.a), threads, 0, stream>>>(
+    mirror<<<grid_over(op.a.rows, op.a.cols, threads), threads, 0, stream>>>(
         Strided<T>(op.from == Uplo::lower ? op.a : op.a.t()));
   });
 }
@@ -115,15 +110,15 @@ void launch(cudaStream_t stream, const Rotate& op) {
 
 void launch(cudaStream_t stream, const SecularVectors& op) {
   launch_for_real(op.u.type, [&]<class R>(R) {
-    secular_vectors<<<grid_over(op.u), threads, 0, stream>>>(
+    secular_vectors<<<grid_over(op.u.rows, op.u.cols, threads), threads, 0, stream>>>(
         op.poles.as<SecularPole>(), op.roots.as<SecularRoot>(), Strided<R>(op.u));
   });
 }
 
 void launch(cudaStream_t stream, const Widen& op) {
   launch_for_real(op.from.type, [&]<class R>(R) {
-    widen<<<grid_over(op.to), threads, 0, stream>>>(Strided<R>(op.from),
-                                                    Strided<OnDevice<std::complex<R>>>(op.to));
+    widen<<<grid_over(op.to.rows, op.to.cols, threads), threads, 0, stream>>>(
+        Strided<R>(op.from), Strided<OnDevice<std::complex<R>>>(op.to));
   });
 }
 

@@ -9,13 +9,7 @@ constexpr int threads = 256;
 constexpr int warps = threads / warp;
 
 /// Each thread takes this many columns, to have several loads in flight.
-constexpr int depth = 8;
-
-dim3 grid_for(Index rows, Index cols) {
-  return {static_cast<unsigned>(ceil_div(rows, threads)), blocks_for(cols, depth)};
-}
-
-__device__ Index my_row() { return Index{blockIdx.x} * threads + threadIdx.x; }
+constexpr int depth = columns_per_block;
 
 /// store(j, load(j)) for this thread's columns.
 template <class Load, class Store>
@@ -35,7 +29,7 @@ __device__ void for_my_columns(Index cols, Load load, Store store) {
 
 template <class T>
 __global__ void copy(Strided<T> from, Strided<T> to, bool conjugate) {
-  const Index i = my_row();
+  const Index i = my_index();
   if (i >= to.rows) return;
   for_my_columns(
       to.cols, [&](Index j) { return from(i, j); },
@@ -45,7 +39,7 @@ __global__ void copy(Strided<T> from, Strided<T> to, bool conjugate) {
 template <class T, class Low>
 __global__ void demote(Strided<T> from, const double* row_scales, const double* col_scales,
                        Strided<Low> to) {
-  const Index i = my_row();
+  const Index i = my_index();
   if (i >= to.rows) return;
   const double row_scale = row_scales[i];
   for_my_columns(
@@ -72,7 +66,7 @@ __global__ void transpose(Strided<T> from, Strided<T> to, bool conjugate) {
 
 template <class T>
 __global__ void fill(Strided<T> a, Part part, T value) {
-  const Index i = my_row();
+  const Index i = my_index();
   for_my_columns(
       a.cols, [&](Index) { return value; },
       [&](Index j, T same) {
@@ -84,7 +78,7 @@ __global__ void fill(Strided<T> a, Part part, T value) {
 template <class T>
 __global__ void move_rows(Strided<T> from, const Index* from_rows, Strided<T> to,
                           const Index* to_rows, Index count) {
-  const Index i = my_row();
+  const Index i = my_index();
   if (i >= count) return;
   const Index source = from_rows != nullptr ? from_rows[i] : i;
   const Index target = to_rows != nullptr ? to_rows[i] : i;
@@ -96,7 +90,7 @@ __global__ void move_rows(Strided<T> from, const Index* from_rows, Strided<T> to
 template <class T>
 __global__ void move_contiguous_rows(Strided<T> from, const Index* from_rows, Strided<T> to,
                                      const Index* to_rows, Index count) {
-  const Index j = my_row();
+  const Index j = my_index();
   if (j >= to.cols) return;
   for_my_columns(
       count, [&](Index i) { return from(from_rows != nullptr ? from_rows[i] : i, j); },
@@ -105,7 +99,7 @@ __global__ void move_contiguous_rows(Strided<T> from, const Index* from_rows, St
 
 template <class T>
 __global__ void find_nan(Strided<T> a, int* found) {
-  const Index i = my_row();
+  const Index i = my_index();
   if (i >= a.rows) return;
   for_my_columns(
       a.cols, [&](Index j) { return a(i, j); },
@@ -116,7 +110,7 @@ __global__ void find_nan(Strided<T> a, int* found) {
 
 template <class T>
 __global__ void restore_nan(Strided<T> diagonal, const int* found) {
-  if (const Index j = my_row(); *found != 0 && j < diagonal.cols) diagonal(0, j) = T(NAN);
+  if (const Index j = my_index(); *found != 0 && j < diagonal.cols) diagonal(0, j) = T(NAN);
 }
 
 __device__ double merge(Measure measure, double a, double b) {
@@ -163,14 +157,15 @@ void launch(cudaStream_t stream, const Copy& op) {
       const dim3 grid(ceil_div(to.rows, warp), blocks_for(to.cols, warp));
       transpose<<<grid, threads, 0, stream>>>(from, to, op.from.conjugated);
     } else {
-      copy<<<grid_for(to.rows, to.cols), threads, 0, stream>>>(from, to, op.from.conjugated);
+      copy<<<grid_over(to.rows, to.cols, threads), threads, 0, stream>>>(from, to,
+                                                                         op.from.conjugated);
     }
   });
 }
 
 void launch(cudaStream_t stream, const Demote& op) {
   with_demotion(op.from.type, [&]<class T, class Low>(T, Low) {
-    demote<<<grid_for(op.to.rows, op.to.cols), threads, 0, stream>>>(
+    demote<<<grid_over(op.to.rows, op.to.cols, threads), threads, 0, stream>>>(
         Strided<OnDevice<T>>(op.from), op.row_scales.as<double>(), op.col_scales.as<double>(),
         Strided<OnDevice<Low>>(op.to));
   });
@@ -179,8 +174,8 @@ void launch(cudaStream_t stream, const Demote& op) {
 
 void launch(cudaStream_t stream, const Fill& op) {
   launch_for(op.a.type, [&]<class T>(T) {
-    fill<<<grid_for(op.a.rows, op.a.cols), threads, 0, stream>>>(Strided<T>(op.a), op.part,
-                                                                 T(op.value));
+    fill<<<grid_over(op.a.rows, op.a.cols, threads), threads, 0, stream>>>(Strided<T>(op.a),
+                                                                           op.part, T(op.value));
   });
 }
 
@@ -188,8 +183,8 @@ void launch(cudaStream_t stream, const MoveRows& op) {
   launch_for(op.to.type, [&]<class T>(T) {
     const bool contiguous = op.from.transposed;
     const auto kernel = contiguous ? move_contiguous_rows<T> : move_rows<T>;
-    const dim3 grid =
-        contiguous ? grid_for(op.to.cols, op.count()) : grid_for(op.count(), op.to.cols);
+    const dim3 grid = contiguous ? grid_over(op.to.cols, op.count(), threads)
+                                 : grid_over(op.count(), op.to.cols, threads);
     kernel<<<grid, threads, 0, stream>>>(Strided<T>(op.from), op.from_rows.as<Index>(),
                                          Strided<T>(op.to), op.to_rows.as<Index>(), op.count());
   });
@@ -197,14 +192,14 @@ void launch(cudaStream_t stream, const MoveRows& op) {
 
 void launch_nan_search(cudaStream_t stream, const Block& a, int* found) {
   launch_for(a.type, [&]<class T>(T) {
-    find_nan<<<grid_for(a.rows, a.cols), threads, 0, stream>>>(Strided<T>(a), found);
+    find_nan<<<grid_over(a.rows, a.cols, threads), threads, 0, stream>>>(Strided<T>(a), found);
   });
 }
 
 void launch_nan_restore(cudaStream_t stream, const Block& a, const int* found) {
   launch_for(a.type, [&]<class T>(T) {
     const Strided<T> diagonal(a.diagonal());
-    restore_nan<<<grid_for(diagonal.cols, 1), threads, 0, stream>>>(diagonal, found);
+    restore_nan<<<grid_over(diagonal.cols, 1, threads), threads, 0, stream>>>(diagonal, found);
   });
 }
 

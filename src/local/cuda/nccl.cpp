@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "local/cuda/context_scope.hpp"
 #include "local/cuda/queue.hpp"
 #endif
 

@@ -1,4 +1,5 @@
 // The panel factorizations of a CudaQueue: LU by our own recursions, and the rest by cuSOLVER.
+#include "local/cuda/context_scope.hpp"
 #include "local/cuda/queue.hpp"
 
 namespace rubato::local::cuda {

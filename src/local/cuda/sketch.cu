@@ -1,6 +1,7 @@
 // Drawing a sketch, and ordering the columns that it nominates.
 #include "local/column_arithmetic.hpp"
 #include "local/cuda/bid.cuh"
+#include "local/random.hpp"
 
 namespace rubato::local::cuda {
 
@@ -96,7 +97,7 @@ __global__ void __launch_bounds__(threads)
 
 void launch(cudaStream_t stream, const Randomize& op) {
   launch_for(op.a.type, [&]<class T>(T) {
-    const dim3 grid(ceil_div(op.a.rows, threads), blocks_for(op.a.cols, 8));
+    const dim3 grid = grid_over(op.a.rows, op.a.cols, threads);
     randomize<<<grid, threads, 0, stream>>>(Strided<T>(op.a), op.seed, op.size);
   });
 }

@@ -39,21 +39,6 @@ struct Strided {
   __device__ T& operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
 };
 
-/// Any triangular solve as L X = B. From the right it is one for the transposes, and read backwards
-/// an upper triangle is lower.
-template <class T>
-struct LowerSystem {
-  Strided<T> l, b;
-
-  explicit LowerSystem(const Trsm& op)
-      : l(op.side == Side::left ? op.a : op.a.t()), b(op.side == Side::left ? op.b : op.b.t()) {
-    if ((op.side == Side::left) == (op.uplo == Uplo::lower)) return;
-    l.data += (l.rows - 1) * (l.row_stride + l.col_stride);
-    b.data += (b.rows - 1) * b.row_stride;
-    for (Index* stride : {&l.row_stride, &l.col_stride, &b.row_stride}) *stride = -*stride;
-  }
-};
-
 /// Where a row is after a swap of two.
 __device__ inline int after_swap(int row, int one, int other) {
   return row == one ? other : row == other ? one : row;
@@ -70,5 +55,13 @@ void launch_for(Type type, Body body) {
 inline unsigned blocks_for(Index count, Index per_block) {
   return static_cast<unsigned>(std::min<Index>(ceil_div(count, per_block), 65535));
 }
+
+/// A thread for each row, and a thread block for every few columns.
+inline constexpr int columns_per_block = 8;
+inline dim3 grid_over(Index rows, Index cols, int threads) {
+  return {static_cast<unsigned>(ceil_div(rows, threads)), blocks_for(cols, columns_per_block)};
+}
+
+__device__ inline Index my_index() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 
 }  // namespace rubato::local::cuda

@@ -4,6 +4,7 @@
 // known, and waits for the blocks before it only when it has caught up with them. The chain from
 // band to band bounds the speed, so each posts its part to the next in packets, which need no
 // fence.
+#include "local/cuda/lower_system.cuh"
 #include "local/cuda/packet.cuh"
 #include "local/cuda/strided.cuh"
 #include "local/cuda/warp.cuh"

@@ -1,4 +1,5 @@
 // The leaf of the recursive triangular solve.
+#include "local/cuda/lower_system.cuh"
 #include "local/cuda/strided.cuh"
 
 namespace rubato::local::cuda {

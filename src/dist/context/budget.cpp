@@ -1,0 +1,144 @@
+#include "dist/context/budget.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "dist/team/agreement.hpp"
+#include "local/cpu/limits.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+constexpr double boundless = std::numeric_limits<double>::infinity();
+
+/// Rounded up, and as a setting takes it.
+std::string setting_text(double bytes) {
+  const bool is_small = bytes < 16 << 20;
+  return concat(static_cast<Index>(std::ceil(bytes / (is_small ? 1 << 10 : 1 << 20))),
+                is_small ? 'K' : 'M');
+}
+
+double over_cap(const local::Usage& usage, double need) {
+  if (usage.cap == local::Usage::uncapped || need == 0) return 0;
+  return need + static_cast<double>(usage.now - usage.cap);
+}
+
+/// Collective over the node.
+double free_on_node(Runtime& runtime) {
+  double resident = local::cpu::resident_bytes();
+  runtime.node().sum({&resident, 1});
+  const double free = std::min(local::cpu::available_bytes().value_or(boundless),
+                               local::cpu::slurm_bytes().value_or(boundless) - resident);
+  // The BLAS, MPI and the kernel's page tables grow too, and going over gets the job killed.
+  constexpr double growth_of_a_rank = 32 << 20;
+  return std::max(free * 15 / 16 - growth_of_a_rank * runtime.node().size(), 0.0);
+}
+
+double mappable(Runtime& runtime, double new_scratch) {
+  // Threads map much that they never touch, and OpenBLAS retries for ever if it cannot.
+  const double for_blas = 136.0 * (1 << 20) * runtime.resources().threads;
+  const double for_disk = new_scratch > 0 || runtime.disk().has_files() ? 224 << 20 : 0;
+  const double left = local::cpu::mappable_bytes().value_or(boundless);
+  // What is small may as well be tried.
+  return std::max(left - for_blas - for_disk,
+                  for_disk > 0 ? 0 : std::min(left, local::cpu::worth_checking / 4));
+}
+
+}  // namespace
+
+Footprint Assessment::footprint() const {
+  return {static_cast<Index>(std::ceil(total.host)), static_cast<Index>(std::ceil(total.device)),
+          static_cast<Index>(total.scratch)};
+}
+
+Budget::Budget(Runtime& runtime)
+    : runtime_(&runtime), is_under_slurm_(!runtime.node().all(!local::cpu::slurm_bytes())) {}
+
+Assessment Budget::assess(const Need& need) {
+  const local::Ledger& ledger = runtime_->ledger();
+  const Need shared = together(need);
+  const Need free = free_for(shared, need);
+  const Need over{shared.device - free.device,
+                  std::max(shared.host - free.host, need.host - mappable(*runtime_, need.scratch)),
+                  shared.scratch - free.scratch};
+  std::array most{std::max({over.device, over.host, over.scratch}),
+                  std::max({0.0, over.device, over_cap(ledger.device, need.device)}),
+                  std::max({0.0, over.host, over_cap(ledger.host, need.host)}),
+                  std::max(0.0, over.scratch),
+                  need.device + static_cast<double>(ledger.device.now),
+                  need.host + static_cast<double>(ledger.host.now),
+                  need.scratch + static_cast<double>(ledger.scratch.now)};
+  runtime_->comm().max(most);
+  return {most[0] > 0, {most[1], most[2], most[3]}, {most[4], most[5], most[6]}};
+}
+
+void Budget::refuse(const Need& need) {
+  const Need least = assess(need).total;
+  const Need shared = together(need);
+  const Need free = free_for(shared, need);
+  std::string text;
+  const auto say = [&](const auto&... parts) {
+    text += concat(text.empty() ? "" : "; ", parts...);
+  };
+  const auto check_cap = [&](const char* what, const char* setting, const local::Usage& usage,
+                             double own, double total) {
+    if (over_cap(usage, own) <= 0) return;
+    say("not enough ", what, ": ", setting, " is ", byte_text(static_cast<double>(usage.cap)),
+        ", and the least that would do is ", setting_text(total));
+  };
+  const auto check_free = [&](const std::string& what, const char* holder, double wanted,
+                              double had) {
+    if (wanted <= had) return;
+    say("not enough ", what, ": at least ", byte_text(wanted), " is needed, and ", holder, " has ",
+        byte_text(had), " free");
+  };
+  check_cap("GPU memory", "device-memory", runtime_->ledger().device, need.device, least.device);
+  check_cap("host memory", "host-memory", runtime_->ledger().host, need.host, least.host);
+  check_free("GPU memory", "the GPU", shared.device, free.device);
+  check_free("host memory", "the job's node", shared.host, free.host);
+  check_free("address space", "this rank, under ulimit -v,", need.host,
+             mappable(*runtime_, need.scratch));
+  check_free("memory, nor scratch space in " + runtime_->disk().folder(), "the disk",
+             shared.scratch, free.scratch);
+  agree(runtime_->comm(), text.empty() ? nullptr : std::make_exception_ptr(OutOfMemory(text)));
+  throw std::logic_error("a need that fits was refused");
+}
+
+Need Budget::together(const Need& need) const {
+  struct Claim {
+    Need need;
+    std::size_t gpu;
+  };
+  const std::size_t gpu = std::hash<std::string>{}(runtime_->resources().gpu.uuid);
+  Need sum;
+  for (const Claim& claim : runtime_->node().gather(Claim{need, gpu})) {
+    if (claim.gpu == gpu) sum.device += claim.need.device;
+    sum.host += claim.need.host;
+    sum.scratch += claim.need.scratch;
+  }
+  return sum;
+}
+
+Need Budget::free_for(const Need& shared, const Need& own) {
+  if (!node_free_ && (is_under_slurm_ || shared.host >= local::cpu::worth_checking))
+    node_free_ = free_on_node(*runtime_);
+  agree_on(runtime_->comm(), [&] {
+    if (!gpu_free_ && own.device > 0) gpu_free_ = runtime_->gpu().free_bytes();
+    if (!disk_free_ && own.scratch > 0) disk_free_ = runtime_->disk().free_bytes();
+  });
+  return {gpu_free_.value_or(boundless), node_free_.value_or(boundless),
+          disk_free_.value_or(boundless)};
+}
+
+Index spare_host_bytes(Runtime& runtime) {
+  const Index promised = runtime.bytes_yet_to_keep(false);
+  const double free = std::min(free_on_node(runtime) / runtime.node().size(), mappable(runtime, 0));
+  // Every plan leaves this much.
+  const double by_machine = std::clamp(free - static_cast<double>(promised),
+                                       static_cast<double>(runtime.tuning().message_bytes), 0x1p62);
+  const Index by_cap = std::max<Index>(runtime.ledger().host.room() - promised, 0);
+  return runtime.comm().min(std::min(by_cap, static_cast<Index>(by_machine)));
+}
+
+}  // namespace rubato::dist

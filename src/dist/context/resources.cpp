@@ -1,0 +1,135 @@
+#include "dist/context/resources.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <iterator>
+
+#include "dist/context/placement.hpp"
+#include "dist/team/agreement.hpp"
+#include "local/cpu/limits.hpp"
+#include "local/cpu/machine.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<Words> gather_words(const Communicator& comm, const Words& mine) {
+  std::string joined;
+  for (const std::string& word : mine) joined += word + ' ';
+  std::vector<Words> all;
+  for (const std::string& text : comm.gather(joined)) {
+    std::istringstream stream(text);
+    all.emplace_back(std::istream_iterator<std::string>(stream),
+                     std::istream_iterator<std::string>());
+  }
+  return all;
+}
+
+/// Collective: keeps the warning of the lowest rank that has one.
+void warn_once(const Communicator& comm, Resources& resources, const std::string& warning) {
+  if (std::string first = first_text(comm, warning); !first.empty()) {
+    resources.warnings.push_back(std::move(first));
+  }
+}
+
+/// An MPI that finds no launcher that it knows starts each process as a world of its own.
+void check_launch(const Communicator& comm, Resources& resources) {
+  int world = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &world);
+  const int tasks = local::cpu::tasks_of_srun().value_or(1);
+  warn_once(comm, resources,
+            world > 1 || tasks == 1
+                ? ""
+                : concat("srun's ", tasks,
+                         " tasks have started as separate one-rank jobs; "
+                         "give it --mpi=pmix, or what `srun --mpi=list` has for this MPI"));
+}
+
+void find_threads(const Communicator& comm, const Communicator& node, const Options& options,
+                  Resources& resources) {
+  Words cores;
+  resources.cores = local::cpu::allowed_cores();
+  for (const int core : resources.cores) cores.push_back(std::to_string(core));
+  int share = share_of_cores(gather_words(node, cores), node.rank());
+  if (const auto quota = local::cpu::core_quota()) {
+    share = std::clamp(static_cast<int>(*quota) / node.size(), 1, share);
+  }
+  resources.threads = options.threads.value_or(local::cpu::requested_threads().value_or(share));
+  warn_once(comm, resources,
+            resources.threads <= share
+                ? ""
+                : concat("rank ", comm.rank(), " was given ", resources.threads,
+                         " threads, but its share of the cores is ", share));
+}
+
+void find_gpus(const Communicator& comm, const Communicator& node, Backend wanted,
+               const Hardware& hardware, Resources& resources) {
+  std::shared_ptr<local::Platform> platform;
+  std::vector<local::GpuInfo> gpus;
+  std::string obstacle = "no GPU is visible";
+  try {
+    platform = hardware.load_platform();
+    gpus = platform->gpus();
+  } catch (const Error& error) {
+    obstacle = error.what();
+  }
+  if (wanted == Backend::cuda) {
+    agree_on(comm,
+             [&] { require(!gpus.empty(), "the cuda back end was asked for, but ", obstacle); });
+  }
+  if (!comm.all(!gpus.empty())) {
+    // A machine without an NVIDIA driver needs no explanation.
+    const bool expected = gpus.empty() && (platform || !std::filesystem::exists("/dev/nvidiactl"));
+    if (comm.all(expected)) return;
+    const auto warning = concat("running on CPUs, because on rank ", comm.rank(), ' ', obstacle);
+    return warn_once(comm, resources, gpus.empty() ? warning : "");
+  }
+
+  Words uuids;
+  for (const local::GpuInfo& gpu : gpus) uuids.push_back(gpu.uuid);
+  const GpuChoice choice = choose_gpu(gather_words(node, uuids), node.rank());
+  resources.platform = platform;
+  resources.gpu_index = choice.index;
+  resources.gpu = gpus[choice.index];
+  resources.cuda_aware_mpi = comm.all(hardware.mpi_is_cuda_aware);
+  const std::vector<char> is_first = comm.gather(static_cast<char>(choice.is_first));
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    if (is_first[rank] != 0) resources.one_rank_per_gpu.push_back(rank);
+  }
+  warn_once(comm, resources,
+            choice.unused == 0 ? ""
+                               : concat(local::cpu::host_name(), " leaves ", choice.unused,
+                                        " of its GPUs unused; start one rank for each"));
+}
+
+}  // namespace
+
+Hardware Hardware::real() {
+  // Open MPI and MPICH have the function; Cray's MPI has the variable.
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  const char* cray = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+  const auto variable_or = [](const char* name, const char* usual) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : usual;
+  };
+  return {local::load_cuda_platform,
+          query != nullptr ? query() == 1 : cray != nullptr && std::string(cray) == "1",
+          variable_or("RUBATO_NVML_LIBRARY", "libnvidia-ml.so.1"),
+          variable_or("RUBATO_SYSFS_ROOT", "/sys")};
+}
+
+Resources find_resources(const Communicator& comm, const Communicator& node, const Options& options,
+                         const Hardware& hardware) {
+  Resources resources;
+  check_launch(comm, resources);
+  find_threads(comm, node, options, resources);
+  const Backend wanted = options.backend.value_or(Backend::automatic);
+  if (wanted != Backend::cpu) find_gpus(comm, node, wanted, hardware, resources);
+  return resources;
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,268 @@
+#include "dist/context/runtime.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "dist/team/agreement.hpp"
+#include "local/cpu/device.hpp"
+#include "local/cpu/limits.hpp"
+#include "rubato/internal/settings.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+Options agreed_options(const Communicator& comm, const Options& given) {
+  Options options = agree_on(comm, [&] {
+    Options complete = with_environment(given);
+    // Reading each setting back puts the caller's own values through the same checks.
+    for (const Setting& setting : settings()) {
+      if (const std::string text = setting.show(complete); !text.empty())
+        setting.parse(complete, text);
+    }
+    return complete;
+  });
+  std::string text;
+  for (const Setting& setting : settings()) {
+    const std::string value = setting.show(options);
+    if (setting.per_rank || value.empty() || value == "auto") continue;
+    text += concat(text.empty() ? "" : " ", setting.name, '=', value);
+  }
+  require_same(comm, "the settings", text);
+  return options;
+}
+
+/// /tmp is often in RAM, and /var/tmp seldom.
+std::string scratch_folder(const Options& options) {
+  const char* temporary = std::getenv("TMPDIR");
+  return options.scratch.value_or(temporary != nullptr && *temporary != '\0' ? temporary
+                                                                             : "/var/tmp");
+}
+
+}  // namespace
+
+Runtime::Runtime(Communicator comm, const Options& options, const Hardware& hardware)
+    : comm_(std::move(comm)),
+      node_(comm_.split_by_node()),
+      options_(agreed_options(comm_, options)),
+      hardware_(hardware),
+      resources_(find_resources(comm_, node_, options_, hardware)),
+      tuning_(has_gpu() ? resources_.platform->tuning() : local::cpu_tuning),
+      ledger_{.host = {.cap = options_.host_memory.value_or(local::Usage::uncapped)},
+              .device = {.cap = options_.device_memory.value_or(local::Usage::uncapped)}},
+      disk_(scratch_folder(options_), std::min<Index>(tuning_.transfer_bytes, 8 << 20)),
+      // Beside a GPU, the calling thread keeps a core for driving it.
+      crew_(std::max(resources_.threads - (has_gpu() ? 1 : 0), 1)),
+      cpu_(local::cpu::make_device(crew_)),
+      alone_{{1, 1}, {comm_.rank()}, 0, 0} {
+  check_options();
+  if (options_.host_memory) cpu_->keep_no_spares(Memory::host);
+  std::vector<int> ranks(comm_.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  add_grid(options_.grid.value_or(suggest_grid(comm_.size())), std::move(ranks));
+  for (const std::string& warning : std::exchange(resources_.warnings, {})) warn_once(warning);
+  if (has_gpu()) {
+    const bool works = working_grid(1, 1).is_member();
+    agree_on(comm_, [&] {
+      if (works) gpu();
+    });
+  }
+}
+
+void Runtime::check_options() {
+  if (const auto grid = options_.grid) {
+    const Index needed = Index{grid->rows} * grid->cols;
+    require(needed == comm_.size(), "a ", to_string(*grid), " grid needs ", needed,
+            needed == 1 ? " rank" : " ranks", ", not ", comm_.size());
+  }
+  require(has_gpu() || options_.panel != PanelPlacement::device,
+          "device panels were asked for, but the back end is cpu");
+  agree_on(comm_, [&] {
+    try {
+      if (options_.scratch) disk_.free_bytes();
+    } catch (const IoError& error) {
+      throw InvalidArgument(error.what());
+    }
+  });
+
+  const TransportKind transport = options_.transport.value_or(TransportKind::automatic);
+  require(offers(transport), "the ", to_string(transport), " transport was asked for, but ",
+          !has_gpu()                         ? "the back end is cpu"
+          : transport == TransportKind::nccl ? "NCCL is missing from this build or from a node"
+                                             : "this MPI library is not CUDA-aware");
+}
+
+void Runtime::warn_once(const std::string& warning) {
+  if (std::ranges::count(resources_.warnings, warning) > 0) return;
+  resources_.warnings.push_back(warning);
+  agree_on(comm_, [&] {
+    if (comm_.rank() == 0 && options_.log) options_.log(warning);
+  });
+}
+
+const Grid& Runtime::add_grid(GridShape shape, std::vector<int> ranks) {
+  for (const Grid& grid : grids_) {
+    if (grid.shape == shape && grid.ranks == ranks) return grid;
+  }
+  const auto me = std::find(ranks.begin(), ranks.end(), comm_.rank());
+  const int place = narrow(me - ranks.begin());
+  const bool inside = me != ranks.end();
+  return grids_.emplace_back(Grid{shape, std::move(ranks), inside ? place / shape.cols : -1,
+                                  inside ? place % shape.cols : -1});
+}
+
+const Grid& Runtime::working_grid(Index m, Index n) {
+  const std::vector<int>& ranks = resources_.one_rank_per_gpu;
+  const bool all_work = !has_gpu() || options_.working_ranks == WorkingRanks::all ||
+                        std::ssize(ranks) == comm_.size();
+  return all_work ? grid() : add_grid(suggest_grid(narrow(ranks.size()), m, n), ranks);
+}
+
+const Grid& Runtime::working_row() {
+  const std::vector<int>& ranks = working_grid(1, 1).ranks;
+  return add_grid({1, narrow(ranks.size())}, ranks);
+}
+
+Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
+  if (options_.block) return *options_.block;
+  if (!purpose) return tuning_.block_for(grid, m, n, {});
+  const Index block = tuning_.block_for(grid, m, n, purpose->method, purpose->is_hybrid);
+  // Panels and triangular solves do not run on tensor cores, and their work grows with the block.
+  return purpose->is_mixed ? std::min(block, tuning_.block.most) : block;
+}
+
+bool Runtime::offers(TransportKind transport) {
+  if (transport == TransportKind::cuda_mpi) return resources_.cuda_aware_mpi;
+  if (transport != TransportKind::nccl) return true;
+  if (!has_nccl_) has_nccl_ = has_gpu() && comm_.all(resources_.platform->has_nccl());
+  return *has_nccl_;
+}
+
+TransportKind Runtime::transport_for(const Grid& grid) {
+  const TransportKind asked = options_.transport.value_or(TransportKind::automatic);
+  if (asked != TransportKind::automatic) return asked;
+  const bool own_gpus = grid.ranks.size() > 1 && grid.ranks == resources_.one_rank_per_gpu;
+  if (own_gpus && offers(TransportKind::nccl)) return TransportKind::nccl;
+  return resources_.cuda_aware_mpi ? TransportKind::cuda_mpi : TransportKind::mpi;
+}
+
+std::unique_ptr<Team> Runtime::make_team(const Grid& grid, bool on_device) {
+  // A rank that has not started its GPU has no data there to work on alone.
+  const bool idle = on_device && &grid == &alone_ && !gpu_;
+  const bool uses_gpu = on_device && grid.is_member() && !idle;
+  Equipment equipment{agree_on(comm_, [&] { return uses_gpu ? &gpu() : cpu_.get(); }),
+                      &disk_,
+                      &crew_,
+                      on_device && !idle ? Memory::device : Memory::host,
+                      on_device ? tuning_ : local::cpu_tuning,
+                      on_device ? transport_for(grid) : TransportKind::mpi,
+                      &ledger_,
+                      &bytes_sent_};
+  try {
+    return std::make_unique<Team>(comm_, grid, equipment);
+  } catch (const DeviceError& error) {
+    if (equipment.transport != TransportKind::nccl || options_.transport == TransportKind::nccl)
+      throw;
+    has_nccl_ = false;
+    warn_once(concat("using MPI, because NCCL did not start: ", error.what()));
+    equipment.transport = transport_for(grid);
+    return std::make_unique<Team>(comm_, grid, equipment);
+  }
+}
+
+Team& Runtime::team(const Grid& grid, bool on_device) {
+  auto entry = std::find_if(teams_.begin(), teams_.end(), [&](const TeamEntry& candidate) {
+    return candidate.grid == &grid && candidate.on_device == on_device;
+  });
+  if (entry == teams_.end())
+    entry = teams_.insert(entry, {&grid, on_device, make_team(grid, on_device)});
+  if (gpu_ && !current_device_ && entry->team->transport() == TransportKind::cuda_mpi) {
+    current_device_ = gpu_->make_current();
+  }
+  return *entry->team;
+}
+
+local::Device& Runtime::gpu() {
+  if (gpu_) return *gpu_;
+  gpu_ = resources_.platform->open(resources_.gpu_index);
+  if (options_.device_memory) gpu_->keep_no_spares(Memory::device);
+  if (options_.host_memory) gpu_->keep_no_spares(Memory::pinned);
+  return *gpu_;
+}
+
+local::Device& Runtime::start_all_gpus() {
+  require(has_gpu(), "a matrix in device memory needs the cuda back end");
+  if (!all_gpus_started_) {
+    agree_on(comm_, [&] { gpu(); });
+    all_gpus_started_ = true;
+    // These were made for ranks without a GPU.
+    std::erase_if(teams_, [&](const TeamEntry& entry) { return entry.grid == &alone_; });
+    bounce_buffers_.clear();
+  }
+  return *gpu_;
+}
+
+std::shared_ptr<local::Buffer> Runtime::allocate(Type type, Index rows, Index cols, Memory memory,
+                                                 local::Extent extent) {
+  if (memory == Memory::scratch) {
+    check_scratch();
+    return agree_on(
+        comm_, [&] { return std::make_shared<local::Buffer>(disk_, ledger_, type, rows, cols); });
+  }
+  // The ranks of a node allocate at once, so each would find room that is there only once.
+  const double bytes = local::bytes_of(type, rows, cols);
+  double node_bytes = memory == Memory::device ? 0 : bytes;
+  node_.sum({&node_bytes, 1});
+  agree_on(comm_, [&] {
+    ledger_.admit(memory, bytes);
+    if (node_bytes < local::cpu::worth_checking) return;
+    if (node_bytes > local::cpu::available_bytes().value_or(node_bytes)) {
+      throw OutOfMemory(local::cpu::host_shortage(node_bytes));
+    }
+  });
+  return agree_on(comm_, [&] {
+    const bool needs_gpu = has_gpu() && memory != Memory::host && bytes > 0;
+    return std::make_shared<local::Buffer>(needs_gpu ? gpu() : *cpu_, ledger_, type, rows, cols,
+                                           memory, extent);
+  });
+}
+
+std::span<const local::Buffer> Runtime::bounce_buffers() {
+  if (bounce_buffers_.empty()) {
+    bounce_buffers_ = agree_on(comm_, [&] {
+      ledger_.admit(Memory::host, static_cast<double>(bytes_yet_to_keep(false)));
+      local::Device& device = gpu_ ? *gpu_ : *cpu_;
+      std::vector<local::Buffer> buffers;
+      buffers.reserve(3);
+      for (const Memory memory : {Memory::host, Memory::host, device.staging_memory()}) {
+        buffers.emplace_back(memory == Memory::host ? *cpu_ : device, ledger_, Type::byte,
+                             tuning_.message_bytes, 1, memory);
+      }
+      return buffers;
+    });
+  }
+  return bounce_buffers_;
+}
+
+Index Runtime::bytes_yet_to_keep(bool for_scratch) const {
+  return (bounce_buffers_.empty() ? 3 * tuning_.message_bytes : 0) +
+         (for_scratch && !disk_.has_buffer() ? disk_.buffer_bytes() : 0);
+}
+
+void Runtime::check_scratch() {
+  if (std::exchange(scratch_checked_, true)) return;
+  const std::string folder = first_text(comm_, disk_.is_in_memory() ? disk_.folder() : "");
+  if (folder.empty()) return;
+  warn_once(concat("the scratch folder ", folder,
+                   " is in RAM (tmpfs), so it saves no memory; name one on a disk"));
+}
+
+Call::Call(Runtime& runtime, const std::string& description)
+    : runtime_(&runtime), threads_(runtime.resources().threads) {
+  require_mpi();
+  require_same(runtime.comm(), "the call", description);
+  std::erase_if(runtime.teams_, [](const auto& entry) { return entry.team->is_retired(); });
+}
+
+}  // namespace rubato::dist

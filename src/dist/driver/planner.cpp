@@ -1,0 +1,243 @@
+#include "dist/driver/planner.hpp"
+
+#include "dist/context/budget.hpp"
+#include "dist/driver/arrangements.hpp"
+#include "dist/driver/factoring.hpp"
+#include "dist/driver/slab_driver.hpp"
+#include "dist/matrix/substitution.hpp"
+#include "dist/matrix/working_layouts.hpp"
+#include "dist/team/agreement.hpp"
+#include "rubato/internal/settings.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// Below this, the passes of exact pivoting stay in a cache and cost little.
+constexpr Index least_order_to_sketch = 512;
+
+Pivoting pivoting_for(Method method, const View& a, std::optional<Pivoting> asked,
+                      std::optional<Pivoting> setting) {
+  const auto suits = [&](Pivoting pivoting) {
+    return is_of_columns(pivoting) == (method == Method::qrcp);
+  };
+  if (asked && traits_of(method).has_pivots) {
+    require(suits(*asked), to_string(*asked), " pivoting is not for ", to_string(method));
+    return *asked;
+  }
+  if (setting && suits(*setting)) return *setting;
+  if (method != Method::qrcp) return Pivoting::partial;
+  const bool is_large = std::min(a.rows.size, a.cols.size) >= least_order_to_sketch;
+  return is_large ? Pivoting::randomized : Pivoting::exact;
+}
+
+PanelPlacement panel_for(const Runtime& runtime, const FactorOptions& options) {
+  return options.panel.value_or(runtime.options().panel.value_or(PanelPlacement::automatic));
+}
+
+Purpose purpose_of(const Runtime& runtime, Method method, const FactorOptions& options,
+                   bool is_mixed) {
+  require(options.block.value_or(1) > 0, "the block size must be positive");
+  return {method, runtime.has_gpu() && panel_for(runtime, options) == PanelPlacement::host,
+          is_mixed};
+}
+
+enum class Given {
+  matrix,
+  shape,    ///< Whose blocks and memory are free to choose.
+  low_copy  ///< The shape of a working matrix in single precision, to be factored where it will
+            ///< lie.
+};
+
+class Planner {
+ public:
+  Planner(Runtime& runtime, const View& a, Given given, std::vector<Method> methods,
+          const FactorOptions& options, Index other_host_bytes)
+      : runtime_(runtime),
+        budget_(runtime),
+        given_(given),
+        methods_(std::move(methods)),
+        panel_(panel_for(runtime, options)),
+        asked_pivoting_(options.pivoting),
+        other_host_bytes_(other_host_bytes) {
+    require(runtime.has_gpu() || panel_ != PanelPlacement::device,
+            "device panels were asked for, but the back end is cpu");
+    const Purpose purpose =
+        purpose_of(runtime, methods_.front(), options, given == Given::low_copy);
+    const bool gathers = has(Method::lu) && pivoting(Method::lu, a) == Pivoting::partial;
+    arrangements_ =
+        arrangements(runtime, {a, given == Given::shape, options.block, purpose, gathers});
+    if (given == Given::low_copy)
+      std::erase_if(arrangements_, [](const Arrangement& each) { return each.copied; });
+    if (has(Method::qrcp))
+      std::erase_if(arrangements_, [](const Arrangement& each) { return each.cycles > 0; });
+  }
+
+  /// The first arrangement that fits, with slabs as wide as they can be.
+  std::pair<Arrangement, Factors> choose() {
+    std::optional<std::pair<Assessment, Need>> nearest;
+    for (Arrangement arrangement : arrangements_) {
+      const Need need = need_of(arrangement);
+      Assessment assessment = budget_.assess(need);
+      if (assessment.fits()) {
+        if (arrangement.cycles > 0) widen(arrangement, assessment);
+        Factors factors = factors_for(arrangement, methods_.front());
+        factors.plan.needs = assessment.footprint();
+        if (assessment.total.scratch > 0) runtime_.check_scratch();
+        return {arrangement, std::move(factors)};
+      }
+      if (!nearest || assessment.distance() < nearest->first.distance())
+        nearest = {assessment, need};
+    }
+    budget_.refuse(nearest.value().second);
+  }
+
+ private:
+  bool has(Method method) const { return std::ranges::count(methods_, method) > 0; }
+
+  Pivoting pivoting(Method method, const View& a) const {
+    return pivoting_for(method, a, asked_pivoting_, runtime_.options().pivoting);
+  }
+
+  void widen(Arrangement& arrangement, Assessment& assessment) {
+    for (Index too_many = all_cycles(arrangement.working.cols) + 1;
+         arrangement.cycles + 1 < too_many;) {
+      Arrangement wider = arrangement;
+      wider.cycles = (arrangement.cycles + too_many) / 2;
+      if (const Assessment tried = budget_.assess(need_of(wider)); tried.fits()) {
+        arrangement = wider;
+        assessment = tried;
+      } else {
+        too_many = wider.cycles;
+      }
+    }
+  }
+
+  Factors factors_for(const Arrangement& arrangement, Method method) const {
+    const View& a = arrangement.working;
+    const bool has_panels = method != Method::qrcp || pivoting(method, a) != Pivoting::exact;
+    const bool on_device = runtime_.has_gpu() && (panel_ != PanelPlacement::host || !has_panels);
+    const bool column_by_column = arrangement.column_by_column && method == Method::lu;
+    Factors factors{.method = method,
+                    .working = {a, nullptr},
+                    .slabs = arrangement.slabs(),
+                    .state = SweepState(a.cols.size)};
+    factors.plan = {.grid = a.grid->shape,
+                    .block = a.cols.block,
+                    .backend = runtime_.has_gpu() ? Backend::cuda : Backend::cpu,
+                    .transport = runtime_.backend_team(a).transport(),
+                    .panel = on_device || (runtime_.has_gpu() && column_by_column)
+                                 ? PanelPlacement::device
+                                 : PanelPlacement::host,
+                    .precision = given_ == Given::low_copy ? Precision::mixed : Precision::full,
+                    .column_by_column = column_by_column,
+                    .copied = arrangement.copied,
+                    .memory = a.local.memory,
+                    .out_of_core = arrangement.cycles > 0,
+                    .slabs = std::max<Index>(std::ssize(factors.slabs.over(a.all_cols())), 1)};
+    if (traits_of(method).has_pivots) factors.plan.pivoting = pivoting_on(pivoting(method, a), a);
+    return factors;
+  }
+
+  Need need_of(const Arrangement& arrangement) {
+    const View& a = arrangement.working;
+    Need need{.host = static_cast<double>(other_host_bytes_)};
+    if (given_ != Given::matrix) add_array(need, arrangement.given.local);
+    if (arrangement.copied) add_array(need, a.local);
+    // Setting up takes time in proportion to the size, which may be absurd.
+    const bool is_large = local::bytes_of(a.type(), a.rows.size, a.cols.size) > 0x1p36;
+    if (is_large && budget_.assess(need).is_beyond_machine) return need;
+
+    const local::Ledger workspace = workspace_of(arrangement);
+    // Beside the workspace: pivots, tau, diagonals and norms, and pieces on their way to a file or
+    // to another layout.
+    const auto vectors =
+        static_cast<double>((std::min(a.rows.size, a.cols.size) + a.local.rows + a.local.cols) *
+                            std::max(size_of(a.type()), size_of(Type::d)));
+    need.host += static_cast<double>(workspace.host.peak + 2 * runtime_.tuning().message_bytes +
+                                     runtime_.bytes_yet_to_keep(need.scratch > 0)) +
+                 6 * vectors;
+    if (runtime_.has_gpu() && a.grid->is_member()) {
+      need.device += static_cast<double>(workspace.device.peak) + vectors;
+      need.device += runtime_.gpu().margin_for(need.device);
+    }
+    return need;
+  }
+
+  static void add_array(Need& need, const Block& array) {
+    const Block stored = array.stored();
+    need.of(array.memory) +=
+        array.on_disk() ? local::ScratchFile::bytes_for(array.type, stored.rows, stored.cols)
+                        : local::bytes_of(array.type, array.rows, array.cols);
+  }
+
+  /// Its peaks are the most that factoring or solving for one right-hand side allocates.
+  local::Ledger workspace_of(const Arrangement& arrangement) {
+    const View& a = arrangement.working;
+    Team& team = runtime_.backend_team(a);
+    std::vector<Factors> trials;
+    for (const Method method : methods_) trials.push_back(factors_for(arrangement, method));
+    local::Ledger tally;
+    const auto count = [&](const auto& set_up) {
+      Workspace workspace = team.workspace();
+      workspace.only_count(tally);
+      tally.host.now = tally.device.now = 0;
+      set_up(workspace);
+    };
+    agree_on(runtime_.comm(), [&] {
+      for (Factors& trial : trials) {
+        const View& home = is_ferried(runtime_, arrangement.given, trial) ? arrangement.given : a;
+        count([&](Workspace& workspace) { SlabDriver(team, workspace, trial, home); });
+      }
+      count([&](Workspace& workspace) {
+        Substitution::Buffers(team, workspace, leading_square(a), 1);
+      });
+    });
+    return tally;
+  }
+
+  Runtime& runtime_;
+  Budget budget_;
+  Given given_;
+  std::vector<Method> methods_;
+  PanelPlacement panel_;
+  std::optional<Pivoting> asked_pivoting_;
+  Index other_host_bytes_;
+  std::vector<Arrangement> arrangements_;
+};
+
+}  // namespace
+
+Factors plan_factors(Runtime& runtime, Method method, const View& a, const FactorOptions& options) {
+  return Planner(runtime, a, Given::matrix, {method}, options, 0).choose().second;
+}
+
+Factors plan_low_factors(Runtime& runtime, Method method, const View& a, FactorOptions options,
+                         Index other_host_bytes) {
+  if (a.local.on_disk()) throw OutOfMemory("mixed precision needs A in memory");
+  const WorkingLayouts layouts(runtime, a, options.block,
+                               purpose_of(runtime, method, options, true));
+  View shape = layouts.in_core(a).front().view;
+  shape.local = local::shape_only(single_type(a.type()), shape.local.rows, shape.local.cols,
+                                  runtime.backend_memory())
+                    .shaped_like(shape.local);
+  options.block = shape.cols.block;
+  return Planner(runtime, shape, Given::low_copy, {method}, options, other_host_bytes)
+      .choose()
+      .second;
+}
+
+Forecast forecast(Runtime& runtime, const Problem& problem, const FactorOptions& options) {
+  const Index block = runtime.block_for(runtime.grid().shape, problem.rows, problem.cols);
+  const View shape = shape_on(runtime.grid(), local::type_of(problem.type), problem.rows,
+                              problem.cols, block, Memory::host);
+  const auto [arrangement, factors] =
+      Planner(runtime, problem.transposed ? shape.t() : shape, Given::shape, problem.methods,
+              options, problem.other_host_bytes)
+          .choose();
+  const Index chosen = arrangement.given.cols.block;
+  return {
+      {problem.rows, problem.cols, chosen, chosen}, arrangement.given.local.memory, factors.plan};
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,176 @@
+// Step k: the panel lane factors the panel and forms W, which takes all of the last update. It then
+// updates the next panel, while the far lane has the rest.
+#include "dist/eigen/band_reduction.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// The reflectors lie below the band as those of a QR lie below the diagonal.
+Factors below_band(const View& a, Index band, const Plan& plan) {
+  const Index order = std::max<Index>(a.rows.size - band, 0);
+  Factors qr;
+  qr.method = Method::qr;
+  qr.plan = plan;
+  qr.working.view = a.sub(a.rows_from(a.rows.size - order), {0, order});
+  qr.working.view.rows.offset = 0;
+  return qr;
+}
+
+}  // namespace
+
+BandReduction::BandReduction(Team& team, Workspace& workspace, const View& a, Index band,
+                             const Plan& plan)
+    : team_(team),
+      a_(a),
+      band_(band),
+      qr_(below_band(a, band, plan)),
+      panels_(pieces_of(qr_.view().all_cols(), band)),
+      ferry_(team, workspace, qr_.view(), qr_.view(), Method::qr, false),
+      panel_({team, workspace, ferry_, qr_.view(), panels_, qr_}),
+      block_factor_(workspace, a.type(), band),
+      own_columns_(workspace, a.local.cols),
+      tau_(workspace.on_device(a.type(), qr_.view().cols.size)),
+      host_tau_(workspace.on_host(a.type(), tau_.rows)),
+      spare_(workspace.on_device(a.type(), a.local.rows, band)),
+      products_(workspace.on_device(a.type(), aligned_rows(a.local.rows), band)),
+      own_products_(workspace.on_device(a.type(), aligned_rows(a.local.cols), band)),
+      t_(workspace.on_device(a.type(), band, band)),
+      small_(workspace.on_device(a.type(), band, 2 * band)) {
+  for (Slot& slot : slots_) {
+    slot = {workspace.on_device(a.type(), products_.rows, 2 * band),
+            workspace.on_device(a.type(), own_products_.rows, 2 * band)};
+  }
+}
+
+void BandReduction::run(const Block& result) {
+  Lane& lane = team_.panel_lane();
+  Lane& far = team_.far_lane();
+  for (Index j = 0; Index & column : own_columns_.rewrite(team_.scheduler(), a_.local.cols))
+    column = a_.cols.global(j++);
+  own_columns_.upload(lane);
+  lane.fill(tau_, 0);
+
+  Event updated;
+  for (std::size_t k = 0; const Range panel : panels_) {
+    const Index width = panel.size();
+    const Slot& room = slots_[k++ % slots_.size()];
+    const Slot slot{room.left.col_range(0, 2 * width), room.right.col_range(0, 2 * width)};
+    const Block t = t_.shaped(width, width);
+    panel_.factor(lane, {panel, tau_.row_range(panel), spare_});
+    panel_.conclude(lane);
+    share_reflectors(panel, slot.left.col_range(0, width), t);
+    const Event before = std::exchange(updated, {});
+    lane.wait(before, "the rest of A is up to date");
+    multiply(panel, slot);
+    form_w(panel, slot, t);
+
+    const Index next_end = std::min(panel.end + band_, a_.cols.size);
+    far.wait(lane.record(), "W is here");
+    update(lane, panel, slot, {panel.end, next_end});
+    update(far, panel, slot, {next_end, a_.cols.size});
+    updated = far.record();
+    // This keeps the host within a step of the device.
+    team_.scheduler().wait(before, "the rest of A is up to date");
+  }
+  lane.wait(updated, "the rest of A is up to date");
+  extract_band(result);
+  team_.sum(lane, a_.along_row(), tau_);
+  lane.copy(tau_, host_tau_);
+}
+
+Factors BandReduction::reflectors() const {
+  Factors qr = qr_;
+  for (Index j = 0; j < tau_.rows && team_.is_member(); ++j)
+    qr.tau.push_back(local::entry(host_tau_, j, 0));
+  return qr;
+}
+
+std::vector<Range> BandReduction::strips_from(Index first) const {
+  const Index cycles = local::ceil_div(team_.tuning().eigen.strip, a_.cols.block);
+  return Slabs{0, cycles * a_.cols.block * a_.cols.ranks}.over({first, a_.cols.size});
+}
+
+/// A last panel that is narrower than the band leaves some columns to be reflected from the left
+/// alone. Rows of zeros atop V see to that.
+void BandReduction::share_reflectors(Range panel, const Block& v, const Block& t) {
+  Lane& lane = team_.panel_lane();
+  const Range rows = a_.rows_from(panel.begin + band_);
+  if (a_.cols.is_mine(panel.begin)) {
+    const Block own = v.row_range(rows);
+    lane.fill(v.row_range(panel.end, rows.begin), 0);
+    lane.copy(a_.part(rows, panel), own);
+    expose_reflectors(lane, own.row_range(0, panel.size()));
+    block_factor_.form(lane, block_factor_.gram(lane, own), tau_.row_range(panel), t);
+  }
+  team_.broadcast(lane, a_.along_row(), t, a_.cols.owner(panel.begin));
+  team_.broadcast(lane, a_.along_row(), v, a_.cols.owner(panel.begin));
+}
+
+void BandReduction::take_own_rows(Index first, const Block& all, const Block& own) {
+  const Range mine{a_.cols.local(first), a_.local.cols};
+  team_.panel_lane().gather_rows(all, own_columns_.range(mine), own.row_range(mine));
+}
+
+/// A V, to which each strip gives its own rows as the adjoint, and the rows below it as it is.
+void BandReduction::multiply(Range panel, const Slot& slot) {
+  Lane& lane = team_.panel_lane();
+  const Index width = panel.size();
+  const Block v = slot.left.col_range(0, width);
+  const Block own_v = slot.right.col_range(width, 2 * width);
+  const Block products = products_.col_range(0, width);
+  const Block own_products = own_products_.col_range(0, width);
+  take_own_rows(panel.end, v, own_v);
+  for (const Range strip : strips_from(panel.end)) {
+    const Range rows = a_.rows_from(strip.begin);
+    lane.gemm(1, a_.part(rows, strip).adjoint(), v.row_range(rows), 0,
+              rows_of(own_products, a_.cols, strip));
+  }
+  const Range mine{a_.cols.local(panel.end), a_.local.cols};
+  lane.fill(products, 0);
+  lane.scatter_rows(own_products.row_range(mine), products, own_columns_.range(mine));
+  for (const Range strip : strips_from(panel.end)) {
+    const Range below = a_.rows_from(strip.end);
+    lane.gemm(1, a_.part(below, strip), rows_of(own_v, a_.cols, strip), 1,
+              products.row_range(below));
+  }
+  team_.sum(lane, a_.along_row(), products);
+}
+
+/// W = X - V T^H V^H X / 2, for X = A V T.
+void BandReduction::form_w(Range panel, const Slot& slot, const Block& t) {
+  Lane& lane = team_.panel_lane();
+  const Index width = panel.size();
+  const Range rows = a_.rows_from(panel.end);
+  const Block v = slot.left.col_range(0, width).row_range(rows);
+  const Block w = slot.left.col_range(width, 2 * width).row_range(rows);
+  const Block inner = small_.shaped(width, width);
+  const Block weights = small_.shaped(width, width, inner.size());
+  lane.gemm(1, products_.col_range(0, width).row_range(rows), t, 0, w);
+  lane.gemm(1, v.adjoint(), w, 0, inner);
+  lane.gemm(1, t.adjoint(), inner, 0, weights);
+  lane.gemm(-0.5, v, weights, 1, w);
+  take_own_rows(panel.end, slot.left.col_range(width, 2 * width), slot.right.col_range(0, width));
+}
+
+void BandReduction::update(Lane& lane, Range panel, const Slot& slot, Range columns) {
+  for (const Range strip : strips_from(panel.end)) {
+    const Range rows = a_.rows_from(strip.begin);
+    const Range part = common(strip, columns);
+    lane.gemm(-1, slot.left.row_range(rows), rows_of(slot.right, a_.cols, part).adjoint(), 1,
+              a_.part(rows, part));
+  }
+}
+
+void BandReduction::extract_band(const Block& result) {
+  Lane& lane = team_.panel_lane();
+  lane.fill(result, 0);
+  for (const Range block : own_blocks_of(a_.cols, a_.all_cols())) {
+    Block diagonals = a_.part(block, block).diagonal();
+    diagonals.rows = band_ + 1;
+    lane.copy(diagonals, result.col_range(block).row_range(0, diagonals.rows));
+  }
+  team_.sum(lane, a_.along_row(), result);
+}
+
+}  // namespace rubato::dist

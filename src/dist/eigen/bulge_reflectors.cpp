@@ -1,0 +1,125 @@
+#include "dist/eigen/bulge_reflectors.hpp"
+
+namespace rubato::dist {
+
+using local::Diamonds;
+
+BulgeReflectors::BulgeReflectors(Team& team, Workspace& workspace, const Grid& grid, Type type,
+                                 const Diamonds& diamonds, bool keeps)
+    : team_(&team),
+      grid_(&grid),
+      diamonds_(diamonds),
+      first_groups_{0},
+      band_(workspace.on_device(type, 2 * diamonds.band, diamonds.order)),
+      counters_(workspace.on_device(Type::index, diamonds.order)) {
+  const Index all = diamonds.first_column(diamonds.groups());
+  for (int rank = 1; rank <= grid.shape.cols; ++rank) {
+    Index group = first_groups_.back();
+    while (diamonds.first_column(group) < all * rank / grid.shape.cols) ++group;
+    first_groups_.push_back(group);
+  }
+  const Range own = keeps && grid.is_member() ? groups_of(grid.col) : Range{};
+  store_ = workspace.on_device(type, diamonds.band,
+                               diamonds.first_column(own.end) - diamonds.first_column(own.begin));
+}
+
+Range BulgeReflectors::groups_of(int rank) const {
+  return {first_groups_[rank], first_groups_[rank + 1]};
+}
+
+void BulgeReflectors::chase() {
+  Lane& lane = team_->panel_lane();
+  lane.fill(store_, 0);
+  for (int rank = 0; rank < grid_->shape.cols; ++rank) {
+    const Range groups = groups_of(rank);
+    if (groups.size() == 0) continue;
+    const Range sweeps{groups.begin * diamonds_.width,
+                       std::min(groups.end * diamonds_.width, diamonds_.sweeps())};
+    if (rank == grid_->col)
+      lane.submit(local::ChaseBulges{diamonds_, sweeps, band_, store_, counters_});
+    team_->broadcast(lane, Line::row, band_, rank);
+  }
+}
+
+Block BulgeReflectors::share(Lane& lane, Index group, const Block& room) const {
+  const int owner =
+      narrow(std::ranges::upper_bound(first_groups_, group) - first_groups_.begin() - 1);
+  const Index first = diamonds_.first_column(group) - diamonds_.first_column(first_groups_[owner]);
+  const Index count = diamonds_.diamonds_in(group) * diamonds_.width;
+  const Block own = owner == grid_->col ? store_.col_range(first, first + count) : Block{};
+  return team_->share(lane, Line::row, owner, own, diamonds_.band, count, room);
+}
+
+BulgeQ::BulgeQ(Team& team, Workspace& workspace, const BulgeReflectors& reflectors, Side side,
+               const Block& c)
+    : team_(&team), reflectors_(&reflectors), side_(side) {
+  const Diamonds& diamonds = reflectors.diamonds();
+  const Index free = std::max<Index>(side == Side::left ? c.cols : c.rows, 1);
+  const Index threads = c.on_device() ? 1 : workspace.crew().hands_for(free, 1);
+  const Index pieces = local::ceil_div(free, team.tuning().eigen.diamond_columns * threads);
+  piece_ = aligned_rows(local::ceil_div(free, pieces));
+  const Index count = diamonds.diamonds_in(0);
+  for (Slot& slot : slots_) {
+    slot = {workspace.on_device(c.type, diamonds.band, count * diamonds.width),
+            workspace.on_device(c.type, diamonds.width, count * diamonds.height()),
+            workspace.on_device(c.type, diamonds.height(), count * diamonds.width)};
+  }
+  for (Block& weights : weights_) weights = workspace.on_device(c.type, diamonds.width, piece_);
+}
+
+/// Q is the product of the groups in order, and a group that of its diamonds from the last up.
+void BulgeQ::apply(const Block& c, const std::optional<Axis>& identity_cols) {
+  const Diamonds& diamonds = reflectors_->diamonds();
+  const bool left = side_ == Side::left;
+  const Range all{0, left ? c.cols : c.rows};
+  const std::array lanes{&team_->near_lane(), &team_->far_lane()};
+  Lane& former = team_->panel_lane();
+  for (Index turn = 0; turn < diamonds.groups(); ++turn) {
+    const Index group = left ? diamonds.groups() - 1 - turn : turn;
+    Slot& slot = slots_[turn % slots_.size()];
+    for (const Event& event : slot.used)
+      team_->scheduler().wait(event, "the diamonds have been applied");
+    const Index count = diamonds.diamonds_in(group);
+    former.submit(local::FormDiamonds{diamonds.width,
+                                      reflectors_->share(former, group, slot.stored),
+                                      slot.v_adjoint.col_range(0, count * diamonds.height()),
+                                      slot.v_t.col_range(0, count * diamonds.width)});
+    const Event formed = former.record();
+    for (Lane* lane : lanes) lane->wait(formed, "the diamonds are formed");
+
+    // No later group has reached the columns before its first sweep.
+    const Range live{identity_cols ? identity_cols->local(group * diamonds.width) : 0, all.end};
+    for (std::size_t k = 0; const Range piece : pieces_of(all, piece_)) {
+      const Range part = common(piece, live);
+      const std::size_t which = k++ % lanes.size();
+      if (part.size() > 0)
+        apply_group(*lanes[which], group, slot, left ? c.col_range(part) : c.row_range(part),
+                    weights_[which]);
+    }
+    slot.used = {lanes[0]->record(), lanes[1]->record()};
+  }
+}
+
+void BulgeQ::apply_group(Lane& lane, Index group, const Slot& slot, const Block& c,
+                         const Block& weights) const {
+  const Diamonds& diamonds = reflectors_->diamonds();
+  const Index width = diamonds.width;
+  const Index count = diamonds.diamonds_in(group);
+  for (Index turn = 0; turn < count; ++turn) {
+    const Index position = side_ == Side::left ? turn : count - 1 - turn;
+    const Range rows = diamonds.rows_of_diamond(group, position);
+    const Block v_adjoint = slot.v_adjoint.sub(0, position * diamonds.height(), width, rows.size());
+    const Block v_t = slot.v_t.sub(0, position * width, rows.size(), width);
+    if (side_ == Side::left) {
+      const Block products = weights.shaped_like(c, width, c.cols);
+      lane.gemm(1, v_adjoint, c.row_range(rows), 0, products);
+      lane.gemm(-1, v_t, products, 1, c.row_range(rows));
+    } else {
+      const Block products = weights.shaped_like(c, c.rows, width);
+      lane.gemm(1, c.col_range(rows), v_t, 0, products);
+      lane.gemm(-1, products, v_adjoint, 1, c.col_range(rows));
+    }
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,134 @@
+#include "dist/eigen/tridiagonal_vectors.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+using local::SecularPole;
+using local::SecularRoot;
+
+/// The three tables in one buffer of doubles, with a column for each of the matrix's.
+struct Tables {
+  static constexpr Index doubles = SecularPole::doubles + SecularRoot::doubles + 2;
+
+  explicit Tables(const Block& buffer)
+      : poles(buffer.shaped(SecularPole::doubles, buffer.cols)),
+        roots(buffer.shaped(SecularRoot::doubles, buffer.cols, poles.size())),
+        turns(buffer.shaped(2, buffer.cols, poles.size() + roots.size())) {}
+
+  Block poles, roots, turns;
+};
+
+void gather_columns(Lane& lane, const Block& from, const Block& columns, const Block& to) {
+  lane.gather_rows(from.t(), columns, to.t());
+}
+
+}  // namespace
+
+VectorBuilder::VectorBuilder(Team& team, Workspace& workspace, const View& q, Index leaf_order)
+    : team_(&team),
+      host_leaves_(workspace.on_host(q.type(), q.local.rows, leaf_order)),
+      leaves_(workspace.on_device(q.type(), q.local.rows, leaf_order)),
+      host_numbers_(workspace.on_host(Type::d, Tables::doubles, q.cols.size)),
+      numbers_(workspace.on_device(Type::d, Tables::doubles, q.cols.size)),
+      columns_(workspace, q.cols.size),
+      rotated_(workspace, 2 * q.cols.size),
+      u_(workspace.on_device(q.type(), q.cols.size,
+                             std::min(q.cols.size, team.tuning().chunk_columns / 4))) {}
+
+void VectorBuilder::build(const MergeTree& tree, Range values, const View& q, const View& result) {
+  Lane& lane = team_->panel_lane();
+  set_leaves(tree, q);
+  for (int depth = tree.leaf_depth() - 1; depth >= 0; --depth) {
+    upload(tree, depth);
+    for (Index k = 0; const local::cpu::Merge& each : tree.levels[depth].merges) {
+      merge(each, tree.part(depth, k), tree.part(depth + 1, 2 * k).end, q, result);
+      ++k;
+    }
+  }
+  std::ranges::copy(std::span(tree.columns).subspan(values.begin, values.size()),
+                    columns_.rewrite(team_->scheduler(), values.size()).begin());
+  columns_.upload(lane);
+  gather_columns(lane, q.local, columns_.range({0, values.size()}),
+                 result.local.col_range(0, values.size()));
+}
+
+void VectorBuilder::set_leaves(const MergeTree& tree, const View& q) {
+  Lane& lane = team_->panel_lane();
+  std::vector<Range> leaves;
+  for (Index k = 0; k < Index{1} << tree.leaf_depth(); ++k)
+    leaves.push_back(tree.part(tree.leaf_depth(), k));
+  local::with_real(q.type(), [&]<class R>(R) {
+    const std::span<R> entries = team_->scheduler().on_host<R>(host_leaves_);
+    for (const Range leaf : leaves) {
+      for (Index i = q.rows.local(leaf.begin); i < q.rows.local(leaf.end); ++i) {
+        const double* row =
+            &tree.leaf_vectors[leaf.begin * tree.leaf_order + q.rows.global(i) - leaf.begin];
+        for (Index j = 0; j < leaf.size(); ++j)
+          entries[i + j * host_leaves_.ld] = static_cast<R>(row[j * tree.leaf_order]);
+      }
+    }
+  });
+  lane.copy(host_leaves_, leaves_);
+  lane.fill(q.local, 0);
+  for (const Range leaf : leaves)
+    lane.copy(rows_of(leaves_, q.rows, leaf).col_range(0, leaf.size()), q.part(leaf, leaf));
+}
+
+void VectorBuilder::upload(const MergeTree& tree, int depth) {
+  Scheduler& scheduler = team_->scheduler();
+  const MergeTree::Level& level = tree.levels[depth];
+  const Index n = std::ssize(tree.values);
+  // The lists go last, so the numbers have gone too once they can be rewritten.
+  const std::span<Index> columns = columns_.rewrite(scheduler, n);
+  const std::span<Index> rotated = rotated_.rewrite(scheduler, 2 * n);
+  scheduler.on_host<double>(host_numbers_);
+  const Tables tables(host_numbers_);
+  std::ranges::copy(level.roots, tables.roots.as<SecularRoot>());
+  for (Index k = 0; const local::cpu::Merge& merge : level.merges) {
+    const Index first = tree.part(depth, k++).begin;
+    for (Index i = 0; i < merge.size(); ++i)
+      tables.poles.as<SecularPole>()[first + i] =
+          merge.pole(i, std::span(level.weights).subspan(first));
+    std::ranges::copy(merge.turns(), tables.turns.as<double>() + 2 * first);
+    std::ranges::copy(merge.rotated(), rotated.begin() + 2 * first);
+    std::ranges::copy(merge.columns(), columns.begin() + first);
+  }
+  Lane& lane = team_->panel_lane();
+  lane.copy(host_numbers_, numbers_);
+  columns_.upload(lane);
+  rotated_.upload(lane);
+}
+
+/// The rows of each part are zero in the columns of the other alone, so each has its own product.
+void VectorBuilder::merge(const local::cpu::Merge& merge, Range part, Index cut, const View& q,
+                          const View& spare) {
+  Lane& lane = team_->panel_lane();
+  const Block whole = q.part(part, part);
+  if (whole.empty()) return;
+  const Tables tables(numbers_);
+  const Range turns{part.begin, part.begin + std::ssize(merge.turns()) / 2};
+  if (turns.size() > 0) {
+    lane.submit(local::Rotate{
+        whole, rotated_.range({2 * turns.begin, 2 * turns.end}).shaped(2, turns.size()),
+        tables.turns.col_range(turns)});
+  }
+  const Block ordered = spare.part(part, part);
+  gather_columns(lane, whole, columns_.range(part), ordered);
+  lane.copy(ordered.col_range(merge.size(), part.size()),
+            whole.col_range(merge.size(), part.size()));
+
+  const Index top = local_count(q.rows, {part.begin, cut});
+  for (const Range columns : pieces_of({0, merge.size()}, std::max<Index>(u_.cols, 1))) {
+    const Block u = u_.sub(0, 0, merge.size(), columns.size());
+    lane.submit(local::SecularVectors{tables.poles.col_range(part),
+                                      tables.roots.col_range(part).col_range(columns), u});
+    for (const auto& [rows, inner] : {std::pair(Range{0, top}, merge.in_first_part()),
+                                      std::pair(Range{top, whole.rows}, merge.in_second_part())}) {
+      lane.gemm(1, ordered.row_range(rows).col_range(inner), u.row_range(inner), 0,
+                whole.row_range(rows).col_range(columns));
+    }
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,191 @@
+#include "dist/matrix/norms.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "dist/matrix/strips.hpp"
+#include "dist/team/agreement.hpp"
+#include "local/column_arithmetic.hpp"
+#include "local/mailboxes.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+using local::Magnitudes;
+using local::Measure;
+using local::Part;
+
+/// The same as `for_each_strip`, but a GPU measures its own matrices where they lie.
+void where_measurable(Runtime& runtime, const View& a,
+                      const std::function<void(const View&, Range)>& visit) {
+  if (!a.local.on_disk()) return visit(a, a.all_cols());
+  for_each_strip(runtime, a, Use::read, visit);
+}
+
+/// A double for each local column.
+std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measure,
+                                  double scale = 1, std::span<const double> row_weights = {}) {
+  Team& solo = runtime.solo(a.local.on_device());
+  std::vector<double> values;
+  Workspace workspace = solo.workspace();
+  Block weights;
+  const Block totals = agree_on(runtime.comm(), [&] {
+    values.resize(a.local.cols);
+    if (!row_weights.empty()) weights = local_part(solo, workspace, a.rows, row_weights);
+    return workspace.on_device(Type::d, a.local.cols);
+  });
+  solo.panel_lane().fill(totals, 0);
+  where_measurable(runtime, a, [&](const View& strip, Range columns) {
+    solo.panel_lane().submit(Magnitudes{
+        measure, Part::all, strip.part(a.rows_from(0), columns),
+        totals.row_range(a.cols.local(columns.begin), a.cols.local(columns.end)), scale, weights});
+    if (a.local.on_disk()) solo.settle();
+  });
+  solo.panel_lane().copy(totals, local::column_of(std::span(values)));
+  solo.settle();
+  return values;
+}
+
+double largest(std::span<const double> values) {
+  double most = 0;
+  for (const double value : values) most = value > most || std::isnan(value) ? value : most;
+  return most;
+}
+
+struct LocalSums {
+  Axis axis;
+  std::span<const double> values;
+};
+
+/// Adds up all ranks' sums by global index, a stretch at a time, and returns the largest.
+double largest_total(Runtime& runtime, const std::vector<LocalSums>& parts) {
+  double most = 0;
+  for (const Range stretch : pieces_of({0, parts[0].axis.size}, 1 << 18)) {
+    std::vector<double> totals(stretch.size());
+    for (const auto& [axis, values] : parts) {
+      for (const Range block : blocks_of(axis, stretch)) {
+        const auto held = values.subspan(axis.local(block.begin), local_count(axis, block));
+        const auto first = totals.begin() + (block.begin - stretch.begin);
+        std::transform(held.begin(), held.end(), first, first, std::plus());
+      }
+    }
+    runtime.comm().sum(std::span(totals));
+    most = largest(std::array{most, largest(totals)});
+  }
+  return runtime.comm().largest(most);
+}
+
+}  // namespace
+
+double norm(Runtime& runtime, Norm kind, const View& a) {
+  if (kind == Norm::infinity) return norm(runtime, Norm::one, a.t());
+  if (kind == Norm::one) {
+    return largest_total(runtime, {{a.cols, column_totals(runtime, a, Measure::sum)}});
+  }
+  const View stored = a.local.transposed ? a.t() : a;
+  const double most = runtime.comm().largest(largest(column_totals(runtime, stored, Measure::max)));
+  if (kind == Norm::max || most == 0 || !std::isfinite(most)) return most;
+  // Scaled by the largest entry, the squares neither overflow nor vanish.
+  const std::vector<double> squares = column_totals(runtime, stored, Measure::squares, most);
+  const std::vector<double> sums =
+      runtime.comm().gather(std::accumulate(squares.begin(), squares.end(), 0.0));
+  return most * std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
+}
+
+std::vector<double> column_measures(Runtime& runtime, const View& a, Measure measure,
+                                    std::span<const double> row_weights) {
+  const std::vector<double> own = column_totals(runtime, a, measure, 1, row_weights);
+  auto all = agree_on(runtime.comm(), [&] { return std::vector<double>(a.cols.size); });
+  for (Index j = 0; j < a.local.cols; ++j) all[a.cols.global(j)] = own[j];
+  if (measure == Measure::max) {
+    runtime.comm().max(all);
+  } else {
+    runtime.comm().sum(std::span(all));
+  }
+  return all;
+}
+
+Block local_part(Team& team, Workspace& workspace, const Axis& axis, std::span<const double> all) {
+  const Block staged = workspace.on_host(Type::d, axis.local_size());
+  const Block part = workspace.on_device(Type::d, staged.rows);
+  if (part.empty()) return part;
+  for (Index i = 0; double& value : team.scheduler().on_host<double>(staged))
+    value = all[axis.global(i++)];
+  team.panel_lane().copy(staged, part);
+  return part;
+}
+
+std::vector<double> column_norms(Runtime& runtime, const View& a) {
+  using local::SafeSquares;
+  Team& solo = runtime.solo(a.local.on_device());
+  std::vector<SafeSquares> all;
+  std::vector<double> norms;
+  Workspace workspace = solo.workspace();
+  local::Findings own = agree_on(runtime.comm(), [&] {
+    all.resize(a.cols.size);
+    norms.resize(a.cols.size);
+    return local::Findings(workspace, Type::d, SafeSquares::doubles * a.local.cols);
+  });
+  solo.panel_lane().submit(
+      local::Squares{a.local, own.on_device().shaped(SafeSquares::doubles, a.local.cols)});
+  own.download(solo.panel_lane(), own.on_device().rows);
+  solo.settle();
+  const SafeSquares* sums = own.await(solo.scheduler()).as<SafeSquares>();
+  for (Index j = 0; j < a.local.cols; ++j) all[a.cols.global(j)] = sums[j];
+  runtime.comm().sum({reinterpret_cast<double*>(all.data()), SafeSquares::doubles * all.size()});
+  std::ranges::transform(all, norms.begin(), &SafeSquares::root);
+  return norms;
+}
+
+double one_norm(Runtime& runtime, const View& a, Structure structure) {
+  Team& solo = runtime.solo(a.local.on_device());
+  Workspace workspace = solo.workspace();
+  NormMeter meter = agree_on(runtime.comm(), [&] { return NormMeter(workspace, a, structure); });
+  meter.reset(solo.panel_lane());
+  where_measurable(runtime, a, [&](const View& strip, Range columns) {
+    for (const Range block : diagonal_blocks_of(a, columns))
+      meter.add(solo.panel_lane(), strip, block);
+    if (a.local.on_disk()) solo.settle();
+  });
+  meter.download(solo.panel_lane());
+  solo.settle();
+  return meter.read(runtime);
+}
+
+NormMeter::NormMeter(Workspace& workspace, const View& a, Structure structure)
+    : rows_(a.rows),
+      cols_(a.cols),
+      structure_(structure),
+      sums_(workspace.on_device(Type::d, cols_.local_size() + rows_.local_size())),
+      host_sums_(workspace.on_host(Type::d, sums_.rows)) {}
+
+void NormMeter::reset(Lane& lane) { lane.fill(sums_, 0); }
+
+void NormMeter::add(Lane& lane, const View& a, Range block) {
+  const auto add_columns = [&](Part part, Range rows) {
+    lane.submit(Magnitudes{Measure::sum, part, a.part(rows, block),
+                           sums_.row_range(cols_.local(block.begin), cols_.local(block.end))});
+  };
+  if (structure_ == Structure::general) return add_columns(Part::all, a.rows_from(0));
+  if (structure_ == Structure::upper) {
+    add_columns(Part::all, {0, block.begin});
+    return add_columns(Part::upper, block);
+  }
+  const bool has_diagonal = rows_.is_mine(block.begin);
+  const Range rows = a.rows_from(block.begin);
+  add_columns(has_diagonal ? Part::lower : Part::all, rows);
+  lane.submit(Magnitudes{Measure::sum, has_diagonal ? Part::strictly_upper : Part::all,
+                         a.part(rows, block).t(),
+                         sums_.rows_from(cols_.local_size() + rows_.local(block.begin))});
+}
+
+void NormMeter::download(Lane& lane) { lane.copy(sums_, host_sums_); }
+
+double NormMeter::read(Runtime& runtime) const {
+  const std::span<const double> sums(host_sums_.as<double>(), host_sums_.rows);
+  return largest_total(
+      runtime, {{cols_, sums.first(cols_.local_size())}, {rows_, sums.last(rows_.local_size())}});
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,27 @@
+// LU's interchanges in the columns that their steps did not reach.
+#pragma once
+
+#include "dist/matrix/row_permutation.hpp"
+#include "dist/sweep/stages.hpp"
+
+namespace rubato::dist {
+
+/// Leaving the swaps to the left of a panel until the end keeps a finished panel unchanged while it
+/// is in use, and moves each row once.
+class LateSwaps {
+ public:
+  explicit LateSwaps(const StageSetup& setup);
+
+  /// Gives every column all the interchanges so far. Out of core, it passes through one of `rooms`.
+  void make(const PerSlot<Block>& rooms);
+
+ private:
+  Team& team_;
+  Ferry& ferry_;
+  View a_;
+  Factors& factors_;
+  Destinations destinations_;
+  RowPermuter permuter_;
+};
+
+}  // namespace rubato::dist

@@ -1,0 +1,187 @@
+// A = Q R, by Householder reflectors.
+#include "dist/methods/methods.hpp"
+#include "dist/methods/qr_panel.hpp"
+#include "dist/methods/reflect.hpp"
+#include "dist/sweep/sweep.hpp"
+#include "dist/team/agreement.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// Applies the reflectors in A to C, which is A itself while it is being factored.
+class QrStages : public Stages {
+ public:
+  explicit QrStages(const StageSetup& setup)
+      : QrStages(setup.team, setup.workspace, setup.ferry.feed(), setup.a, setup.panels.size(),
+                 setup.a, true) {
+    factors_ = &setup.factors;
+    panel_.emplace(setup);
+  }
+
+  QrStages(Team& team, Workspace& workspace, Feed& feed, const View& a, std::size_t steps,
+           const View& c, bool adjoint)
+      : team_(team),
+        feed_(feed),
+        a_(a),
+        c_(c),
+        adjoint_(adjoint),
+        tau_(workspace.on_device(a.type(), std::min(a.rows.size, a.cols.size))),
+        host_tau_(workspace.on_host(a.type(), tau_.rows)),
+        block_factor_(workspace, a.type(), widest_panel(a)) {
+    const Index width = widest_panel(a);
+
+    for (std::size_t slot = 0; slot < std::min(slots_.size(), steps); ++slot) {
+      slots_[slot] = {workspace.on_device(a.type(), a.local.rows, width),
+                      workspace.on_device(a.type(), width, width)};
+    }
+    for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
+      const Index columns = widest_update(team, c)[lane];
+      weights_[lane] = workspace.on_device(a.type(), width, columns);
+      own_products_[lane] = workspace.on_device(a.type(), width, is_spread() ? 0 : columns);
+    }
+    products_ = workspace.on_device(a.type(), width, is_spread() ? c.local.cols : 0);
+  }
+
+  void factor(Lane& lane, const Step& step) override {
+    panel_->factor(lane, {step.panel, tau_of(step.panel), slots_[step.slot].v});
+  }
+
+  void conclude(Lane& lane, const Step& /*step*/) override { panel_->conclude(lane); }
+
+  void share(Lane& lane, const Step& step) override {
+    const Range panel = step.panel;
+    const auto [v, t] = reflectors_of(step);
+    if (a_.cols.is_mine(panel.begin)) {
+      lane.copy(feed_.bring(lane, a_.rows_from(panel.begin), panel, v), v);
+      expose_reflectors(lane, v.row_range(0, local_count(a_.rows, panel)));
+      const Block gram = block_factor_.gram(lane, v);
+      team_.sum(lane, a_.down_column(), gram);
+      block_factor_.form(lane, gram, tau_of(panel), t);
+    }
+    team_.broadcast(lane, a_.along_row(), t, a_.cols.owner(panel.begin));
+    team_.broadcast(lane, a_.along_row(), v, a_.cols.owner(panel.begin));
+  }
+
+  void prepare(Lane& lane, const Step& step, Range columns) override {
+    const Block v = reflectors_of(step).v;
+    const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
+    const Block product = product_of(lane, step, columns);
+    lane.gemm(1, flips() ? c.adjoint() : v.adjoint(), flips() ? v : c, 0, product.stored());
+    team_.sum(lane, a_.down_column(), product);
+  }
+
+  bool prepares_ahead() const override { return is_spread(); }
+
+  void apply(Lane& lane, const Step& step, Range columns) override {
+    const auto [v, t] = reflectors_of(step);
+    const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
+    const Block weights = weights_[lane.index()].shaped(v.cols, c.cols);
+    lane.gemm(1, adjoint_ ? t.adjoint() : t, product_of(lane, step, columns), 0, weights);
+    lane.gemm(-1, v, weights, 1, c);
+  }
+
+  void upload_tau(const std::vector<Number>& tau) {
+    local::with_scalar(a_.type(), [&]<class T>(T) {
+      std::transform(tau.begin(), tau.end(), team_.scheduler().on_host<T>(host_tau_).begin(),
+                     local::number_as<T>);
+    });
+    team_.panel_lane().copy(host_tau_, tau_);
+  }
+
+  void resume() override { upload_tau(factors_->tau); }
+
+  void publish() override {
+    if (team_.is_member()) team_.panel_lane().copy(tau_, host_tau_);
+    team_.settle();
+    std::vector<Number>& tau = factors_->tau;
+    for (Index j = 0; j < std::ssize(tau); ++j) {
+      const bool is_mine =
+          j < factors_->state.factored() && a_.diagonal_rank(j) == team_.everyone().rank();
+      tau[j] = is_mine ? local::entry(host_tau_, j, 0) : 0;
+    }
+    team_.everyone().sum(std::span(tau));
+  }
+
+ private:
+  struct Reflectors {
+    Block v, t;
+  };
+
+  bool is_spread() const { return a_.rows.ranks > 1; }
+  /// A CPU's BLAS is faster with the long side of a product down its columns, as in C^H V.
+  bool flips() const { return !tau_.on_device() && !c_.local.transposed; }
+
+  /// V^H C. If it is prepared ahead, a column keeps its place in the buffer, which is therefore
+  /// free whenever the column is.
+  Block product_of(const Lane& lane, const Step& step, Range columns) const {
+    const Block& buffer = is_spread() ? products_ : own_products_[lane.index()];
+    const Index offset = is_spread() ? buffer.rows * c_.local_column(columns.begin) : 0;
+    const Index count = local_count(c_.cols, columns);
+    return flips() ? buffer.shaped(count, step.panel.size(), offset).adjoint()
+                   : buffer.shaped(step.panel.size(), count, offset);
+  }
+
+  Block tau_of(Range panel) const { return tau_.row_range(panel.begin, panel.end); }
+
+  /// This rank's rows of V from the diagonal down, and T.
+  Reflectors reflectors_of(const Step& step) const {
+    const Index rows = local_count(a_.rows, a_.rows_from(step.panel.begin));
+    const Index width = step.panel.size();
+    return {slots_[step.slot].v.shaped(rows, width), slots_[step.slot].t.shaped(width, width)};
+  }
+
+  Team& team_;
+  Feed& feed_;
+  View a_;
+  View c_;
+  bool adjoint_;
+  Block tau_;
+  Block host_tau_;
+  local::BlockFactor block_factor_;
+  Factors* factors_ = nullptr;  ///< This and the next only while factoring.
+  std::optional<QrPanel> panel_;
+  PerSlot<Reflectors> slots_;
+  PerLane<Block> weights_;
+  PerLane<Block> own_products_;
+  Block products_;
+};
+
+void replay(Runtime& runtime, const Factors& qr, std::vector<Step> steps, bool adjoint,
+            const View& c) {
+  Team& team = runtime.backend_team(qr.view());
+  Workspace workspace = team.workspace();
+  Feed feed = agree_on(runtime.comm(), [&] { return Feed(team, workspace, qr.view(), true); });
+  QrStages stages = agree_on(runtime.comm(), [&] {
+    return QrStages(team, workspace, feed, qr.view(), steps.size(), c, adjoint);
+  });
+  if (team.is_member()) {
+    stages.upload_tau(qr.tau);
+    if (!adjoint) std::ranges::reverse(steps);
+    catch_up({team, c.cols, stages}, steps);
+  }
+  team.settle();
+}
+
+}  // namespace
+
+std::unique_ptr<Stages> make_qr_stages(const StageSetup& setup) {
+  return std::make_unique<QrStages>(setup);
+}
+
+void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c) {
+  std::vector<Step> steps;
+  for (const Range panel : panels_of(qr.view())) steps.push_back({panel, c.all_cols()});
+  replay(runtime, qr, std::move(steps), adjoint, c);
+}
+
+void reflect_identity(Runtime& runtime, const Factors& qr, const View& c, Index first_column) {
+  std::vector<Step> steps;
+  for (const Range panel : panels_of(qr.view())) {
+    const Range reach = common(c.all_cols(), {panel.begin - first_column, c.cols.size});
+    if (reach.size() > 0) steps.push_back({panel, reach});
+  }
+  replay(runtime, qr, std::move(steps), false, c);
+}
+
+}  // namespace rubato::dist

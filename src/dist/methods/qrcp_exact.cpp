@@ -1,0 +1,195 @@
+// A P = Q R, with the column of the largest norm as each pivot.
+//
+// Within a block the trailing matrix stays as it was, and stands for A - V F^T (Quintana-Orti, Sun
+// and Bischof). Columns stay where they are too, and a sum along the grid row delivers the one that
+// has won, so no host need know the pivots before the block ends.
+#include "dist/methods/column_order.hpp"
+#include "dist/methods/methods.hpp"
+#include "local/column_arithmetic.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+class ExactPivoting : public Stages {
+ public:
+  explicit ExactPivoting(const StageSetup& setup)
+      : team_(setup.team),
+        a_(setup.a),
+        tau_(setup.factors.tau),
+        order_(setup, 0),
+        widest_(std::min({team_.tuning().block.most / 4, Index{64}, a_.cols.size})),
+        width_(widest_),
+        chosen_(setup.workspace, Type::index, widest_),
+        scalars_(setup.workspace, a_.type(), 2 * widest_) {
+    Workspace& workspace = setup.workspace;
+    v_ = workspace.on_device(a_.type(), a_.local.rows, widest_);
+    f_ = workspace.on_device(a_.type(), a_.local.cols, widest_);
+    conjugate_ = workspace.on_device(a_.type(), has_imaginary_part(a_.type()) ? a_.local.rows : 0);
+    weights_ = workspace.on_device(a_.type(), widest_);
+    products_ = workspace.on_device(a_.type(), a_.local.cols + widest_, 2);
+    squares_ = workspace.on_device(Type::d, local::SafeSquares::doubles, a_.local.cols);
+    norms_ = workspace.on_device(Type::d, local::ColumnNorm::doubles, a_.local.cols);
+    ballot_ = workspace.on_device(Type::d, local::ColumnBid::doubles, a_.cols.ranks);
+  }
+
+  /// A block may end at any column, so its update is made here and not left to the sweep.
+  void factor(Lane& lane, const Step& step) override {
+    for (Index first = step.panel.begin; first < step.panel.end && !is_over_;) {
+      const Range block{first, std::min(first + width_, step.panel.end)};
+      begin_block(lane, first);
+      for (Index j = block.begin; j < block.end; ++j) {
+        take_pivot(lane, first, j);
+        reflect(lane, first, j);
+      }
+      const std::vector<Index> places = hear_pivots(lane, block);
+      end_block(lane, first, places);
+      first += std::ssize(places);
+      // The products for the columns after an early end are wasted.
+      width_ = std::min(2 * std::max<Index>(std::ssize(places), first == block.end ? width_ : 1),
+                        widest_);
+    }
+  }
+
+  void share(Lane& /*lane*/, const Step& /*step*/) override {}
+  void apply(Lane& /*lane*/, const Step& /*step*/, Range /*columns*/) override {}
+  bool ends_with(const Step& /*step*/) override { return is_over_; }
+
+  void publish() override {
+    order_.publish();
+    team_.everyone().sum(std::span(tau_));
+  }
+
+ private:
+  /// This rank's part of the block's trailing matrix, or of V, from a row on.
+  Block trailing(Index first, Index row) const {
+    return a_.part(a_.rows_from(row), {first, a_.cols.size});
+  }
+  Block reflectors(Index row, Range columns) const {
+    return v_.rows_from(a_.rows.local(row)).col_range(columns);
+  }
+
+  /// Each block computes the norms anew, for the price of one column's products.
+  void begin_block(Lane& lane, Index first) {
+    const Block a = trailing(first, first);
+    lane.submit(local::Squares{a, squares_.col_range(0, a.cols)});
+    team_.sum(lane, a_.down_column(), squares_.col_range(0, a.cols));
+    lane.fill(reflectors(first, {0, width_}), 0);
+  }
+
+  /// Leaves the pivot's column, up to date, in V.
+  void take_pivot(Lane& lane, Index first, Index j) {
+    const Index i = j - first;
+    const Block a = trailing(first, j);
+    const Block norms = norms_.col_range(0, a.cols);
+    const Axis cols = a_.cols.slice(first, a_.cols.size - first);
+    Range eligible{0, a.cols};
+    if (const auto place = order_.place_of_leading(j))
+      eligible = {cols.local(*place - first), cols.local(*place - first + 1)};
+    lane.submit(local::BidColumn{ballot_, cols.me, cols, eligible, norms,
+                                 squares_.col_range(0, i == 0 ? a.cols : 0)});
+    // One grid row decides, in case the rows have rounded differently.
+    team_.broadcast(lane, a_.down_column(), ballot_, a_.rows.owner(first));
+    team_.sum(lane, a_.along_row(), ballot_);
+
+    const Block column = reflectors(j, {i, i + 1});
+    const Block weights = weights_.row_range(0, i);
+    lane.submit(local::TakeColumn{chosen_.on_device().row_range(i, i + 1), ballot_, cols.me, a,
+                                  f_.sub(0, 0, a.cols, i), norms, column, weights});
+    lane.gemm(-1, reflectors(j, {0, i}), weights, 1, column);
+    team_.sum(lane, a_.along_row(), column);
+  }
+
+  /// One sum down the grid column has all that the reflector and the next column of F take: the
+  /// products of the pivot's column with A and V below the diagonal, and their rows on it.
+  void reflect(Lane& lane, Index first, Index j) {
+    const Index i = j - first;
+    const Block a = trailing(first, j);
+    const Block v = reflectors(j, {0, i + 1});
+    const Index diagonal_rows = local_count(a_.rows, {j, j + 1});
+    const Block tail = v.rows_from(diagonal_rows).col_range(i, i + 1);
+    const Block conjugate = conjugate_.empty() ? tail : conjugate_.row_range(0, tail.rows);
+    lane.copy(tail.conj(), conjugate);
+
+    const Block products = products_.shaped(a.cols + v.cols, 2);
+    const Block with_a = products.row_range(0, a.cols);
+    const Block with_v = products.rows_from(a.cols);
+    if (diagonal_rows == 0) lane.fill(products.col_range(1, 2), 0);
+    for (const auto& [matrix, result] : {std::pair{a, with_a}, std::pair{v, with_v}}) {
+      lane.gemm(1, matrix.rows_from(diagonal_rows).t(), conjugate, 0, result.col_range(0, 1));
+      lane.copy(matrix.row_range(0, diagonal_rows).t(), result.col_range(1, 1 + diagonal_rows));
+    }
+    team_.sum(lane, a_.down_column(), products);
+
+    lane.gemm(-1, f_.sub(0, 0, a.cols, i), with_v.row_range(0, i), 1, with_a);
+    lane.submit(local::ReflectColumn{scalars_.on_device().row_range(2 * i, 2 * i + 2), ballot_,
+                                     with_a, with_v.rows_from(i), v.col_range(i, i + 1),
+                                     diagonal_rows > 0, f_.sub(0, i, a.cols, 1),
+                                     norms_.col_range(0, a.cols)});
+  }
+
+  /// The places of the columns that the block has taken, and that are to be kept.
+  std::vector<Index> hear_pivots(Lane& lane, Range block) {
+    enum { failed, taken, significant, first_place };
+    std::vector<Index> news(first_place + block.size());
+    const bool speaks = a_.holds_diagonal(block.begin);
+    chosen_.download(lane, block.size());
+    scalars_.download(lane, 2 * block.size());
+    const Block scalars = scalars_.await(team_.scheduler()).shaped(2, block.size()).t();
+    const Index* chosen = chosen_.await(team_.scheduler()).as<Index>();
+    news[failed] = team_.scheduler().is_computing() ? 0 : 1;
+    for (Index& i = news[taken]; speaks && i < block.size(); ++i) {
+      if (chosen[i] < 1 || chosen[i] > a_.cols.size - block.begin) break;
+      news[first_place + i] = block.begin + chosen[i] - 1;
+    }
+    const auto places = [&] { return std::span(news).subspan(first_place, news[taken]); };
+    news[significant] = order_.count_significant(places(), scalars.col_range(1, 2));
+    team_.council().merge(news);
+
+    is_over_ = news[failed] != 0;
+    if (is_over_) return {};
+    if (places().empty()) throw std::logic_error("fresh norms have chosen no column");
+    is_over_ = !order_.note_significant(block.begin, places(), news[significant]);
+    const std::span<Index> kept = places().first(news[is_over_ ? significant : taken]);
+    for (Index i = 0; speaks && i < std::ssize(kept); ++i)
+      tau_[block.begin + i] = local::entry(scalars, i, 0);
+    return {kept.begin(), kept.end()};
+  }
+
+  void end_block(Lane& lane, Index first, std::span<const Index> places) {
+    const Range block{first, first + std::ssize(places)};
+    if (places.empty()) return;
+    const Block a = trailing(first, first);
+    lane.gemm(-1, reflectors(first, {0, block.size()}), f_.sub(0, 0, a.cols, block.size()).t(), 1,
+              a);
+    order_.bring_forward(lane, first, places);
+    order_.note_factored(block.end);
+    if (!a_.cols.is_mine(first)) return;
+
+    for (Index j = block.begin; j < block.end; ++j) {
+      lane.copy(reflectors(j + 1, {j - first, j - first + 1}),
+                a_.part(a_.rows_from(j + 1), {j, j + 1}));
+    }
+    const Block diagonal = a_.part(block, block).diagonal();
+    lane.copy(scalars_.on_device().shaped(2, diagonal.cols).row_range(1, 2), diagonal);
+  }
+
+  Team& team_;
+  View a_;
+  std::vector<Number>& tau_;
+  ColumnOrder order_;
+  Index widest_;
+  Index width_;  ///< Of the next block.
+  bool is_over_ = false;
+  local::Findings chosen_, scalars_;
+  Block v_, f_, conjugate_, weights_, products_;
+  Block squares_, norms_, ballot_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stages> make_exact_qrcp_stages(const StageSetup& setup) {
+  return std::make_unique<ExactPivoting>(setup);
+}
+
+}  // namespace rubato::dist

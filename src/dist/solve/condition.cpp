@@ -1,0 +1,66 @@
+#include "dist/solve/condition.hpp"
+
+#include <cmath>
+
+#include "dist/matrix/diagonal.hpp"
+#include "dist/matrix/norms.hpp"
+#include "dist/solve/solve.hpp"
+#include "dist/team/agreement.hpp"
+#include "local/cpu/norm_estimator.hpp"
+
+namespace rubato::dist {
+
+double reciprocal_condition(Runtime& runtime, const Factors& factors,
+                            std::optional<double> norm_of_a) {
+  if (factors.method == Method::qrcp)
+    return reciprocal_condition(runtime, first_columns(factors, factors.search.rank), {});
+  const View square = leading_square(factors.view());
+  if (factors.method == Method::qr) norm_of_a = one_norm(runtime, square, Structure::upper);
+  if (!norm_of_a) norm_of_a = factors.norm_of_a;
+  require(norm_of_a.has_value(), "rcond needs the 1-norm of A, which its factors do not give");
+  if (square.rows.size == 0) return 1;
+  if (std::isnan(*norm_of_a)) return *norm_of_a;
+  if (factors.info != 0 || *norm_of_a == 0) return 0;
+  const auto solve = [&](Op op, const View& vector) {
+    apply_inverse(runtime, factors, op, vector);
+  };
+  return 1 / estimate_norm(runtime, square, solve) / *norm_of_a;
+}
+
+double log_abs_det(Runtime& runtime, const Factors& factors) {
+  const bool is_cholesky = factors.method == Method::cholesky;
+  if (is_cholesky && factors.info != 0) {
+    throw NumericalError("a failed Cholesky factorization does not give the determinant");
+  }
+  if (factors.plan.pivoting == Pivoting::none) factors.require_ok();
+  if (const RankSearch& search = factors.search;
+      factors.method == Method::qrcp && search.factored < factors.view().cols.size) {
+    require(search.rank != search.options.max_rank,
+            "factors that end at max_rank do not give the determinant");
+    require(search.options.tolerance.value_or(0) == 0,
+            "factors that end at a tolerance do not give the determinant");
+    return -std::numeric_limits<double>::infinity();
+  }
+  DiagonalReader diagonal(runtime, factors.view());
+  double sum = 0;
+  for (const Number pivot : diagonal.read()) sum += std::log(std::abs(pivot));
+  return is_cholesky ? 2 * sum : sum;
+}
+
+double estimate_norm(Runtime& runtime, const View& square,
+                     const std::function<void(Op, const View& vector)>& apply) {
+  // Rank 0 runs the estimator, on a vector that it holds whole.
+  const Communicator& comm = runtime.comm();
+  View vector = whole_columns_on(runtime.grid(), square.type(), square.rows.size, 1);
+  local::cpu::NormEstimator estimator =
+      agree_on(comm, [&] { return local::cpu::NormEstimator(square.type(), vector.local.size()); });
+  vector.local = estimator.vector().shaped_like(vector.local);
+  for (;;) {
+    std::optional<Op> op = comm.rank() == 0 ? estimator.next() : std::nullopt;
+    comm.broadcast(std::span(&op, 1), 0);
+    if (!op) return comm.largest(estimator.estimate());
+    apply(*op, vector);
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,99 @@
+// Both inverses are found by rows, as LAPACK's are, which makes X A - I small. They skip the
+// identity's zeros, and so take LAPACK's count of operations.
+#include "dist/solve/inverse.hpp"
+
+#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/multiply.hpp"
+#include "dist/matrix/redistribute.hpp"
+#include "dist/matrix/strips.hpp"
+#include "dist/matrix/substitution.hpp"
+#include "dist/matrix/twin.hpp"
+#include "dist/solve/solve.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+/// Calls `work` for the rows of a square, as many at a time as are efficient and fit.
+template <class Work>
+void for_some_rows(Runtime& runtime, const View& a, Work work) {
+  const Index most = std::max(runtime.tuning().block.most, a.cols.block);
+  for (const Range some : pieces_of(a.rows_from(0), most)) in_pieces_that_fit(some, work);
+}
+
+/// Some columns of the identity, with the rows of `model`.
+Working identity_beside(Runtime& runtime, const View& model, Range columns) {
+  Working x = allocate_beside(runtime, model, columns.size());
+  set_to_identity(runtime, x.view, columns.begin);
+  return x;
+}
+
+void invert_lu(Runtime& runtime, const Factors& lu, const View& inverse) {
+  for_some_rows(runtime, lu.view(), [&](Range rows) {
+    const Working x = identity_beside(runtime, lu.view().t(), rows);
+    solve_by_lu(runtime, lu, Op::transpose, x.view, rows.begin);
+    redistribute(runtime, x.view, inverse.t().columns(rows));
+  });
+}
+
+/// Y = inv(L), with its zeros. It may be L itself, since the last rows come first.
+void invert_lower(Runtime& runtime, const View& l, const View& y) {
+  const Index n = l.rows.size;
+  for_some_rows(runtime, l, [&](Range piece) {
+    const Range rows{n - piece.end, n - piece.begin};
+    const Range leading{0, rows.end};
+    const View u = l.sub(leading, leading).t();
+    const Working x = identity_beside(runtime, l.t(), rows);
+    Substitution(runtime, u, rows.size())
+        .solve(u, Uplo::upper, Diag::non_unit, x.view.sub(leading, x.view.all_cols()));
+    redistribute(runtime, x.view, y.t().columns(rows));
+  });
+}
+
+/// Makes the diagonal of a square on the host real, and gives it the entries above that of `other`.
+void keep_upper_triangle(Runtime& runtime, const View& square, const View& other) {
+  View shape = square;
+  shape.local.data = nullptr;
+  const Working kept = allocate(runtime, shape);
+  redistribute(runtime, other, kept.view);
+  local::with_scalar(square.type(), [&]<class T>(T) {
+    for (Index j = 0; j < square.local.cols; ++j) {
+      const Index column = square.cols.global(j);
+      const Index above = square.rows.local(column);
+      T* const entries = square.local.col_range(j, j + 1).template as<T>();
+      std::copy_n(kept.view.local.col_range(j, j + 1).template as<T>(), above, entries);
+      if (square.rows.is_mine(column)) entries[above] = std::real(entries[above]);
+    }
+  });
+}
+
+/// inv(L L^H) is Y^H Y. Solving for the identity and keeping a triangle would be less stable.
+void multiply_into_lower(Runtime& runtime, const View& y, const View& a) {
+  for_some_rows(runtime, y, [&](Range rows) {
+    const Range leading{0, rows.end};
+    const View below = y.sub(y.rows_from(rows.begin), leading);
+    const Working x = allocate(runtime, shape_on(*a.grid, a.type(), rows.size(), rows.end,
+                                                 runtime.tuning().block.least, Memory::host));
+    multiply(runtime, 1, below.columns(rows).adjoint(), below, 0, x.view);
+    keep_upper_triangle(runtime, x.view.columns(rows), a.sub(rows, rows));
+    redistribute(runtime, x.view, a.sub(rows, leading));
+  });
+}
+
+}  // namespace
+
+void invert(Runtime& runtime, Factors& factors, const View& given) {
+  const std::optional<Working> twin =
+      factors.plan.copied ? std::nullopt : std::optional(twin_of(runtime, factors.view()));
+  factors.is_overwritten = true;
+  if (factors.method == Method::lu) {
+    invert_lu(runtime, factors, twin ? twin->view : given);
+    if (twin) write_back(runtime, *twin, given);
+  } else {
+    const View& y = twin ? twin->view : factors.view();
+    invert_lower(runtime, factors.view(), y);
+    multiply_into_lower(runtime, y, factors.is_upper ? given.t() : given);
+  }
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,121 @@
+#include "dist/solve/low_factors.hpp"
+
+#include <cmath>
+
+#include "dist/context/budget.hpp"
+#include "dist/driver/planner.hpp"
+#include "dist/matrix/diagonal.hpp"
+#include "dist/matrix/norms.hpp"
+#include "dist/matrix/redistribute.hpp"
+#include "dist/team/agreement.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+View in_type(View shape, Type type) {
+  shape.local.type = type;
+  shape.local.data = nullptr;
+  return shape;
+}
+
+/// A GPU reads A for a residual twenty times as fast as its host does.
+Working for_residuals(Runtime& runtime, const View& a, const Factors& planned) {
+  if (!runtime.has_gpu() || a.local.on_device()) return {a, nullptr};
+  const View copy = in_type(planned.view(), a.type());
+  const double bytes = local::bytes_of(a.type(), copy.local.rows, copy.local.cols);
+  const auto rest =
+      static_cast<double>(planned.plan.needs.device_bytes - runtime.ledger().device.now);
+  if (!Budget(runtime).assess({.device = copy.grid->is_member() ? bytes + rest : 0}).fits())
+    return {a, nullptr};
+  Working working = allocate(runtime, copy);
+  redistribute(runtime, a, working.view);
+  return working;
+}
+
+/// Replaces sizes by their reciprocals, and says whether those are all of use.
+bool take_reciprocals(std::vector<double>& sizes) {
+  for (double& size : sizes) size = 1 / size;
+  return std::ranges::all_of(sizes, [](double scale) { return scale > 0 && scale < HUGE_VAL; });
+}
+
+/// The diagonal becomes ones.
+bool equilibrate_hermitian(Runtime& runtime, LowFactors& low) {
+  DiagonalReader diagonal(runtime, low.a.view);
+  for (const Number entry : diagonal.read()) low.row_scales.push_back(std::sqrt(entry.real()));
+  if (!take_reciprocals(low.row_scales)) return false;
+  low.col_scales = low.row_scales;
+  low.known_one_norm = low.infinity_norm = one_norm(runtime, low.a.view, Structure::hermitian);
+  return std::isfinite(low.infinity_norm);
+}
+
+/// Each row is divided by its sum, and then each column by its largest entry.
+bool equilibrate_general(Runtime& runtime, LowFactors& low) {
+  low.row_scales = column_measures(runtime, low.a.view.t(), local::Measure::sum);
+  low.infinity_norm = std::ranges::max(low.row_scales);
+  if (!take_reciprocals(low.row_scales)) return false;
+  low.col_scales = column_measures(runtime, low.a.view, local::Measure::max, low.row_scales);
+  return take_reciprocals(low.col_scales);
+}
+
+/// Straight from A if that is dealt and stored alike, and else through a strip that is.
+void demote(Runtime& runtime, const LowFactors& low) {
+  const View& a = low.a.view;
+  const View& to = low.factors.view();
+  Team& team = runtime.backend_team(to);
+  const bool is_alike =
+      a.is_dealt_like(to) && team.reaches(a.local) && a.local.transposed == to.local.transposed;
+  const Index width = to.cols.block * to.cols.ranks;
+  Workspace workspace = team.workspace();
+  Block strip, row_scales, col_scales;
+  agree_on(runtime.comm(), [&] {
+    strip = workspace.on_device(a.type(), is_alike ? 0 : to.local.rows,
+                                std::min(to.cols.block, to.local.cols));
+    row_scales = local_part(team, workspace, to.rows, low.row_scales);
+    col_scales = local_part(team, workspace, to.cols, low.col_scales);
+  });
+
+  for (const Range columns : pieces_of(to.all_cols(), width)) {
+    const Range rows = to.rows_from(low.is_hermitian() ? columns.begin : 0);
+    View from = a.sub(rows, columns);
+    const View part = to.sub(rows, columns);
+    if (!is_alike) {
+      team.settle();
+      from = part;
+      from.local = strip.shaped_like(part.local);
+      redistribute(runtime, a.sub(rows, columns), from);
+    }
+    if (!team.is_member()) continue;
+    local::Demote op{from.local.stored(), row_scales.rows_from(to.rows.local(rows.begin)),
+                     col_scales.sub(to.cols.local(columns.begin), 0, part.local.cols, 1),
+                     part.local.stored()};
+    if (part.local.transposed) std::swap(op.row_scales, op.col_scales);
+    team.panel_lane().submit(op);
+  }
+  team.settle();
+}
+
+}  // namespace
+
+double LowFactors::one_norm(Runtime& runtime) {
+  if (!known_one_norm) known_one_norm = norm(runtime, Norm::one, a.view);
+  return *known_one_norm;
+}
+
+std::shared_ptr<LowFactors> prepare_low_factors(Runtime& runtime, Method method, const View& a,
+                                                const FactorOptions& options) {
+  Factors planned = plan_low_factors(runtime, method, a, options);
+  Working for_products = for_residuals(runtime, a, planned);
+  auto low = std::make_shared<LowFactors>(LowFactors{std::move(for_products), std::move(planned)});
+  if (!(low->is_hermitian() ? equilibrate_hermitian : equilibrate_general)(runtime, *low))
+    return nullptr;
+  low->factors.working =
+      allocate_aligned(runtime, low->factors.view(), 0,
+                       low->is_hermitian() ? local::Extent::triangle : local::Extent::whole);
+  demote(runtime, *low);
+  if (!low->is_hermitian())
+    low->scaled_infinity_norm = norm(runtime, Norm::infinity, low->factors.view());
+  return low;
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,143 @@
+#include "dist/solve/solve.hpp"
+
+#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/redistribute.hpp"
+#include "dist/matrix/row_permutation.hpp"
+#include "dist/matrix/strips.hpp"
+#include "dist/matrix/substitution.hpp"
+#include "dist/matrix/twin.hpp"
+#include "dist/methods/reflect.hpp"
+#include "dist/team/agreement.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const View& b) {
+  // The transpose of a Hermitian matrix is its conjugate.
+  const View x = (op == Op::transpose) != cholesky.is_upper ? b.conj() : b;
+  const View& l = cholesky.view();
+  Substitution substitution(runtime, l, b.cols.size);
+  substitution.solve(l, Uplo::lower, Diag::non_unit, x);
+  substitution.solve(l.adjoint(), Uplo::upper, Diag::non_unit, x);
+}
+
+void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
+  const View r = leading_square(qr.view()).with(op);
+  Substitution(runtime, r, b.cols.size)
+      .solve(r, op == Op::none ? Uplo::upper : Uplo::lower, Diag::non_unit, b);
+}
+
+void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
+  const Working tall = allocate_beside(runtime, qr.view(), b.cols.size);
+  const View top = tall.view.sub({0, qr.view().cols.size}, b.all_cols());
+  if (op == Op::none) {
+    redistribute(runtime, b, tall.view);
+    reflect(runtime, qr, true, tall.view);
+    solve_by_r(runtime, qr, op, top);
+    redistribute(runtime, top, x);
+  } else {
+    set_to_zero(runtime, tall.view);
+    redistribute(runtime, b, top);
+    solve_by_r(runtime, qr, op, top);
+    reflect(runtime, qr, false, tall.view);
+    redistribute(runtime, tall.view, x);
+  }
+}
+
+}  // namespace
+
+void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b, Index zeros) {
+  const View a = lu.view().with(op);
+  Team& team = runtime.team_for(b);
+  Workspace workspace = team.workspace();
+  std::unique_ptr<RowPermuter> permuter;
+  std::unique_ptr<Destinations> destinations;
+  std::unique_ptr<Substitution> substitution;
+  halve_until_it_fits(b.cols.size, [&](Index width) {
+    workspace.clear();
+    agree_on(runtime.comm(), [&] {
+      permuter = std::make_unique<RowPermuter>(team, workspace, b, width);
+      destinations = std::make_unique<Destinations>(workspace, b.rows);
+      if (op == Op::none) return destinations->prepend(lu.pivots, 0);
+      destinations->prepend_inverse(lu.pivots, 0);
+    });
+    substitution = std::make_unique<Substitution>(runtime, a, b.cols.size);
+  });
+  const auto permute = [&] {
+    permuter->permute(b.local, *destinations, 0);
+    team.settle();
+  };
+
+  if (op == Op::none) {
+    permute();
+    substitution->solve(a, Uplo::lower, Diag::unit, b);
+    substitution->solve(a, Uplo::upper, Diag::non_unit, b);
+  } else {
+    const Range rest = a.rows_from(zeros);
+    substitution->solve(a.sub(rest, rest), Uplo::lower, Diag::non_unit, b.sub(rest, b.all_cols()));
+    substitution->solve(a, Uplo::upper, Diag::unit, b);
+    permute();
+  }
+}
+
+void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b) {
+  if (b.local.on_disk()) {
+    return update_in_pieces(runtime, b,
+                            [&](const View& host) { apply_inverse(runtime, factors, op, host); });
+  }
+  switch (factors.method) {
+    case Method::cholesky:
+      return solve_by_cholesky(runtime, factors, op, b);
+    case Method::lu:
+      return solve_by_lu(runtime, factors, op, b);
+    case Method::qr:
+    case Method::qrcp:
+      return solve_by_r(runtime, factors, op, b);
+  }
+}
+
+void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
+  if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
+  const auto solve = [&](Range columns) {
+    solve_beside(runtime, qr, op, b.columns(columns), x.columns(columns));
+  };
+  // Unless X starts where B does, one piece of it could overwrite B's next.
+  const bool in_step = b.cols.source == x.cols.source && dealt_alike(b.cols, x.cols) &&
+                       b.flipped == x.flipped && b.local.data == x.local.data;
+  if (!runtime.comm().all(in_step || !overlap(b.local, x.local))) return solve(b.all_cols());
+  in_pieces_that_fit(b.all_cols(), solve);
+}
+
+void apply_q(Runtime& runtime, const Factors& qr, Side side, Op op, const View& c) {
+  // Each case is Q or Q^H from the left, on a view of C.
+  const bool left = side == Side::left;
+  const View turned = left ? c : c.adjoint();
+  const View target = op == Op::transpose ? turned.conj() : turned;
+  in_pieces_that_fit(target.all_cols(), [&](Range columns) {
+    const Working working = to_rows_of(runtime, qr.view(), target.columns(columns));
+    reflect(runtime, qr, left != (op == Op::none), working.view);
+    write_back(runtime, working, target.columns(columns));
+  });
+}
+
+void form_q(Runtime& runtime, const Factors& qr, const View& q) {
+  in_pieces_that_fit(q.all_cols(), [&](Range columns) {
+    const Working working = to_rows_of(runtime, qr.view(), q.columns(columns));
+    set_to_identity(runtime, working.view, columns.begin);
+    reflect_identity(runtime, qr, working.view, columns.begin);
+    write_back(runtime, working, q.columns(columns));
+  });
+}
+
+void form_q_in_place(Runtime& runtime, Factors& qr, const View& q) {
+  Factors apart = qr;
+  if (!qr.plan.copied) {
+    apart.working = twin_of(runtime, qr.view());
+    redistribute(runtime, qr.view(), apart.view());
+  }
+  qr.is_overwritten = true;
+  form_q(runtime, apart, q);
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,13 @@
+// A visitor made of lambdas.
+#pragma once
+
+namespace rubato::local {
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace rubato::local

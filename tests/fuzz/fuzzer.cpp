@@ -1,0 +1,29 @@
+// libFuzzer's entry points. scripts/fuzz names the target and a folder in the environment.
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "fuzz/targets.hpp"
+
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace rubato::fuzz;
+  static const int started = MPI_Init(nullptr, nullptr);
+  static const std::string folder = variable("RUBATO_FUZZ_FOLDER");
+  static const auto* const target =
+      std::ranges::find(targets, variable("RUBATO_FUZZ_TARGET"), &Target::name);
+  expect(started == MPI_SUCCESS && !folder.empty() && target != targets.end(), "use scripts/fuzz");
+  target->run(folder, {reinterpret_cast<const char*>(data), size});
+  return 0;
+}

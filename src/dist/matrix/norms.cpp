@@ -1,5 +1,6 @@
 #include "dist/matrix/norms.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -61,8 +62,11 @@ struct LocalSums {
 /// Adds up all ranks' sums by global index, a stretch at a time, and returns the largest.
 double largest_total(Runtime& runtime, const std::vector<LocalSums>& parts) {
   double most = 0;
-  for (const Range stretch : pieces_of({0, parts[0].axis.size}, 1 << 18)) {
-    std::vector<double> totals(stretch.size());
+  // On the stack: this also ends a factorization, when it is too late to be short of memory.
+  std::array<double, 4096> buffer{};
+  for (const Range stretch : pieces_of({0, parts[0].axis.size}, buffer.size())) {
+    const std::span totals(buffer.data(), stretch.size());
+    std::ranges::fill(totals, 0);
     for (const auto& [axis, values] : parts) {
       for (const Range block : blocks_of(axis, stretch)) {
         const auto held = values.subspan(axis.local(block.begin), local_count(axis, block));
@@ -70,7 +74,7 @@ double largest_total(Runtime& runtime, const std::vector<LocalSums>& parts) {
         std::transform(held.begin(), held.end(), first, first, std::plus());
       }
     }
-    runtime.comm().sum(std::span(totals));
+    runtime.comm().sum(totals);
     most = largest(std::array{most, largest(totals)});
   }
   return runtime.comm().largest(most);

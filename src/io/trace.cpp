@@ -55,6 +55,8 @@ std::string track_name(Work work, std::string_view queue) {
 class EventWriter {
  public:
   EventWriter(int rank, Alignment alignment) : rank_(rank), alignment_(alignment) {
+    // Or a stream that is short of memory would drop text in silence.
+    text_.exceptions(std::ios::badbit);
     text_.imbue(std::locale::classic());
     text_ << std::fixed << std::setprecision(3);
   }

@@ -175,7 +175,8 @@ void Trace::write(const std::string& path) const {
     file->append(R"({"displayTimeUnit":"ms","traceEvents":[)" + events.take().substr(1));
   });
   append_in_turn(comm, file, [&, next = activities_.begin()]() mutable {
-    constexpr int events_in_a_piece = 4096;
+    // A few kilobytes, since rank 0 finds room for a piece while its sender waits.
+    constexpr int events_in_a_piece = 64;
     std::string piece;
     do {
       for (int i = 0; i < events_in_a_piece && next != activities_.end(); ++i) events.add(*next++);

@@ -46,6 +46,15 @@ TYPED_TEST(Operations, NormsMatchTheirDefinitions) {
   });
 }
 
+TYPED_TEST(Operations, NormsFindTheLargestOfManySums) {
+  // The ranks add up their sums a few thousand at a time.
+  const Context context = typical_contexts().front();
+  for (const Index peak : {0, 4096, 9999}) {
+    const Dense a = tabulate(5, 10000, [&](Index, Index j) { return j == peak ? 3 : 2; });
+    EXPECT_EQ(norm(Norm::one, distribute<TypeParam>(context, a, 3)), 15);
+  }
+}
+
 TYPED_TEST(Operations, NormsShowANaN) {
   using T = TypeParam;
   Random random(1);

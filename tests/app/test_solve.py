@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.io
 from oracle import assert_solves, lapack_solution, minij, positive_definite, random
 from program import rubato, saved, solve
 
@@ -52,6 +53,15 @@ def test_a_complex_symmetric_matrix_is_not_hermitian():
     a = positive_definite(30) + 1j * (1 - np.eye(30))
     x, report = solve(saved("a", a), ranks=2)
     assert report["method"] == "lu"
+    assert abs(x - 1).max() < 1e-13
+
+
+@pytest.mark.parametrize("change", [-1000, 1j], ids=["indefinite", "complex"])
+def test_a_symmetric_banner_does_not_make_a_matrix_definite(change):
+    a = positive_definite(30) + change * np.eye(30)[::-1]
+    scipy.io.mmwrite("a.mtx", a, symmetry="symmetric", precision=17)
+    x, report = solve("a.mtx", ranks=2)
+    assert (report["method"], report["info"]) == ("lu", 0)
     assert abs(x - 1).max() < 1e-13
 
 

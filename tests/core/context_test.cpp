@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include <bit>
+
 #include "core/checked_rig.hpp"
 #include "dist/context/placement.hpp"
 
@@ -33,7 +35,7 @@ void on_ranks(const std::vector<int>& ranks, Use use) {
 
 TEST(Ranks, WithoutDataPassNullPointers) {
   for (const Context& context : {cpu_context(), checked_context(checked_gpu())}) {
-    for (const auto& [n, count] : {std::pair{0, 0}, {0, 2}, {1, 1}, {2, 0}, {2, 1}}) {
+    for (const auto& [n, count] : {std::pair{0, 0}, {0, 2}, {1, 0}, {1, 1}, {2, 0}, {2, 1}}) {
       for (const Method method : methods) {
         std::list<std::vector<double>> arrays;
         const auto view = [&](const Dense& values) {
@@ -52,6 +54,11 @@ TEST(Ranks, WithoutDataPassNullPointers) {
         if (method == Method::lu) lu(a).solve(x);
         if (method == Method::qr) qr(a).solve(x, x);
         EXPECT_LT(one_norm(gather(x) - ones), 1e-14);
+        // The ranks that hold nothing of a bad pivot hear of it too.
+        const auto no_last_column = [n = n](Index i, Index j) {
+          return j + 1 < n ? min_ij(i, j) : 0;
+        };
+        EXPECT_EQ(factor_by(method, view(tabulate(n, n, no_last_column))), n);
       }
     }
   }
@@ -87,6 +94,38 @@ TEST(Ranks, TakeAnyBlockSizeAndSource) {
       EXPECT_TRUE(factored.ok());
       EXPECT_TRUE(!working || !factored.plan().copied);
       EXPECT_EQ(gather(a).entries, std::vector<Complex>(1000 * 1000, 1)) << "block " << block;
+    }
+  }
+}
+
+TEST(Ranks, LeaveTheOtherTriangleAndThePaddingByteForByte) {
+  // Arithmetic would make this signalling NaN a quiet one.
+  constexpr std::uint64_t foreign = 0x7FF0'0000'0BAD'F00D;
+  const Layout layout{37, 37, 8, 8};
+  for (const Context& context : {cpu_context(), checked_context(checked_gpu())}) {
+    const Axis rows = context.row_axis(layout);
+    const Axis cols = context.col_axis(layout);
+    const Index ld = rows.local_size() + 3;
+    for (const auto& [uplo, block] :
+         {std::pair{Uplo::lower, 8}, {Uplo::upper, 8}, {Uplo::lower, 5}, {Uplo::upper, 5}}) {
+      const auto array_of = [&, uplo = uplo](const Entry& entry) {
+        std::vector<double> array(ld * cols.local_size(), std::bit_cast<double>(foreign));
+        for (Index j = 0; j < cols.local_size(); ++j) {
+          for (Index i = 0; i < rows.local_size(); ++i) {
+            const Index row = rows.global(i);
+            const Index col = cols.global(j);
+            if (uplo == Uplo::lower ? row >= col : row <= col)
+              array[i + j * ld] = entry(row, col).real();
+          }
+        }
+        return array;
+      };
+      std::vector<double> array = array_of(min_ij);
+      const auto a = Matrix<double>::view(context, layout, array.data(), ld);
+      EXPECT_GT(cholesky(a, uplo, {.block = block}).rcond(), 1e-4);
+      const std::vector<double> ones = array_of([](Index, Index) { return 1; });
+      EXPECT_TRUE(
+          std::ranges::equal(std::as_bytes(std::span(array)), std::as_bytes(std::span(ones))));
     }
   }
 }

@@ -138,6 +138,21 @@ TEST_F(RankFaults, OneToNineHasRankTwo) {
   }
 }
 
+TEST_F(RankFaults, NormsThatCancelAreTakenAfresh) {
+  // Downdated, the norms of the last two columns both come to 0.
+  const Dense a{3, 3, {2, 0, 0, 1, 1e-10, 0, 1, 0, 1e-8}};
+  for (const Context& context : typical_contexts()) {
+    for (const Pivoting pivoting : both_ways) {
+      for (const Index block : {1, 3}) {
+        const auto factored =
+            qrcp(distribute<double>(context, a, block), {}, {.block = block, .pivoting = pivoting});
+        EXPECT_EQ(factored.permutation(), (std::vector<Index>{0, 2, 1}))
+            << to_string(pivoting) << ", block " << block;
+      }
+    }
+  }
+}
+
 TEST_F(RankFaults, ASmallColumnCountsUnlessAToleranceSaysOtherwise) {
   const Dense plain = Random(1).matrix<double>(400, 9);
   const Dense a =

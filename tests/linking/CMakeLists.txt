@@ -10,6 +10,14 @@ endif()
 
 rubato_test(c FROM_OUTSIDE SOURCES c_interface_test.cpp USES rubato RANKS 1 4 LABELS sanitize)
 
+add_executable(test_teardown teardown.cpp)
+target_link_libraries(test_teardown PRIVATE rubato)
+rubato_optimize_lightly(test_teardown)
+add_test(NAME teardown
+         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:test_teardown>)
+set_tests_properties(teardown PROPERTIES TIMEOUT 60 ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}"
+                     FAIL_REGULAR_EXPRESSION ".")
+
 if(RUBATO_HAS_FORTRAN)
   add_executable(test_fortran fortran_test.f90)
   target_link_libraries(test_fortran PRIVATE rubato_fortran)

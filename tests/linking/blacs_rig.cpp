@@ -187,6 +187,7 @@ int Call::run_with_workspace(Library library, const std::string& routine) {
   integer_work.assign(integer_work_size + 1, -7);
   const int info = run(library, routine);
   EXPECT_EQ(work.get(work_size), -7.0);
+  EXPECT_EQ(real_work.get(real_work_size), -7.0);
   EXPECT_EQ(integer_work.back(), -7);
   return info;
 }

@@ -8,6 +8,12 @@ add_library(rubato_test_main STATIC support/main.cpp)
 target_link_libraries(rubato_test_main PUBLIC rubato_headers GTest::gtest)
 target_include_directories(rubato_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 
+# It replaces the allocator, as the sanitizers do, so its users cannot run under them.
+add_library(rubato_faults OBJECT support/faults.cpp support/trial.cpp)
+target_link_libraries(rubato_faults PUBLIC rubato_test_main rubato_internal ${CMAKE_DL_LIBS})
+set_target_properties(rubato_faults PROPERTIES UNITY_BUILD OFF)
+rubato_optimize_lightly(rubato_faults)
+
 # All that the sanitizers' preset has to build.
 add_custom_target(sanitized_tests)
 
@@ -32,6 +38,14 @@ function(rubato_test name)
                          ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}"
                          SKIP_REGULAR_EXPRESSION "Every test was skipped")
   endforeach()
+endfunction()
+
+# Runs bin/test_<name> once more under the label `long`, as <name>.long, with these variables set.
+function(rubato_long_test name ranks)
+  add_test(NAME ${name}.long
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_${name}>)
+  set_tests_properties(${name}.long PROPERTIES TIMEOUT 3600 PROCESSORS ${ranks} LABELS long
+                       ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT};${ARGN}")
 endfunction()
 
 add_subdirectory(core)

@@ -11,6 +11,8 @@ endif()
 rubato_test(app_parts SOURCES accuracy_test.cpp hermitian_test.cpp info_test.cpp
                               original_test.cpp progress_test.cpp
             RANKS 1 6 USES rubato_app)
+rubato_test(app_faults SOURCES faults_test.cpp RANKS 2 USES rubato_app rubato_faults)
+rubato_long_test(app_faults 2 RUBATO_TEST_ROUNDS=150)
 
 # The system's Python comes first, as that is where a package manager puts these modules.
 function(has_test_modules result python)

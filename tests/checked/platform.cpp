@@ -22,6 +22,13 @@ using local::Operation;
 using Clock = std::chrono::steady_clock;
 using Work = std::deque<std::function<bool()>>;
 
+void take_handle(CheckedPlatform& platform) {
+  if (platform.handles_until_failure-- != 0) return;
+  // Without its marker an event orders nothing, and the results are lost in any case.
+  platform.detector.report = [](const std::string&) {};
+  throw DeviceError("the checked GPU has no handle left");
+}
+
 /// What the queues, markers and cliques of one device share.
 struct Machine {
   CheckedPlatform& platform;
@@ -100,6 +107,8 @@ struct CheckedQueue : local::Queue {
     work->emplace_back(
         [time = static_cast<CheckedMarker&>(marker).time] { return time->has_value(); });
   }
+
+  void quiesce() noexcept override { work->clear(); }
 
   static void check_rules(Operation& operation) {
     if (const auto* copy = std::get_if<local::Copy>(&operation)) {
@@ -181,10 +190,12 @@ class CheckedDevice : public local::Device {
   }
 
   std::unique_ptr<local::Queue> make_queue(local::Priority /*priority*/) override {
+    take_handle(machine_.platform);
     return std::make_unique<CheckedQueue>(machine_);
   }
 
   std::unique_ptr<local::Marker> make_marker() override {
+    take_handle(machine_.platform);
     return std::make_unique<CheckedMarker>(machine_);
   }
 
@@ -228,6 +239,7 @@ CheckedPlatform::CheckedPlatform(MPI_Comm comm) : network(dist::Communicator::du
 }
 
 std::unique_ptr<local::Device> CheckedPlatform::open(int index) {
+  take_handle(*this);
   opened = visible.at(index).uuid;
   return std::make_unique<CheckedDevice>(*this);
 }

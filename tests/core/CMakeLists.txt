@@ -21,6 +21,8 @@ rubato_test(storage SOURCES storage_test.cpp USES rubato_checked RANKS 1 LABELS 
 rubato_test(schedule SOURCES rehearsal_test.cpp schedule_test.cpp traffic.cpp USES rubato_checked
             RANKS 1 4 6)
 rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
+rubato_test(stages SOURCES stages_test.cpp USES rubato_checked rubato_faults RANKS 2)
+rubato_long_test(stages 4 RUBATO_TEST_ROUNDS=20)
 rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)
 add_test(NAME leaks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2
                             $<TARGET_FILE:test_context> --gtest_filter=*Leaks*)
@@ -28,6 +30,7 @@ set_tests_properties(leaks PROPERTIES TIMEOUT 600 PROCESSORS 2 LABELS long
                      ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT};RUBATO_TEST_ROUNDS=40000")
 rubato_test(large SOURCES large_test.cpp USES rubato_checked RANKS 1 2 LABELS long)
 set_tests_properties(large.1 PROPERTIES TIMEOUT 3600)
+rubato_long_test(io 2 RUBATO_LONG_TESTS=1 GTEST_FILTER=*TwoGiB)
 if(SCALAPACK_LIBRARY)
   rubato_test(scalapack SOURCES scalapack_test.cpp USES rubato_checked ${SCALAPACK_LIBRARY}
               RANKS 1 4 6)

@@ -1,6 +1,7 @@
 # Finds what Rubato builds on. Only MPI and LAPACK are required; the summary says what the lack of
 # each other package turns off.
 include(CheckLanguage)
+include(CheckSymbolExists)
 include(FeatureSummary)
 
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -62,7 +63,15 @@ if(RUBATO_APPS AND CLI11_FOUND AND fmt_FOUND AND nlohmann_json_FOUND)
 endif()
 add_feature_info("CLI11, fmt and nlohmann-json" RUBATO_HAS_APPS "the programs")
 
-find_library(SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack)
+# Debian has a ScaLAPACK for each MPI, and one crashes under the other.
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+check_symbol_exists(OPEN_MPI mpi.h RUBATO_HAS_OPEN_MPI)
+unset(CMAKE_REQUIRED_LIBRARIES)
+set(RUBATO_MPI_FAMILY mpich)
+if(RUBATO_HAS_OPEN_MPI)
+  set(RUBATO_MPI_FAMILY openmpi)
+endif()
+find_library(SCALAPACK_LIBRARY NAMES scalapack-${RUBATO_MPI_FAMILY} scalapack)
 add_feature_info(ScaLAPACK SCALAPACK_LIBRARY "a peer in rubato-bench and an oracle in the tests")
 
 if(BUILD_TESTING)

@@ -14,6 +14,11 @@ target_link_libraries(rubato_faults PUBLIC rubato_test_main rubato_internal ${CM
 set_target_properties(rubato_faults PROPERTIES UNITY_BUILD OFF)
 rubato_optimize_lightly(rubato_faults)
 
+# For scripts/check-portable to preload.
+add_library(ucx_yield MODULE support/ucx_yield.cpp)
+target_link_libraries(ucx_yield PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(ucx_yield PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # All that the sanitizers' preset has to build.
 add_custom_target(sanitized_tests)
 

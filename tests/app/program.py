@@ -36,6 +36,11 @@ class Run:
         assert "solved" not in self.stdout
 
 
+def preloading(library):
+    """The environment that preloads a library, besides any that the whole suite runs with."""
+    return {"LD_PRELOAD": f"{library} {os.environ.get('LD_PRELOAD', '')}".strip()}
+
+
 def launch(*command, env=None, time_limit=TIME_LIMIT):
     with subprocess.Popen(
         [str(word) for word in command],

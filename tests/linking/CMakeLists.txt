@@ -39,9 +39,11 @@ function(linking_test topic)
                        TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "${environment}")
 endfunction()
 
-linking_test(package RUBATO_BUILD=${PROJECT_BINARY_DIR} SCALAPACK_LIBRARY=${SCALAPACK_LIBRARY})
+linking_test(package RUBATO_BUILD=${PROJECT_BINARY_DIR} SCALAPACK_LIBRARY=${SCALAPACK_LIBRARY}
+             MPI_C=${MPI_C_COMPILER} MPI_CXX=${MPI_CXX_COMPILER} MPI_Fortran=${MPI_Fortran_COMPILER})
 
-find_path(SCALAPACK_TESTERS xdlu PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/openmpi-tests)
+find_path(SCALAPACK_TESTERS xdlu
+          PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/${RUBATO_MPI_FAMILY}-tests)
 add_feature_info("ScaLAPACK's testers" SCALAPACK_TESTERS "a test of librubato_scalapack")
 if(SCALAPACK_TESTERS)
   linking_test(testers SCALAPACK_TESTERS=${SCALAPACK_TESTERS}

@@ -14,6 +14,8 @@ BUILD = Path(os.environ["RUBATO_BUILD"])
 EXAMPLES = SOURCE / "examples"
 HAS_FORTRAN = (BUILD / "lib/librubato_fortran.so").exists()
 SCALAPACK = os.environ["SCALAPACK_LIBRARY"]
+# The build's MPI need not be the machine's default one.
+MPI = {language: os.environ[f"MPI_{language}"] for language in ("C", "CXX", "Fortran")}
 needs_scalapack = pytest.mark.skipif(not Path(SCALAPACK).exists(), reason="there is no ScaLAPACK")
 
 
@@ -28,7 +30,8 @@ def on_ranks(*command, ranks=4, **environment):
 
 
 def build(source, folder, *options):
-    succeed("cmake", "-S", source, "-B", folder, *options)
+    same_mpi = [f"-DMPI_{language}_COMPILER={wrapper}" for language, wrapper in MPI.items()]
+    succeed("cmake", "-S", source, "-B", folder, *same_mpi, *options)
     succeed("cmake", "--build", folder, "--parallel", 2, time_limit=600)
 
 
@@ -85,9 +88,9 @@ def test_the_archive_works_through_pkg_config(tmp_path):
     shutil.unpack_archive(next(tmp_path.glob("rubato-*.tar.gz")), tmp_path / "unpacked")
     unpacked = next((tmp_path / "unpacked").iterdir())
     folder = library(unpacked, "librubato.so").parent
-    commands = {"rubato": ["mpicc", "-std=c99", "-pedantic", EXAMPLES / "polynomial_fit.c", "-lm"]}
+    commands = {"rubato": [MPI["C"], "-std=c99", "-pedantic", EXAMPLES / "polynomial_fit.c", "-lm"]}
     if HAS_FORTRAN:
-        commands["rubato-fortran"] = ["mpifort", EXAMPLES / "integral_equation.f90"]
+        commands["rubato-fortran"] = [MPI["Fortran"], EXAMPLES / "integral_equation.f90"]
     for name, command in commands.items():
         found = {"PKG_CONFIG_PATH": str(folder / "pkgconfig")}
         flags = succeed("pkg-config", "--cflags", "--libs", name, env=found).stdout.split()

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from program import MPIEXEC, launch
+from program import MPIEXEC, launch, preloading
 from testers import complaints, inputs
 
 TESTERS = Path(os.environ["SCALAPACK_TESTERS"])
@@ -24,7 +24,7 @@ SERVED = {
 def test_passes(tester, kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     backend = os.environ.get("RUBATO_BACKEND", "cpu")
-    preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
+    preload = preloading(os.environ["RUBATO_DROP_IN"]) | {"RUBATO_VERBOSE": "1"}
     # The inputs have sizes on both sides of this.
     preload["RUBATO_ONE_RANK_ORDER"] = "14"
     for text in inputs(tester):
@@ -42,7 +42,7 @@ def test_passes(tester, kind, tmp_path, monkeypatch):
 def test_the_eigensolver_passes(kind, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(TESTERS / "SEP.dat", ".")
-    preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
+    preload = preloading(os.environ["RUBATO_DROP_IN"]) | {"RUBATO_VERBOSE": "1"}
     preload["RUBATO_ONE_RANK_ORDER"] = "5"
     run = launch(MPIEXEC, "-n", 4, TESTERS / f"x{kind}sep", env=preload)
     assert run.code == 0, run.stderr
@@ -54,7 +54,7 @@ def test_the_eigensolver_passes(kind, tmp_path, monkeypatch):
 def test_the_svd_passes_with_our_q_inside_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(TESTERS / "SVD.dat", ".")
-    preload = {"LD_PRELOAD": os.environ["RUBATO_DROP_IN"], "RUBATO_VERBOSE": "1"}
+    preload = preloading(os.environ["RUBATO_DROP_IN"]) | {"RUBATO_VERBOSE": "1"}
     run = launch(MPIEXEC, "-n", 4, TESTERS / "xdsvd", env=preload | {"RUBATO_ONE_RANK_ORDER": "0"})
     assert run.code == 0, run.stderr
     assert set(re.findall(r"(?m)^(\S+) +\d\.\d+E", run.stdout)) == {"Passed"}

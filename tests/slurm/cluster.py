@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -9,6 +10,12 @@ from pathlib import Path
 TIME_LIMIT = 90
 BIN = Path(os.environ["RUBATO_PROGRAM"]).resolve().parent
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts/slurm"
+MPI = os.environ.get("RUBATO_SRUN_MPI", "pmix")
+if MPI != "pmix":
+    # As a site would, but in a copy that goes with the cluster.
+    SCRIPTS = shutil.copytree(SCRIPTS, Path("/dev/shm/slurm/scripts/slurm"), dirs_exist_ok=True)
+    with (SCRIPTS / "site.sh").open("a") as site:
+        site.write(f"mpi={MPI}\n")
 # These ranks are CPUs that share two real cores, whatever Slurm believes.
 ON_CPUS = {"RUBATO_BACKEND": "cpu", "RUBATO_THREADS": "1"}
 

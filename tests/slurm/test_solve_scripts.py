@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cluster import BIN, ON_CPUS, SCRIPTS, BatchJob, run, sbatch, stand_in_rubato, submit
+from cluster import BIN, MPI, ON_CPUS, SCRIPTS, BatchJob, run, sbatch, stand_in_rubato, submit
 from system import System
 
 SITE = """
@@ -80,7 +80,7 @@ def test_the_scripts_find_their_files_from_the_spool_folder():
         ("a checkout/scripts/slurm", "a checkout/build/bin"),
     ]:
         shutil.copytree(SCRIPTS, scripts)
-        Path(scripts, "site.sh").write_text("mpi=pmix; echo its own site file")
+        Path(scripts, "site.sh").write_text(f"mpi={MPI}; echo its own site file")
         Path(programs).parent.mkdir(exist_ok=True)
         Path(programs).symlink_to(BIN)
         script = f"./{scripts}/solve-gpu.sbatch"

@@ -2,9 +2,9 @@
 
 import re
 
-from cluster import BIN, run
+from cluster import BIN, MPI, run
 
-FOUR_RANKS = ["srun", "--mpi=pmix", "--nodes=2", "--ntasks-per-node=2"]
+FOUR_RANKS = ["srun", f"--mpi={MPI}", "--nodes=2", "--ntasks-per-node=2"]
 INFO = [BIN / "rubato", "info", "--backend=cpu"]
 
 

@@ -15,6 +15,16 @@ def _as_a_user_would_have_it(monkeypatch):
     monkeypatch.delenv("OMPI_MCA_hwloc_base_binding_policy", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def _with_the_builds_mpi(tmp_path, monkeypatch):
+    """By a script, as MPICH's launcher looks for its helper beside the path it was called by."""
+    mpirun = tmp_path / "mpi/mpirun"
+    mpirun.parent.mkdir()
+    mpirun.write_text(f'#!/bin/sh\nexec "{os.environ["MPIEXEC"]}" "$@"\n')
+    mpirun.chmod(0o755)
+    monkeypatch.setenv("PATH", str(mpirun.parent), prepend=":")
+
+
 @pytest.fixture
 def one_core():
     allowed = os.sched_getaffinity(0)

@@ -9,8 +9,6 @@ namespace rubato::io {
 
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
-
 /// Such as #N/A or #DIV/0!. Taken for a comment, it would lose its row.
 bool starts_with_spreadsheet_error(std::string_view text) {
   const std::string_view word = text.substr(0, text.find_first_of(" \t,;"));

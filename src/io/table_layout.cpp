@@ -75,8 +75,8 @@ class CommaWatch {
     if (!fits_one_column_) return;
     const std::string_view text = trimmed(content);
     const std::size_t comma = text.find(',');
-    fits_one_column_ = text.find_first_of(". \t\"") == std::string_view::npos && is_number(text);
-    if (!fits_one_column_ || comma == std::string_view::npos) return;
+    fits_one_column_ = text.find_first_of(". \t\"") == nowhere && is_number(text);
+    if (!fits_one_column_ || comma == nowhere) return;
     const std::string_view fraction = text.substr(comma + 1);
     fits_one_column_ = comma > 0 && !fraction.empty() && is_digit(fraction.front());
     has_comma_ = true;
@@ -171,13 +171,17 @@ class Survey {
     } else if (first_column_counts_) {
       first_column_counts_ = fields.next().text == std::to_string(info.rows);
     }
+    // Or words below the table would first show as a wrong size.
+    if (info.cols > 1 && !is_digit(content.back()) && is_words(content) &&
+        Outline(content, layout_.separator).numbers == 0) {
+      lines_.fail("expected a row of numbers, found ", quote(content));
+    }
     // Or a long first row over many short ones could ask for any amount of memory.
     if (std::ssize(content) < info.cols - 1) {
       lines_.fail(unlike_the_first(Outline(content, layout_.separator).count, layout_));
     }
     if (has_imaginary_unit(content)) info.type = ScalarType::complex128;
-    if (layout_.separator == ';' ||
-        (layout_.separator != ',' && content.find(',') != std::string_view::npos)) {
+    if (layout_.separator == ';' || (layout_.separator != ',' && content.find(',') != nowhere)) {
       info.has_decimal_commas = true;
     }
   }

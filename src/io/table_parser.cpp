@@ -1,6 +1,7 @@
 #include "io/table_parser.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "io/words.hpp"
 
@@ -17,6 +18,20 @@ bool could_group_thousands(std::string_view number, std::size_t mark) {
          std::ranges::all_of(number.substr(mark + 1), is_digit);
 }
 
+/// Whether a line is exactly so many finite numbers, as C prints them, with the separator between.
+bool parse_plainly(std::string_view content, char separator, std::span<double> row) {
+  const char* at = content.data();
+  const char* const end = at + content.size();
+  for (double& value : row) {
+    if (&value != row.data() && (at == end || *at++ != separator)) return false;
+    while (at != end && *at == ' ') ++at;
+    const auto [stop, error] = std::from_chars(at, end, value);
+    if (error != std::errc{} || !std::isfinite(value)) return false;
+    at = stop;
+  }
+  return at == end;
+}
+
 const char* name_of(char mark) { return mark == ',' ? "comma" : "point"; }
 
 }  // namespace
@@ -28,6 +43,10 @@ std::optional<Entry<Value>> TableParser::next() {
   if (col_ == info().cols && !begin_row()) {
     finish();
     return std::nullopt;
+  }
+  if (is_plain_) {
+    const Index col = col_++;
+    return Entry<Value>{row_, col, plain_row_[col]};
   }
   if (!fields_.has_more()) fail_as_ragged(col_);
   const Entry<Value> entry{row_, col_, parse(fields_.next())};
@@ -46,10 +65,24 @@ bool TableParser::begin_row() {
     if (++row_ == info().rows) lines_.fail("the file has grown while it was being read");
     fields_ = Fields(content, layout_.separator);
     if (layout_.has_row_names) fields_.next();
+    is_plain_ = !layout_.has_row_names && take_plain_row(content);
     col_ = 0;
     return true;
   }
   return false;
+}
+
+/// The quick way through most rows. It leaves the others, and every mistake, to `parse`.
+bool TableParser::take_plain_row(std::string_view content) {
+  const char separator = layout_.separator;
+  if (!is_blank(separator) && separator != ',' && separator != ';') return false;
+  const auto has = [&](char mark) { return mark != separator && content.find(mark) != nowhere; };
+  const bool is_settled = first_mark_ && !may_group_thousands_;
+  for (const char mark : {'.', ','}) {
+    if (!(is_settled && mark == first_mark_->mark) && has(mark)) return false;
+  }
+  plain_row_.resize(info().cols);
+  return parse_plainly(has(',') ? commas_to_points(content) : content, separator, plain_row_);
 }
 
 Value TableParser::parse(const Field& field) {
@@ -61,7 +94,7 @@ Value TableParser::parse(const Field& field) {
   const std::string name = entry_name(row_, col_);
   if (text.empty()) lines_.fail(name, " is empty; write 0 if it is zero");
   const bool is_grouped = std::ranges::count_if(text, is_mark) > 1 &&
-                          text.find_first_not_of("+-.,0123456789") == std::string_view::npos;
+                          text.find_first_not_of("+-.,0123456789") == nowhere;
   lines_.fail("expected a number for ", name, ", found ", quote(field.text),
               is_grouped ? "; save it without separators of thousands" : "");
 }
@@ -79,9 +112,12 @@ std::string_view TableParser::with_points(std::string_view text) {
   }
   if (may_group_thousands_)
     may_group_thousands_ = could_group_thousands(text, found - text.begin());
-  if (mark == '.') return text;
+  return mark == '.' ? text : commas_to_points(text);
+}
+
+std::string_view TableParser::commas_to_points(std::string_view text) {
   pointed_ = text;
-  std::ranges::replace(pointed_, ',', '.');
+  std::ranges::transform(pointed_, pointed_.begin(), [](char c) { return c == ',' ? '.' : c; });
   return pointed_;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "io/entry.hpp"
 #include "io/fields.hpp"
@@ -29,8 +30,10 @@ class TableParser {
   };
 
   bool begin_row();
+  bool take_plain_row(std::string_view content);
   Value parse(const Field& field);
   std::string_view with_points(std::string_view text);
+  std::string_view commas_to_points(std::string_view text);
   void finish() const;
   [[noreturn]] void fail_as_ragged(Index count) const;
 
@@ -39,6 +42,8 @@ class TableParser {
   Fields fields_;
   Index row_ = -1;
   Index col_;
+  bool is_plain_ = false;
+  std::vector<double> plain_row_;
 
   std::string pointed_;
   std::optional<Sighting> first_mark_;

@@ -70,10 +70,9 @@ std::optional<std::complex<double>> parse_complex(std::string_view word) {
 
   // The last sign that is not an exponent's starts the imaginary part.
   std::size_t sign = word.find_last_of("+-");
-  if (sign != std::string_view::npos && sign > 1 &&
-      (word[sign - 1] == 'e' || word[sign - 1] == 'E'))
+  if (sign != nowhere && sign > 1 && (word[sign - 1] == 'e' || word[sign - 1] == 'E'))
     sign = word.find_last_of("+-", sign - 2);
-  if (sign == std::string_view::npos) sign = 0;
+  if (sign == nowhere) sign = 0;
   const std::optional<double> real = sign == 0 ? 0 : parse_real(word.substr(0, sign));
   const std::optional<double> imaginary = parse_real(word.substr(sign));
   if (!real || !imaginary) return std::nullopt;
@@ -82,7 +81,7 @@ std::optional<std::complex<double>> parse_complex(std::string_view word) {
 
 bool has_imaginary_unit(std::string_view text) {
   for (const char unit : {'i', 'j'}) {
-    for (auto at = text.find(unit, 1); at != std::string_view::npos; at = text.find(unit, at + 1)) {
+    for (auto at = text.find(unit, 1); at != nowhere; at = text.find(unit, at + 1)) {
       if (is_digit(text[at - 1]) || text[at - 1] == '.') return true;
     }
   }

@@ -10,6 +10,7 @@
 
 namespace rubato::io {
 
+inline constexpr std::size_t nowhere = std::string_view::npos;
 inline constexpr auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
 inline constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
 

@@ -102,6 +102,17 @@ TEST_F(Table, ARaggedOrGappedTableIsRefused) {
   expect_refused("# nothing\n", "holds no numbers");
 }
 
+TEST_F(Table, LaterRowsAreHeldToTheSameRules) {
+  expect_read("1.5, 2\n-3e2, .25\n+4,1D1\n", {{1.5, 2}, {-300, 0.25}, {4, 10}});
+  expect_read("1,5;2\n3,25;4\n", {{1.5, 2}, {3.25, 4}});
+  expect_refused("1,5;2\n3.5;4\n", "line 2: \"3.5\" has a point");
+  expect_refused("1.5 2\n3,5 4\n", "line 2: \"3,5\" has a comma");
+  expect_refused("1.5,2\n3,inf\n", "line 2: entry (2, 2) is infinite");
+  expect_refused("1.5,2\n3,1e999\n", "line 2: entry (2, 2) is infinite");
+  expect_refused("1.5 2\n3-4\n", "line 2: expected a number for entry (2, 1)");
+  expect_refused("1,2\n3,4\n```\n", "line 3: expected a row of numbers");
+}
+
 TEST_F(Table, SeparatorsOfThousandsAreNeverTakenForDecimalMarks) {
   expect_refused("1.234,5;2\n", "without separators of thousands");
   expect_refused("0,5;2\n1.234;4\n", "line 2: \"1.234\" has a point, and \"0,5\" in line 1 has a");

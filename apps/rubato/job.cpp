@@ -12,7 +12,9 @@ namespace {
 
 void describe_a(Job& job) {
   const Request& request = job.request;
-  const MatrixInfo a = job.a = describe_matrix(MPI_COMM_WORLD, request.a);
+  const auto [a, commas] = describe_input(MPI_COMM_WORLD, request.a);
+  job.a = a;
+  job.commas_in_a = commas;
   if (a.rows != a.cols && (request.method == Method::cholesky || request.method == Method::lu)) {
     throw InvalidArgument(fmt::format("{} is {} x {}, and --method {} needs a square matrix",
                                       request.a, a.rows, a.cols, to_string(*request.method)));
@@ -44,10 +46,10 @@ void describe_saved_factors(Job& job) {
 }
 
 /// Lines such as "1,5" are as likely to be one right-hand side as two, unless A tells.
-MatrixInfo describe_b(const std::string& name, const MatrixInfo& a) {
-  const MatrixInfo b = describe_matrix(MPI_COMM_WORLD, name);
-  if (!b.may_be_one_column) return b;
-  if (a.has_decimal_commas) return {b.rows, 1, b.type, Shape::vector};
+MatrixInfo describe_b(const std::string& name, const CommaUse& commas_in_a) {
+  const auto [b, commas] = describe_input(MPI_COMM_WORLD, name);
+  if (!commas.may_be_one_column) return b;
+  if (commas_in_a.suggests_decimals) return {b.rows, 1, b.type, Shape::vector};
   throw InvalidArgument(
       name +
       ", line 1: the commas in the file may separate two columns, or mark the decimals of one; "
@@ -78,7 +80,7 @@ Job describe_job(const Request& request) {
   const MatrixInfo& a = job.a;
   job.b = request.b.empty()
               ? MatrixInfo{a.rows, request.goal == Goal::solution ? 1 : 0, a.type, Shape::vector}
-              : describe_b(request.b, a);
+              : describe_b(request.b, job.commas_in_a);
   if (job.b.rows != a.rows) {
     throw InvalidArgument(fmt::format("{} is {} x {}, so {} must have {} rows, and it is {} x {}",
                                       request.a + request.factors, a.rows, a.cols, request.b,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "request.hpp"
+#include "rubato/internal/inputs.hpp"
 #include "rubato/plan.hpp"
 
 namespace rubato::app {
@@ -11,6 +12,7 @@ struct Job {
   ScalarType type = ScalarType::float64;
   MatrixInfo a;
   MatrixInfo b;
+  CommaUse commas_in_a;
   std::vector<Method> methods;  ///< That it may come to, the likeliest first.
 
   /// QR takes the transpose of a wide matrix.

@@ -18,11 +18,6 @@ struct MatrixInfo {
   Index cols = 0;
   ScalarType type = ScalarType::float64;  ///< Double precision unless the file stores single.
   Shape shape = Shape::matrix;
-
-  // These two are for delimited text.
-  bool has_decimal_commas = false;  ///< Or the semicolons that go with them.
-  /// Lines such as "1,5" count as two columns, but can be read into one, as decimals.
-  bool may_be_one_column = false;
 };
 
 /// A matrix's size and type. `name` is a .npy file; Matrix Market or delimited text, gzipped or

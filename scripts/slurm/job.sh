@@ -39,6 +39,7 @@ job_id=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_
 job_field() {
   local text
   text=$(scontrol show job "$job_id")
+  text=${text#*JobName="${SLURM_JOB_NAME-}"}
   text=${text#*UserId=}
   text=${text#* "$1"=}
   echo "${text%%[[:space:]]*}"

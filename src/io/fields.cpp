@@ -9,13 +9,26 @@ namespace rubato::io {
 
 namespace {
 
-/// Such as #N/A or #DIV/0!. Taken for a comment, it would lose its row.
+/// Such as #N/A or #DIV/0!, in any language. Taken for a comment, it would lose its row.
 bool starts_with_spreadsheet_error(std::string_view text) {
-  const std::string_view word = text.substr(0, text.find_first_of(" \t,;"));
-  const bool is_shouted =
-      word.find_first_not_of("#/0ABCDEFGHIJKLMNOPQRSTUVWXYZ") == word.size() - 1;
-  return word == "#N/A" || word == "#NV" ||
-         (is_shouted && word.size() > 2 && (word.ends_with('!') || word.ends_with('?')));
+  const std::string_view word = text.substr(0, text.find_first_of(" \t,;|"));
+  const std::string_view rest = text.substr(word.size());
+  if (word.size() < 3 || word.find_first_of("+-.0123456789") == 1) return false;
+  if (word.find_first_of("abcdefghijklmnopqrstuvwxyz") != nowhere) return false;
+  const bool leads_numbers = !rest.starts_with(' ') && std::ranges::any_of(rest, is_digit) &&
+                             rest.find_first_not_of(" \t,;|\"+-.eE0123456789") == nowhere;
+  return leads_numbers || word == "#NV" || word.starts_with("#N/") || word.ends_with('!') ||
+         word.ends_with('?');
+}
+
+/// As in "1 234".
+bool has_space_before_three_digits(std::string_view text) {
+  for (std::size_t at = text.find(' ', 1); at != nowhere; at = text.find(' ', at + 1)) {
+    const std::string_view after = text.substr(at + 1);
+    if (is_digit(text[at - 1]) && std::ranges::find_if_not(after, is_digit) - after.begin() == 3)
+      return true;
+  }
+  return false;
 }
 
 /// With one letter for each quoted stretch, and one blank for each run of them: a tab if it has
@@ -98,7 +111,8 @@ char separator_in(std::string_view content) {
   const auto has = [&](std::string_view part) { return skeleton.find(part) != nowhere; };
   if (has(";")) return ';';
   if (has(", ") || has(" ,") || has(",\t") || has("\t,")) return ',';
-  if (has(" ")) return any_blanks;
+  // Between tabs, such a space may group thousands, and must not split the number.
+  if (has(" ") && !(has("\t") && has_space_before_three_digits(content))) return any_blanks;
   if (has("\t")) return '\t';
   return has(",") ? ',' : any_blanks;
 }

@@ -20,8 +20,6 @@ Index piece_capacity(dist::Runtime& runtime) {
   return std::clamp<Index>(std::min((1 << 25) / ranks, room / bytes_per_entry), 1, 1 << 18);
 }
 
-Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
-
 // Calls visit(owner, position, count) for each run of one owner's entries, in column-major order.
 template <Scalar T, class Visit>
 void for_each_run(const Matrix<T>& part, Visit visit) {
@@ -59,8 +57,9 @@ Pieces<T>::Pieces(const Matrix<T>& matrix)
       capacity_(piece_capacity(runtime_of(matrix.context()))),
       height_(std::clamp<Index>(matrix.rows(), 1, capacity_)),
       width_(capacity_ / height_),
-      pieces_per_column_(divide_up(matrix.rows(), height_)),
-      rounds_(divide_up(pieces_per_column_ * divide_up(matrix.cols(), width_), comm_.size())) {}
+      pieces_per_column_(local::ceil_div(matrix.rows(), height_)),
+      rounds_(local::ceil_div(pieces_per_column_ * local::ceil_div(matrix.cols(), width_),
+                              comm_.size())) {}
 
 template <Scalar T>
 void Pieces<T>::store(Index round, std::span<const T> values) {

@@ -13,7 +13,7 @@
 #include "io/scatter.hpp"
 #include "io/shared_file.hpp"
 #include "io/table_parser.hpp"
-#include "rubato/io.hpp"
+#include "rubato/internal/inputs.hpp"
 
 namespace rubato {
 
@@ -29,13 +29,15 @@ auto from_root(const dist::Communicator& comm, Work work) {
   return result;
 }
 
-MatrixInfo describe(const dist::Communicator& comm, const std::string& name) {
+InputInfo describe(const dist::Communicator& comm, const std::string& name) {
   dist::require_same(comm, "the matrix to read", name);
-  return from_root(comm, [&] {
-    if (Generator::is_named_by(name)) return Generator(name).info();
+  return from_root(comm, [&]() -> InputInfo {
+    if (Generator::is_named_by(name)) return {Generator(name).info(), {}};
     const Format format = detect_format(name);
-    if (format == Format::npy) return read_npy_header(name).info;
-    return format == Format::table ? survey_table(name).info : MarketParser(name).info();
+    if (format == Format::npy) return {read_npy_header(name).info, {}};
+    if (format == Format::matrix_market) return {MarketParser(name).info(), {}};
+    const TableLayout layout = survey_table(name);
+    return {layout.info, layout.commas};
   });
 }
 
@@ -94,9 +96,9 @@ void read_table(const dist::Communicator& comm, const std::string& path, const M
   std::vector<std::string> notes;
   dist::on_root(comm, [&] {
     TableLayout layout = survey_table(path);
-    if (layout.info.may_be_one_column && into.cols() == 1) layout.take_as_one_column();
+    if (layout.commas.may_be_one_column && into.cols() == 1) layout.take_as_one_column();
     notes = layout.notes;
-    if (layout.info.may_be_one_column && layout.info.rows != 2) {
+    if (layout.commas.may_be_one_column && layout.info.rows != 2) {
       notes.push_back(path +
                       ": read as two columns of whole numbers; if the commas mark decimals, begin "
                       "the file with the line \"sep=;\"");
@@ -179,8 +181,12 @@ void read_npy(const dist::Communicator& comm, const std::string& path, const Mat
 }  // namespace
 }  // namespace io
 
-MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
+InputInfo internal::describe_input(MPI_Comm comm, const std::string& name) {
   return io::describe(dist::Communicator::duplicate(comm), name);
+}
+
+MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
+  return describe_input(comm, name).matrix;
 }
 
 template <Scalar T>
@@ -204,7 +210,7 @@ void read_matrix(const std::string& name, const Matrix<T>& into) {
 
 template <Scalar T>
 Matrix<T> read_matrix(const Context& context, const std::string& name, Memory memory) {
-  const MatrixInfo info = io::describe(runtime_of(context).comm(), name);
+  const MatrixInfo info = io::describe(runtime_of(context).comm(), name).matrix;
   io::require_type_holds<T>(name, info);
   Matrix<T> matrix(context, info.rows, info.cols, memory);
   read_matrix(name, matrix);

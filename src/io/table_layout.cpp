@@ -147,13 +147,16 @@ class Survey {
 
   void begin_with(const Outline& row) {
     layout_.first_line = lines_.number();
+    if (layout_.separator == ';') layout_.usual_mark = ',';
     layout_.info.cols = row.count - (layout_.has_row_names ? 1 : 0);
     first_row_counts_ = row.counts_from_zero && row.count > 1 && headings_.empty();
     is_first_column_apart_ = row.count > 1 && row.first.is_quoted && !row.second.is_quoted;
     for (const Heading& heading : headings_) {
       const Outline above = outline(heading);
-      if (above.count + 1 == row.count && above.count > 1) is_first_column_apart_ = true;
-      if (above.count == 2 && layout_.separator == ',') declared_ = ',';
+      if (above.count + 1 == row.count) is_first_column_apart_ = true;
+      // A blank after the comma suggests a sentence.
+      if (above.count == 2 && layout_.separator == ',' && heading.content.find(", ") == nowhere)
+        has_two_names_ = true;
       if (above.count != row.count || above.numbers == 0 || above.has_empty_corner()) continue;
       lines_.fail_at(heading.line, quote(heading.content), " has both words and numbers; mend it ",
                      "if it is a row, or put # before it if it is a heading");
@@ -172,7 +175,7 @@ class Survey {
       first_column_counts_ = fields.next().text == std::to_string(info.rows);
     }
     // Or words below the table would first show as a wrong size.
-    if (info.cols > 1 && !is_digit(content.back()) && is_words(content) &&
+    if (info.cols > 1 && !content.empty() && !is_digit(content.back()) && is_words(content) &&
         Outline(content, layout_.separator).numbers == 0) {
       lines_.fail("expected a row of numbers, found ", quote(content));
     }
@@ -182,24 +185,28 @@ class Survey {
     }
     if (has_imaginary_unit(content)) info.type = ScalarType::complex128;
     if (layout_.separator == ';' || (layout_.separator != ',' && content.find(',') != nowhere)) {
-      info.has_decimal_commas = true;
+      layout_.commas.suggests_decimals = true;
     }
   }
 
   void settle_commas() {
     if (declared_ || layout_.has_row_names || !commas_.fits_one_column()) return;
-    if (commas_.is_sure()) return layout_.take_as_one_column();
+    if (has_two_names_ && !commas_.is_sure()) return;
+    if (commas_.is_sure() && !has_two_names_) {
+      layout_.take_as_one_column();
+      layout_.usual_mark = '.';  // "1,000" is no pair, but it may be a thousand.
+      return;
+    }
     layout_.separator = ',';
     layout_.info.cols = 2;
-    layout_.info.may_be_one_column = true;
-    layout_.info.has_decimal_commas = false;
+    layout_.commas = {.may_be_one_column = true};
   }
 
-  /// A square table is taken at its word.
   void refuse_doubtful_names() const {
     const MatrixInfo& info = layout_.info;
-    if (layout_.has_row_names || info.rows == info.cols || info.rows < 2 || info.cols < 2) return;
-    if (first_row_counts_) {
+    if (layout_.has_row_names || info.rows < 2 || info.cols < 2) return;
+    // Under a row of names, what is left of a square table would not be square.
+    if (first_row_counts_ && info.rows != info.cols) {
       lines_.fail_at(layout_.first_line, "0, 1 and so on may be a row, or the columns' names; ",
                      "write 0.0 for the first if it is a row, or else put # before it");
     }
@@ -225,6 +232,7 @@ class Survey {
   std::optional<char> declared_;
   std::vector<Heading> headings_;
   CommaWatch commas_;
+  bool has_two_names_ = false;
   bool first_row_counts_ = false;
   bool first_column_counts_ = true;
   bool is_first_column_apart_ = false;  ///< By its quotes, or by having no name.
@@ -234,9 +242,9 @@ class Survey {
 
 void TableLayout::take_as_one_column() {
   separator = ';';
+  usual_mark = ',';
   info.cols = 1;
-  info.may_be_one_column = false;
-  info.has_decimal_commas = true;
+  commas = {.suggests_decimals = true};
 }
 
 std::string unlike_the_first(Index count, const TableLayout& layout) {

@@ -4,14 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "rubato/io.hpp"
+#include "rubato/internal/inputs.hpp"
 
 namespace rubato::io {
 
 struct TableLayout {
   MatrixInfo info;
+  CommaUse commas;
   char separator = ',';
-  Index first_line = 0;  ///< Of the numbers, from 1.
+  char usual_mark = '.';  ///< Of decimals. The other may well group thousands.
+  Index first_line = 0;   ///< Of the numbers, from 1.
   bool has_row_names = false;
   std::vector<std::string> notes;  ///< Of what is skipped.
 

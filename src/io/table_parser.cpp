@@ -123,16 +123,14 @@ std::string_view TableParser::commas_to_points(std::string_view text) {
 
 void TableParser::finish() const {
   if (row_ + 1 < info().rows) lines_.fail("the file has shrunk while it was being read");
-  // Semicolons go with decimal commas, and the other separators with points.
-  const char usual_mark = layout_.separator == ';' ? ',' : '.';
-  if (!first_mark_ || first_mark_->mark == usual_mark || !may_group_thousands_) return;
+  if (!first_mark_ || first_mark_->mark == layout_.usual_mark || !may_group_thousands_) return;
   lines_.fail_at(first_mark_->line, "the ", name_of(first_mark_->mark), " in ",
                  quote(first_mark_->number), " may mark decimals or thousands, as in every other ",
                  "number; add a 0 to one if it marks decimals, or else save the file without it");
 }
 
 void TableParser::fail_as_ragged(Index count) const {
-  if (info().may_be_one_column) {
+  if (layout_.commas.may_be_one_column) {
     lines_.fail("the row has 1 number, and others have 2; if the commas mark decimals, begin the ",
                 "file with the line \"sep=;\"");
   }

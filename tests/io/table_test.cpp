@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "files.hpp"
+#include "rubato/internal/inputs.hpp"
 
 namespace rubato::testing_io {
 namespace {
@@ -77,6 +78,8 @@ TEST_F(Table, WhatMayBeNamesOrNumbersIsRefused) {
   expect_refused("0,1\n1.5,2.5\n3.5,4.5\n", "line 1: 0, 1 and so on may be a row, or the columns'");
   expect_refused("V1 V2\n1 1.5 2\n2 3 4\n", "line 2: the first column counts 1, 2");
   expect_refused("\"1\" 1.5 2\n\"2\" 3 4\n", "line 1: the first column counts 1, 2");
+  expect_refused("x\n1 1.5\n2 2.5\n3 3.5\n", "line 2: the first column counts 1, 2");
+  expect_refused("V1 V2\n1 1.5 2\n2 3 4\n3 5 6\n", "line 2: the first column counts 1, 2");
   expect_refused("x,y,z\nfirst,1,2\nsecond,3,4\n", "without the names of its rows");
   expect_read("0,1\n1.5,2\n", {{0, 1}, {1.5, 2}});
 }
@@ -87,6 +90,9 @@ TEST_F(Table, AFaultyFirstRowIsNotTakenForAHeadingOrAComment) {
   expect_refused("NA\n2\n", "line 1: expected a number for entry (1, 1), found \"NA\"");
   expect_refused("NaN,1\n2,3\n", "line 1: entry (1, 1) is NaN");
   expect_refused("1.5,2\n#DIV/0!,3\n", "line 2: expected a number for entry (2, 1)");
+  for (const char* error : {"#N/D", "#¡DIV/0!", "#####", "#Н/Д"})
+    expect_refused(std::string("1,5;2\n") + error + ";3\n4;5\n", "line 2: expected a number");
+  expect_read("#####\n#1.5,2\n#X,Y\n#ROWS 1\n3.5,4\n", {{3.5, 4}});
   expect_refused("#N/A,3\n1.5,2\n", "line 1: expected a number for entry (1, 1)");
 }
 
@@ -98,6 +104,7 @@ TEST_F(Table, ARaggedOrGappedTableIsRefused) {
   expect_refused("1,2\n3\n", "line 2: the row has 1 number");
   expect_refused("1\t\t3\n\t5\t6\n", "line 1: entry (1, 2) is empty");
   expect_refused("1,2,3\n4,5,6\ntotal,7,9\n", "line 3: expected a number for entry (3, 1)");
+  expect_refused(",a,b\nx,1,2\ny,,\n", "line 3: the row has");
   expect_refused("Dear reader\nthere is nothing here\n", "line 1: expected a row of numbers");
   expect_refused("# nothing\n", "holds no numbers");
 }
@@ -118,6 +125,8 @@ TEST_F(Table, SeparatorsOfThousandsAreNeverTakenForDecimalMarks) {
   expect_refused("0,5;2\n1.234;4\n", "line 2: \"1.234\" has a point, and \"0,5\" in line 1 has a");
   expect_refused("7;2\n1.234;4\n", "line 2: the point in \"1.234\" may mark decimals or thousands");
   expect_refused("\"1,234\",2\n", "line 1: the comma in \"1,234\" may mark decimals or thousands");
+  expect_refused("1,000\n2,500\n12,345\n", "line 1: the comma in \"1,000\" may mark decimals or");
+  expect_refused("1 234,5\t2 000,1\n", "line 1: expected a number for entry (1, 1)");
   expect_read("1,234;2\n", {{1.234, 2}});
   expect_read("1,234\t0,500\n", {{1.234, 0.5}});
 }
@@ -130,12 +139,22 @@ TEST_F(Table, OneCommaInEachLineIsSettledByTheFileOrTheCaller) {
   EXPECT_THAT(context_.warnings(), ElementsAre());
 
   const std::string name = create("a.txt", "1,5\n2,5\n3,5\n");
-  EXPECT_TRUE(describe_matrix(MPI_COMM_WORLD, name).may_be_one_column);
+  EXPECT_TRUE(describe_input(MPI_COMM_WORLD, name).commas.may_be_one_column);
   const Matrix<double> column(context_, 3, 1);
   read_matrix(name, column);
   expect_entries(column, [](Index i, Index) { return 1.5 + static_cast<double>(i); });
   expect_matrix(name, {{1, 5}, {2, 5}, {3, 5}});
   EXPECT_THAT(context_.warnings(), ElementsAre(HasSubstr("read as two columns")));
+}
+
+TEST_F(Table, OnlyTwoNamesInAHeadingSpeakForTwoColumns) {
+  expect_read("Loads, in kN\n1,5\n2,05\n", {{1.5}, {2.05}});
+  const auto is_in_doubt = [&](const char* text) {
+    return describe_input(MPI_COMM_WORLD, create("a.txt", text)).commas.may_be_one_column;
+  };
+  EXPECT_FALSE(is_in_doubt("x,y\n1,5\n2,5\n"));
+  EXPECT_TRUE(is_in_doubt("x,y\n1,5\n2,05\n"));
+  EXPECT_TRUE(is_in_doubt("Loads, in kN\n1,5\n2,5\n"));
 }
 
 TEST_F(Table, RowsMayBeLongerThanTheFirstBuffer) {

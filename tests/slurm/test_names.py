@@ -30,7 +30,7 @@ def test_a_long_solve_keeps_its_names():
 def test_a_study_is_named_after_any_job():
     env = stand_in_rubato("")
     write_script("stand-in/bin/rubato-study", "printf '%s\\0' \"$@\" > arguments")
-    name = "-a $(touch ran) NumTasks=9"
+    name = "-a $(touch ran) UserId= NumTasks=9"
     job = sbatch(f"--job-name={name}", "--output=log", SCRIPTS / "scale-weak.sbatch", env=env)
     job.assert_ends()
     arguments = Path("arguments").read_text().split("\0")

@@ -1,7 +1,7 @@
 // The largest of the three matrices stays where it is, and the other two pass by it in panels.
 #include "dist/matrix/multiply.hpp"
 
-#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/narrowing.hpp"
 #include "dist/matrix/redistribute.hpp"
 #include "dist/matrix/strips.hpp"
 #include "dist/matrix/working.hpp"

@@ -1,7 +1,7 @@
 #include "dist/matrix/strips.hpp"
 
 #include "dist/context/budget.hpp"
-#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/narrowing.hpp"
 #include "dist/matrix/redistribute.hpp"
 #include "dist/matrix/working.hpp"
 

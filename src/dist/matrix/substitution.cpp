@@ -1,6 +1,6 @@
 #include "dist/matrix/substitution.hpp"
 
-#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/narrowing.hpp"
 #include "dist/matrix/panels.hpp"
 #include "dist/matrix/redistribute.hpp"
 #include "dist/matrix/strips.hpp"

@@ -2,8 +2,8 @@
 // identity's zeros, and so take LAPACK's count of operations.
 #include "dist/solve/inverse.hpp"
 
-#include "dist/matrix/fitting.hpp"
 #include "dist/matrix/multiply.hpp"
+#include "dist/matrix/narrowing.hpp"
 #include "dist/matrix/redistribute.hpp"
 #include "dist/matrix/strips.hpp"
 #include "dist/matrix/substitution.hpp"

@@ -2,7 +2,7 @@
 #include "dist/solve/least_norm.hpp"
 
 #include "dist/driver/factoring.hpp"
-#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/narrowing.hpp"
 #include "dist/matrix/redistribute.hpp"
 #include "dist/matrix/row_permutation.hpp"
 #include "dist/matrix/strips.hpp"

@@ -1,6 +1,6 @@
 #include "dist/solve/solve.hpp"
 
-#include "dist/matrix/fitting.hpp"
+#include "dist/matrix/narrowing.hpp"
 #include "dist/matrix/redistribute.hpp"
 #include "dist/matrix/row_permutation.hpp"
 #include "dist/matrix/strips.hpp"

@@ -39,6 +39,8 @@ struct CpuQueue : Queue {
 };
 
 constexpr Index cache_line = 64;
+constexpr Index page = 4096;
+constexpr Index huge_page = 2 << 20;
 
 void* reserve(Index bytes, Index alignment) {
   // Linux grants memory that it does not have, and kills the process that then touches it.
@@ -56,7 +58,6 @@ struct CpuDevice : Device {
   bool is_gpu() const override { return false; }
 
   void* allocate(Index bytes, Memory /*memory*/) override {
-    constexpr Index huge_page = 2 << 20;
     const bool is_huge = bytes >= 2 * huge_page;
     void* data = reserve(bytes, is_huge ? huge_page : cache_line);
     // A row of a column-major matrix touches one small page for each entry.
@@ -69,7 +70,9 @@ struct CpuDevice : Device {
 
   /// Every huge page would hold some of both triangles.
   void* allocate_for_triangle(Index bytes, Memory /*memory*/) override {
-    return reserve(bytes, cache_line);
+    void* data = reserve(bytes, page);
+    if (bytes >= 2 * huge_page) madvise(data, bytes, MADV_NOHUGEPAGE);
+    return data;
   }
 
   void release(void* data, Memory /*memory*/) noexcept override {
@@ -90,7 +93,6 @@ struct CpuDevice : Device {
   }
 
   void touch(volatile char* data, Index bytes) const {
-    constexpr Index page = 4096;
     crew.run(crew.hands_for(bytes, 16 << 20), [&](const Hand& hand) {
       const Range pages = hand.share_of({0, ceil_div(bytes, page)});
       for (Index i = pages.begin; i < pages.end; ++i) data[i * page] = 0;

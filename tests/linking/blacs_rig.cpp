@@ -177,12 +177,14 @@ int Call::run_with_workspace(Library library, const std::string& routine) {
   work_size = static_cast<int>(work.get(0).real());
   integer_work_size = integer_work.front();
   real_work_size = std::max(static_cast<int>(real_work.get(0).real()), 0);
-  real_work = {type, real_work_size + 1, -7};
-  // With offsets, ScaLAPACK's own p?gels and p?getri need more than they ask for.
+  // With offsets, ScaLAPACK's own p?gels and p?getri need more than they ask for. Its p?geqpf
+  // writes to RWORK even on a rank that asked for none.
   if (library == Library::scalapack) {
     work_size += 5000;
     integer_work_size += 5000;
+    ++real_work_size;
   }
+  real_work = {type, real_work_size + 1, -7};
   work = {type, work_size + 1, -7};
   integer_work.assign(integer_work_size + 1, -7);
   const int info = run(library, routine);

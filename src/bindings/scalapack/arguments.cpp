@@ -35,7 +35,7 @@ struct Places {
   int job = 0, side = 0, uplo = 0, trans = 0;
   int m = 0, n = 0, k = 0, nrhs = 0;
   int a = 0, b = 0;
-  int work_size = 0, second_work_size = 0, third_work_size = 0;
+  int work_size = 0, integer_work_size = 0, real_work_size = 0;
 };
 
 constexpr Places places_in(Routine routine) {
@@ -53,11 +53,11 @@ constexpr Places places_in(Routine routine) {
     case Routine::gesv:
       return {.m = 1, .n = 1, .nrhs = 2, .a = 6, .b = 11};
     case Routine::getri:
-      return {.m = 1, .n = 1, .a = 5, .work_size = 8, .second_work_size = 10};
+      return {.m = 1, .n = 1, .a = 5, .work_size = 8, .integer_work_size = 10};
     case Routine::geqrf:
       return {.m = 1, .n = 2, .a = 6, .work_size = 9};
     case Routine::geqpf:
-      return {.m = 1, .n = 2, .a = 6, .work_size = 10, .second_work_size = 12};
+      return {.m = 1, .n = 2, .a = 6, .work_size = 10, .real_work_size = 12};
     case Routine::ormqr:
       return {.side = 1, .trans = 2, .m = 3, .n = 4, .k = 5, .a = 9, .b = 14, .work_size = 16};
     case Routine::orgqr:
@@ -73,8 +73,8 @@ constexpr Places places_in(Routine routine) {
               .a = 7,
               .b = 12,
               .work_size = 14,
-              .second_work_size = 16,
-              .third_work_size = 16};
+              .integer_work_size = 16,
+              .real_work_size = 16};
   }
   return {};
 }
@@ -101,17 +101,17 @@ class Inspection {
       const Placing a(request_.a, extents.a_rows, extents.a_cols, grid_);
       const Placing b = at_.b != 0 ? Placing(request_.b, extents.b_rows, extents.b_cols, grid_) : a;
       verdict.work = least_work(request_, a, b);
-      verdict.second_work = least_second_work(request_, a);
-      verdict.third_work = least_third_work(request_, a);
+      verdict.integer_work = least_integer_work(request_, a);
+      verdict.real_work = least_real_work(request_, a);
       inspect_options(extents);
       inspect_alignment(a, b);
       need(request_.is_query() || request_.work_size >= verdict.work, argument(at_.work_size));
       // p?heevd does not look at the size of its IWORK.
-      need(request_.is_query() || request_.second_work_size >= verdict.second_work ||
-               verdict.third_work > 0,
-           argument(at_.second_work_size));
-      need(request_.is_query() || request_.third_work_size >= verdict.third_work,
-           argument(at_.third_work_size));
+      need(request_.is_query() || request_.integer_work_size >= verdict.integer_work ||
+               verdict.real_work > 0,
+           argument(at_.integer_work_size));
+      need(request_.is_query() || request_.real_work_size >= verdict.real_work,
+           argument(at_.real_work_size));
     }
     const int fault = least_fault(comm);
     verdict.info = fault == no_fault ? 0 : fault % 100 == 0 ? -fault / 100 : -fault;

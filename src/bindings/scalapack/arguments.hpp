@@ -14,8 +14,8 @@ namespace rubato::scalapack {
 struct Verdict {
   int info = 0;    ///< The same on every rank.
   Index work = 0;  ///< The least that this rank may pass; 0 if the descriptors do not tell.
-  Index second_work = 0;
-  Index third_work = 0;
+  Index integer_work = 0;
+  Index real_work = 0;
 };
 
 /// Collective, if the rank is in the grid.

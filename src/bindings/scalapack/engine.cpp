@@ -35,12 +35,8 @@ void write_sizes(const Request& request, const Verdict& verdict) {
   };
   with_type(request, [&]<class T>(T) {
     write(T{}, request.work, request.work_size, verdict.work);
-    if (request.routine == Routine::geqpf) {
-      write(Real<T>{}, request.second_work, request.second_work_size, verdict.second_work);
-    } else {
-      write(int{}, request.second_work, request.second_work_size, verdict.second_work);
-    }
-    write(Real<T>{}, request.third_work, request.third_work_size, verdict.third_work);
+    write(int{}, request.integer_work, request.integer_work_size, verdict.integer_work);
+    write(Real<T>{}, request.real_work, request.real_work_size, verdict.real_work);
   });
 }
 

@@ -56,14 +56,14 @@ struct Request {
   void* values = nullptr;
   void* work = nullptr;
   int work_size = 0;
-  void* second_work = nullptr;  ///< IWORK, or RWORK of a complex p?geqpf.
-  int second_work_size = 0;
-  void* third_work = nullptr;  ///< RWORK of p?heevd.
-  int third_work_size = 0;
+  void* integer_work = nullptr;
+  int integer_work_size = 0;
+  void* real_work = nullptr;
+  int real_work_size = 0;
 
   bool is_complex() const { return type == 'c' || type == 'z'; }
   bool is_query() const {
-    return work_size == -1 || second_work_size == -1 || third_work_size == -1;
+    return work_size == -1 || integer_work_size == -1 || real_work_size == -1;
   }
 };
 

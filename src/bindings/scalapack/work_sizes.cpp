@@ -93,9 +93,7 @@ Index least_work(const Request& request, const Placing& a, const Placing& b) {
   }
 }
 
-Index least_second_work(const Request& request, const Placing& a) {
-  if (request.routine == Routine::geqpf && request.is_complex())
-    return for_column_norms(request, a);
+Index least_integer_work(const Request& request, const Placing& a) {
   if (request.routine == Routine::syevd) return 7 * Index{request.n} + 8 * Index{a.cols.ranks} + 2;
   if (request.routine != Routine::getri) return 0;
   const Axis& rows = a.all_rows;
@@ -107,8 +105,10 @@ Index least_second_work(const Request& request, const Placing& a) {
   return share_of(cols, pivots + a.rows.offset) + std::max(rows.block * blocks, cols.block);
 }
 
-Index least_third_work(const Request& request, const Placing& a) {
-  if (request.routine != Routine::syevd || !request.is_complex()) return 0;
+Index least_real_work(const Request& request, const Placing& a) {
+  if (!request.is_complex()) return 0;
+  if (request.routine == Routine::geqpf) return for_column_norms(request, a);
+  if (request.routine != Routine::syevd) return 0;
   return 1 + 9 * Index{request.n} + 3 * share_of(a.rows, request.n) * share_of(a.cols, request.n);
 }
 

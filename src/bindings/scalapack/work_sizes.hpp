@@ -6,7 +6,7 @@
 namespace rubato::scalapack {
 
 Index least_work(const Request& request, const Placing& a, const Placing& b);
-Index least_second_work(const Request& request, const Placing& a);
-Index least_third_work(const Request& request, const Placing& a);
+Index least_integer_work(const Request& request, const Placing& a);
+Index least_real_work(const Request& request, const Placing& a);
 
 }  // namespace rubato::scalapack

@@ -6,6 +6,7 @@
 
 #include "api/arguments.hpp"
 #include "dist/context/budget.hpp"
+#include "io/axis_cursor.hpp"
 #include "io/entry.hpp"
 
 namespace rubato::io {
@@ -56,9 +57,9 @@ class Accumulator {
     return {a_.cols.local(entry.col) / edge * edge, a_.rows.local(entry.row) / edge * edge};
   }
 
-  void add_to(const local::Block& part, Corner corner, const Entry<T>& entry) const {
-    T& sum = local::at<T>(part, a_.rows.local(entry.row) - corner.second,
-                          a_.cols.local(entry.col) - corner.first);
+  void add_to(const local::Block& part, Corner corner, const Entry<T>& entry) {
+    T& sum = local::at<T>(part, rows_.local(entry.row) - corner.second,
+                          cols_.local(entry.col) - corner.first);
     sum += entry.value;
     if (is_finite(sum)) return;
     throw InvalidArgument(concat(name_, ": the values given for ", entry_name(entry.row, entry.col),
@@ -86,6 +87,8 @@ class Accumulator {
 
   std::string name_;
   dist::View a_;
+  AxisCursor rows_{a_.rows};
+  AxisCursor cols_{a_.cols};
   dist::Team& solo_;
   local::Workspace workspace_;
   local::Block tile_;

@@ -54,13 +54,17 @@ inline std::string why_not_finite(const Entry<Value>& entry) {
   return concat(name, " has magnitude ", larger_part(value), ", which overflows single precision");
 }
 
+/// The rank that has these places along a matrix's two axes.
+template <Scalar T>
+int rank_at(const Matrix<T>& matrix, int row_place, int col_place) {
+  return matrix.is_transposed() ? col_place * matrix.row_axis().ranks + row_place
+                                : row_place * matrix.col_axis().ranks + col_place;
+}
+
 /// The rank that holds an entry.
 template <Scalar T>
 int owner(const Matrix<T>& matrix, Index row, Index col) {
-  const Axis& rows = matrix.row_axis();
-  const Axis& cols = matrix.col_axis();
-  return matrix.is_transposed() ? cols.owner(col) * rows.ranks + rows.owner(row)
-                                : rows.owner(row) * cols.ranks + cols.owner(col);
+  return rank_at(matrix, matrix.row_axis().owner(row), matrix.col_axis().owner(col));
 }
 
 }  // namespace rubato::io

@@ -17,41 +17,51 @@ constexpr std::size_t batch_size = std::size_t{1} << 15;
 template <Scalar T>
 class Batch {
  public:
-  explicit Batch(int ranks) : by_owner_(ranks), bytes_(ranks), offsets_(ranks) {
-    entries_.reserve(batch_size);
-  }
+  explicit Batch(int ranks)
+      : parsed_(batch_size),
+        owners_(batch_size),
+        entries_(batch_size),
+        bytes_(ranks),
+        offsets_(ranks) {}
 
   // On rank 0. Returns whether the stream may have more.
   bool collect(const EntryStream<T>& next, const Matrix<T>& matrix) {
-    for (std::size_t count = 0; count < batch_size; ++count) {
+    AxisCursor rows(matrix.row_axis());
+    AxisCursor cols(matrix.col_axis());
+    std::ranges::fill(bytes_, 0);
+    std::size_t count = 0;
+    for (; count < batch_size; ++count) {
       const std::optional<Entry<T>> entry = next();
       if (!entry) break;
-      by_owner_[owner(matrix, entry->row, entry->col)].push_back(*entry);
+      parsed_[count] = *entry;
+      owners_[count] = rank_at(matrix, rows.owner(entry->row), cols.owner(entry->col));
+      bytes_[owners_[count]] += entry_bytes;
     }
-    entries_.clear();
-    for (std::size_t rank = 0; rank < by_owner_.size(); ++rank) {
-      const std::vector<Entry<T>> group = std::exchange(by_owner_[rank], {});
-      entries_.insert(entries_.end(), group.begin(), group.end());
-      bytes_[rank] = narrow(std::span(group).size_bytes());
+    // Filling each group from its end keeps the order, and leaves its offset at its start.
+    std::inclusive_scan(bytes_.begin(), bytes_.end(), offsets_.begin());
+    for (std::size_t k = count; k-- > 0;) {
+      int& offset = offsets_[owners_[k]];
+      offset -= entry_bytes;
+      entries_[offset / entry_bytes] = parsed_[k];
     }
-    std::exclusive_scan(bytes_.begin(), bytes_.end(), offsets_.begin(), 0);
-    return entries_.size() == batch_size;
+    return count == batch_size;
   }
 
   // Collective. Returns this rank's entries.
   std::span<const Entry<T>> scatter(const dist::Communicator& comm) {
     int mine = 0;
     dist::check_mpi(MPI_Scatter(bytes_.data(), 1, MPI_INT, &mine, 1, MPI_INT, 0, comm.get()));
-    const std::size_t count = mine / sizeof(Entry<T>);
-    if (comm.rank() != 0) entries_.resize(count);
     void* const destination = comm.rank() == 0 ? MPI_IN_PLACE : entries_.data();
     dist::check_mpi(MPI_Scatterv(entries_.data(), bytes_.data(), offsets_.data(), MPI_BYTE,
                                  destination, mine, MPI_BYTE, 0, comm.get()));
-    return std::span(entries_).first(count);
+    return std::span(entries_).first(mine / entry_bytes);
   }
 
  private:
-  std::vector<std::vector<Entry<T>>> by_owner_;
+  static constexpr int entry_bytes = sizeof(Entry<T>);
+
+  std::vector<Entry<T>> parsed_;
+  std::vector<int> owners_;
   std::vector<Entry<T>> entries_;
   std::vector<int> bytes_;
   std::vector<int> offsets_;

@@ -77,7 +77,7 @@ bool TableParser::take_plain_row(std::string_view content) {
   const char separator = layout_.separator;
   if (!is_blank(separator) && separator != ',' && separator != ';') return false;
   const auto has = [&](char mark) { return mark != separator && content.find(mark) != nowhere; };
-  const bool is_settled = first_mark_ && !may_group_thousands_;
+  const bool is_settled = first_mark_ && !is_mark_in_doubt();
   for (const char mark : {'.', ','}) {
     if (!(is_settled && mark == first_mark_->mark) && has(mark)) return false;
   }
@@ -121,9 +121,13 @@ std::string_view TableParser::commas_to_points(std::string_view text) {
   return pointed_;
 }
 
+bool TableParser::is_mark_in_doubt() const {
+  return first_mark_ && first_mark_->mark != layout_.usual_mark && may_group_thousands_;
+}
+
 void TableParser::finish() const {
   if (row_ + 1 < info().rows) lines_.fail("the file has shrunk while it was being read");
-  if (!first_mark_ || first_mark_->mark == layout_.usual_mark || !may_group_thousands_) return;
+  if (!is_mark_in_doubt()) return;
   lines_.fail_at(first_mark_->line, "the ", name_of(first_mark_->mark), " in ",
                  quote(first_mark_->number), " may mark decimals or thousands, as in every other ",
                  "number; add a 0 to one if it marks decimals, or else save the file without it");

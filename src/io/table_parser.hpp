@@ -34,6 +34,7 @@ class TableParser {
   Value parse(const Field& field);
   std::string_view with_points(std::string_view text);
   std::string_view commas_to_points(std::string_view text);
+  bool is_mark_in_doubt() const;
   void finish() const;
   [[noreturn]] void fail_as_ragged(Index count) const;
 

@@ -1,0 +1,39 @@
+// Where indices lie along an axis, without a division for each of a run in one block.
+#pragma once
+
+#include "rubato/layout.hpp"
+
+namespace rubato::io {
+
+class AxisCursor {
+ public:
+  explicit AxisCursor(const Axis& axis) : axis_(axis) {}
+
+  int owner(Index global) {
+    move_to(global);
+    return owner_;
+  }
+
+  /// Of an index that this rank holds.
+  Index local(Index global) {
+    move_to(global);
+    return global - shift_;
+  }
+
+ private:
+  void move_to(Index global) {
+    if (global >= begin_ && global < end_) return;
+    begin_ = global;
+    end_ = axis_.block_end(global);
+    owner_ = axis_.owner(global);
+    shift_ = global - axis_.local(global);
+  }
+
+  Axis axis_;
+  Index begin_ = 0;
+  Index end_ = 0;
+  int owner_ = 0;
+  Index shift_ = 0;
+};
+
+}  // namespace rubato::io

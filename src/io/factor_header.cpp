@@ -148,7 +148,8 @@ Index FactorHeader::bytes_from_start(const std::string& path, std::string_view s
       fixed.version > 0 && within(fixed.method, 0, 255) && traits_of(method).can_be_saved &&
           within(fixed.type, 0, 3) && fixed.flags <= all_flags && fixed.rows >= 0 &&
           fixed.cols >= 0 && is_plausible_size(fixed.rows, fixed.cols) &&
-          (!traits_of(method).is_hermitian || fixed.rows == fixed.cols) &&
+          (traits_of(method).is_hermitian ? fixed.rows == fixed.cols
+                                          : (fixed.flags & upper) == 0) &&
           within(fixed.factored, 0, std::min(fixed.rows, fixed.cols)) &&
           within(fixed.stretches, 1, fixed.cols + 1) && within(fixed.stored_cols, 0, fixed.cols),
       path, "its header makes no sense");

@@ -33,9 +33,6 @@ foreach(topic solve rank mixed eig report failures files collections factor_file
            COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set_tests_properties(app.${topic} PROPERTIES
-                       TIMEOUT 900 PROCESSORS 2 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
+                       TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
                        ENVIRONMENT "RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
-# These spend most of their time waiting for MPI to start, and so can run side by side.
-set_tests_properties(app.solve app.rank app.mixed app.eig app.report app.failures app.files app.collections
-                     app.factor_files PROPERTIES PROCESSORS 1)

@@ -13,4 +13,4 @@ add_test(NAME sim
                  ${CMAKE_CURRENT_SOURCE_DIR})
 set(environment RUBATO_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} MPIEXEC=${MPIEXEC_EXECUTABLE}
                 ${RUBATO_TEST_ENVIRONMENT})
-set_tests_properties(sim PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${environment}")
+set_tests_properties(sim PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")

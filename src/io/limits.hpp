@@ -15,7 +15,8 @@ inline constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t max_heading_bytes = std::size_t{4} << 20;
 
 /// A gzipped file may expand to so many times its size, or to so many bytes if that is more.
-inline constexpr Index max_expansion = 500;
+/// At its quickest setting, gzip packs a run of one byte 229 times.
+inline constexpr Index max_expansion = 200;
 inline constexpr Index harmless_expanded_bytes = Index{64} << 20;
 
 inline bool is_plausible_size(Index rows, Index cols) {

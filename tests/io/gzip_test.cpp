@@ -38,8 +38,8 @@ TEST_F(Gzip, ABombIsRefused) {
   const std::string member = compressed("%" + std::string(10'000'000, ' ') + "\n");
   std::string bomb;
   for (int copy = 0; copy < 1000; ++copy) bomb += member;
-  expect_refusal(create("a.csv.gz", bomb), "expands to more than 500 times its size");
-  expect_refusal(create("a.mtx.gz", packed_ + bomb), "expands to more than 500 times its size");
+  expect_refusal(create("a.csv.gz", bomb), "expands to more than 200 times its size");
+  expect_refusal(create("a.mtx.gz", packed_ + bomb), "expands to more than 200 times its size");
 }
 
 TEST_F(Gzip, ASizeThatItCannotHoldIsRefused) {

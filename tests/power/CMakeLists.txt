@@ -16,4 +16,4 @@ add_test(NAME power.programs COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest} ${CMAKE
 set(environment RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli> MPIEXEC=${MPIEXEC_EXECUTABLE}
                 NVML_STAND_IN=$<TARGET_FILE:nvml_stand_in>
                 PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/app)
-set_tests_properties(power.programs PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+set_tests_properties(power.programs PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${environment}")

@@ -12,5 +12,5 @@ add_test(NAME slurm
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/private-cluster ${RUBATO_TEST_PYTHON} -B -m pytest -q
                  -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(slurm PROPERTIES
-                     TIMEOUT 600 SKIP_RETURN_CODE 77
+                     TIMEOUT 600 COST 100 SKIP_RETURN_CODE 77
                      ENVIRONMENT "RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli>;RUBATO_SRUN_MPI=${srun_mpi}")

@@ -19,14 +19,15 @@ def has_signal(pid, mask, number):
 
 
 def ranks_with_handlers(job):
-    """The process numbers of all ranks, once each of them catches SIGUSR1."""
+    """The process numbers of all ranks, once each of them catches the signals to stop."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             if (
                 (process / "comm").read_text() == "rubato\n"
                 and f"SLURM_JOB_ID={job.id}\0".encode() in (process / "environ").read_bytes()
-                and has_signal(process.name, "SigCgt", signal.SIGUSR1)
+                # MPICH catches SIGUSR1 itself, before the program does.
+                and has_signal(process.name, "SigCgt", signal.SIGTERM)
             ):
                 found.append(int(process.name))
     return found if len(found) == RANKS else None

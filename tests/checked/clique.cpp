@@ -1,7 +1,9 @@
 #include "checked/clique.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <list>
+#include <optional>
 #include <sstream>
 
 namespace rubato::test {
@@ -13,11 +15,31 @@ using local::Transfer;
 
 constexpr int meeting_tag = 0;
 
-/// Sends that an abort left unmatched may still be read by MPI, so letters are freed only once
-/// sent.
-std::list<std::vector<std::byte>>& letters() {
-  static std::list<std::vector<std::byte>> letters;
+struct Letter {
+  MPI_Comm network;
+  std::vector<std::byte> bytes;
+  MPI_Request request = MPI_REQUEST_NULL;
+
+  bool has_arrived() { return dist::test_all({&request, 1}); }
+};
+
+/// Those on their way. They outlast a transfer that is aborted, as MPI may still read them.
+std::list<Letter>& letters() {
+  static std::list<Letter> letters;
   return letters;
+}
+
+std::optional<std::vector<std::byte>> collect(MPI_Comm network, int source, int tag) {
+  int arrived = 0;
+  MPI_Status status;
+  MPI_Iprobe(source, tag, network, &arrived, &status);
+  if (arrived == 0) return std::nullopt;
+  int size = 0;
+  MPI_Get_count(&status, MPI_BYTE, &size);
+  std::vector<std::byte> bytes(size);
+  MPI_Recv(bytes.data(), size, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, network,
+           MPI_STATUS_IGNORE);
+  return bytes;
 }
 
 class Delivery {
@@ -34,11 +56,12 @@ class Delivery {
   }
 
   bool operator()() {
-    if (requests_.size() < transfer_.sends.size()) send();
+    if (sent_.size() < transfer_.sends.size()) send();
     for (; received_ < transfer_.receives.size(); ++received_) {
       if (!receive(transfer_.receives[received_])) return false;
     }
-    if (!dist::test_all(requests_)) return false;
+    if (!std::ranges::all_of(sent_, [](auto letter) { return letter->has_arrived(); }))
+      return false;
     for (const auto letter : sent_) letters().erase(letter);
     return true;
   }
@@ -46,32 +69,26 @@ class Delivery {
  private:
   void send() {
     for (const auto& [peer, data] : transfer_.sends) {
-      const auto letter = letters().emplace(letters().end(), sizeof(Index) + data.bytes());
-      std::memcpy(letter->data(), &clique_.id, sizeof(Index));
-      std::memcpy(letter->data() + sizeof(Index), data.data, data.bytes());
-      MPI_Issend(letter->data(), narrow(letter->size()), MPI_BYTE, clique_.network_ranks[peer],
-                 clique_.tag, clique_.network, &requests_.emplace_back());
+      const auto letter = letters().insert(letters().end(), {clique_.network, {}});
+      std::vector<std::byte>& bytes = letter->bytes;
+      bytes.resize(sizeof(Index) + data.bytes());
+      std::memcpy(bytes.data(), &clique_.id, sizeof(Index));
+      std::memcpy(bytes.data() + sizeof(Index), data.data, data.bytes());
+      MPI_Issend(bytes.data(), narrow(bytes.size()), MPI_BYTE, clique_.network_ranks[peer],
+                 clique_.tag, clique_.network, &letter->request);
       sent_.push_back(letter);
     }
   }
 
   bool receive(const local::Message& message) {
-    const int source = clique_.network_ranks[message.peer];
-    int arrived = 0;
-    MPI_Status status;
-    MPI_Iprobe(source, clique_.tag, clique_.network, &arrived, &status);
-    if (arrived == 0) return false;
-    int bytes = 0;
-    MPI_Get_count(&status, MPI_BYTE, &bytes);
-    std::vector<std::byte> letter(bytes);
-    MPI_Recv(letter.data(), bytes, MPI_BYTE, source, clique_.tag, clique_.network,
-             MPI_STATUS_IGNORE);
+    const auto letter = collect(clique_.network, clique_.network_ranks[message.peer], clique_.tag);
+    if (!letter) return false;
     const Block& data = message.data;
-    if (std::memcmp(letter.data(), &clique_.id, sizeof(Index)) != 0 ||
-        bytes != data.bytes() + Index{sizeof(Index)}) {
+    if (std::memcmp(letter->data(), &clique_.id, sizeof(Index)) != 0 ||
+        std::ssize(*letter) != data.bytes() + Index{sizeof(Index)}) {
       throw std::logic_error("two ranks issued their transfers in different orders");
     }
-    const std::byte* payload = letter.data() + sizeof(Index);
+    const std::byte* payload = letter->data() + sizeof(Index);
     if (transfer_.kind != Transfer::Kind::sum || received_ == 0) {
       std::memcpy(data.data, payload, data.bytes());
     } else {
@@ -85,8 +102,7 @@ class Delivery {
 
   CliqueMembers clique_;
   Transfer transfer_;
-  std::vector<MPI_Request> requests_;
-  std::vector<std::list<std::vector<std::byte>>::iterator> sent_;
+  std::vector<std::list<Letter>::iterator> sent_;
   std::size_t received_ = 0;
 };
 
@@ -117,6 +133,20 @@ CliqueMembers meet(const dist::Communicator& network, const std::string& name, i
 
 std::function<bool()> carry_out(const CliqueMembers& clique, Transfer transfer) {
   return Delivery(clique, std::move(transfer));
+}
+
+void discard_transfers(const dist::Communicator& network) {
+  const auto discard_until = [&](auto is_done) {
+    while (!is_done()) collect(network.get(), MPI_ANY_SOURCE, MPI_ANY_TAG);
+  };
+  std::erase_if(letters(), [&](Letter& letter) {
+    if (letter.network != network.get()) return false;
+    discard_until([&] { return letter.has_arrived(); });
+    return true;
+  });
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  MPI_Ibarrier(network.get(), &barrier);
+  discard_until([&] { return dist::test_all({&barrier, 1}); });
 }
 
 }  // namespace rubato::test

@@ -26,4 +26,7 @@ CliqueMembers meet(const dist::Communicator& network, const std::string& name, i
 /// next message belongs to another clique.
 std::function<bool()> carry_out(const CliqueMembers& clique, local::Transfer transfer);
 
+/// Collective. MPICH would deliver what an abort has left over to a later communicator.
+void discard_transfers(const dist::Communicator& network);
+
 }  // namespace rubato::test

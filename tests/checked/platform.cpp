@@ -238,6 +238,8 @@ CheckedPlatform::CheckedPlatform(MPI_Comm comm) : network(dist::Communicator::du
   detector.report = [](const std::string& race) { ADD_FAILURE() << race; };
 }
 
+CheckedPlatform::~CheckedPlatform() { discard_transfers(network); }
+
 std::unique_ptr<local::Device> CheckedPlatform::open(int index) {
   take_handle(*this);
   opened = visible.at(index).uuid;

@@ -21,6 +21,7 @@ class CheckedPlatform : public local::Platform {
  public:
   /// Collective. By default each rank has a GPU of its own, and a race fails the running test.
   explicit CheckedPlatform(MPI_Comm comm);
+  ~CheckedPlatform() override;  ///< Collective.
 
   std::vector<local::GpuInfo> gpus() override { return visible; }
   std::unique_ptr<local::Device> open(int index) override;

@@ -135,7 +135,8 @@ TEST_F(DropIn, LeaksNothingOverManyGrids) {
   solve(20);
   const auto [communicator, bytes] = state();
   solve(world_size() == 1 ? 4000 : 60);
-  EXPECT_EQ(state().first, communicator);
+  // MPICH reuses freed numbers in any order.
+  EXPECT_NEAR(state().first, communicator, 20);
   EXPECT_LT(state().second, bytes + (256 << 10));
 }
 

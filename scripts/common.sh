@@ -25,7 +25,8 @@ prefer_fast_tools() {
     export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
   fi
   export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL-$(nproc)}
-  export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL-$(nproc)}
+  # One more than there are cores, since many tests wait while MPI starts.
+  export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL-$(($(nproc) + 1))}
 }
 
 configure() {

@@ -1,8 +1,7 @@
 # Lets more ranks than cores share one machine, and keeps their traffic on it.
 file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/support/mpi.env RUBATO_TEST_ENVIRONMENT REGEX "^[A-Z]")
 
-# Python's arguments for running pytest without writing to the source tree. Most of these tests spend
-# much of their time waiting for MPI to start, and so claim only one processor.
+# Python's arguments for running pytest without writing to the source tree.
 set(run_pytest -B -m pytest -q -rs -p no:cacheprovider)
 
 add_library(rubato_test_main STATIC support/main.cpp)

@@ -36,3 +36,4 @@ foreach(topic solve rank mixed eig report failures files collections factor_file
                        TIMEOUT 900 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
                        ENVIRONMENT "RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
+set_tests_properties(app.collections PROPERTIES COST 90)

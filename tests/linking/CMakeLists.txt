@@ -36,7 +36,7 @@ function(linking_test topic)
   set(environment RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli> MPIEXEC=${MPIEXEC_EXECUTABLE}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/app ${ARGN})
   set_tests_properties(linking.${topic} PROPERTIES
-                       TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "${environment}")
+                       TIMEOUT 900 PROCESSORS 4 ENVIRONMENT "${environment}")
 endfunction()
 
 linking_test(package RUBATO_BUILD=${PROJECT_BINARY_DIR} SCALAPACK_LIBRARY=${SCALAPACK_LIBRARY}

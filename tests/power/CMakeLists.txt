@@ -7,6 +7,8 @@ rubato_test(power SOURCES coordinator_test.cpp model_test.cpp USES rubato_checke
             RANKS 2 LABELS sanitize)
 target_compile_definitions(test_power PRIVATE NVML_STAND_IN="$<TARGET_FILE:nvml_stand_in>")
 add_dependencies(test_power nvml_stand_in)
+# These tests ask which rank is the slowest, and another test would change that.
+set_tests_properties(power.2 PROPERTIES RUN_SERIAL ON)
 
 if(NOT RUBATO_HAS_APPS OR NOT RUBATO_TEST_PYTHON)
   return()
@@ -16,4 +18,4 @@ add_test(NAME power.programs COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest} ${CMAKE
 set(environment RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli> MPIEXEC=${MPIEXEC_EXECUTABLE}
                 NVML_STAND_IN=$<TARGET_FILE:nvml_stand_in>
                 PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/app)
-set_tests_properties(power.programs PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${environment}")
+set_tests_properties(power.programs PROPERTIES TIMEOUT 600 RUN_SERIAL ON ENVIRONMENT "${environment}")

@@ -56,8 +56,10 @@ Record::Record(std::string path) : path_(std::move(path)) {
   lock_ = local::Descriptor(::open(lock_of(path_).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   check_call(static_cast<bool>(lock_), "open " + lock_of(path_));
   struct flock lock = whole_file();
-  require(::fcntl(lock_.get(), F_SETLK, &lock) == 0,
-          "a daemon is running there already, as process ", holder_of(path_));
+  // Only the loser may ask who holds it: closing any descriptor of the file gives up the lock.
+  if (::fcntl(lock_.get(), F_SETLK, &lock) != 0)
+    throw InvalidArgument(
+        concat("a daemon is running there already, as process ", holder_of(path_)));
   std::ifstream file(path_);
   for (std::string name, state; file >> name >> state;) states_[name] = state;
 }

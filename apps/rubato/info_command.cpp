@@ -32,6 +32,7 @@ void print_context(const Context& context, const std::vector<RankInfo>& ranks,
     if (!rank.device_uuid.empty()) gpus.insert(rank.device_uuid);
   }
   std::vector<std::string> transports;
+  transports.reserve(kinds.size());
   for (const TransportKind kind : kinds) transports.push_back(to_string(kind));
 
   fmt::print("backend     {}\n", to_string(context.backend()));

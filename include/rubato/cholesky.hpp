@@ -20,7 +20,7 @@ class Cholesky : public Factorization<T> {
   void invert() const;
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   Cholesky(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}

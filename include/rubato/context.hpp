@@ -71,7 +71,7 @@ class Context {
   std::vector<RankInfo> ranks() const;
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   explicit Context(std::shared_ptr<dist::Runtime> runtime) : runtime_(std::move(runtime)) {}
 

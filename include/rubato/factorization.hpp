@@ -61,7 +61,7 @@ class Factorization {
       : matrix_(std::move(matrix)), state_(std::move(state)) {}
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   Matrix<T> matrix_;
   std::shared_ptr<dist::Factors> state_;

@@ -27,7 +27,7 @@ class LU : public Factorization<T> {
   void invert() const;
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   LU(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}

@@ -33,7 +33,7 @@ class PivotedQR : public Factorization<T> {
   void solve(const Matrix<T>& b, const Matrix<T>& x) const;
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   PivotedQR(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}

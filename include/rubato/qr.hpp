@@ -32,7 +32,7 @@ class QR : public Factorization<T> {
   void solve(const Matrix<T>& b, const Matrix<T>& x, Op op = Op::none) const;
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   QR(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)
       : Factorization<T>(std::move(matrix), std::move(state)) {}

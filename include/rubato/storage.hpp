@@ -73,7 +73,7 @@ class Checkpoint {
   void discard() const;
 
  private:
-  friend internal::Access;
+  friend internal::PrivateAccess;
 
   std::shared_ptr<io::CheckpointFolder> folder_;
   dist::Keeper* keeper_;  ///< The folder, as the layers below files see it.

@@ -9,7 +9,7 @@ namespace rubato {
 
 inline namespace internal {
 /// The library's own way into its classes.
-struct Access;
+struct PrivateAccess;
 }  // namespace internal
 
 /// Every size, index and byte count. Indices count from 0 unless they are LAPACK's.

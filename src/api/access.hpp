@@ -3,9 +3,10 @@
 
 #include "rubato/storage.hpp"
 
-namespace rubato::inline internal {
+namespace rubato {
+inline namespace internal {
 
-struct Access {
+struct PrivateAccess {
   template <class Handle, class... Parts>
   static Handle make(Parts... parts) {
     return Handle(std::move(parts)...);
@@ -20,11 +21,12 @@ struct Access {
   }
 };
 
-inline dist::Runtime& runtime_of(const Context& context) { return Access::runtime(context); }
+inline dist::Runtime& runtime_of(const Context& context) { return PrivateAccess::runtime(context); }
 
 template <Scalar T>
 dist::Factors& internals_of(const Factorization<T>& factors) {
-  return Access::state(factors);
+  return PrivateAccess::state(factors);
 }
 
-}  // namespace rubato::inline internal
+}  // namespace internal
+}  // namespace rubato

@@ -16,7 +16,7 @@ inline std::shared_ptr<dist::Factors> keep(const Context& context, dist::Factors
 
 template <class Handle, Scalar T>
 Handle handle_of(const Matrix<T>& a, dist::Factors factors) {
-  return Access::make<Handle>(a, keep(a.context(), std::move(factors)));
+  return PrivateAccess::make<Handle>(a, keep(a.context(), std::move(factors)));
 }
 
 template <Scalar T>

@@ -42,7 +42,7 @@ Factors coordinated(Runtime& runtime, const FactorOptions& options, Sweep sweep)
 Factors factor_in_full(Runtime& runtime, Method method, const View& a, Uplo uplo,
                        const FactorOptions& options) {
   dist::Keeper* keeper =
-      options.checkpoint != nullptr ? &Access::keeper(*options.checkpoint) : nullptr;
+      options.checkpoint != nullptr ? &PrivateAccess::keeper(*options.checkpoint) : nullptr;
   return coordinated(runtime, options, [&](dist::Attendant* attendant) {
     return dist::factor(runtime, method, a, uplo, options, keeper, attendant);
   });

@@ -112,7 +112,8 @@ QR<T> PivotedQR<T>::qr() const {
   if (!search.reflectors)
     search.reflectors =
         api::keep(a.context(), dist::first_columns(internals_of(*this), search.factored));
-  return Access::make<QR<T>>(a.submatrix(0, 0, a.rows(), search.factored), search.reflectors);
+  return PrivateAccess::make<QR<T>>(a.submatrix(0, 0, a.rows(), search.factored),
+                                    search.reflectors);
 }
 
 template <Scalar T>

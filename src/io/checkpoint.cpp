@@ -132,14 +132,14 @@ std::optional<FactorsInfo> Checkpoint::contents() const {
 void Checkpoint::request_stop() const noexcept { folder_->request_stop(); }
 
 template <Scalar T>
-void Checkpoint::stop_if_asked(const Factorization<T>& handle) const {
-  const Context& context = handle.factors().context();
-  const dist::Factors& factors = internals_of(handle);
+void Checkpoint::stop_if_asked(const Factorization<T>& factors) const {
+  const Context& context = factors.factors().context();
+  const dist::Factors& state = internals_of(factors);
   const dist::Call call = api::enter(context, "Checkpoint::stop_if_asked");
-  require(&runtime_of(context) == &runtime_of(folder_->context()) && factors.checksum_of_a,
+  require(&runtime_of(context) == &runtime_of(folder_->context()) && state.checksum_of_a,
           "these factors were not computed with this checkpoint");
-  factors.require_present();
-  if (factors.info == 0) folder_->stop_if_asked(runtime_of(context), factors);
+  state.require_present();
+  if (state.info == 0) folder_->stop_if_asked(runtime_of(context), state);
 }
 
 void Checkpoint::discard() const {

@@ -13,7 +13,7 @@ inline Gpu checked_gpu() { return std::make_shared<CheckedPlatform>(MPI_COMM_WOR
 
 inline Context checked_context(const Gpu& gpu, const Options& options = {}) {
   const dist::Hardware environment{[gpu] { return gpu; }, gpu->host_may_touch};
-  return Access::make<Context>(std::make_shared<dist::Runtime>(
+  return PrivateAccess::make<Context>(std::make_shared<dist::Runtime>(
       dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
 }
 

@@ -35,9 +35,9 @@ TEST_F(Gzip, ATableIsReadToo) { expect_matrix(create("a.gz", compressed("1;2,5\n
 
 TEST_F(Gzip, ABombIsRefused) {
   // Members follow each other, so this stands for 10 GB.
-  const std::string member = compressed("%" + std::string(10'000'000, ' ') + "\n");
+  const std::string member = compressed("%" + std::string(5'000'000, ' ') + "\n");
   std::string bomb;
-  for (int copy = 0; copy < 1000; ++copy) bomb += member;
+  for (int copy = 0; copy < 2000; ++copy) bomb += member;
   expect_refusal(create("a.csv.gz", bomb), "expands to more than 200 times its size");
   expect_refusal(create("a.mtx.gz", packed_ + bomb), "expands to more than 200 times its size");
 }

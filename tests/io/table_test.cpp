@@ -37,8 +37,7 @@ TEST_F(Table, AnySeparatorAndDecimalMark) {
            "\"1,5\",-2,300\n4,\"0,25\",6\n",
            "1.5 -2 300;\n4 0.25 6;\n",
            "sep=|\n1.5|-2|300\n4|0.25|6\n",
-           "\xef\xbb\xbf"
-           "1.5,-2,300,,\r\n,,,,\r\n\r\n4,0.25,6,,\r\n",
+           "\uFEFF1.5,-2,300,,\r\n,,,,\r\n\r\n4,0.25,6,,\r\n",
            "# made by hand\r1.5,-2,300 # first\r% more\r4,0.25,6\r",
        }) {
     expect_read(text, sample_);

@@ -45,7 +45,7 @@ struct Power : testing::Test {
     // What the stand-in is asked for slows nothing, so there is no delay to watch.
     options.max_slowdown = 100;
     const dist::Hardware environment{[this] { return gpu; }, false, NVML_STAND_IN, sysfs};
-    return Access::make<Context>(std::make_shared<dist::Runtime>(
+    return PrivateAccess::make<Context>(std::make_shared<dist::Runtime>(
         dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
   }
 

@@ -6,7 +6,8 @@
 
 #include "rubato/context.hpp"
 
-namespace rubato::inline internal {
+namespace rubato {
+inline namespace internal {
 
 /// What one rank has, each as a few words.
 struct PowerAbilities {
@@ -17,4 +18,5 @@ struct PowerAbilities {
 /// Collective: of every rank. It tries no setter, so a control that it names may yet refuse.
 std::vector<PowerAbilities> power_abilities(const Context& context);
 
-}  // namespace rubato::inline internal
+}  // namespace internal
+}  // namespace rubato

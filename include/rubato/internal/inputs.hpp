@@ -3,7 +3,8 @@
 
 #include "rubato/io.hpp"
 
-namespace rubato::inline internal {
+namespace rubato {
+inline namespace internal {
 
 /// In delimited text.
 struct CommaUse {
@@ -20,4 +21,5 @@ struct InputInfo {
 /// Collective.
 InputInfo describe_input(MPI_Comm comm, const std::string& name);
 
-}  // namespace rubato::inline internal
+}  // namespace internal
+}  // namespace rubato

@@ -5,7 +5,8 @@
 
 #include <string>
 
-namespace rubato::inline internal {
+namespace rubato {
+inline namespace internal {
 
 /// Writes rank 0's text to a file, which appears whole or not at all.
 void write_text(MPI_Comm comm, const std::string& path, const std::string& text);
@@ -14,4 +15,5 @@ void write_text(MPI_Comm comm, const std::string& path, const std::string& text)
 void check_matrix_path(MPI_Comm comm, const std::string& path);
 void check_text_path(MPI_Comm comm, const std::string& path);
 
-}  // namespace rubato::inline internal
+}  // namespace internal
+}  // namespace rubato

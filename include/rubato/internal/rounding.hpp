@@ -6,7 +6,8 @@
 
 #include "rubato/types.hpp"
 
-namespace rubato::inline internal {
+namespace rubato {
+inline namespace internal {
 
 /// The share of its norm that rounding may leave of a dependent column, in QR of an m x n matrix.
 /// Errors add up like a random walk, or in line where many entries are equal. The cap keeps tall
@@ -17,4 +18,5 @@ inline double rounding_in_r(Index m, Index n, double epsilon) {
                   std::cbrt(epsilon * epsilon));
 }
 
-}  // namespace rubato::inline internal
+}  // namespace internal
+}  // namespace rubato

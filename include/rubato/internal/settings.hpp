@@ -6,7 +6,8 @@
 
 #include "rubato/options.hpp"
 
-namespace rubato::inline internal {
+namespace rubato {
+inline namespace internal {
 
 /// One row of the table that defines flags, environment variables and help.
 struct Setting {
@@ -30,4 +31,5 @@ constexpr bool is_of_columns(Pivoting pivoting) {
   return pivoting == Pivoting::exact || pivoting == Pivoting::randomized;
 }
 
-}  // namespace rubato::inline internal
+}  // namespace internal
+}  // namespace rubato

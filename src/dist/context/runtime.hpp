@@ -123,11 +123,12 @@ class Call {
   Call(Runtime& runtime, const std::string& description);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call() { runtime_->current_device_.reset(); }
+  ~Call();
 
  private:
   Runtime* runtime_;
   local::cpu::BlasThreads threads_;
+  Index device_errors_before_;
 };
 
 }  // namespace rubato::dist

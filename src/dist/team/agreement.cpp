@@ -55,8 +55,13 @@ void agree(const Communicator& comm, const std::exception_ptr& failure) {
   if (comm.rank() == culprit) std::tie(type, message) = classify(failure);
   comm.broadcast(std::span(&type, 1), culprit);
   comm.broadcast(message, culprit);
-  // Rank 0 often acts for all, as in reading a file, and its number would only distract.
-  error_types[type].raise(culprit == 0 ? message : concat("rank ", culprit, ": ", message));
+  try {
+    // Rank 0 often acts for all, as in reading a file, and its number would only distract.
+    error_types[type].raise(culprit == 0 ? message : concat("rank ", culprit, ": ", message));
+  } catch (const DeviceError&) {
+    comm.count_device_error();
+    throw;
+  }
 }
 
 std::string first_text(const Communicator& comm, std::string text) {

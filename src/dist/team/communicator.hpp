@@ -41,6 +41,10 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
+  /// How many `DeviceError`s all of its ranks have thrown together. `agree` keeps the count.
+  Index device_errors() const { return device_errors_; }
+  void count_device_error() const { ++device_errors_; }
+
   /// These two sleep, for where a rank may be long in coming. The others spin.
   Index patient_min(Index value) const;
   void wait_for_all() const { patient_min(0); }
@@ -87,6 +91,7 @@ class Communicator {
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = -1;
   int size_ = 0;
+  mutable Index device_errors_ = 0;
 };
 
 }  // namespace rubato::dist

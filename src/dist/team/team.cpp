@@ -1,6 +1,7 @@
 #include "dist/team/team.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "dist/team/agreement.hpp"
 
@@ -82,10 +83,17 @@ void Team::settle() {
   try {
     agree(*everyone_, scheduler_ ? scheduler_->failure() : nullptr);
   } catch (const Error&) {
-    retired_ = true;
-    if (transport_) transport_->retire();
+    retire();
     throw;
   }
+}
+
+void Team::retire_if_failed() {
+  if (!everyone_->all(!scheduler_ || scheduler_->is_computing())) retire();
+}
+
+void Team::retire() {
+  if (!std::exchange(retired_, true) && transport_) transport_->retire();
 }
 
 }  // namespace rubato::dist

@@ -69,10 +69,14 @@ class Team {
   /// Collective over everyone: drains the lanes, and throws on all ranks if any has failed.
   void settle();
 
+  /// Collective over everyone, for when an error from elsewhere has kept it from settling.
+  void retire_if_failed();
+
   /// After a failure, a team is of no more use.
   bool is_retired() const { return retired_; }
 
  private:
+  void retire();
   int size(Line line) const { return line == Line::row ? grid_->shape.cols : grid_->shape.rows; }
   int place(Line line) const { return line == Line::row ? grid_->col : grid_->row; }
 

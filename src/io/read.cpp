@@ -96,7 +96,7 @@ void read_table(const dist::Communicator& comm, const std::string& path, const M
   std::vector<std::string> notes;
   dist::on_root(comm, [&] {
     TableLayout layout = survey_table(path);
-    if (layout.commas.may_be_one_column && into.cols() == 1) layout.take_as_one_column();
+    if (layout.commas.may_be_one_column && into.cols() == 1) layout.take_as_one_column(',');
     notes = layout.notes;
     if (layout.commas.may_be_one_column && layout.info.rows != 2) {
       notes.push_back(path +

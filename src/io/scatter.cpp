@@ -17,17 +17,14 @@ constexpr std::size_t batch_size = std::size_t{1} << 15;
 template <Scalar T>
 class Batch {
  public:
-  explicit Batch(int ranks)
-      : parsed_(batch_size),
-        owners_(batch_size),
-        entries_(batch_size),
-        bytes_(ranks),
-        offsets_(ranks) {}
+  explicit Batch(int ranks) : entries_(batch_size), bytes_(ranks), offsets_(ranks) {}
 
   // On rank 0. Returns whether the stream may have more.
   bool collect(const EntryStream<T>& next, const Matrix<T>& matrix) {
     AxisCursor rows(matrix.row_axis());
     AxisCursor cols(matrix.col_axis());
+    parsed_.resize(batch_size);
+    owners_.resize(batch_size);
     std::ranges::fill(bytes_, 0);
     std::size_t count = 0;
     for (; count < batch_size; ++count) {

@@ -192,11 +192,8 @@ class Survey {
   void settle_commas() {
     if (declared_ || layout_.has_row_names || !commas_.fits_one_column()) return;
     if (has_two_names_ && !commas_.is_sure()) return;
-    if (commas_.is_sure() && !has_two_names_) {
-      layout_.take_as_one_column();
-      layout_.usual_mark = '.';  // "1,000" is no pair, but it may be a thousand.
-      return;
-    }
+    // "1,000" is no pair, but it may be a thousand.
+    if (commas_.is_sure() && !has_two_names_) return layout_.take_as_one_column('.');
     layout_.separator = ',';
     layout_.info.cols = 2;
     layout_.commas = {.may_be_one_column = true};
@@ -240,9 +237,9 @@ class Survey {
 
 }  // namespace
 
-void TableLayout::take_as_one_column() {
+void TableLayout::take_as_one_column(char usual) {
   separator = ';';
-  usual_mark = ',';
+  usual_mark = usual;
   info.cols = 1;
   commas = {.suggests_decimals = true};
 }

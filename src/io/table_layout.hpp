@@ -17,8 +17,8 @@ struct TableLayout {
   bool has_row_names = false;
   std::vector<std::string> notes;  ///< Of what is skipped.
 
-  /// For a table that `may_be_one_column`.
-  void take_as_one_column();
+  /// For lines such as "1,5". Sets `usual_mark` too.
+  void take_as_one_column(char usual);
 };
 
 /// The cause to give for a row of `count` numbers.

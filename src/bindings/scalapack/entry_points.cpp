@@ -91,7 +91,7 @@ Operand operand(void* data, Int row, Int col, Int fields) {
   void p##t##geqpf_(Int m, Int n, MATRIX(a), int* ipiv, void* tau, void* work, Int lwork,          \
                     void* rwork, Int lrwork, int* info) {                                          \
     SERVE(t, geqpf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, .work = work,   \
-          .work_size = *lwork, .real_work = rwork, .real_work_size = *lrwork);                 \
+          .work_size = *lwork, .real_work = rwork, .real_work_size = *lrwork);                     \
   }
 
 #define SYEVD(t)                                                                                   \
@@ -99,15 +99,15 @@ Operand operand(void* data, Int row, Int col, Int fields) {
                     Int lwork, int* iwork, Int liwork, int* info) {                                \
     SERVE(t, syevd, .job = capital(job), .uplo = capital(uplo), .m = *n, .n = *n, .nrhs = *n,      \
           .a = OPERAND(a), .b = OPERAND(z), .values = w, .work = work, .work_size = *lwork,        \
-          .integer_work = iwork, .integer_work_size = *liwork);                                      \
+          .integer_work = iwork, .integer_work_size = *liwork);                                    \
   }
 #define HEEVD(t)                                                                                   \
   void p##t##heevd_(Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), void* work,     \
                     Int lwork, void* rwork, Int lrwork, int* iwork, Int liwork, int* info) {       \
     SERVE(t, syevd, .job = capital(job), .uplo = capital(uplo), .m = *n, .n = *n, .nrhs = *n,      \
           .a = OPERAND(a), .b = OPERAND(z), .values = w, .work = work, .work_size = *lwork,        \
-          .integer_work = iwork, .integer_work_size = *liwork, .real_work = rwork,                  \
-          .real_work_size = *lrwork);                                                             \
+          .integer_work = iwork, .integer_work_size = *liwork, .real_work = rwork,                 \
+          .real_work_size = *lrwork);                                                              \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

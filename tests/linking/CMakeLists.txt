@@ -30,9 +30,9 @@ if(NOT RUBATO_HAS_APPS OR NOT RUBATO_TEST_PYTHON)
   return()
 endif()
 
-function(linking_test topic file selection)
+function(linking_test topic)
   add_test(NAME linking.${topic}
-           COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest} ${CMAKE_CURRENT_SOURCE_DIR}/${file} -k ${selection})
+           COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
   set(environment RUBATO_PROGRAM=$<TARGET_FILE:rubato_cli> MPIEXEC=${MPIEXEC_EXECUTABLE}
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/app ${ARGN})
   set_tests_properties(linking.${topic} PROPERTIES
@@ -41,15 +41,15 @@ endfunction()
 
 set(this_build RUBATO_BUILD=${PROJECT_BINARY_DIR} SCALAPACK_LIBRARY=${SCALAPACK_LIBRARY}
                MPI_C=${MPI_C_COMPILER} MPI_CXX=${MPI_CXX_COMPILER} MPI_Fortran=${MPI_Fortran_COMPILER})
-linking_test(package test_package.py "not fetch_content" ${this_build})
+linking_test(package ${this_build})
 # It builds the library a second time.
-linking_test(fetch_content test_package.py fetch_content ${this_build})
+linking_test(fetch_content ${this_build})
 set_tests_properties(linking.fetch_content PROPERTIES LABELS long)
 
 find_path(SCALAPACK_TESTERS xdlu
           PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/scalapack/${RUBATO_MPI_FAMILY}-tests)
 add_feature_info("ScaLAPACK's testers" SCALAPACK_TESTERS "a test of librubato_scalapack")
 if(SCALAPACK_TESTERS)
-  linking_test(testers test_testers.py test SCALAPACK_TESTERS=${SCALAPACK_TESTERS}
+  linking_test(testers SCALAPACK_TESTERS=${SCALAPACK_TESTERS}
                RUBATO_DROP_IN=$<TARGET_FILE:rubato_scalapack>)
 endif()

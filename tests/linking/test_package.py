@@ -1,4 +1,4 @@
-"""Each way of getting Rubato into a program, with the examples as the programs."""
+"""Each way of getting an installed Rubato into a program, with the examples as the programs."""
 
 import os
 import re
@@ -8,31 +8,12 @@ from pathlib import Path
 
 import pytest
 from program import MPIEXEC, launch
+from projects import EXAMPLES, MPI, SOURCE, build, on_ranks, succeed
 
-SOURCE = Path(__file__).parents[2]
 BUILD = Path(os.environ["RUBATO_BUILD"])
-EXAMPLES = SOURCE / "examples"
 HAS_FORTRAN = (BUILD / "lib/librubato_fortran.so").exists()
 SCALAPACK = os.environ["SCALAPACK_LIBRARY"]
-# The build's MPI need not be the machine's default one.
-MPI = {language: os.environ[f"MPI_{language}"] for language in ("C", "CXX", "Fortran")}
 needs_scalapack = pytest.mark.skipif(not Path(SCALAPACK).exists(), reason="there is no ScaLAPACK")
-
-
-def succeed(*command, **options):
-    run = launch(*command, **options)
-    assert run.code == 0, run.stdout + run.stderr
-    return run
-
-
-def on_ranks(*command, ranks=4, **environment):
-    return succeed(MPIEXEC, "-n", ranks, *command, env=environment)
-
-
-def build(source, folder, *options):
-    same_mpi = [f"-DMPI_{language}_COMPILER={wrapper}" for language, wrapper in MPI.items()]
-    succeed("cmake", "-S", source, "-B", folder, *same_mpi, *options)
-    succeed("cmake", "--build", folder, "--parallel", 2, time_limit=600)
 
 
 def library(prefix, name):
@@ -96,34 +77,6 @@ def test_the_archive_works_through_pkg_config(tmp_path):
         flags = succeed("pkg-config", "--cflags", "--libs", name, env=found).stdout.split()
         succeed(*command, *flags, f"-Wl,-rpath,{folder}", "-o", tmp_path / name)
         on_ranks(tmp_path / name, ranks=2)
-
-
-def test_fetch_content_builds_only_the_libraries_and_imposes_no_flags(tmp_path):
-    repository = tmp_path / "repository"
-    for part in ("cmake", "include", "src"):
-        shutil.copytree(SOURCE / part, repository / part)
-    shutil.copy(SOURCE / "CMakeLists.txt", repository)
-    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for command in (["init", "-b", "main"], ["add", "."], ["commit", "--no-verify", "-m", "Copy"]):
-        succeed(*git, *command)
-    (tmp_path / "CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.25)
-        project(User C CXX)
-        include(CTest)
-        include(FetchContent)
-        FetchContent_Declare(Rubato GIT_REPOSITORY file://{repository} GIT_TAG main)
-        FetchContent_MakeAvailable(Rubato)
-        add_executable(user {EXAMPLES}/gaussian_process.cpp)
-        target_link_libraries(user PRIVATE Rubato::rubato)""")
-    folder = tmp_path / "build"
-    build(tmp_path, folder, "-DRUBATO_CUDA=OFF", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
-    on_ranks(folder / "user", ranks=2)
-    assert "Total Tests: 0" in succeed("ctest", "--test-dir", folder, "-N").stdout
-    assert "CMAKE_BUILD_TYPE:STRING=\n" in (folder / "CMakeCache.txt").read_text()
-    command = re.search(
-        r'"command": (.*user\.dir.*)', (folder / "compile_commands.json").read_text()
-    )
-    assert set(re.findall(r" (-[WOfm]\S*)", command[1])) == set()
 
 
 def symbols(path):

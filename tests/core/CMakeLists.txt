@@ -20,8 +20,9 @@ rubato_test(host SOURCES host_panel_test.cpp row_moves_test.cpp USES rubato_dens
 rubato_test(storage SOURCES storage_test.cpp USES rubato_checked RANKS 1 LABELS sanitize)
 rubato_test(schedule SOURCES rehearsal_test.cpp schedule_test.cpp traffic.cpp USES rubato_checked
             RANKS 1 4 6)
-rubato_test(failure SOURCES failure_test.cpp USES rubato_checked RANKS 1 4 6 LABELS sanitize)
-rubato_test(stages SOURCES stages_test.cpp unread_messages.cpp USES rubato_checked rubato_faults
+rubato_test(failure SOURCES failure_test.cpp stray_messages.cpp USES rubato_checked RANKS 1 4 6
+            LABELS sanitize)
+rubato_test(stages SOURCES stages_test.cpp stray_messages.cpp USES rubato_checked rubato_faults
             RANKS 2)
 rubato_long_test(stages 4 RUBATO_TEST_ROUNDS=20)
 rubato_test(context SOURCES context_test.cpp USES rubato_checked RANKS 1 2 3 4 5 6 7)

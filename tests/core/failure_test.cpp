@@ -8,6 +8,7 @@
 #include "core/case.hpp"
 #include "core/checked_rig.hpp"
 #include "core/lapack.hpp"
+#include "core/stray_messages.hpp"
 #include "support/shared_folder.hpp"
 
 namespace rubato::test {
@@ -129,6 +130,18 @@ TEST(Failure, OfAWholeDeviceEndsAll) {
       const auto solve = [&] { solve_by(static_cast<Method>(round % 4), context, panel); };
       EXPECT_TRUE(mentions(error_of<DeviceError>(solve), "an injected failure"));
     }
+  }
+}
+
+TEST(Failure, ThatNoRankOwnsUpToGivesNoWrongResult) {
+  if (world_size() == 1) GTEST_SKIP() << "a lone rank has no alarms";
+  const Context context = checked_context(checked_gpu(), {.transport = TransportKind::nccl});
+  for (const Method method : methods) {
+    const auto solve = [&] { return solve_by(method, context, PanelPlacement::device); };
+    probes_find_a_stray = true;
+    EXPECT_TRUE(mentions(error_of<DeviceError>(solve), "no rank has raised"));
+    probes_find_a_stray = false;
+    EXPECT_LT(solve(), 1e-9);
   }
 }
 

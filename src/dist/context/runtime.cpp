@@ -259,10 +259,9 @@ void Runtime::check_scratch() {
 }
 
 Call::Call(Runtime& runtime, const std::string& description)
-    : runtime_(&runtime),
-      threads_(runtime.resources().threads),
-      device_errors_before_(runtime.comm().device_errors()) {
+    : runtime_(&runtime), threads_(runtime.resources().threads) {
   require_mpi();
+  runtime.comm().set_device_error(false);
   require_same(runtime.comm(), "the call", description);
   std::erase_if(runtime.teams_, [](const auto& entry) { return entry.team->is_retired(); });
 }
@@ -270,7 +269,7 @@ Call::Call(Runtime& runtime, const std::string& description)
 Call::~Call() {
   // A GPU's fault is thrown by one team, and may have raised alarms in others. Left unread, they
   // would reach whatever communicator MPI next gives the same identity.
-  if (runtime_->comm().device_errors() != device_errors_before_) {
+  if (runtime_->comm().has_device_error()) {
     try {
       for (const auto& entry : runtime_->teams_) entry.team->retire_if_failed();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error says more.

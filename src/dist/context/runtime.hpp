@@ -128,7 +128,6 @@ class Call {
  private:
   Runtime* runtime_;
   local::cpu::BlasThreads threads_;
-  Index device_errors_before_;
 };
 
 }  // namespace rubato::dist

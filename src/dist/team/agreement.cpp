@@ -47,6 +47,7 @@ std::pair<std::size_t, std::string> classify(const std::exception_ptr& failure) 
 }  // namespace
 
 void agree(const Communicator& comm, const std::exception_ptr& failure) {
+  comm.set_device_error(false);
   const int culprit = narrow(comm.patient_min(failure ? comm.rank() : comm.size()));
   if (culprit == comm.size()) return;
 
@@ -59,7 +60,7 @@ void agree(const Communicator& comm, const std::exception_ptr& failure) {
     // Rank 0 often acts for all, as in reading a file, and its number would only distract.
     error_types[type].raise(culprit == 0 ? message : concat("rank ", culprit, ": ", message));
   } catch (const DeviceError&) {
-    comm.count_device_error();
+    comm.set_device_error(true);
     throw;
   }
 }

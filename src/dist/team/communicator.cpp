@@ -64,7 +64,7 @@ Communicator& Communicator::operator=(Communicator&& other) noexcept {
   std::swap(comm_, other.comm_);
   std::swap(rank_, other.rank_);
   std::swap(size_, other.size_);
-  std::swap(device_errors_, other.device_errors_);
+  std::swap(has_device_error_, other.has_device_error_);
   return *this;
 }
 

@@ -41,9 +41,9 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// How many `DeviceError`s all of its ranks have thrown together. `agree` keeps the count.
-  Index device_errors() const { return device_errors_; }
-  void count_device_error() const { ++device_errors_; }
+  /// Whether the last `agree` on it threw a `DeviceError`, as it then did on all ranks.
+  bool has_device_error() const { return has_device_error_; }
+  void set_device_error(bool is_thrown) const { has_device_error_ = is_thrown; }
 
   /// These two sleep, for where a rank may be long in coming. The others spin.
   Index patient_min(Index value) const;
@@ -91,7 +91,7 @@ class Communicator {
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = -1;
   int size_ = 0;
-  mutable Index device_errors_ = 0;
+  mutable bool has_device_error_ = false;
 };
 
 }  // namespace rubato::dist

@@ -3,6 +3,7 @@
 // Several NCCL communicators are safe together only if all ranks launch on them in one order, which
 // Lane::run_in_turn sees to. A rank whose device has failed cannot keep to that order: it raises an
 // alarm over MPI, and all ranks abort their communicators.
+#include <atomic>
 #include <thread>
 
 #include "dist/team/agreement.hpp"
@@ -12,12 +13,23 @@ namespace rubato::dist {
 
 namespace {
 
+/// Collective: a tag that none of the ranks has had before, and not the 0 of other messages. MPICH
+/// hands what is unread on a freed communicator to a later one.
+int fresh_tag(const Communicator& comm) {
+  constexpr Index portable_tags = 32767;
+  static std::atomic<Index> latest = 0;
+  const Index serial = comm.max(++latest);
+  latest = serial;
+  return narrow(1 + serial % portable_tags);
+}
+
 class NcclTransport : public Transport {
  public:
   explicit NcclTransport(const TransportSetup& setup)
       : grid_(&setup.grid),
         scheduler_(&setup.scheduler),
-        alarms_(Communicator::duplicate(setup.members.get())) {
+        alarms_(Communicator::duplicate(setup.members.get())),
+        tag_(fresh_tag(alarms_)) {
     for (const Line line : {Line::row, Line::column}) {
       const Communicator comm = line_of(setup.members, setup.grid, line);
       for (int lane = 0; comm.size() > 1 && lane < Scheduler::lane_count; ++lane) {
@@ -45,7 +57,7 @@ class NcclTransport : public Transport {
     const std::vector<char> raised = alarms_.gather(static_cast<char>(!sent_.empty()));
     for (int rank = 0; rank < alarms_.size(); ++rank) {
       if (raised[rank] == 0) continue;
-      check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, rank, 0, alarms_.get(), MPI_STATUS_IGNORE));
+      check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, rank, tag_, alarms_.get(), MPI_STATUS_IGNORE));
     }
     check_mpi(MPI_Waitall(narrow(sent_.size()), sent_.data(), MPI_STATUSES_IGNORE));
     abort();
@@ -60,11 +72,12 @@ class NcclTransport : public Transport {
       }
     });
     int alarmed = 0;
-    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, 0, alarms_.get(), &alarmed, MPI_STATUS_IGNORE));
+    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, tag_, alarms_.get(), &alarmed, MPI_STATUS_IGNORE));
     if (alarmed == 0) {
       if (healthy && !scheduler_->is_device_lost()) return;
       for (int rank = 0; rank < alarms_.size(); ++rank) {
-        check_mpi(MPI_Isend(nullptr, 0, MPI_BYTE, rank, 0, alarms_.get(), &sent_.emplace_back()));
+        check_mpi(
+            MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag_, alarms_.get(), &sent_.emplace_back()));
       }
     }
     abort();
@@ -83,6 +96,7 @@ class NcclTransport : public Transport {
   const Grid* grid_;
   Scheduler* scheduler_;
   Communicator alarms_;
+  int tag_;
   PerChannel<std::unique_ptr<local::Clique>> cliques_;
   std::vector<MPI_Request> sent_;
   bool aborted_ = false;

@@ -82,6 +82,9 @@ void Team::settle() {
   if (std::ssize(grid_->ranks) < everyone_->size()) everyone_->wait_for_all();
   try {
     agree(*everyone_, scheduler_ ? scheduler_->failure() : nullptr);
+    // An alarm stops the arithmetic, so it is an error even if no rank owns up to it.
+    if (transport() == TransportKind::nccl && !is_computing_everywhere())
+      throw DeviceError("a GPU was given up on an alarm that no rank has raised");
   } catch (const Error&) {
     retire();
     throw;
@@ -89,7 +92,11 @@ void Team::settle() {
 }
 
 void Team::retire_if_failed() {
-  if (!everyone_->all(!scheduler_ || scheduler_->is_computing())) retire();
+  if (!is_computing_everywhere()) retire();
+}
+
+bool Team::is_computing_everywhere() const {
+  return everyone_->all(!scheduler_ || scheduler_->is_computing());
 }
 
 void Team::retire() {

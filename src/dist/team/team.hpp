@@ -76,6 +76,7 @@ class Team {
   bool is_retired() const { return retired_; }
 
  private:
+  bool is_computing_everywhere() const;
   void retire();
   int size(Line line) const { return line == Line::row ? grid_->shape.cols : grid_->shape.rows; }
   int place(Line line) const { return line == Line::row ? grid_->col : grid_->row; }

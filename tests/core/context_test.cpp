@@ -7,6 +7,7 @@
 
 #include "core/checked_rig.hpp"
 #include "dist/context/placement.hpp"
+#include "support/handles.hpp"
 
 namespace rubato::test {
 namespace {
@@ -132,9 +133,6 @@ TEST(Ranks, LeaveTheOtherTriangleAndThePaddingByteForByte) {
 
 TEST(Context, LeaksNeitherCommunicatorsNorMemory) {
   if (world_size() != 2) GTEST_SKIP() << "needs 2 ranks";
-  const auto next_handle = [] {
-    return MPI_Comm_c2f(dist::Communicator::duplicate(MPI_COMM_WORLD).get());
-  };
   const auto run = [](int rounds) {
     for (int round = 0; round < rounds; ++round)
       ASSERT_LT(solve_min_ij(cpu_context(), 8, 4), 1e-12);
@@ -144,7 +142,7 @@ TEST(Context, LeaksNeitherCommunicatorsNorMemory) {
   const std::size_t heap = mallinfo2().uordblks;
   const char* rounds = std::getenv("RUBATO_TEST_ROUNDS");
   run(rounds != nullptr ? std::atoi(rounds) : 5000);
-  EXPECT_NEAR(next_handle(), handle, 20);  // MPICH reuses freed numbers in any order.
+  EXPECT_NEAR(next_handle(), handle, handle_drift);
   EXPECT_LT(mallinfo2().uordblks, heap + (128 << 10));
 }
 

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "linking/blacs_rig.hpp"
+#include "support/handles.hpp"
 
 namespace rubato::test {
 namespace {
@@ -119,13 +120,6 @@ TEST_F(DropIn, RefusesARankOutsideTheGridAlone) {
 }
 
 TEST_F(DropIn, LeaksNothingOverManyGrids) {
-  const auto state = [&] {
-    MPI_Comm probe = MPI_COMM_NULL;
-    MPI_Comm_dup(MPI_COMM_WORLD, &probe);
-    const std::pair now(MPI_Comm_c2f(probe), mallinfo2().uordblks);
-    MPI_Comm_free(&probe);
-    return now;
-  };
   const auto solve = [&](int rounds) {
     for (int round = 0; round < rounds; ++round) {
       const BlacsGrid fresh(grid.rows, grid.cols);
@@ -133,11 +127,11 @@ TEST_F(DropIn, LeaksNothingOverManyGrids) {
     }
   };
   solve(20);
-  const auto [communicator, bytes] = state();
+  const int handle = next_handle();
+  const std::size_t heap = mallinfo2().uordblks;
   solve(world_size() == 1 ? 4000 : 60);
-  // MPICH reuses freed numbers in any order.
-  EXPECT_NEAR(state().first, communicator, 20);
-  EXPECT_LT(state().second, bytes + (256 << 10));
+  EXPECT_NEAR(next_handle(), handle, handle_drift);
+  EXPECT_LT(mallinfo2().uordblks, heap + (256 << 10));
 }
 
 TEST_F(DropIn, GivesEveryRankTheInfo) {

@@ -1,19 +1,22 @@
 #include "local/cpu/crew.hpp"
 
+#include <sched.h>
+
 #include "local/cpu/machine.hpp"
 
 namespace rubato::local::cpu {
 
 namespace {
 
-/// Gives way after a while, in case the awaited thread needs this very core.
+/// Gives way at once to a hand that needs this very core. Otherwise it holds on for a while, since
+/// another program would keep the core for a whole time slice.
 template <class Done>
-void spin_until(Done done) {
+void spin_until(bool is_core_shared, Done done) {
   for (Index spins = 0; !done(); ++spins) {
 #ifdef __x86_64__
     __builtin_ia32_pause();  // Leaves the core to its other hardware thread.
 #endif
-    if (spins > 4096) std::this_thread::yield();
+    if (is_core_shared || spins > 4096) std::this_thread::yield();
   }
 }
 
@@ -21,12 +24,13 @@ void spin_until(Done done) {
 
 void Hand::meet() const {
   if (count_ == 1) return;
+  const bool is_core_shared = crew_->note_core(index_, count_);
   const unsigned meeting = crew_->meetings_;
   if (++crew_->arrived_ == count_) {
     crew_->arrived_ = 0;
     ++crew_->meetings_;
   }
-  spin_until([&] { return crew_->meetings_ != meeting || crew_->abandoned_; });
+  spin_until(is_core_shared, [&] { return crew_->meetings_ != meeting || crew_->abandoned_; });
   if (crew_->abandoned_) throw std::runtime_error("another thread has failed");
 }
 
@@ -79,7 +83,7 @@ void Crew::run(int hands, const Job& job) {
   }
   posted_.notify_all();
   take_part(0);
-  spin_until([&] { return at_work_ == 0; });
+  spin_until(note_core(0, hands), [&] { return at_work_ == 0; });
   if (abandoned_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
@@ -87,6 +91,15 @@ void Crew::run_alone(const std::function<void()>& work) {
   const std::scoped_lock turn(turn_);
   const BlasThreads serial(1);
   work();
+}
+
+/// Whether another hand was last seen on the same core. The system may wake two there, and leave
+/// them for longer than a panel takes.
+bool Crew::note_core(int index, int hands) {
+  const int core = sched_getcpu();
+  // A needless store would take the line out of every other hand's cache.
+  if (cores_[index] != core) cores_[index] = core;
+  return core >= 0 && std::count(cores_.begin(), cores_.begin() + hands, core) > 1;
 }
 
 void Crew::serve(int index, Index jobs_seen) {

@@ -51,7 +51,7 @@ class Crew {
  public:
   using Job = std::function<void(const Hand&)>;
 
-  explicit Crew(int size) : size_(size), progress_(size) {}
+  explicit Crew(int size) : size_(size), progress_(size), cores_(size) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew();
@@ -77,6 +77,7 @@ class Crew {
  private:
   friend class Hand;
 
+  bool note_core(int index, int hands);
   void serve(int index, Index jobs_seen);
   void take_part(int index) noexcept;
 
@@ -86,6 +87,7 @@ class Crew {
 
   int size_;
   std::vector<Progress> progress_;
+  std::vector<std::atomic<int>> cores_;  ///< Where each hand last came to a meeting.
   std::vector<std::thread> threads_;
   std::mutex turn_;
   std::atomic<double> clock_share_ = 1;

@@ -138,7 +138,7 @@ TEST(Failure, ThatNoRankOwnsUpToGivesNoWrongResult) {
   const Context context = checked_context(checked_gpu(), {.transport = TransportKind::nccl});
   for (const Method method : methods) {
     const auto solve = [&] { return solve_by(method, context, PanelPlacement::device); };
-    probes_find_a_stray = true;
+    probes_find_a_stray = is_last_rank();
     EXPECT_TRUE(mentions(error_of<DeviceError>(solve), "no rank has raised"));
     probes_find_a_stray = false;
     EXPECT_LT(solve(), 1e-9);

@@ -14,13 +14,13 @@ namespace rubato::dist {
 namespace {
 
 /// Collective: a tag that none of the ranks has had before, and not the 0 of other messages. MPICH
-/// hands what is unread on a freed communicator to a later one.
+/// hands what is unread on a freed communicator to a later one, and callers favour the low tags.
 int fresh_tag(const Communicator& comm) {
   constexpr Index portable_tags = 32767;
   static std::atomic<Index> latest = 0;
   const Index serial = comm.max(++latest);
   latest = serial;
-  return narrow(1 + serial % portable_tags);
+  return narrow(portable_tags - serial % portable_tags);
 }
 
 class NcclTransport : public Transport {
@@ -73,13 +73,10 @@ class NcclTransport : public Transport {
     });
     int alarmed = 0;
     check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, tag_, alarms_.get(), &alarmed, MPI_STATUS_IGNORE));
-    if (alarmed == 0) {
-      if (healthy && !scheduler_->is_device_lost()) return;
-      for (int rank = 0; rank < alarms_.size(); ++rank) {
-        check_mpi(
-            MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag_, alarms_.get(), &sent_.emplace_back()));
-      }
-    }
+    if (alarmed == 0 && healthy && !scheduler_->is_device_lost()) return;
+    // An alarm that was found is passed on too, since a stray one may have reached no other rank.
+    for (int rank = 0; rank < alarms_.size(); ++rank)
+      check_mpi(MPI_Isend(nullptr, 0, MPI_BYTE, rank, tag_, alarms_.get(), &sent_.emplace_back()));
     abort();
   }
 

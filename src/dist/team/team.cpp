@@ -83,8 +83,10 @@ void Team::settle() {
   try {
     agree(*everyone_, scheduler_ ? scheduler_->failure() : nullptr);
     // An alarm stops the arithmetic, so it is an error even if no rank owns up to it.
-    if (transport() == TransportKind::nccl && !is_computing_everywhere())
+    if (transport() == TransportKind::nccl && !is_computing_everywhere()) {
+      everyone_->set_device_error(true);
       throw DeviceError("a GPU was given up on an alarm that no rank has raised");
+    }
   } catch (const Error&) {
     retire();
     throw;

@@ -36,6 +36,7 @@ double rounded_clock(double share) {
 Timetable::Timetable(const power::Workload& workload, ByRankAndStep clocks)
     : clocks_(std::move(clocks)),
       updates_(workload.ranks(), std::vector<double>(workload.steps())),
+      crowded_out_(updates_),
       ends_(workload.steps() + 1) {}
 
 void Timetable::on_start(std::span<Processor* const> processors) {
@@ -49,7 +50,12 @@ void Timetable::on_focus(int rank, Focus focus) {
   Member& member = members_[rank];
   const Focus last = std::exchange(member.focus, focus);
   const double seconds = now() - std::exchange(member.since, now());
-  if (last.is_update()) updates_[rank][last.step] += seconds;
+  const double crowded_out = member.processor->spent().crowded_out;
+  const double lost = crowded_out - std::exchange(member.crowded_out, crowded_out);
+  if (last.is_update()) {
+    updates_[rank][last.step] += seconds;
+    crowded_out_[rank][last.step] += lost;
+  }
   if (!clocks_.empty()) member.clock.jump_to(focus.is_update() ? clocks_[rank][focus.step] : 1);
 }
 
@@ -70,7 +76,8 @@ Foresight::Foresight(const power::Workload& workload, const Timetable& at_full_s
   for (const Range steps : pieces_of(workload, grain == Grain::fine ? shortest : length)) {
     const double seconds = at_full_speed.seconds(steps);
     for (int rank = 0; rank < workload.ranks(); ++rank) {
-      const double work = sum_over(steps, at_full_speed.update_seconds()[rank]);
+      const double work = sum_over(steps, at_full_speed.update_seconds()[rank]) -
+                          sum_over(steps, at_full_speed.crowded_out()[rank]);
       std::fill_n(&loads_[rank][steps.begin], steps.size(), work < seconds ? work / seconds : 1);
     }
   }
@@ -117,7 +124,7 @@ ClockUsage Foresight::usage_without_dependencies() const {
       const double work = at_full_speed_->update_seconds()[rank][step];
       const double clock = rounded_clock(loads_[rank][step]);
       usage[1] -= work;
-      usage[clock] += work / clock;
+      usage[clock] += (work - at_full_speed_->crowded_out()[rank][step]) / clock;
     }
   }
   return usage;

@@ -27,19 +27,23 @@ class Timetable : public Spectator {
   /// From the last rank's end of the step before, to the last rank's end of these.
   double seconds(Range steps) const { return ends_[steps.end] - ends_[steps.begin]; }
   const ByRankAndStep& update_seconds() const { return updates_; }
+  /// The part of those that went to waiting transfers, which other clocks would change.
+  const ByRankAndStep& crowded_out() const { return crowded_out_; }
 
  private:
   struct Member {
-    explicit Member(Processor& processor, ClockUsage& usage) : clock(processor, {}, usage) {}
+    Member(Processor& its, ClockUsage& usage) : processor(&its), clock(its, {}, usage) {}
 
+    Processor* processor;
     SimulatedClock clock;
     Focus focus;
     double since = now();
+    double crowded_out = 0;  ///< Until then.
     Index steps_done = 0;
   };
 
   ByRankAndStep clocks_;
-  ByRankAndStep updates_;
+  ByRankAndStep updates_, crowded_out_;
   std::vector<double> ends_;
   std::deque<Member> members_;
   ClockUsage usage_;

@@ -44,6 +44,7 @@ void Processor::bring_up_to_now() {
   const auto runs = [](const Job& job) { return job.rate > 0; };
   if (std::any_of(jobs_.begin() + 1, jobs_.end(), runs)) {
     spent_.update += seconds;
+    spent_.crowded_out += seconds * std::min(waiting_ * machine_->transfer_load.value.waiting, 1.0);
   } else if (runs(jobs_.front())) {
     spent_.panel += seconds;
   }

@@ -13,7 +13,8 @@ namespace rubato::sim {
 /// What is left of a run is idle.
 struct TimeSpent {
   double update = 0;
-  double panel = 0;  ///< With no update under way.
+  double panel = 0;        ///< With no update under way.
+  double crowded_out = 0;  ///< Of `update`: what transfers took from it while they only waited.
 
   double busy() const { return update + panel; }
 };

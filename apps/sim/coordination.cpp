@@ -7,7 +7,8 @@
 namespace rubato::sim {
 
 Coordination::Member::Member(Coordination& all, int rank, Processor& processor)
-    : reporter(*all.workload_, rank, all.machine_->is_gpu()),
+    : reporter(*all.workload_, rank, all.machine_->is_gpu(),
+               all.machine_->transfer_load.value.waiting),
       throttle(all.policy_),
       racer(all.policy_),
       clock(processor, all.gearbox_, all.usage_),

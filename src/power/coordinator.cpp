@@ -31,9 +31,11 @@ Coordinator::Coordinator(dist::Runtime& runtime, PowerMode mode)
 
 void Coordinator::join(const dist::View& working) {
   const Index node = runtime_->node().min(runtime_->comm().rank());
+  const bool has_cliques = runtime_->backend_team(working).transport() == TransportKind::nccl;
   members_ = runtime_->comm().split(working.grid->is_member() ? 0 : -1,
                                     working.rows.me * working.cols.ranks + working.cols.me);
   if (members_.size() == 0) return;
+  if (has_cliques) message_load_ = runtime_->gpu().clique_load();
   auto& [backend, host] = resources_;
   const bool has_gpu = runtime_->has_gpu();
   backend.clock =
@@ -47,7 +49,7 @@ void Coordinator::on_start(const SweepInfo& sweep) {
   began_ = sweep.began;
   driven_until_ = thread_seconds();
   const Workload& workload = workload_.value();
-  reporter_.emplace(workload, members_.rank(), runtime_->has_gpu());
+  reporter_.emplace(workload, members_.rank(), runtime_->has_gpu(), message_load_);
   planner_.emplace(workload, policy_, runtime_->has_gpu(),
                    ClockGroups{backend.clock.sharing.groups, host.clock.sharing.groups});
   for (Resource& each : resources_) {

@@ -71,6 +71,7 @@ class Coordinator : public dist::Attendant {
   Governor::Clock::time_point began_;
   std::optional<double> ended_;
   double driven_until_ = 0;  ///< By the calling thread's own clock.
+  double message_load_ = 0;
   std::optional<Workload> workload_;
   std::optional<Reporter> reporter_;
   std::optional<Planner> planner_;

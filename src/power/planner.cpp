@@ -10,18 +10,20 @@ namespace rubato::power {
 
 namespace {
 
-/// In epochs at full speed.
-constexpr int stall_memory = 4;
+/// In epochs at full speed. The graph has an epoch's mean paces, so where a column works in step
+/// the noise of the single steps is in the stall, which then takes longer to learn.
+int stall_memory_for(const Workload& workload) {
+  return workload.columns_work_in_step() && workload.epoch(0).size() > 1 ? 8 : 4;
+}
 
 /// In load, beside the median rank.
 constexpr double far_behind = 0.1;
 
 /// Buffers cannot even out the noise between ranks that work in step: a grid column waits for the
-/// unluckiest of its `rows`. That costs most where the one who has to wait is the busiest, and a
-/// rank that gives up little slack adds little to it. The factors are fitted in the simulator.
-double margin_in_step(double noise, int rows, double slack, bool is_beside_busiest) {
-  const double caution = is_beside_busiest ? noise / 2 : 0;
-  return caution + std::min(caution + noise * std::sqrt(rows) / 4, slack * rows / 50);
+/// unluckiest of its `rows`. A rank that gives up little slack adds little to that, and loses
+/// little if the allowance runs out. The factors are fitted in the simulator.
+double margin_in_step(double noise, int rows, double slack) {
+  return std::min(noise * std::sqrt(rows) / 2, slack * slack * rows / 4);
 }
 
 }  // namespace
@@ -32,6 +34,7 @@ Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, C
       on_gpus_(on_gpus),
       groups_(std::move(groups)),
       graph_(workload, on_gpus),
+      at_full_speed_(workload),
       learner_(workload.ranks()),
       reached_(workload.ranks()),
       update_seconds_(workload.ranks()),
@@ -47,8 +50,8 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   Advice advice{std::vector<Shares>(ranks), std::vector<Shares>(ranks)};
   const Range horizon = horizon_after(epoch);
   graph_.move_to(horizon);
-  const Progress at_full_speed = graph_.progress(learner_.paces(), advice.clocks);
-  const double seconds = at_full_speed.updates;
+  const Progress unslowed = graph_.progress(learner_.paces(), advice.clocks);
+  const double seconds = unslowed.updates;
   if (!(seconds > 0)) return advice;
   advice.loads = graph_.loads(learner_.paces(), seconds);
   for (int rank = 0; rank < ranks; ++rank) {
@@ -70,7 +73,7 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
 
   const std::vector<double> margins = margins_for(advice.loads, delay() / allowance);
   const double stretch = 1 + policy_.max_slowdown;
-  const Progress limit{seconds * stretch, std::max(seconds, at_full_speed.panels) * stretch};
+  const Progress limit{seconds * stretch, std::max(seconds, unslowed.panels) * stretch};
   lower(limit, margins, advice, &Shares::backend);
   if (on_gpus_) lower(limit, margins, advice, &Shares::host);
   return advice;
@@ -91,35 +94,46 @@ void Planner::judge(std::span<const EpochReport> reports, double predicted) {
     was_paused = was_paused || reports[rank].was_paused;
   }
   const double seconds = std::ranges::max(reached_) - before;
+  // A rank with slack gains a lead on the others, which hides a slow epoch of its own.
+  const double by_graph = workload_->ranks() > 1
+                              ? graph_.seconds_on(at_full_speed_, learner_.latest())
+                              : graph_.seconds(learner_.latest());
   // The first epoch has the start in it, and kernels that are yet to be loaded.
   if (epochs_heard_++ == 0 || was_paused) return;
   elapsed_ += seconds;
 
-  const double entries = graph_.panel_entries();
   const auto steps = static_cast<double>(graph_.steps());
-  const double beyond = seconds - graph_.seconds(learner_.latest());
+  const double exposure = exposure_to_stalls();
+  const double beyond = seconds - by_graph;
   if (stall_samples_ > 0) {
-    missed_ += std::abs(predicted + stall_ * entries - seconds);
+    missed_ += std::abs(predicted + stall_ * exposure - seconds);
     predicted_over_ += seconds;
   }
   if (was_slowed) {
-    delay_ += beyond - stall_ * entries;
+    delay_ += beyond - stall_ * exposure;
     slowed_.steps += steps;
-    slowed_.stall += stall_ * entries;
+    slowed_.stall += stall_ * exposure;
     return;
   }
   // The larger steps before this one have stalled at least as long, whatever was assumed of them.
   const Slowed slowed = std::exchange(slowed_, {});
   delay_ = std::max(delay_ - std::max(beyond / steps * slowed.steps - slowed.stall, 0.0), 0.0);
-  stall_samples_ = std::min(stall_samples_ + 1, stall_memory);
+  stall_samples_ = std::min(stall_samples_ + 1, stall_memory_for(*workload_));
   const int weight = slowed.steps > 0 ? std::min(stall_samples_, 2) : stall_samples_;
-  stall_ += (beyond / entries - stall_) / weight;
+  stall_ += (beyond / exposure - stall_) / weight;
+}
+
+/// What the graph leaves out goes with the panels' entries. Where a column works in step, the
+/// simulator shows three quarters of it to stay as it was in the first step.
+double Planner::exposure_to_stalls() const {
+  if (!workload_->columns_work_in_step()) return graph_.panel_entries();
+  return graph_.panel_entries() + 3 * workload_->panel(0) * static_cast<double>(graph_.steps());
 }
 
 /// The delay is known no better than the stall, which shows only at full speed. That is worth
 /// waiting for, unless one rank is far behind the rest.
 bool Planner::has_seen_enough(std::span<const Shares> loads) const {
-  if (stall_samples_ == stall_memory) return true;
+  if (stall_samples_ == stall_memory_for(*workload_)) return true;
   std::vector<double> busy;
   for (const Shares& load : loads) busy.push_back(load.backend);
   return stall_samples_ > 0 && std::ranges::max(busy) - median_of(busy) > far_behind;
@@ -135,13 +149,13 @@ Range Planner::horizon_after(Range epoch) const {
 
 /// Margins grow as the allowance is used up, so that a delay levels off before it stops the saving.
 std::vector<double> Planner::margins_for(std::span<const Shares> loads, double used) const {
-  std::vector<double> margins(loads.size(), policy_.margin + 1.5 * used * policy_.max_slowdown);
+  std::vector<double> margins(loads.size(),
+                              policy_.margin + 1.5 * used * used * policy_.max_slowdown);
   if (!workload_->columns_work_in_step()) return margins;
-  const auto [rows, cols] = workload_->grid();
-  const auto busiest = std::ranges::max_element(loads, {}, &Shares::backend) - loads.begin();
+  const double busiest = std::ranges::max(loads, {}, &Shares::backend).backend;
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
-    const double slack = loads[busiest].backend - loads[rank].backend;
-    margins[rank] += margin_in_step(learner_.noise(), rows, slack, rank % cols == busiest % cols);
+    margins[rank] +=
+        margin_in_step(learner_.noise(), workload_->grid().rows, busiest - loads[rank].backend);
   }
   return margins;
 }

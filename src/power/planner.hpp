@@ -38,6 +38,7 @@ class Planner {
 
  private:
   void judge(std::span<const EpochReport> reports, double predicted);
+  double exposure_to_stalls() const;
   bool has_seen_enough(std::span<const Shares> loads) const;
   Range horizon_after(Range epoch) const;
   std::vector<double> margins_for(std::span<const Shares> loads, double used) const;
@@ -48,12 +49,13 @@ class Planner {
   Policy policy_;
   bool on_gpus_;
   ClockGroups groups_;
-  StepGraph graph_;  ///< Of the epoch that is being heard, and then of the steps after it.
+  StepGraph graph_;      ///< Of the epoch that is being heard, and then of the steps after it.
+  Front at_full_speed_;  ///< Where the run would be, by the paces that each epoch has had.
   PaceLearner learner_;
   Index epochs_heard_ = 0;
   double elapsed_ = 0;
   double delay_ = 0;
-  /// For each entry of a panel: what steps at full speed take beyond the graph's time.
+  /// For each unit of exposure: what steps at full speed take beyond the graph's time.
   double stall_ = 0;
   int stall_samples_ = 0;
   /// Since the stall was last seen.

@@ -10,8 +10,10 @@ namespace rubato::power {
 
 class Reporter {
  public:
-  Reporter(const Workload& workload, int rank, bool on_gpu)
-      : workload_(&workload), rank_(rank), accounts_(on_gpu, workload.grid().cols == 1) {}
+  Reporter(const Workload& workload, int rank, bool on_gpu, double message_load)
+      : workload_(&workload),
+        rank_(rank),
+        accounts_(on_gpu, workload.grid().cols == 1, message_load) {}
 
   StepAccounts& accounts() { return accounts_; }
   /// Of the epoch under way.

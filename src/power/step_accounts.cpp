@@ -1,7 +1,8 @@
 #include "power/step_accounts.hpp"
-#include "local/device.hpp"
 
 #include <utility>
+
+#include "local/device.hpp"
 
 namespace rubato::power {
 
@@ -47,6 +48,7 @@ Intervals without(Intervals kept, Intervals removed) {
 void StepAccounts::add(const Activity& activity, const ClockLog& backend, const ClockLog& host) {
   const Interval time = activity.time;
   if (activity.work == Work::transfer && activity.stage != Stage::panel) ferrying_.push_back(time);
+  if (activity.work == Work::communication && message_load_ > 0) messages_.push_back(time);
   if (activity.stage == Stage::none || activity.step < oldest_) return;
   if (activity.stage == Stage::update && activity.work == Work::panel) {
     account_of(activity.step + 1).cost.chain.look_ahead += backend.at_full_speed(time);
@@ -88,6 +90,19 @@ double StepAccounts::toll_of_early_panel(const Intervals& update, const ClockLog
   return together * share_of_panel;
 }
 
+/// Lower clocks make messages wait longer. Taken for a rank's own pace, that would hide the delay,
+/// and be a reason to lower the clocks further.
+double StepAccounts::toll_of_messages(const Intervals& update, const ClockLog& backend) const {
+  double together = 0;
+  for (const Interval& message : messages_) {
+    for (const Interval& own : update) {
+      const Interval both{std::max(own.begin, message.begin), std::min(own.end, message.end)};
+      if (both.seconds() > 0) together += backend.at_full_speed(both);
+    }
+  }
+  return together * message_load_;
+}
+
 StepCost StepAccounts::close(double end, const ClockLog& backend) {
   Account account = std::move(account_of(oldest_));
   open_.pop_front();
@@ -107,6 +122,7 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
   cost.update += std::exchange(early_toll_, toll) - toll;
   cost.slowed += overhang + overhang_;
   cost.seconds = cost.update + std::exchange(overhang_, overhang);
+  cost.update -= toll_of_messages(update, backend);
   for (const Interval& own : account.panels) cost.seconds += own.seconds();
 
   for (const Account& later : open_) append(others, later.panels);
@@ -117,7 +133,7 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
   for (const Interval& wait : without({{std::exchange(closed_until_, end), end}}, others)) {
     cost.seconds += wait.seconds();
   }
-  for (Intervals* intervals : {&ferrying_, &making_panels_}) {
+  for (Intervals* intervals : {&ferrying_, &making_panels_, &messages_}) {
     std::erase_if(*intervals, [&](const Interval& each) { return each.end <= end; });
   }
   return cost;

@@ -19,7 +19,7 @@ struct Chain {
 };
 
 struct StepCost {
-  double update = 0;  ///< At full speed.
+  double update = 0;  ///< At full speed, and without what messages took from it.
   Chain chain;
   /// What it added to the length of the run. Waits for the matrix itself, which no clock has
   /// caused, are left out.
@@ -29,9 +29,10 @@ struct StepCost {
 
 class StepAccounts {
  public:
-  /// A GPU works on a panel beside an update, and a CPU in place of it.
-  explicit StepAccounts(bool is_gpu, bool has_every_panel = false)
-      : is_gpu_(is_gpu), has_every_panel_(has_every_panel) {}
+  /// A GPU works on a panel beside an update, and a CPU in place of it. A message holds the share
+  /// `message_load` of a GPU, even while it waits for the other ranks.
+  explicit StepAccounts(bool is_gpu, bool has_every_panel = false, double message_load = 0)
+      : is_gpu_(is_gpu), has_every_panel_(has_every_panel), message_load_(message_load) {}
 
   /// How many later steps must be done before one can be closed.
   int lag() const { return is_gpu_ ? 1 : 0; }
@@ -51,13 +52,16 @@ class StepAccounts {
 
   Account& account_of(Index step);
   double toll_of_early_panel(const std::vector<Interval>& update, const ClockLog& backend) const;
+  double toll_of_messages(const std::vector<Interval>& update, const ClockLog& backend) const;
 
   bool is_gpu_;
   bool has_every_panel_;
+  double message_load_;
   Index oldest_ = 0;
   std::deque<Account> open_;
   std::vector<Interval> ferrying_;
   std::vector<Interval> making_panels_;
+  std::vector<Interval> messages_;
   double closed_until_ = 0;
   /// What a lower clock added to the last update. It counts with the next step, whose wait for its
   /// panel it may only have shortened.

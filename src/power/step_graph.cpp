@@ -1,8 +1,7 @@
 #include "power/step_graph.hpp"
 
 #include <functional>
-
-#include "dist/sweep/stages.hpp"
+#include <utility>
 
 namespace rubato::power {
 
@@ -31,24 +30,26 @@ void StepGraph::move_to(Range steps) {
 }
 
 Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares> clocks) const {
+  Front front(*workload_);
+  advance(front, {first_, steps_.begin}, paces, clocks);
+  return advance(front, steps_, paces, clocks);
+}
+
+Progress StepGraph::advance(Front& front, Range steps, std::span<const Pace> paces,
+                            std::span<const Shares> clocks) const {
   const int ranks = workload_->ranks();
   const int cols = workload_->grid().cols;
   std::vector<double> update_paces(ranks);
   for (int rank = 0; rank < ranks; ++rank)
     update_paces[rank] = paces[rank].update / clocks[rank].backend;
-  std::vector<double> done(ranks);
-  // When the owners of the next two panels have updated their nearer columns, two steps before.
-  std::array<double, 2> near_done{};
   std::vector<double> column_done(cols);
-  std::vector<double> fetched(cols);
-  dist::PerSlot<double> slot_free{};
-  double shared = 0;
-  Progress entered;
+  std::vector<double>& done = front.done;
+  double& shared = front.shared;
+  const Progress entered{std::ranges::max(done), shared};
 
-  for (Index step = first_; step < steps_.end; ++step) {
-    if (step == steps_.begin) entered = {std::ranges::max(done), shared};
+  for (Index step = steps.begin; step < steps.end; ++step) {
     const bool factors = workload_->step(step).factors;
-    const bool looks_ahead = factors && step > first_ && workload_->step(step - 1).factors;
+    const bool looks_ahead = std::exchange(front.has_just_factored, factors) && factors;
     const int owners = workload_->panel_column(step);
     const double entries = workload_->panel(step);
     const auto panel_kernels = [&](int rank) {
@@ -64,15 +65,16 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
                                   entries * pace.host / clocks[rank].host);
       link = std::max(link, entries * pace.link);
     }
-    double& near = near_done[step % 2];
-    double& slot = slot_free[step % dist::panel_slots];
+    double& near = front.near_done[step % 2];
+    double& slot = front.slot_free[step % dist::panel_slots];
     if (factors) {
       // A slab's first panel waits for all of its catching up.
       shared = std::max({shared, looks_ahead ? near : std::ranges::max(done), slot}) + link;
     } else {
       // Each grid column fetches over its own links, while earlier panels are being shared.
-      fetched[owners] = std::max(fetched[owners], slot) + link;
-      shared = std::max(shared, fetched[owners]);
+      double& fetched = front.fetched[owners];
+      fetched = std::max(fetched, slot) + link;
+      shared = std::max(shared, fetched);
     }
     shared += chain + entries * chain_of(step, paces[owners]).messages;
 
@@ -83,7 +85,7 @@ Progress StepGraph::progress(std::span<const Pace> paces, std::span<const Shares
       return std::max(done[rank], shared) + work[rank] * update_paces[rank] * share_of_update;
     };
     near = 0;
-    const int later_owners = workload_->panel_column(std::min(step + 2, steps_.end - 1));
+    const int later_owners = workload_->panel_column(std::min(step + 2, workload_->steps() - 1));
     for (int rank = later_owners; rank < ranks; rank += cols)
       near = std::max(near, time_at(rank, 0.5));
     std::ranges::fill(column_done, 0);

@@ -7,6 +7,7 @@
 
 #include <span>
 
+#include "dist/sweep/stages.hpp"
 #include "power/step_accounts.hpp"
 #include "power/workload.hpp"
 
@@ -31,6 +32,20 @@ struct Progress {
   double panels = 0;
 };
 
+/// How far a run has come, in seconds.
+struct Front {
+  explicit Front(const Workload& workload)
+      : done(workload.ranks()), fetched(workload.grid().cols) {}
+
+  std::vector<double> done;     ///< Each rank's last update.
+  std::vector<double> fetched;  ///< Each grid column's last fetch of a panel.
+  /// When the owners of the next two panels have updated their nearer columns, two steps before.
+  std::array<double, 2> near_done{};
+  dist::PerSlot<double> slot_free{};
+  double shared = 0;  ///< The last panel.
+  bool has_just_factored = false;
+};
+
 class StepGraph {
  public:
   StepGraph(const Workload& workload, bool on_gpus);
@@ -44,6 +59,10 @@ class StepGraph {
   double seconds(std::span<const Pace> paces) const {
     return progress(paces, std::vector<Shares>(paces.size())).updates;
   }
+  /// The same, for a run that has come to `front` and is moved on by the steps.
+  double seconds_on(Front& front, std::span<const Pace> paces) const {
+    return advance(front, steps_, paces, std::vector<Shares>(paces.size())).updates;
+  }
 
   /// The share of so many `seconds` in which each rank has work at full speed.
   std::vector<Shares> loads(std::span<const Pace> paces, double seconds) const;
@@ -53,6 +72,8 @@ class StepGraph {
   double panel_entries() const { return panel_entries_; }
 
  private:
+  Progress advance(Front& front, Range steps, std::span<const Pace> paces,
+                   std::span<const Shares> clocks) const;
   const Chain& chain_of(Index step, const Pace& pace) const {
     return workload_->step(step).factors ? pace.factoring : pace.fetching;
   }

@@ -66,6 +66,39 @@ TEST(StepGraph, IsTheSameWhereverItHasBeen) {
   }
 }
 
+TEST(StepGraph, LetsARankThatIsAheadHaveASlowStepForFree) {
+  const Workload workload = workload_of(Method::cholesky, 1 << 16, 64, {1, 2});
+  const std::vector<Pace> usual{{.update = 2e-10, .factoring = {}, .fetching = {}},
+                                {.update = 1e-10, .factoring = {}, .fetching = {}}};
+  std::vector<Pace> unlucky = usual;
+  unlucky[1].update = 2.2e-10;
+  StepGraph graph(workload, true);
+  Front front(workload);
+  graph.move_to({0, 20});
+  graph.seconds_on(front, usual);
+  graph.move_to({20, 21});
+  EXPECT_GT(graph.seconds(unlucky), 1.05 * graph.seconds(usual));
+  EXPECT_NEAR(graph.seconds_on(front, unlucky) / graph.seconds(usual), 1, 1e-9);
+}
+
+TEST(StepAccounts, TakeWhatMessagesHoldFromAnUpdateButNotFromTheRun) {
+  ClockLog halved;
+  halved.note(0, 0.5);
+  StepAccounts accounts(true, false, 0.1);
+  const auto add = [&](Work work, Stage stage, Index step, Interval time) {
+    accounts.add({.work = work, .time = time, .stage = stage, .step = step}, halved, halved);
+  };
+  add(Work::update, Stage::update, 0, {0, 20});
+  add(Work::communication, Stage::update, 0, {2, 6});
+  add(Work::communication, Stage::panel, 1, {4, 24});
+  add(Work::update, Stage::update, 1, {20, 30});
+
+  const StepCost first = accounts.close(20, halved);
+  EXPECT_DOUBLE_EQ(first.seconds, 10);
+  EXPECT_DOUBLE_EQ(first.update, 10 - 0.1 * (2 + 8));
+  EXPECT_DOUBLE_EQ(accounts.close(30, halved).update, 5 - 0.1 * 2);
+}
+
 TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {
   ClockLog full;
   ClockLog halved;
@@ -156,7 +189,7 @@ TEST(Planner, FollowsAStragglerThatAppearsAndRecovers) {
   EXPECT_GT(job.clocks[0].backend, 0.98);
   job.paces[6].update /= 0.8;
   job.run(1);
-  EXPECT_EQ(job.clocks[6].backend, 1);
+  EXPECT_NEAR(job.clocks[6].backend, 1, 1e-6);
   for (const int rank : {0, 2, 7, 15}) EXPECT_NEAR(job.clocks[rank].backend, 0.81, 0.015);
   job.run(5);
   job.paces[6].update *= 0.8;

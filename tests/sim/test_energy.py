@@ -46,13 +46,19 @@ def test_reclaim_saves_what_there_is_within_its_allowance(routine, ranks, least_
     assert max(reclaim["planning_shares"]) > 0
 
 
+def test_ranks_whose_transfers_wait_are_not_taken_for_busy():
+    run = f"cholesky {NOISY_GPUS} --spread 2 --power reclaim,foresight,bound"
+    reclaim, foresight, bound = (trial["saved"][0] for trial in trials("4xh100", run).values())
+    assert 0.025 < reclaim < foresight < bound
+
+
 def test_slow_switches_and_spread_speeds_on_64_gpus():
     run = "cholesky -n 737280 --ranks 64 --noise 2 --exponents 2.4 --no-baseline"
     run += " --switch-seconds 0.2"
     race, reclaim = trials("4xh100", f"{run} --straggler 36,15 --power race,reclaim").values()
     spread = trials("4xh100", f"{run} --spread 2 --power reclaim")["reclaim"]
     assert reclaim["saved"][0] >= 0.12
-    assert spread["saved"][0] >= 0.01
+    assert spread["saved"][0] >= 0.04
     assert all(trial["slowdown"] <= 0.01 for trial in (race, reclaim, spread))
 
 

@@ -21,7 +21,9 @@ CUcontext start(int index) {
 
 class CudaDevice : public Device {
  public:
-  explicit CudaDevice(int index) : index_(index), context_(start(index)) {}
+  explicit CudaDevice(int index) : index_(index), context_(start(index)) {
+    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, index));
+  }
 
   bool is_gpu() const override { return true; }
 
@@ -89,11 +91,14 @@ class CudaDevice : public Device {
     return join_nccl_clique(context_, name, rank, size);
   }
 
+  double clique_load() const override { return double{nccl_thread_blocks} / multiprocessors_; }
+
  private:
   Allocator& allocator(Memory memory) { return memory == Memory::device ? device_ : pinned_; }
 
   int index_;
   CUcontext context_;
+  int multiprocessors_ = 0;
   Allocator device_{context_, Memory::device};
   Allocator pinned_{context_, Memory::pinned};
   ClockEmulator emulator_{pinned_};

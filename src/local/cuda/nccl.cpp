@@ -57,9 +57,8 @@ class NcclClique : public Clique {
     const ContextScope scope(context_);
     ncclUniqueId id{};
     std::memcpy(&id, name.data(), sizeof id);
-    // Few thread blocks: the kernels of all lanes must fit on the GPU at once, beside the update.
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-    config.maxCTAs = 8;
+    config.maxCTAs = nccl_thread_blocks;
     check_nccl(nccl().ncclCommInitRankConfig(&comm_, size, id, rank, &config));
   }
 

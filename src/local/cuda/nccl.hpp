@@ -9,6 +9,9 @@
 
 namespace rubato::local::cuda {
 
+/// Few, since the kernels of all lanes must fit on the GPU at once, beside the update.
+inline constexpr int nccl_thread_blocks = 8;
+
 bool has_nccl();
 std::string name_nccl_clique(CUcontext context);
 std::unique_ptr<Clique> join_nccl_clique(CUcontext context, const std::string& name, int rank,

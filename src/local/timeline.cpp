@@ -1,5 +1,6 @@
 #include "local/timeline.hpp"
 
+#include <limits>
 #include <thread>
 
 namespace rubato::local {
@@ -105,8 +106,10 @@ Idleness Timeline::idleness() {
 
 void Timeline::collect(const Audience& audience) {
   for (Track& track : tracks_) poll(track);
+  const double until = settled_until();
   while (Track* track = earliest()) {
     const Activity& activity = track->finished.front();
+    if (activity.time.begin > until) break;
     if (is_kernel(activity)) {
       report_wait(activity.time.begin, audience);
       busy_until_ = std::max(busy_until_, activity.time.end);
@@ -139,7 +142,7 @@ double Timeline::read(Track& track, SharedMarker marker) {
 void Timeline::poll(Track& track) {
   for (; !track.under_way.empty(); track.under_way.pop_front()) {
     Entry& entry = track.under_way.front();
-    if (!entry.has_ended || (entry.end && !entry.end->reached())) return;
+    if (!entry.is_over()) return;
     if (entry.end) {
       entry.activity.time.begin = read(track, std::move(entry.begin));
       entry.activity.time.end = read(track, std::move(entry.end));
@@ -148,14 +151,26 @@ void Timeline::poll(Track& track) {
   }
 }
 
-/// Null while a task that is under way may have begun before any that has finished.
+/// No kernel that is yet to be polled began before this. What has not begun, or stands behind a
+/// message or a copy that is still under way, will begin after all that has finished.
+double Timeline::settled_until() {
+  double until = std::numeric_limits<double>::infinity();
+  for (Track& track : tracks_) {
+    if (track.under_way.empty()) continue;
+    const Entry& entry = track.under_way.front();
+    if (!is_kernel(entry.activity) && !entry.is_over()) continue;
+    if (entry.begin && !entry.begin->reached()) continue;
+    until = std::min(until, entry.begin ? read(track, entry.begin) : entry.activity.time.begin);
+  }
+  return until;
+}
+
 Timeline::Track* Timeline::earliest() {
   Track* first = nullptr;
   for (Track& track : tracks_) {
-    if (track.finished.empty()) {
-      if (!track.under_way.empty()) return nullptr;
-    } else if (first == nullptr ||
-               track.finished.front().time.begin < first->finished.front().time.begin) {
+    if (track.finished.empty()) continue;
+    if (first == nullptr ||
+        track.finished.front().time.begin < first->finished.front().time.begin) {
       first = &track;
     }
   }

@@ -59,6 +59,8 @@ class Timeline {
     Activity activity;
     SharedMarker begin{}, end{};  ///< Null for the host's work.
     bool has_ended = false;
+
+    bool is_over() const { return has_ended && (!end || end->reached()); }
   };
 
   struct Track {
@@ -80,6 +82,7 @@ class Timeline {
   void end_at(Track& track, SharedMarker marker);
   double read(Track& track, SharedMarker marker);
   void poll(Track& track);
+  double settled_until();
   Track* earliest();
   void report_wait(double until, const Audience& audience) const;
 

@@ -15,8 +15,8 @@ set_property(TEST solvers.2 solvers.3 solvers.6 APPEND PROPERTY ENVIRONMENT "GTE
 rubato_test(gpu SOURCES gpu_kernels_test.cpp gpu_power_test.cpp gpu_rig.cpp USES rubato_shared_tests
             RANKS 1 4 LABELS gpu)
 
-rubato_test(host SOURCES host_panel_test.cpp row_moves_test.cpp USES rubato_dense RANKS 1
-            LABELS sanitize)
+rubato_test(host SOURCES host_panel_test.cpp row_moves_test.cpp timeline_test.cpp USES rubato_dense
+            RANKS 1 LABELS sanitize)
 rubato_test(storage SOURCES storage_test.cpp USES rubato_checked RANKS 1 LABELS sanitize)
 rubato_test(schedule SOURCES rehearsal_test.cpp schedule_test.cpp traffic.cpp USES rubato_checked
             RANKS 1 4 6)

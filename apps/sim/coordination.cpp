@@ -6,9 +6,17 @@
 
 namespace rubato::sim {
 
+namespace {
+
+/// A rank knows the most that NCCL may hold of its GPU, but not what a waiting transfer does hold.
+double message_load_on(const Machine& machine) {
+  return machine.is_gpu() ? machine.transfer_load.value.moving : 0;
+}
+
+}  // namespace
+
 Coordination::Member::Member(Coordination& all, int rank, Processor& processor)
-    : reporter(*all.workload_, rank, all.machine_->is_gpu(),
-               all.machine_->transfer_load.value.waiting),
+    : reporter(*all.workload_, rank, all.machine_->is_gpu(), message_load_on(*all.machine_)),
       throttle(all.policy_),
       racer(all.policy_),
       clock(processor, all.gearbox_, all.usage_),

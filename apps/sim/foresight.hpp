@@ -1,7 +1,8 @@
 // Perfect foresight: clocks that are planned from a replay of the same run, noise and all.
 //
 // A rank's updates get the clock at which they fill a share of the time that their steps take at
-// full speed. It cannot be all, as some slack lies behind the critical path. Switches are free.
+// full speed, not counting what waiting transfers took from them. It cannot be all, as some slack
+// lies behind the critical path. Switches are free.
 #pragma once
 
 #include "power/workload.hpp"

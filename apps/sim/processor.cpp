@@ -9,6 +9,9 @@ namespace {
 /// A phase ends by its alarm alone, so rounding must not empty it.
 constexpr double least_left = std::numeric_limits<double>::min();
 
+/// Transfers that only wait for a partner cannot stop a back end for good.
+constexpr double least_spare = 0.05;
+
 }  // namespace
 
 Processor::Processor(const Machine& machine, double speed, std::function<void(int)> finished)
@@ -44,7 +47,11 @@ void Processor::bring_up_to_now() {
   const auto runs = [](const Job& job) { return job.rate > 0; };
   if (std::any_of(jobs_.begin() + 1, jobs_.end(), runs)) {
     spent_.update += seconds;
-    spent_.crowded_out += seconds * std::min(waiting_ * machine_->transfer_load.value.waiting, 1.0);
+    const auto works = [](const Job& job) { return job.rate > 0 && job.is_working(); };
+    if (std::any_of(jobs_.begin() + 1, jobs_.end(), works)) {
+      const double held = waiting_ * machine_->transfer_load.value.waiting;
+      spent_.crowded_out += seconds * std::min(held, 1 - least_spare);
+    }
   } else if (runs(jobs_.front())) {
     spent_.panel += seconds;
   }
@@ -67,8 +74,7 @@ void Processor::share_out() {
     Job& job = jobs_[lane];
     job.rate = 0;
     if (lane == worker) {
-      // Transfers that only wait for a partner cannot stop it for good.
-      job.rate = speed_ * clock_ * std::max(spare, moving_ > 0 ? 0 : 0.05);
+      job.rate = speed_ * clock_ * std::max(spare, moving_ > 0 ? 0 : least_spare);
     } else if (lane < worker && job.is_active()) {
       job.rate = speed_ * clock_ / (worker < backend_lanes ? crowding.stretch : 1);
     }

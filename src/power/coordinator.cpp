@@ -101,7 +101,7 @@ void Coordinator::on_progress(double /*share*/, double seconds) {
 }
 
 void Coordinator::on_pause() {
-  if (reporter_) reporter_->draft().was_paused = true;
+  if (reporter_) reporter_->on_pause();
   return_to_full_speed();
 }
 

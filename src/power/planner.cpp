@@ -16,12 +16,16 @@ int stall_memory_for(const Workload& workload) {
   return workload.columns_work_in_step() && workload.epoch(0).size() > 1 ? 8 : 4;
 }
 
+/// Where a column works in step: the part of the first step's stall that later ones keep, over the
+/// part that shrinks with the panels. It is fitted in the simulator.
+constexpr double lasting_stall = 3;
+
 /// In load, beside the median rank.
 constexpr double far_behind = 0.1;
 
 /// Buffers cannot even out the noise between ranks that work in step: a grid column waits for the
-/// unluckiest of its `rows`. A rank that gives up little slack adds little to that, and loses
-/// little if the allowance runs out. The factors are fitted in the simulator.
+/// unluckiest of its `rows`. The more slack a rank gives up, the more it adds to that, and the more
+/// it loses if the delay sends it back to full speed. The factors are fitted in the simulator.
 double margin_in_step(double noise, int rows, double slack) {
   return std::min(noise * std::sqrt(rows) / 2, slack * slack * rows / 4);
 }
@@ -94,9 +98,11 @@ void Planner::judge(std::span<const EpochReport> reports, double predicted) {
     was_paused = was_paused || reports[rank].was_paused;
   }
   const double seconds = std::ranges::max(reached_) - before;
-  // A rank with slack gains a lead on the others, which hides a slow epoch of its own.
+  // Ranks with slack gain leads that hide their slow epochs, until a pause lines them up. A lone
+  // rank has no lead to carry on.
+  if (was_paused) at_full_speed_ = Front(*workload_);
   const double by_graph = workload_->ranks() > 1
-                              ? graph_.seconds_on(at_full_speed_, learner_.latest())
+                              ? graph_.carry_on(at_full_speed_, learner_.latest())
                               : graph_.seconds(learner_.latest());
   // The first epoch has the start in it, and kernels that are yet to be loaded.
   if (epochs_heard_++ == 0 || was_paused) return;
@@ -123,11 +129,11 @@ void Planner::judge(std::span<const EpochReport> reports, double predicted) {
   stall_ += (beyond / exposure - stall_) / weight;
 }
 
-/// What the graph leaves out goes with the panels' entries. Where a column works in step, the
-/// simulator shows three quarters of it to stay as it was in the first step.
+/// What an epoch's stall is taken to be in proportion to: the entries of its panels.
 double Planner::exposure_to_stalls() const {
   if (!workload_->columns_work_in_step()) return graph_.panel_entries();
-  return graph_.panel_entries() + 3 * workload_->panel(0) * static_cast<double>(graph_.steps());
+  return graph_.panel_entries() +
+         lasting_stall * workload_->panel(0) * static_cast<double>(graph_.steps());
 }
 
 /// The delay is known no better than the stall, which shows only at full speed. That is worth

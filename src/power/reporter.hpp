@@ -16,13 +16,15 @@ class Reporter {
         accounts_(on_gpu, workload.grid().cols == 1, message_load) {}
 
   StepAccounts& accounts() { return accounts_; }
-  /// Of the epoch under way.
-  EpochReport& draft() { return draft_; }
+
+  /// After the steps that are done. Its time will count with the next, which may be an epoch on.
+  void on_pause() { paused_before_.push_back(closed_ + std::ssize(ends_)); }
 
   /// The next step of the schedule is done, since `time`.
   std::optional<EpochReport> on_step_done(double time, const ClockLog& backend) {
     ends_.push_back(time);
     if (std::ssize(ends_) <= accounts_.lag() || closed_ == workload_->steps()) return {};
+    if (std::erase(paused_before_, closed_) > 0) draft_.was_paused = true;
     draft_.add(*workload_, closed_++, rank_, accounts_.close(ends_.front(), backend));
     ends_.pop_front();
     if (closed_ < workload_->epoch(epoch_).end) return {};
@@ -36,6 +38,7 @@ class Reporter {
   StepAccounts accounts_;
   EpochReport draft_;
   std::deque<double> ends_;
+  std::vector<Index> paused_before_;
   Index closed_ = 0;
   Index epoch_ = 0;
 };

@@ -90,8 +90,8 @@ double StepAccounts::toll_of_early_panel(const Intervals& update, const ClockLog
   return together * share_of_panel;
 }
 
-/// Lower clocks make messages wait longer. Taken for a rank's own pace, that would hide the delay,
-/// and be a reason to lower the clocks further.
+/// Lower clocks make messages wait longer. If their toll were taken for a rank's own pace, it would
+/// hide the delay, and be a reason to lower the clocks further.
 double StepAccounts::toll_of_messages(const Intervals& update, const ClockLog& backend) const {
   double together = 0;
   for (const Interval& message : messages_) {
@@ -122,7 +122,8 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
   cost.update += std::exchange(early_toll_, toll) - toll;
   cost.slowed += overhang + overhang_;
   cost.seconds = cost.update + std::exchange(overhang_, overhang);
-  cost.update -= toll_of_messages(update, backend);
+  // On a small GPU, the messages of all lanes could claim more than there is.
+  cost.update -= std::min(toll_of_messages(update, backend), cost.update / 2);
   for (const Interval& own : account.panels) cost.seconds += own.seconds();
 
   for (const Account& later : open_) append(others, later.panels);
@@ -130,12 +131,13 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
   append(others, account.panels);
   append(others, without(ferrying_, making_panels_));
   end = std::max(end, closed_until_);
-  for (const Interval& wait : without({{std::exchange(closed_until_, end), end}}, others)) {
-    cost.seconds += wait.seconds();
-  }
-  for (Intervals* intervals : {&ferrying_, &making_panels_, &messages_}) {
+  const double began = std::exchange(closed_until_, end);
+  for (const Interval& wait : without({{began, end}}, others)) cost.seconds += wait.seconds();
+  for (Intervals* intervals : {&ferrying_, &making_panels_}) {
     std::erase_if(*intervals, [&](const Interval& each) { return each.end <= end; });
   }
+  // The next step's update may have begun before this one's ended.
+  std::erase_if(messages_, [&](const Interval& each) { return each.end <= began; });
   return cost;
 }
 

@@ -5,6 +5,7 @@
 // free for it.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "dist/sweep/stages.hpp"
@@ -59,8 +60,8 @@ class StepGraph {
   double seconds(std::span<const Pace> paces) const {
     return progress(paces, std::vector<Shares>(paces.size())).updates;
   }
-  /// The same, for a run that has come to `front` and is moved on by the steps.
-  double seconds_on(Front& front, std::span<const Pace> paces) const {
+  /// Takes a run at full speed from `front` through the steps, and returns the seconds that adds.
+  double carry_on(Front& front, std::span<const Pace> paces) const {
     return advance(front, steps_, paces, std::vector<Shares>(paces.size())).updates;
   }
 

@@ -7,7 +7,7 @@ namespace {
 
 using Observing = Solvers;
 
-TEST_F(Observing, LearnsEveryRanksSpeedBesideItsMessages) {
+TEST_F(Observing, LearnsEveryRanksSpeed) {
   const Context context = typical_contexts().back();
   const auto a =
       distribute<double>(context, Random(1).matrix<double>(512, 512), 32, Memory::device);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "power/planner.hpp"
+#include "power/reporter.hpp"
 #include "power/throttle.hpp"
 
 namespace rubato::power {
@@ -75,10 +76,10 @@ TEST(StepGraph, LetsARankThatIsAheadHaveASlowStepForFree) {
   StepGraph graph(workload, true);
   Front front(workload);
   graph.move_to({0, 20});
-  graph.seconds_on(front, usual);
+  graph.carry_on(front, usual);
   graph.move_to({20, 21});
   EXPECT_GT(graph.seconds(unlucky), 1.05 * graph.seconds(usual));
-  EXPECT_NEAR(graph.seconds_on(front, unlucky) / graph.seconds(usual), 1, 1e-9);
+  EXPECT_NEAR(graph.carry_on(front, unlucky) / graph.seconds(usual), 1, 1e-9);
 }
 
 TEST(StepAccounts, TakeWhatMessagesHoldFromAnUpdateButNotFromTheRun) {
@@ -91,12 +92,30 @@ TEST(StepAccounts, TakeWhatMessagesHoldFromAnUpdateButNotFromTheRun) {
   add(Work::update, Stage::update, 0, {0, 20});
   add(Work::communication, Stage::update, 0, {2, 6});
   add(Work::communication, Stage::panel, 1, {4, 24});
+  add(Work::update, Stage::update, 1, {10, 14});
+  add(Work::communication, Stage::update, 1, {11, 13});
   add(Work::update, Stage::update, 1, {20, 30});
 
   const StepCost first = accounts.close(20, halved);
-  EXPECT_DOUBLE_EQ(first.seconds, 10);
-  EXPECT_DOUBLE_EQ(first.update, 10 - 0.1 * (2 + 8));
-  EXPECT_DOUBLE_EQ(accounts.close(30, halved).update, 5 - 0.1 * 2);
+  EXPECT_DOUBLE_EQ(first.seconds, 8);
+  EXPECT_DOUBLE_EQ(first.update, 8 - 0.1 * (2 + 6));
+  EXPECT_DOUBLE_EQ(accounts.close(30, halved).update, 7 - 0.1 * (4 + 1));
+}
+
+TEST(Reporter, MarksTheEpochThatHasAPausesSeconds) {
+  const Workload workload = workload_of(Method::lu, 512, 64, {1, 1});
+  for (const bool on_gpu : {false, true}) {
+    Reporter reporter(workload, 0, on_gpu, 0);
+    int marked = 0;
+    for (int step = 0; step < 6; ++step) {
+      if (step == 3) reporter.on_pause();
+      const double time = step + (step < 3 ? 1 : 100);
+      const EpochReport report = reporter.on_step_done(time, {}).value_or(EpochReport{});
+      EXPECT_EQ(report.was_paused, report.seconds > 50) << "after step " << step;
+      marked += report.was_paused ? 1 : 0;
+    }
+    EXPECT_EQ(marked, 1);
+  }
 }
 
 TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {

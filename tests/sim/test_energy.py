@@ -1,7 +1,9 @@
 """The coordinator and its rivals, on simulated machines."""
 
+import json
+
 import pytest
-from machines import machine, predictions
+from machines import SHIPPED, machine, predictions
 
 POWER = {
     "idle_watts": 100,
@@ -50,6 +52,15 @@ def test_ranks_whose_transfers_wait_are_not_taken_for_busy():
     run = f"cholesky {NOISY_GPUS} --spread 2 --power reclaim,foresight,bound"
     reclaim, foresight, bound = (trial["saved"][0] for trial in trials("4xh100", run).values())
     assert 0.025 < reclaim < foresight < bound
+
+
+@pytest.mark.parametrize("waiting", [0, 0.12])
+def test_the_allowance_holds_if_waiting_transfers_take_more_or_less_than_expected(waiting):
+    file = json.loads(SHIPPED.read_text())
+    file["transfer_load"]["value"]["waiting"] = waiting
+    reclaim = trials(file, f"qr {NOISY_GPUS} --straggler 5,15 --power reclaim")["reclaim"]
+    assert reclaim["saved"][0] >= 0.09
+    assert reclaim["slowdown"] <= 0.01
 
 
 def test_slow_switches_and_spread_speeds_on_64_gpus():

@@ -11,9 +11,11 @@ namespace rubato::power {
 namespace {
 
 /// In epochs at full speed. The graph has an epoch's mean paces, so where a column works in step
-/// the noise of the single steps is in the stall, which then takes longer to learn.
+/// the noise of the single steps is in the stall. That takes some two dozen steps to even out.
 int stall_memory_for(const Workload& workload) {
-  return workload.columns_work_in_step() && workload.epoch(0).size() > 1 ? 8 : 4;
+  const Index steps = workload.epoch(0).size();
+  if (!workload.columns_work_in_step() || steps == 1) return 4;
+  return narrow(std::clamp<Index>(24 / steps, 4, 8));
 }
 
 /// Where a column works in step: the part of the first step's stall that later ones keep, over the
@@ -24,10 +26,11 @@ constexpr double lasting_stall = 3;
 constexpr double far_behind = 0.1;
 
 /// Buffers cannot even out the noise between ranks that work in step: a grid column waits for the
-/// unluckiest of its `rows`. The more slack a rank gives up, the more it adds to that, and the more
-/// it loses if the delay sends it back to full speed. The factors are fitted in the simulator.
+/// unluckiest of its `rows`. The more slack a rank has, the more it loses if that delay sends it
+/// back to full speed. The factors are fitted in the simulator.
 double margin_in_step(double noise, int rows, double slack) {
-  return std::min(noise * std::sqrt(rows) / 2, slack * slack * rows / 4);
+  const double bad_luck = noise * std::sqrt(rows) / 2;
+  return bad_luck / 3 + std::min(slack * slack, bad_luck);
 }
 
 }  // namespace

@@ -18,9 +18,9 @@ int stall_memory_for(const Workload& workload) {
   return narrow(std::clamp<Index>(24 / steps, 4, 8));
 }
 
-/// Where a column works in step: the part of the first step's stall that later ones keep, over the
-/// part that shrinks with the panels. It is fitted in the simulator.
-constexpr double lasting_stall = 3;
+/// Where GPUs factor the panels and a column works in step: the part of the first step's stall that
+/// later ones keep, over the part that shrinks with the panels. It is fitted in the simulator.
+constexpr double lasting_stall = 2;
 
 /// In load, beside the median rank.
 constexpr double far_behind = 0.1;
@@ -101,10 +101,9 @@ void Planner::judge(std::span<const EpochReport> reports, double predicted) {
     was_paused = was_paused || reports[rank].was_paused;
   }
   const double seconds = std::ranges::max(reached_) - before;
-  // Ranks with slack gain leads that hide their slow epochs, until a pause lines them up. A lone
-  // rank has no lead to carry on.
+  // A rank's lead hides its slow epochs, until a pause lines the ranks up.
   if (was_paused) at_full_speed_ = Front(*workload_);
-  const double by_graph = workload_->ranks() > 1
+  const double by_graph = workload_->ranks_gain_leads()
                               ? graph_.carry_on(at_full_speed_, learner_.latest())
                               : graph_.seconds(learner_.latest());
   // The first epoch has the start in it, and kernels that are yet to be loaded.
@@ -134,7 +133,8 @@ void Planner::judge(std::span<const EpochReport> reports, double predicted) {
 
 /// What an epoch's stall is taken to be in proportion to: the entries of its panels.
 double Planner::exposure_to_stalls() const {
-  if (!workload_->columns_work_in_step()) return graph_.panel_entries();
+  if (!on_gpus_ || !workload_->ranks_gain_leads() || !workload_->columns_work_in_step())
+    return graph_.panel_entries();
   return graph_.panel_entries() +
          lasting_stall * workload_->panel(0) * static_cast<double>(graph_.steps());
 }

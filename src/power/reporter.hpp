@@ -10,10 +10,12 @@ namespace rubato::power {
 
 class Reporter {
  public:
+  /// Where all ranks wait for panels, their messages' toll is there at any clock, and so is work.
   Reporter(const Workload& workload, int rank, bool on_gpu, double message_load)
       : workload_(&workload),
         rank_(rank),
-        accounts_(on_gpu, workload.grid().cols == 1, message_load) {}
+        accounts_(on_gpu, workload.grid().cols == 1,
+                  workload.ranks_gain_leads() ? message_load : 0) {}
 
   StepAccounts& accounts() { return accounts_; }
 

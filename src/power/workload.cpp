@@ -26,6 +26,7 @@ Index block_of(const Axis& axis, Index index) { return (index + axis.offset) / a
 
 Workload::Workload(const dist::Schedule& schedule)
     : method_(schedule.method),
+      is_hybrid_(schedule.is_hybrid),
       rows_(schedule.rows),
       cols_(schedule.cols),
       schedule_(schedule.steps.begin(), schedule.steps.end()) {

@@ -25,6 +25,8 @@ class Workload {
 
   /// Whether the ranks of a grid column exchange data all through an update.
   bool columns_work_in_step() const { return !traits_of(method_).is_hermitian && rows_.ranks > 1; }
+  /// Whether ranks with slack get ahead of the others. Behind a host's panels, all of them wait.
+  bool ranks_gain_leads() const { return ranks() > 1 && !is_hybrid_; }
   /// The grid column that has a step's panel.
   int panel_column(Index step) const { return cols_.owner(schedule_[step].panel.begin); }
 
@@ -46,6 +48,7 @@ class Workload {
   void add_lower_entries_from(Index column, double factor, std::span<double> work) const;
 
   Method method_;
+  bool is_hybrid_;
   Axis rows_, cols_;
   std::vector<ScheduledStep> schedule_;
   std::vector<double> work_before_{0};

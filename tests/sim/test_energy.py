@@ -93,6 +93,14 @@ def test_a_gpu_that_waits_for_its_host_is_slowed(way, least_saved):
     assert reclaim["slowdown"] <= 0.01
 
 
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_host_panels_keep_a_noisy_run_within_its_allowance(seed):
+    run = f"qr -n 65536 --ranks 4 --panel host --noise 2 --seed {seed} --no-baseline"
+    reclaim = trials("4xh100", f"{run} --power reclaim")["reclaim"]
+    assert reclaim["saved"][0] > 0.04
+    assert reclaim["slowdown"] <= 0.01
+
+
 def test_a_race_does_not_stake_a_brief_run_on_an_untimed_switch():
     run = "cholesky -n 65536 --ranks 4 --panel host --no-baseline --switch-seconds 0.2"
     assert trials("4xh100", f"{run} --power race")["race"]["slowdown"] <= 0.01

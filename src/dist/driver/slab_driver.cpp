@@ -36,6 +36,10 @@ std::vector<Range> panels_for(const View& a, const Factors& factors) {
   return panels;
 }
 
+bool is_hybrid(const Plan& plan) {
+  return plan.backend == Backend::cuda && plan.panel == PanelPlacement::host;
+}
+
 }  // namespace
 
 SlabDriver::SlabDriver(Team& team, Workspace& workspace, Factors& factors, const View& home)
@@ -112,7 +116,7 @@ Schedule SlabDriver::draw_up_schedule() {
     for (const Range panel : panels_in(columns))
       schedule_.push_back({panel, {panel.end, columns.end}, true});
   }
-  return {factors_.method, a_.rows, a_.cols, schedule_};
+  return {factors_.method, a_.rows, a_.cols, schedule_, is_hybrid(factors_.plan)};
 }
 
 /// Its columns that are not factored, or none if there is no work left on them.
@@ -142,9 +146,7 @@ Range SlabDriver::lacking(Range columns, Range panel) const {
 }
 
 Verdict SlabDriver::advance(SweepWatch& watch, bool look_ahead) {
-  const Plan& plan = factors_.plan;
-  const bool is_hybrid = plan.backend == Backend::cuda && plan.panel == PanelPlacement::host;
-  const Sweep sweep{team_, a_.cols, *stages_, &ferry_, &watch, is_hybrid};
+  const Sweep sweep{team_, a_.cols, *stages_, &ferry_, &watch, is_hybrid(factors_.plan)};
   for (const Range slab : ferry_.slabs()) {
     const Range columns = left_of(slab);
     if (columns.size() == 0) continue;

@@ -20,6 +20,7 @@ struct Schedule {
   Axis rows{}, cols{};  ///< Of the working layout.
   /// Also those of catching up. They are valid until the sweep ends.
   std::span<const ScheduledStep> steps{};
+  bool is_hybrid = false;  ///< Whether hosts factor the panels for their GPUs.
 };
 
 class Insider : public Observer {

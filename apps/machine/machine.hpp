@@ -33,8 +33,8 @@ struct Crowding {
   double load = 0;     ///< The share of the GPU that it takes from the large one.
 };
 
-/// The share of the back end that a transfer takes.
-struct TransferLoad {
+/// The share of the back end that a message takes.
+struct MessageLoad {
   double waiting = 0;
   double moving = 0;
 };
@@ -67,7 +67,7 @@ struct Machine {
   Sourced<std::vector<double>> speeds;
   Sourced<double> launch_seconds;
   Sourced<Crowding> crowding;
-  Sourced<TransferLoad> transfer_load;
+  Sourced<MessageLoad> message_load;
   Sourced<Link> within_node;
   Sourced<Link> between_nodes;
   std::optional<Sourced<Power>> power;

@@ -96,11 +96,10 @@ Machine machine_from(const Field& file) {
                           [](const Field& field) {
                             return Crowding{field["stretch"].number(1, 1e3), share(field["load"])};
                           }),
-      .transfer_load =
-          sourced(file["transfer_load"],
-                  [](const Field& field) {
-                    return TransferLoad{share(field["waiting"]), share(field["moving"])};
-                  }),
+      .message_load = sourced(file["message_load"],
+                              [](const Field& field) {
+                                return MessageLoad{share(field["waiting"]), share(field["moving"])};
+                              }),
       .within_node = sourced(file["within_node"], link_from),
       .between_nodes = sourced(file["between_nodes"], link_from),
       .power = sourced_or_null(file["power"], power_from),
@@ -114,7 +113,7 @@ Json json_of(double value) { return value; }
 Json json_of(const std::vector<double>& values) { return values; }
 Json json_of(const Crowding& value) { return {{"stretch", value.stretch}, {"load", value.load}}; }
 
-Json json_of(const TransferLoad& value) {
+Json json_of(const MessageLoad& value) {
   return {{"waiting", value.waiting}, {"moving", value.moving}};
 }
 
@@ -168,7 +167,7 @@ Json json_of(const Machine& machine) {
           {"speeds", json_of(machine.speeds)},
           {"launch_seconds", json_of(machine.launch_seconds)},
           {"crowding", json_of(machine.crowding)},
-          {"transfer_load", json_of(machine.transfer_load)},
+          {"message_load", json_of(machine.message_load)},
           {"within_node", json_of(machine.within_node)},
           {"between_nodes", json_of(machine.between_nodes)},
           {"power", json_of(machine.power)},

@@ -10,7 +10,7 @@ namespace {
 
 /// A rank knows the most that NCCL may hold of its GPU, but not what a waiting transfer does hold.
 double message_load_on(const Machine& machine) {
-  return machine.is_gpu() ? machine.transfer_load.value.moving : 0;
+  return machine.is_gpu() ? machine.message_load.value.moving : 0;
 }
 
 }  // namespace

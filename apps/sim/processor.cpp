@@ -49,7 +49,7 @@ void Processor::bring_up_to_now() {
     spent_.update += seconds;
     const auto works = [](const Job& job) { return job.rate > 0 && job.is_working(); };
     if (std::any_of(jobs_.begin() + 1, jobs_.end(), works)) {
-      const double held = waiting_ * machine_->transfer_load.value.waiting;
+      const double held = waiting_ * machine_->message_load.value.waiting;
       spent_.crowded_out += seconds * std::min(held, 1 - least_spare);
     }
   } else if (runs(jobs_.front())) {
@@ -61,7 +61,7 @@ void Processor::bring_up_to_now() {
 }
 
 void Processor::share_out() {
-  const TransferLoad& load = machine_->transfer_load.value;
+  const MessageLoad& load = machine_->message_load.value;
   const Crowding& crowding = machine_->crowding.value;
   const int worker = narrow(std::ranges::find_if(jobs_, &Job::is_working) - jobs_.begin());
   const bool has_chain =

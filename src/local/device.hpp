@@ -156,7 +156,7 @@ class Device {
     throw std::logic_error("this device forms no cliques");
   }
   /// The share of the GPU that a clique's transfer may hold, from its launch on.
-  virtual double clique_load() const { return 0; }
+  virtual double message_load() const { return 0; }
 
   /// For a GPU: its kernels are to take as long as at a share of full speed, until none is given.
   /// Any thread may change a share that has been given.

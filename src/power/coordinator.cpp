@@ -35,7 +35,7 @@ void Coordinator::join(const dist::View& working) {
   members_ = runtime_->comm().split(working.grid->is_member() ? 0 : -1,
                                     working.rows.me * working.cols.ranks + working.cols.me);
   if (members_.size() == 0) return;
-  if (has_cliques) message_load_ = runtime_->gpu().clique_load();
+  if (has_cliques) message_load_ = runtime_->gpu().message_load();
   auto& [backend, host] = resources_;
   const bool has_gpu = runtime_->has_gpu();
   backend.clock =

@@ -224,7 +224,7 @@ class CheckedDevice : public local::Device {
         machine_, meet(machine_.platform.network, name, rank, size, machine_.generation));
   }
 
-  double clique_load() const override { return 1.0 / 16; }
+  double message_load() const override { return 1.0 / 16; }
 
   local::Listener* listener() override { return &machine_.platform.detector; }
 

@@ -17,7 +17,7 @@ TEST_F(Observing, LearnsEveryRanksSpeed) {
   for (const std::optional<RankPower>& rank : report.ranks)
     EXPECT_GT(rank.value_or(RankPower{}).speed.value_or(0), 0);
 
-  const double load = runtime_of(context).gpu().clique_load();
+  const double load = runtime_of(context).gpu().message_load();
   EXPECT_GT(load, 0);
   EXPECT_LT(load, 1);
 }

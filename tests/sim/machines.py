@@ -23,7 +23,7 @@ def machine(flops=None, **figures):
         kernels["gemm"] = {"rows": sizes, "cols": sizes, "depth": sizes, "seconds": seconds}
     plain = {
         "kernels": kernels,
-        "transfer_load": {"waiting": 0, "moving": 0},
+        "message_load": {"waiting": 0, "moving": 0},
         "within_node": AT_ONCE,
         "between_nodes": AT_ONCE,
     }

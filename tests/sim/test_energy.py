@@ -57,7 +57,7 @@ def test_ranks_whose_transfers_wait_are_not_taken_for_busy():
 @pytest.mark.parametrize("waiting", [0, 0.12])
 def test_the_allowance_holds_if_waiting_transfers_take_more_or_less_than_expected(waiting):
     file = json.loads(SHIPPED.read_text())
-    file["transfer_load"]["value"]["waiting"] = waiting
+    file["message_load"]["value"]["waiting"] = waiting
     reclaim = trials(file, f"qr {NOISY_GPUS} --straggler 5,15 --power reclaim")["reclaim"]
     assert reclaim["saved"][0] >= 0.09
     assert reclaim["slowdown"] <= 0.01

@@ -22,8 +22,8 @@ constexpr sim::Link assumed_between_nodes{.bytes_per_second = 25e9, .hop_seconds
 constexpr sim::Link assumed_between_gpus{.bytes_per_second = 100e9, .hop_seconds = 20e-6};
 constexpr sim::Link assumed_between_cores{.bytes_per_second = 5e9, .hop_seconds = 2e-6};
 /// An NCCL kernel holds some multiprocessors from its launch on. Cores copy a message themselves.
-constexpr sim::TransferLoad assumed_gpu_load{.waiting = 0.06, .moving = 0.06};
-constexpr sim::TransferLoad assumed_cpu_load{.waiting = 0, .moving = 1};
+constexpr sim::MessageLoad assumed_gpu_load{.waiting = 0.06, .moving = 0.06};
+constexpr sim::MessageLoad assumed_cpu_load{.waiting = 0, .moving = 1};
 
 template <class Value>
 Sourced<Value> measured(Value value) {
@@ -78,7 +78,7 @@ void run_calibration(const Request& request) {
   machine.type = request.type;
   machine.ranks_per_node = measured(runtime.node().size());
   machine.memory_bytes = measured(-comm.largest(-memory_of(runtime)));
-  machine.transfer_load = {Source::assumed, on_gpu ? assumed_gpu_load : assumed_cpu_load};
+  machine.message_load = {Source::assumed, on_gpu ? assumed_gpu_load : assumed_cpu_load};
   machine.within_node = measured_or(time_link(runtime, true, request.repeats),
                                     on_gpu ? assumed_between_gpus : assumed_between_cores);
   machine.between_nodes =

@@ -91,7 +91,7 @@ class CudaDevice : public Device {
     return join_nccl_clique(context_, name, rank, size);
   }
 
-  double clique_load() const override { return double{nccl_thread_blocks} / multiprocessors_; }
+  double message_load() const override { return double{nccl_thread_blocks} / multiprocessors_; }
 
  private:
   Allocator& allocator(Memory memory) { return memory == Memory::device ? device_ : pinned_; }

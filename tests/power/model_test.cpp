@@ -82,13 +82,17 @@ TEST(StepGraph, LetsARankThatIsAheadHaveASlowStepForFree) {
   EXPECT_NEAR(graph.carry_on(front, unlucky) / graph.seconds(usual), 1, 1e-9);
 }
 
+auto adder_to(StepAccounts& accounts, const ClockLog& backend, const ClockLog& host) {
+  return [&](Work work, Stage stage, Index step, Interval time) {
+    accounts.add({.work = work, .time = time, .stage = stage, .step = step}, backend, host);
+  };
+}
+
 TEST(StepAccounts, TakeWhatMessagesHoldFromAnUpdateButNotFromTheRun) {
   ClockLog halved;
   halved.note(0, 0.5);
   StepAccounts accounts(true, false, 0.1);
-  const auto add = [&](Work work, Stage stage, Index step, Interval time) {
-    accounts.add({.work = work, .time = time, .stage = stage, .step = step}, halved, halved);
-  };
+  const auto add = adder_to(accounts, halved, halved);
   add(Work::update, Stage::update, 0, {0, 20});
   add(Work::communication, Stage::update, 0, {2, 6});
   add(Work::communication, Stage::panel, 1, {4, 24});
@@ -123,9 +127,7 @@ TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {
   ClockLog halved;
   halved.note(0, 0.5);
   StepAccounts accounts(true);
-  const auto add = [&](Work work, Stage stage, Index step, Interval time) {
-    accounts.add({.work = work, .time = time, .stage = stage, .step = step}, halved, full);
-  };
+  const auto add = adder_to(accounts, halved, full);
   add(Work::transfer, Stage::none, 0, {0, 2});
   add(Work::host, Stage::panel, 0, {1, 3});
   add(Work::update, Stage::update, 0, {3, 13});
@@ -144,9 +146,7 @@ TEST(StepAccounts, ChargeAPanelThatStartsEarlyToTheStepBeforeItsOwn) {
   const ClockLog full;
   for (const bool has_every_panel : {false, true}) {
     StepAccounts accounts(true, has_every_panel);
-    const auto add = [&](Work work, Stage stage, Index step, Interval time) {
-      accounts.add({.work = work, .time = time, .stage = stage, .step = step}, full, full);
-    };
+    const auto add = adder_to(accounts, full, full);
     add(Work::update, Stage::update, 0, {0, 12});
     add(Work::panel, Stage::panel, 1, {0, 6});
     add(Work::panel, Stage::panel, 2, {6, 12});
@@ -208,7 +208,7 @@ TEST(Planner, FollowsAStragglerThatAppearsAndRecovers) {
   EXPECT_GT(job.clocks[0].backend, 0.98);
   job.paces[6].update /= 0.8;
   job.run(1);
-  EXPECT_NEAR(job.clocks[6].backend, 1, 1e-6);
+  EXPECT_EQ(job.clocks[6].backend, 1);
   for (const int rank : {0, 2, 7, 15}) EXPECT_NEAR(job.clocks[rank].backend, 0.81, 0.015);
   job.run(5);
   job.paces[6].update *= 0.8;

@@ -162,19 +162,27 @@ class Benchmark {
     return results;
   }
 
-  // Runs of their own, so that the cost of being observed is in no other figure.
-  WatchedRun watch(const Routine<T>& routine, Operands<T>& operands, FactorOptions options) const {
+  // Rounds of their own, so that the cost of being observed is in no other figure.
+  std::vector<WatchedRun> watch(const Routine<T>& routine, Operands<T>& operands,
+                                FactorOptions options) const {
     StepRecorder recorder;
     options.observers = {&recorder};
-    const auto run_once = [&] {
+    const auto run_once = [&](bool look_ahead) {
+      options.look_ahead = look_ahead;
       Ours<T> observed(options);
       return routine.run(observed, operands, request_).seconds;
     };
-    WatchedRun watched{run_once(), recorder.steps};
-    options.look_ahead = false;
-    run_once();
-    watched.steps_apart = recorder.steps;
-    return watched;
+    std::vector<WatchedRun> rounds(request_.repeats);
+    bool is_apart_first = false;
+    for (WatchedRun& round : rounds) {
+      for (const bool is_apart : {is_apart_first, !is_apart_first}) {
+        const double seconds = run_once(!is_apart);
+        (is_apart ? round.steps_apart : round.steps) = recorder.steps;
+        if (!is_apart) round.seconds = seconds;
+      }
+      is_apart_first = !is_apart_first;
+    }
+    return rounds;
   }
 
   std::vector<Candidate> search(const Routine<T>& routine, Index m, Index n) const {

@@ -88,6 +88,19 @@ std::optional<Spread> Result::speedup() const {
   return spread_of(ratios);
 }
 
+std::vector<double> Result::overlap_ratios() const {
+  std::vector<double> ratios(watched.size());
+  std::ranges::transform(watched, ratios.begin(), &WatchedRun::overlap_ratio);
+  return ratios;
+}
+
+std::optional<WatchedRun> Result::typical_watched() const {
+  if (watched.empty()) return std::nullopt;
+  std::vector<WatchedRun> runs = watched;
+  std::ranges::sort(runs, {}, &WatchedRun::overlap_ratio);
+  return runs[runs.size() / 2];
+}
+
 std::optional<double> Result::residual() const { return worst_of(samples, &Sample::residual); }
 
 std::optional<double> Result::orthogonality() const {

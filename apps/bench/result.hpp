@@ -42,6 +42,7 @@ struct WatchedRun {
 
   /// The time that the steps would take if each panel and the update before it overlapped fully.
   double overlapped_seconds() const;
+  double overlap_ratio() const { return seconds / overlapped_seconds(); }
 };
 
 /// A trial of one of a peer's ways to solve. There is no sample if it could not run.
@@ -58,7 +59,7 @@ struct Result {
   std::optional<Plan> plan{};               ///< Of Rubato's factorizations.
   std::optional<WorkspaceUse> workspace{};  ///< Likewise.
   std::vector<PowerReport> power{};         ///< Of each round, unless the mode is off.
-  std::optional<WatchedRun> watched{};      ///< Of one more run, if it was asked for.
+  std::vector<WatchedRun> watched{};        ///< Of further rounds, if they were asked for.
   std::optional<double> lu_seconds{};       ///< Of the LU that this is a part or a sequel of.
   std::vector<Candidate> search{};          ///< Of a distributed peer; it ran as the first.
   std::vector<Route> routes{};              ///< Likewise.
@@ -78,6 +79,11 @@ struct Result {
 
   /// Of the peer's time over ours, round by round.
   std::optional<Spread> speedup() const;
+
+  /// Of the watched rounds, in their order.
+  std::vector<double> overlap_ratios() const;
+  /// The one whose ratio is the median, or of two the worse. Unset if none was watched.
+  std::optional<WatchedRun> typical_watched() const;
 
   /// The worst of any run; NaN if any is.
   std::optional<double> residual() const;

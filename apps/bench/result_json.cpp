@@ -44,17 +44,19 @@ Json as_json(const std::vector<Item>& items) {
   return list;
 }
 
-Json overlap_of(const WatchedRun& watched) {
+Json overlap_of(const Result& result, const WatchedRun& watched) {
   return {{"call", watched.seconds},
           {"steps_apart", as_json(watched.steps_apart)},
           {"overlapped", watched.overlapped_seconds()},
-          {"ratio", watched.seconds / watched.overlapped_seconds()}};
+          {"ratio", watched.overlap_ratio()},
+          {"ratios", result.overlap_ratios()}};
 }
 
 }  // namespace
 
 Json as_json(const Result& result, const std::optional<Result>& gemm) {
   const Problem& problem = result.problem;
+  const std::optional<WatchedRun> watched = result.typical_watched();
   return {{"routine", problem.routine},
           {"case", problem.variant.empty() ? Json() : Json(problem.variant)},
           {"m", problem.rows},
@@ -84,8 +86,8 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"route", result.routes.empty() ? Json() : Json(result.routes.front().name)},
           {"iterations", result.refinement ? Json(result.refinement->iterations) : Json()},
           {"fell_back", result.refinement ? Json(result.refinement->fell_back) : Json()},
-          {"steps", result.watched ? as_json(result.watched->steps) : Json()},
-          {"overlap", result.watched ? overlap_of(*result.watched) : Json()}};
+          {"steps", watched ? as_json(watched->steps) : Json()},
+          {"overlap", watched ? overlap_of(result, *watched) : Json()}};
 }
 
 }  // namespace rubato::bench

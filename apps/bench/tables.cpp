@@ -90,11 +90,12 @@ std::string step_table(const Result& result, const WatchedRun& watched) {
     wait += step.wait;
   }
   text += fmt::format(step_format, "sum", "", 1e3 * panel, 1e3 * update, 1e3 * wait);
-  const double overlapped = watched.overlapped_seconds();
   return text + fmt::format(
                     "  timed apart, the longer of panel k + 1 and update k sums to {:.3f} ms; "
-                    "the call took {:.3f} ms, {:.3f} times that\n\n",
-                    1e3 * overlapped, 1e3 * watched.seconds, watched.seconds / overlapped);
+                    "the call took {:.3f} ms, {:.3f} times that\n"
+                    "  over all the rounds, that multiple is {}\n\n",
+                    1e3 * watched.overlapped_seconds(), 1e3 * watched.seconds,
+                    watched.overlap_ratio(), text_of(spread_of(result.overlap_ratios())));
 }
 
 std::string range_of(const std::vector<double>& values) {
@@ -137,7 +138,7 @@ std::string notes_on(const Result& result) {
   if (!result.routes.empty()) text += route_note(result);
   if (!result.power.empty()) text += power_note(result);
   if (result.search.size() > 1) text += search_note(result);
-  if (result.watched) text += step_table(result, *result.watched);
+  if (const auto watched = result.typical_watched()) text += step_table(result, *watched);
   return text;
 }
 

@@ -94,6 +94,16 @@ TEST(Figures, EachPanelOverlapsTheUpdateBeforeIt) {
   EXPECT_EQ(watched.overlapped_seconds(), 1 + 20 + 300 + 4000);
 }
 
+TEST(Figures, StepsAreShownForTheRoundWithTheMedianOverlap) {
+  Result result;
+  EXPECT_FALSE(result.typical_watched());
+  for (const auto& [call, apart] : {std::pair{6., 2.}, {8., 8.}, {2., 0.5}, {1., 0.5}})
+    result.watched.push_back(
+        {.seconds = call, .steps_apart = {{.panel = {0, apart}, .update = {}}}});
+  EXPECT_EQ(result.overlap_ratios(), (std::vector<double>{3, 1, 4, 2}));
+  EXPECT_EQ(result.typical_watched().value_or(WatchedRun{}).seconds, 6);
+}
+
 TEST(Figures, RateComesFromTheMedianTime) {
   EXPECT_EQ(with_samples({{9}, {1}, {2}}).gflops(), 3);
   EXPECT_EQ(with_samples({{9}, {1}, {2}, {4}}).gflops(), 2);

@@ -141,6 +141,14 @@ def test_blocks_and_steps():
         overlapped = sum(map(max, [*panels, 0], [0, *updates]))
         assert overlap["overlapped"] == pytest.approx(overlapped)
         assert overlap["ratio"] == pytest.approx(overlap["call"] / overlapped)
+        least, middle, most = sorted(overlap["ratios"])
+        assert 0 < least <= middle == overlap["ratio"] <= most
+
+
+def test_steps_end_with_the_overlap_of_all_rounds():
+    report, text = measure(1, "lu -n 64 --block 16 --steps")
+    least, middle, most = sorted(report["results"][0]["overlap"]["ratios"])
+    assert f"that multiple is {middle:.3f} ({least:.2f} to {most:.2f})" in text
 
 
 def test_lu_without_pivoting_gets_a_matrix_that_needs_none():

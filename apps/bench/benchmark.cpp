@@ -12,6 +12,7 @@
 #include "bench/routine.hpp"
 #include "bench/tables.hpp"
 #include "bench/turns.hpp"
+#include "common/accuracy.hpp"
 #include "common/grids.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
@@ -170,15 +171,16 @@ class Benchmark {
     const auto run_once = [&](bool look_ahead) {
       options.look_ahead = look_ahead;
       Ours<T> observed(options);
-      return routine.run(observed, operands, request_).seconds;
+      return routine.run(observed, operands, request_);
     };
     std::vector<WatchedRun> rounds(request_.repeats);
     bool is_apart_first = false;
     for (WatchedRun& round : rounds) {
       for (const bool is_apart : {is_apart_first, !is_apart_first}) {
-        const double seconds = run_once(!is_apart);
+        const Sample sample = run_once(!is_apart);
+        round.residual = app::worse(round.residual, sample.residual.value_or(0));
         (is_apart ? round.steps_apart : round.steps) = recorder.steps;
-        if (!is_apart) round.seconds = seconds;
+        if (!is_apart) round.seconds = sample.seconds;
       }
       is_apart_first = !is_apart_first;
     }

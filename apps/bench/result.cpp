@@ -101,7 +101,11 @@ std::optional<WatchedRun> Result::typical_watched() const {
   return runs[runs.size() / 2];
 }
 
-std::optional<double> Result::residual() const { return worst_of(samples, &Sample::residual); }
+std::optional<double> Result::residual() const {
+  std::optional<double> worst = worst_of(samples, &Sample::residual);
+  for (const WatchedRun& round : watched) worst = app::worse(worst.value_or(0), round.residual);
+  return worst;
+}
 
 std::optional<double> Result::orthogonality() const {
   return worst_of(samples, &Sample::orthogonality);

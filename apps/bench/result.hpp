@@ -39,6 +39,7 @@ struct WatchedRun {
   double seconds = 0;  ///< Of the whole call.
   std::vector<StepTimes> steps{};
   std::vector<StepTimes> steps_apart{};  ///< Of a run without look-ahead.
+  double residual = 0;                   ///< The worse of the two runs'.
 
   /// The time that the steps would take if each panel and the update before it overlapped fully.
   double overlapped_seconds() const;

@@ -69,6 +69,16 @@ TEST(Residual, OneBadRunFailsTheBenchmark) {
   }
 }
 
+TEST(Residual, OfAWatchedRoundCountsToo) {
+  for (const double bad : {1e-13, nan}) {
+    Result result = with_samples({{1, 1e-16}});
+    result.watched = {{.residual = 1e-16}};
+    EXPECT_TRUE(result.passed());
+    result.watched.insert(result.watched.begin(), {.residual = bad});
+    EXPECT_FALSE(result.passed()) << bad;
+  }
+}
+
 TEST(Residual, ALossOfOrthogonalityFailsToo) {
   EXPECT_TRUE(with_samples({{1, 1e-16, 1e-16}}).passed());
   for (const double bad : {1e-13, nan}) {

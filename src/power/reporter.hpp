@@ -10,7 +10,7 @@ namespace rubato::power {
 
 class Reporter {
  public:
-  /// Where all ranks wait for panels, their messages' toll is there at any clock, and so is work.
+  /// Where all ranks wait for panels, messages take their share at any clock: it counts as work.
   Reporter(const Workload& workload, int rank, bool on_gpu, double message_load)
       : workload_(&workload),
         rank_(rank),

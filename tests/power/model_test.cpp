@@ -185,6 +185,8 @@ struct IdealRun {
                              seconds / static_cast<double>(epoch.size()),
                              update * (1 / clocks[rank].backend - 1)});
         }
+        reports[rank].seconds += pause_seconds;
+        reports[rank].was_paused = pause_seconds > 0;
       }
       clocks = planner.hear(epoch, reports).clocks;
     }
@@ -198,7 +200,8 @@ struct IdealRun {
   Planner planner;
   std::vector<Pace> paces;
   std::vector<Shares> clocks;
-  double hidden_cost = 1;  ///< Of lower clocks, that the graph does not know.
+  double hidden_cost = 1;   ///< Of lower clocks, that the graph does not know.
+  float pause_seconds = 0;  ///< In each epoch.
   Index epochs_run = 0;
 };
 
@@ -259,6 +262,20 @@ TEST(Planner, ReturnsToFullSpeedWhenTheDelayReachesItsAllowance) {
   job.run(5);
   EXPECT_FALSE(job.is_slowed());
   EXPECT_GT(job.planner.delay(), 0);
+}
+
+TEST(Planner, DoesNotTakeAPauseForADelay) {
+  IdealRun job({2, 2});
+  job.paces[3].update *= 2;
+  job.run(3);
+  ASSERT_TRUE(job.is_slowed());
+  const double before = job.planner.delay();
+  job.pause_seconds = 100;
+  job.run(1);
+  EXPECT_EQ(job.planner.delay(), before);
+  job.pause_seconds = 0;
+  job.run(1);
+  EXPECT_TRUE(job.is_slowed());
 }
 
 constexpr std::array coarse{1.0, 0.8, 0.6};

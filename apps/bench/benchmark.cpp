@@ -168,21 +168,17 @@ class Benchmark {
                                 FactorOptions options) const {
     StepRecorder recorder;
     options.observers = {&recorder};
-    const auto run_once = [&](bool look_ahead) {
-      options.look_ahead = look_ahead;
-      Ours<T> observed(options);
-      return routine.run(observed, operands, request_);
-    };
-    std::vector<WatchedRun> rounds(request_.repeats);
-    bool is_apart_first = false;
-    for (WatchedRun& round : rounds) {
-      for (const bool is_apart : {is_apart_first, !is_apart_first}) {
-        const Sample sample = run_once(!is_apart);
+    std::vector<WatchedRun> rounds;
+    for (int index = 0; index < request_.repeats; ++index) {
+      WatchedRun& round = rounds.emplace_back();
+      for (const bool look_ahead : {index % 2 == 0, index % 2 != 0}) {
+        options.look_ahead = look_ahead;
+        Ours<T> observed(options);
+        const Sample sample = routine.run(observed, operands, request_);
         round.residual = app::worse(round.residual, sample.residual.value_or(0));
-        (is_apart ? round.steps_apart : round.steps) = recorder.steps;
-        if (!is_apart) round.seconds = sample.seconds;
+        (look_ahead ? round.steps : round.steps_apart) = recorder.steps;
+        if (look_ahead) round.seconds = sample.seconds;
       }
-      is_apart_first = !is_apart_first;
     }
     return rounds;
   }

@@ -4,6 +4,9 @@ namespace rubato::power {
 
 namespace {
 
+/// Of a panel's time. Noise can make panels seem not to get quicker at all as they shrink.
+constexpr double most_overhead = 0.9;
+
 double total_of(const Chain& chain) {
   return chain.look_ahead + chain.kernels + chain.host + chain.link;
 }
@@ -12,15 +15,16 @@ double total_of(const Chain& chain) {
 
 void ChainLearner::hear(std::span<const EpochReport> reports) {
   double messages = std::numeric_limits<double>::infinity();
-  std::vector<Chain> fresh;
+  std::vector<Panel> fresh;
   for (std::size_t rank = 0; rank < reports.size(); ++rank) {
     const EpochReport::Panels& panels = reports[rank].*kind_;
     if (panels.entries == 0) continue;
-    fresh.push_back({.look_ahead = panels.look_ahead / panels.entries,
-                     .kernels = panels.kernels / panels.entries,
-                     .host = panels.host / panels.entries,
-                     .link = panels.link / panels.entries});
-    chains_[rank].add(fresh.back());
+    fresh.push_back({panels.entries / panels.count,
+                     {.look_ahead = panels.look_ahead / panels.count,
+                      .kernels = panels.kernels / panels.count,
+                      .host = panels.host / panels.count,
+                      .link = panels.link / panels.count}});
+    panels_[rank].add(fresh.back());
     messages = std::min<double>(messages, panels.quickest_messages);
   }
   if (fresh.empty()) return;
@@ -28,23 +32,62 @@ void ChainLearner::hear(std::span<const EpochReport> reports) {
   messages_.add(messages);
   quickest_messages_ = std::ranges::min(messages_.all());
   const auto middle = fresh.begin() + std::ssize(fresh) / 2;
-  std::ranges::nth_element(fresh, middle, {}, total_of);
-  usual_ = *middle;
+  std::ranges::nth_element(fresh, middle, {},
+                           [](const Panel& each) { return total_of(each.seconds) / each.entries; });
+  usual_.add(*middle);
+  overhead_ = overhead_of(usual_.all());
 }
 
-Chain ChainLearner::latest(int rank) const {
-  const std::span<const Chain> chains = chains_[rank].all();
-  return with_messages(chains.empty() ? usual_ : chains.back());
+PanelPace ChainLearner::latest(int rank) const {
+  const std::span<const Panel> panels = panels_of(rank);
+  return pace_of(panels.empty() ? panels : panels.last(1));
 }
 
-Chain ChainLearner::quickest(int rank) const {
-  const std::span<const Chain> chains = chains_[rank].all();
-  return with_messages(chains.empty() ? usual_ : std::ranges::min(chains, {}, total_of));
+PanelPace ChainLearner::mean(int rank) const { return pace_of(panels_of(rank)); }
+
+PanelPace ChainLearner::quickest(int rank) const {
+  const std::span<const Panel> panels = panels_of(rank);
+  const auto best = std::ranges::min_element(panels, {}, [&](const Panel& each) {
+    return total_of(each.seconds) / (each.entries + overhead_);
+  });
+  return pace_of(panels.empty() ? panels : std::span(best, 1));
 }
 
-Chain ChainLearner::with_messages(Chain chain) const {
-  chain.messages = quickest_messages_;
-  return chain;
+/// From the least-squares line through the panels' times.
+double ChainLearner::overhead_of(std::span<const Panel> panels) {
+  double entries = 0;
+  double seconds = 0;
+  for (const Panel& each : panels) {
+    entries += each.entries / static_cast<double>(panels.size());
+    seconds += total_of(each.seconds) / static_cast<double>(panels.size());
+  }
+  double variance = 0;
+  double covariance = 0;
+  for (const Panel& each : panels) {
+    variance += (each.entries - entries) * (each.entries - entries);
+    covariance += (each.entries - entries) * (total_of(each.seconds) - seconds);
+  }
+  if (!(variance * seconds > 0)) return 0;
+  const double proportional = covariance / variance * entries / seconds;
+  return entries / std::clamp(proportional, 1 - most_overhead, 1.0) - entries;
+}
+
+std::span<const ChainLearner::Panel> ChainLearner::panels_of(int rank) const {
+  const std::span<const Panel> own = panels_[rank].all();
+  return own.empty() && !usual_.all().empty() ? usual_.all().last(1) : own;
+}
+
+PanelPace ChainLearner::pace_of(std::span<const Panel> panels) const {
+  double size = 0;
+  for (const Panel& each : panels) size += each.entries + overhead_;
+  PanelPace pace{.per_entry = {.messages = quickest_messages_}, .overhead = overhead_};
+  for (const Panel& each : panels) {
+    pace.per_entry.look_ahead += each.seconds.look_ahead / size;
+    pace.per_entry.kernels += each.seconds.kernels / size;
+    pace.per_entry.host += each.seconds.host / size;
+    pace.per_entry.link += each.seconds.link / size;
+  }
+  return pace;
 }
 
 }  // namespace rubato::power

@@ -6,19 +6,21 @@
 #include <span>
 
 #include "power/epoch_report.hpp"
+#include "power/step_graph.hpp"
 
 namespace rubato::power {
 
-/// All times are for each entry of a panel. A rank that has had no panel yet is taken to be usual.
+/// A rank that has had no panel yet is taken to be usual.
 class ChainLearner {
  public:
-  ChainLearner(int ranks, EpochReport::Panels EpochReport::*kind) : kind_(kind), chains_(ranks) {}
+  ChainLearner(int ranks, EpochReport::Panels EpochReport::*kind) : kind_(kind), panels_(ranks) {}
 
   void hear(std::span<const EpochReport> reports);
 
-  Chain latest(int rank) const;
-  /// Of its last few. A panel that was held up leaves slack that the next one will not.
-  Chain quickest(int rank) const;
+  PanelPace latest(int rank) const;
+  /// Of its last few.
+  PanelPace mean(int rank) const;
+  PanelPace quickest(int rank) const;
 
  private:
   /// Oldest first. They are held in place, since every epoch goes through those of every rank.
@@ -39,13 +41,22 @@ class ChainLearner {
     std::array<Sample, 4> samples_{};
   };
 
-  Chain with_messages(Chain chain) const;
+  /// An epoch's mean.
+  struct Panel {
+    double entries = 0;
+    Chain seconds;
+  };
+
+  static double overhead_of(std::span<const Panel> panels);
+  std::span<const Panel> panels_of(int rank) const;
+  PanelPace pace_of(std::span<const Panel> panels) const;
 
   EpochReport::Panels EpochReport::*kind_;
-  std::vector<LastFew<Chain>> chains_;
+  std::vector<LastFew<Panel>> panels_;
+  LastFew<Panel> usual_;
+  double overhead_ = 0;
   LastFew<double> messages_;
   double quickest_messages_ = 0;
-  Chain usual_;
 };
 
 }  // namespace rubato::power

@@ -11,6 +11,7 @@ namespace rubato::power {
 struct EpochReport {
   /// What the rank spent on the panels of one kind that it had a part of.
   struct Panels {
+    float count = 0;
     float entries = 0;
     float look_ahead = 0;
     float kernels = 0;
@@ -35,6 +36,7 @@ struct EpochReport {
     sum(slowed_seconds, cost.slowed);
     if (workload.panel_column(step) != rank % workload.grid().cols) return;
     Panels& panels = workload.step(step).factors ? factored : fetched;
+    sum(panels.count, 1);
     sum(panels.entries, workload.panel(step));
     sum(panels.look_ahead, cost.chain.look_ahead);
     sum(panels.kernels, cost.chain.kernels);

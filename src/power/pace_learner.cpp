@@ -19,7 +19,8 @@ constexpr double surprise = 5;
 PaceLearner::PaceLearner(int ranks)
     : factoring_(ranks, &EpochReport::factored),
       fetching_(ranks, &EpochReport::fetched),
-      paces_(ranks),
+      expected_(ranks),
+      cautious_(ranks),
       latest_(ranks),
       samples_(ranks) {}
 
@@ -33,9 +34,10 @@ void PaceLearner::hear(const StepGraph& epoch, std::span<const EpochReport> repo
   factoring_.hear(reports);
   fetching_.hear(reports);
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
-    Pace& pace = paces_[rank];
-    pace = {pace.update, factoring_.quickest(rank), fetching_.quickest(rank)};
-    latest_[rank] = {seen[rank] > 0 ? seen[rank] : pace.update, factoring_.latest(rank),
+    const double update = expected_[rank].update;
+    expected_[rank] = {update, factoring_.mean(rank), fetching_.mean(rank)};
+    cautious_[rank] = {update, factoring_.quickest(rank), fetching_.quickest(rank)};
+    latest_[rank] = {seen[rank] > 0 ? seen[rank] : update, factoring_.latest(rank),
                      fetching_.latest(rank)};
   }
 }
@@ -44,15 +46,17 @@ void PaceLearner::learn_updates(const std::vector<double>& seen, Index steps) {
   // All ranks lose efficiency alike as the matrix shrinks. That is no noise, and is taken at once.
   std::vector<double> ratios;
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
-    if (seen[rank] > 0 && samples_[rank] > 0) ratios.push_back(seen[rank] / paces_[rank].update);
+    if (seen[rank] > 0 && samples_[rank] > 0) ratios.push_back(seen[rank] / expected_[rank].update);
   }
-  const double drift = ratios.empty() ? 1 : median_of(ratios);
+  // A lone rank cannot tell that from its noise, and takes half.
+  double drift = ratios.empty() ? 1 : median_of(ratios);
+  if (seen.size() == 1) drift = std::sqrt(drift);
 
   const double evened_out = std::sqrt(static_cast<double>(steps));
   std::vector<double> misses;
   std::vector<double> known;
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
-    double& pace = paces_[rank].update;
+    double& pace = expected_[rank].update;
     int& samples = samples_[rank];
     pace *= drift;
     if (seen[rank] <= 0) continue;
@@ -68,7 +72,7 @@ void PaceLearner::learn_updates(const std::vector<double>& seen, Index steps) {
   }
   const double usual = median_of(known);
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
-    if (samples_[rank] == 0) paces_[rank].update = usual;
+    if (samples_[rank] == 0) expected_[rank].update = usual;
   }
 }
 

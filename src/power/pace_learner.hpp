@@ -14,8 +14,10 @@ class PaceLearner {
 
   void hear(const StepGraph& epoch, std::span<const EpochReport> reports);
 
-  /// What to expect next.
-  const std::vector<Pace>& paces() const { return paces_; }
+  const std::vector<Pace>& expected() const { return expected_; }
+  /// With the quickest of the last few panels: one that was held up leaves slack that the next will
+  /// not.
+  const std::vector<Pace>& cautious() const { return cautious_; }
   /// What the last epoch had, noise and all.
   const std::vector<Pace>& latest() const { return latest_; }
   /// The share by which one step's update typically misses what was expected.
@@ -25,8 +27,7 @@ class PaceLearner {
   void learn_updates(const std::vector<double>& seen, Index steps);
 
   ChainLearner factoring_, fetching_;
-  std::vector<Pace> paces_;
-  std::vector<Pace> latest_;
+  std::vector<Pace> expected_, cautious_, latest_;
   std::vector<int> samples_;
   std::optional<double> noise_;
 };

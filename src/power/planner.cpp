@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "dist/sweep/stages.hpp"
+#include "power/column_margins.hpp"
 #include "power/median.hpp"
 
 namespace rubato::power {
@@ -25,13 +26,9 @@ constexpr double lasting_stall = 2;
 /// In load, beside the median rank.
 constexpr double far_behind = 0.1;
 
-/// Buffers cannot even out the noise between ranks that work in step: a grid column waits for the
-/// unluckiest of its `rows`. The more slack a rank has, the more it loses if that delay sends it
-/// back to full speed. The factors are fitted in the simulator.
-double margin_in_step(double noise, int rows, double slack) {
-  const double bad_luck = noise * std::sqrt(rows) / 2;
-  return bad_luck / 3 + std::min(slack * slack, bad_luck);
-}
+/// In units of `max_slowdown`: the margin when the allowance is used up. It is fitted in the
+/// simulator, as are the shapes in `margins_for`.
+constexpr double braking = 1.5;
 
 }  // namespace
 
@@ -50,17 +47,17 @@ Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, C
 Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   const int ranks = workload_->ranks();
   graph_.move_to(epoch);
-  const double predicted = graph_.seconds(learner_.paces());
+  forecast_.predict(graph_, at_full_speed_, learner_.expected());
   learner_.hear(graph_, reports);
-  judge(reports, predicted);
+  judge(reports);
 
   Advice advice{std::vector<Shares>(ranks), std::vector<Shares>(ranks)};
   const Range horizon = horizon_after(epoch);
   graph_.move_to(horizon);
-  const Progress unslowed = graph_.progress(learner_.paces(), advice.clocks);
+  const Progress unslowed = graph_.progress(learner_.cautious(), advice.clocks);
   const double seconds = unslowed.updates;
   if (!(seconds > 0)) return advice;
-  advice.loads = graph_.loads(learner_.paces(), seconds);
+  advice.loads = graph_.loads(learner_.cautious(), seconds);
   for (int rank = 0; rank < ranks; ++rank) {
     const EpochReport& report = reports[rank];
     if (report.seconds > 0) advice.loads[rank].host += report.driving_seconds / report.seconds;
@@ -88,7 +85,7 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
 
 /// An epoch lasts as long as it moves the latest rank on. What that exceeds the time at full speed
 /// by is the delay.
-void Planner::judge(std::span<const EpochReport> reports, double predicted) {
+void Planner::judge(std::span<const EpochReport> reports) {
   const double before = std::ranges::max(reached_);
   bool was_slowed = false;
   bool was_paused = false;
@@ -103,20 +100,17 @@ void Planner::judge(std::span<const EpochReport> reports, double predicted) {
   const double seconds = std::ranges::max(reached_) - before;
   // A rank's lead hides its slow epochs, until a pause lines the ranks up.
   if (was_paused) at_full_speed_ = Front(*workload_);
-  const double by_graph = workload_->ranks_gain_leads()
-                              ? graph_.carry_on(at_full_speed_, learner_.latest())
-                              : graph_.seconds(learner_.latest());
+  const double carried_on = graph_.carry_on(at_full_speed_, learner_.latest());
+  const double by_graph =
+      workload_->ranks_gain_leads() ? carried_on : graph_.seconds(learner_.latest());
   // The first epoch has the start in it, and kernels that are yet to be loaded.
   if (epochs_heard_++ == 0 || was_paused) return;
   elapsed_ += seconds;
+  forecast_.score(seconds, carried_on);
 
   const auto steps = static_cast<double>(graph_.steps());
   const double exposure = exposure_to_stalls();
   const double beyond = seconds - by_graph;
-  if (stall_samples_ > 0) {
-    missed_ += std::abs(predicted + stall_ * exposure - seconds);
-    predicted_over_ += seconds;
-  }
   if (was_slowed) {
     delay_ += beyond - stall_ * exposure;
     slowed_.steps += steps;
@@ -158,13 +152,22 @@ Range Planner::horizon_after(Range epoch) const {
 
 /// Margins grow as the allowance is used up, so that a delay levels off before it stops the saving.
 std::vector<double> Planner::margins_for(std::span<const Shares> loads, double used) const {
-  std::vector<double> margins(loads.size(),
-                              policy_.margin + 1.5 * used * used * policy_.max_slowdown);
-  if (!workload_->columns_work_in_step()) return margins;
+  const double brake = braking * policy_.max_slowdown;
+  if (!workload_->columns_work_in_step())
+    return std::vector<double>(loads.size(), policy_.margin + brake * used * used);
+
+  // Here any slowing costs some time, so it is spent on purpose, until the brake takes it all back.
+  // Behind a host's panels, the GPUs' part in those spends it already.
+  const double to_spend = workload_->is_hybrid() ? 0 : brake;
+  const double noise = learner_.noise();
+  std::vector<double> margins = column_margins(loads, workload_->grid(), noise, to_spend);
   const double busiest = std::ranges::max(loads, {}, &Shares::backend).backend;
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
-    margins[rank] +=
-        margin_in_step(learner_.noise(), workload_->grid().rows, busiest - loads[rank].backend);
+    // The more slack a rank has, the more it loses if a delay sends it back to full speed.
+    const double slack = busiest - loads[rank].backend;
+    const double caution = std::min(slack * slack / 4, noise);
+    margins[rank] =
+        policy_.margin + std::max(margins[rank] + caution + brake * std::pow(used, 3), 0.0);
   }
   return margins;
 }
@@ -191,7 +194,7 @@ void Planner::lower(Progress limit, std::span<const double> margins, Advice& adv
   const auto is_harmless = [&](double portion) {
     slow_by(portion);
     // Updates that shrink from step to step can hide that the panels are falling behind.
-    const Progress slowed = graph_.progress(learner_.paces(), advice.clocks);
+    const Progress slowed = graph_.progress(learner_.cautious(), advice.clocks);
     return slowed.updates <= limit.updates && slowed.panels <= limit.panels;
   };
   if (is_harmless(1)) return;
@@ -201,10 +204,6 @@ void Planner::lower(Progress limit, std::span<const double> margins, Advice& adv
     if (is_harmless(more)) portion = more;
   }
   slow_by(portion);
-}
-
-std::optional<double> Planner::prediction_error() const {
-  return predicted_over_ > 0 ? std::optional(missed_ / predicted_over_) : std::nullopt;
 }
 
 std::vector<double> Planner::speeds() const {

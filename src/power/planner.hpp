@@ -3,6 +3,7 @@
 // It sees nothing but the schedule and the reports, so every rank comes to the same advice.
 #pragma once
 
+#include "power/forecast.hpp"
 #include "power/pace_learner.hpp"
 #include "power/policy.hpp"
 
@@ -31,13 +32,12 @@ class Planner {
 
   /// What lower clocks have added to the run so far.
   double delay() const { return std::max(delay_, 0.0); }
-  /// The share by which the epochs' times have missed their predictions.
-  std::optional<double> prediction_error() const;
+  std::optional<double> prediction_error() const { return forecast_.error(); }
   /// Of a rank's updates, over that of the median rank.
   std::vector<double> speeds() const;
 
  private:
-  void judge(std::span<const EpochReport> reports, double predicted);
+  void judge(std::span<const EpochReport> reports);
   double exposure_to_stalls() const;
   bool has_seen_enough(std::span<const Shares> loads) const;
   Range horizon_after(Range epoch) const;
@@ -52,6 +52,7 @@ class Planner {
   StepGraph graph_;      ///< Of the epoch that is being heard, and then of the steps after it.
   Front at_full_speed_;  ///< Where the run would be, by the paces that each epoch has had.
   PaceLearner learner_;
+  Forecast forecast_;
   Index epochs_heard_ = 0;
   double elapsed_ = 0;
   double delay_ = 0;
@@ -63,8 +64,6 @@ class Planner {
     double steps = 0;
     double stall = 0;  ///< That was assumed.
   } slowed_;
-  double missed_ = 0;
-  double predicted_over_ = 0;
   std::vector<double> reached_;  ///< When each rank ended the last epoch.
   std::vector<double> update_seconds_, update_work_;
 };

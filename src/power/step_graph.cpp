@@ -18,7 +18,7 @@ void StepGraph::move_to(Range steps) {
   first_ = first;
   for (counted_ -= passed; first + counted_ < steps.end; ++counted_) {
     if (counted_ == std::ssize(updates_)) updates_.emplace_back(workload_->ranks());
-    workload_->count_updates(first + counted_, updates_[counted_]);
+    count_work(first + counted_, updates_[counted_]);
   }
 
   std::ranges::fill(update_work_, 0);
@@ -26,6 +26,18 @@ void StepGraph::move_to(Range steps) {
   for (Index step = steps.begin; step < steps.end; ++step) {
     std::ranges::transform(update_work_, updates_[step - first], update_work_.begin(), std::plus());
     panel_entries_ += workload_->panel(step);
+  }
+}
+
+/// A GPU that has every panel factors the next one beside each update, which takes longer for that.
+void StepGraph::count_work(Index step, std::span<double> work) const {
+  workload_->count_updates(step, work);
+  if (!on_gpus_ || workload_->is_hybrid() || workload_->grid().cols > 1) return;
+  const Index next = step + 1;
+  if (next == workload_->steps() || !workload_->step(step).factors) return;
+  if (const ScheduledStep& its = workload_->step(next); its.factors) {
+    for (double& each : work)
+      each += workload_->panel(next) * static_cast<double>(its.panel.size());
   }
 }
 
@@ -52,18 +64,17 @@ Progress StepGraph::advance(Front& front, Range steps, std::span<const Pace> pac
     const bool looks_ahead = std::exchange(front.has_just_factored, factors) && factors;
     const int owners = workload_->panel_column(step);
     const double entries = workload_->panel(step);
-    const auto panel_kernels = [&](int rank) {
-      return entries * chain_of(step, paces[rank]).kernels / clocks[rank].backend;
+    const auto chain_of = [&](int rank) {
+      return panel_pace(step, paces[rank]).seconds_for(entries);
     };
 
     double chain = 0;
     double link = 0;
     for (int rank = owners; rank < ranks; rank += cols) {
-      const Chain& pace = chain_of(step, paces[rank]);
-      const double ahead = looks_ahead ? entries * pace.look_ahead : 0;
-      chain = std::max(chain, ahead / clocks[rank].backend + panel_kernels(rank) +
-                                  entries * pace.host / clocks[rank].host);
-      link = std::max(link, entries * pace.link);
+      const Chain its = chain_of(rank);
+      const double kernels = its.kernels + (looks_ahead ? its.look_ahead : 0);
+      chain = std::max(chain, kernels / clocks[rank].backend + its.host / clocks[rank].host);
+      link = std::max(link, its.link);
     }
     double& near = front.near_done[step % 2];
     double& slot = front.slot_free[step % dist::panel_slots];
@@ -76,11 +87,11 @@ Progress StepGraph::advance(Front& front, Range steps, std::span<const Pace> pac
       fetched = std::max(fetched, slot) + link;
       shared = std::max(shared, fetched);
     }
-    shared += chain + entries * chain_of(step, paces[owners]).messages;
+    shared += chain + chain_of(owners).messages;
 
     const std::vector<double>& work = updates_[step - first_];
     for (int rank = owners; rank < ranks && !on_gpus_; rank += cols)
-      done[rank] += panel_kernels(rank);
+      done[rank] += chain_of(rank).kernels / clocks[rank].backend;
     const auto time_at = [&](int rank, double share_of_update) {
       return std::max(done[rank], shared) + work[rank] * update_paces[rank] * share_of_update;
     };
@@ -110,11 +121,11 @@ std::vector<Shares> StepGraph::loads(std::span<const Pace> paces, double seconds
     busy[rank] = {update_work_[rank] * paces[rank].update / seconds, 0};
   }
   for (Index step = steps_.begin; step < steps_.end; ++step) {
-    const double entries_a_second = workload_->panel(step) / seconds;
+    const double entries = workload_->panel(step);
     for (int rank = workload_->panel_column(step); rank < ranks; rank += workload_->grid().cols) {
-      const Chain& chain = chain_of(step, paces[rank]);
-      if (!on_gpus_) busy[rank].backend += entries_a_second * chain.kernels;
-      busy[rank].host += entries_a_second * chain.host;
+      const Chain chain = panel_pace(step, paces[rank]).seconds_for(entries);
+      if (!on_gpus_) busy[rank].backend += chain.kernels / seconds;
+      busy[rank].host += chain.host / seconds;
     }
   }
   return busy;

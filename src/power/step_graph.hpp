@@ -14,11 +14,23 @@
 
 namespace rubato::power {
 
-/// A rank's seconds at full speed: for each multiplication, and for each entry of a panel.
+struct PanelPace {
+  Chain seconds_for(double entries) const {
+    const double size = entries + overhead;
+    return {size * per_entry.look_ahead, size * per_entry.kernels, size * per_entry.host,
+            size * per_entry.link, entries * per_entry.messages};
+  }
+
+  Chain per_entry;
+  /// In entries. A panel goes column by column, which takes some time however few its rows are.
+  double overhead = 0;
+};
+
+/// A rank's seconds at full speed.
 struct Pace {
-  double update = 0;
-  Chain factoring;
-  Chain fetching;
+  double update = 0;  ///< For each multiplication.
+  PanelPace factoring;
+  PanelPace fetching;
 };
 
 /// Shares of full speed, or of the time.
@@ -75,7 +87,8 @@ class StepGraph {
  private:
   Progress advance(Front& front, Range steps, std::span<const Pace> paces,
                    std::span<const Shares> clocks) const;
-  const Chain& chain_of(Index step, const Pace& pace) const {
+  void count_work(Index step, std::span<double> work) const;
+  const PanelPace& panel_pace(Index step, const Pace& pace) const {
     return workload_->step(step).factors ? pace.factoring : pace.fetching;
   }
 

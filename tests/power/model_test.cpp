@@ -1,6 +1,9 @@
 // The coordinator's parts that touch no clock, on made-up times.
 #include <gtest/gtest.h>
 
+#include <random>
+
+#include "power/column_margins.hpp"
 #include "power/planner.hpp"
 #include "power/reporter.hpp"
 #include "power/throttle.hpp"
@@ -54,8 +57,8 @@ TEST(Workload, AddsUpToLapacksCount) {
 
 TEST(StepGraph, IsTheSameWhereverItHasBeen) {
   const Workload workload = workload_of(Method::cholesky, 8192, 128, {2, 3});
-  const std::vector<Pace> paces(6,
-                                {.update = 1e-10, .factoring = {.kernels = 1e-8}, .fetching = {}});
+  const std::vector<Pace> paces(
+      6, {.update = 1e-10, .factoring = {{.kernels = 1e-8}}, .fetching = {}});
   StepGraph moved(workload, true);
   for (const Range steps : {Range{0, 6}, {0, 2}, {2, 20}, {12, 13}, {13, 30}, {55, 64}}) {
     StepGraph fresh(workload, true);
@@ -156,13 +159,77 @@ TEST(StepAccounts, ChargeAPanelThatStartsEarlyToTheStepBeforeItsOwn) {
   }
 }
 
+TEST(ChainLearner, FindsWhatAPanelCostsWhateverItsSize) {
+  ChainLearner learner(2, &EpochReport::factored);
+  EXPECT_EQ(learner.mean(0).seconds_for(100).kernels, 0);
+  for (const float entries : {900.0F, 800.0F, 700.0F}) {
+    std::vector<EpochReport> reports(2);
+    reports[0].factored = {.count = 2, .entries = 2 * entries, .kernels = 2 * (5 + entries / 100)};
+    learner.hear(reports);
+  }
+  for (const PanelPace& pace :
+       {learner.latest(0), learner.mean(0), learner.quickest(0), learner.mean(1)}) {
+    EXPECT_NEAR(pace.seconds_for(100).kernels, 6, 1e-6);
+  }
+}
+
+TEST(ChainLearner, NeverExpectsASmallerPanelToTakeLongerOrLessThanItsShare) {
+  for (const float second_takes : {1.0F, 100.0F}) {
+    ChainLearner learner(1, &EpochReport::factored);
+    std::vector<EpochReport> reports(1);
+    reports[0].factored = {.count = 1, .entries = 900, .kernels = 10};
+    learner.hear(reports);
+    reports[0].factored = {.count = 1, .entries = 800, .kernels = second_takes};
+    learner.hear(reports);
+    const double half = learner.latest(0).seconds_for(400).kernels;
+    EXPECT_LT(half, second_takes);
+    EXPECT_GE(half, 0.4999 * second_takes);
+  }
+}
+
+TEST(ColumnMargins, AddNoMoreThanTheDelayToAnyColumnsUnluckiestRank) {
+  constexpr GridShape grid{8, 3};
+  constexpr double deviation = 0.02;
+  constexpr double delay = 0.005;
+  std::vector<Shares> loads(24, {.backend = 0.8});
+  loads[4].backend = 1;
+  loads[7].backend = 0.96;
+  loads[2].backend = 0.99;
+  const std::vector<double> margins = column_margins(loads, grid, 0.6745 * deviation, delay);
+
+  std::mt19937 engine(loads.size());
+  std::normal_distribution<double> luck(1, deviation);
+  for (int col = 0; col < grid.cols; ++col) {
+    constexpr int steps = 20000;
+    double mean = 0;
+    for (int step = 0; step < steps; ++step) {
+      double longest = 0;
+      for (int rank = col; rank < std::ssize(loads); rank += grid.cols) {
+        const double seconds = std::max(loads[rank].backend, 1 / (1 + margins[rank]));
+        longest = std::max(longest, seconds * luck(engine));
+      }
+      mean += longest / steps;
+    }
+    EXPECT_NEAR(mean, 1 + delay, 0.005) << "column " << col;
+  }
+  EXPECT_GT(margins[1], margins[0] + 0.005) << "the slowest rank's column has the least room";
+}
+
+TEST(ColumnMargins, AreTheDelayAloneWithoutNoise) {
+  const std::vector<Shares> loads{{.backend = 1}, {.backend = 0.5}, {}, {.backend = 0}};
+  for (const double delay : {0.0, 0.01}) {
+    for (const double margin : column_margins(loads, {2, 2}, 0, delay))
+      EXPECT_NEAR(margin, -delay, 2e-4);
+  }
+}
+
 /// Ranks whose times are exactly the graph's.
 struct IdealRun {
   explicit IdealRun(GridShape grid, ClockGroups groups = {})
       : workload(workload_of(Method::lu, 1 << 16, 64, grid)),
         planner(workload, {}, true, std::move(groups)),
         paces(workload.ranks(),
-              Pace{.update = 1e-10, .factoring = {.kernels = 1e-9}, .fetching = {}}),
+              Pace{.update = 1e-10, .factoring = {{.kernels = 1e-9}}, .fetching = {}}),
         clocks(workload.ranks()) {}
 
   void run(int epochs) {
@@ -173,20 +240,19 @@ struct IdealRun {
       const double seconds =
           graph.progress(paces, clocks).updates * (is_slowed() ? hidden_cost : 1);
       std::vector<EpochReport> reports(workload.ranks());
-      for (int rank = 0; rank < workload.ranks(); ++rank) {
-        for (Index step = epoch.begin; step < epoch.end; ++step) {
-          const double update = updates_of(workload, step)[rank] * paces[rank].update;
-          const Chain& chain = paces[rank].factoring;
+      for (Index step = epoch.begin; step < epoch.end; ++step) {
+        graph.move_to({step, step + 1});
+        for (int rank = 0; rank < workload.ranks(); ++rank) {
+          const double update = graph.update_work(rank) * paces[rank].update;
           reports[rank].add(workload, step, rank,
-                            {update,
-                             {.look_ahead = chain.look_ahead * workload.panel(step),
-                              .kernels = chain.kernels * workload.panel(step),
-                              .host = chain.host * workload.panel(step)},
+                            {update, paces[rank].factoring.seconds_for(workload.panel(step)),
                              seconds / static_cast<double>(epoch.size()),
                              update * (1 / clocks[rank].backend - 1)});
         }
-        reports[rank].seconds += pause_seconds;
-        reports[rank].was_paused = pause_seconds > 0;
+      }
+      for (EpochReport& report : reports) {
+        report.seconds += pause_seconds;
+        report.was_paused = pause_seconds > 0;
       }
       clocks = planner.hear(epoch, reports).clocks;
     }
@@ -211,7 +277,7 @@ TEST(Planner, FollowsAStragglerThatAppearsAndRecovers) {
   EXPECT_GT(job.clocks[0].backend, 0.98);
   job.paces[6].update /= 0.8;
   job.run(1);
-  EXPECT_EQ(job.clocks[6].backend, 1);
+  EXPECT_NEAR(job.clocks[6].backend, 1, 1e-6);
   for (const int rank : {0, 2, 7, 15}) EXPECT_NEAR(job.clocks[rank].backend, 0.81, 0.015);
   job.run(5);
   job.paces[6].update *= 0.8;
@@ -223,13 +289,13 @@ TEST(Planner, GivesRanksThatShareAClockTheHighestThatAnyNeeds) {
   IdealRun job({1, 4}, {{0, 0, 2, 3}, {}});
   job.paces[1].update *= 2;
   job.run(4);
-  EXPECT_EQ(job.clocks[0].backend, 1);
+  EXPECT_NEAR(job.clocks[0].backend, 1, 1e-6);
   EXPECT_NEAR(job.clocks[2].backend, 0.5, 0.02);
 }
 
 TEST(Planner, SlowsAGpuThatWaitsForItsHostAndNotTheHost) {
   IdealRun job({1, 1});
-  job.paces[0].factoring = {.host = 2 * 65536 * 1e-10};
+  job.paces[0].factoring.per_entry = {.host = 2 * 65536 * 1e-10};
   job.run(5);
   EXPECT_NEAR(job.clocks[0].backend, 0.5, 0.05);
   EXPECT_GT(job.clocks[0].host, 0.99);
@@ -237,9 +303,9 @@ TEST(Planner, SlowsAGpuThatWaitsForItsHostAndNotTheHost) {
 
 TEST(Planner, DoesNotCountOnTheSlackOfOnePanelThatWasHeldUp) {
   IdealRun job({1, 1});
-  job.paces[0].factoring = {.host = 2 * 65536 * 1e-10};
+  job.paces[0].factoring.per_entry = {.host = 2 * 65536 * 1e-10};
   job.run(5);
-  job.paces[0].factoring.host *= 3;
+  job.paces[0].factoring.per_entry.host *= 3;
   job.run(1);
   EXPECT_NEAR(job.clocks[0].backend, 0.5, 0.05);
 }
@@ -247,10 +313,21 @@ TEST(Planner, DoesNotCountOnTheSlackOfOnePanelThatWasHeldUp) {
 TEST(Planner, SlowsAWaitingGpuOnlyAsFarAsItsPartOfThePanelsAllows) {
   IdealRun job({1, 1});
   const double host = 2 * 65536 * 1e-10;
-  job.paces[0].factoring = {.look_ahead = host / 24, .host = host};
+  job.paces[0].factoring.per_entry = {.look_ahead = host / 24, .host = host};
   job.run(5);
   // A 25th of the chain may take a quarter longer, for 1% of the whole.
   EXPECT_NEAR(job.clocks[0].backend, 0.8, 0.03);
+}
+
+TEST(Planner, PredictsPanelsThatHardlyGetQuickerAndScoresASurprise) {
+  IdealRun job({1, 1});
+  job.paces[0].factoring = {.per_entry = {.kernels = 1e-5}, .overhead = 64 * 65536};
+  EXPECT_FALSE(job.planner.prediction_error());
+  job.run(120);
+  EXPECT_LT(job.planner.prediction_error().value_or(NAN), 0.001);
+  job.paces[0].factoring.per_entry.kernels *= 3;
+  job.run(1);
+  EXPECT_GT(job.planner.prediction_error().value_or(NAN), 0.01);
 }
 
 TEST(Planner, ReturnsToFullSpeedWhenTheDelayReachesItsAllowance) {

@@ -1,5 +1,7 @@
 #include "power/chain_learner.hpp"
 
+#include "power/median.hpp"
+
 namespace rubato::power {
 
 namespace {
@@ -16,6 +18,7 @@ double total_of(const Chain& chain) {
 void ChainLearner::hear(std::span<const EpochReport> reports) {
   double messages = std::numeric_limits<double>::infinity();
   std::vector<Panel> fresh;
+  std::vector<double> overheads;
   for (std::size_t rank = 0; rank < reports.size(); ++rank) {
     const EpochReport::Panels& panels = reports[rank].*kind_;
     if (panels.entries == 0) continue;
@@ -25,6 +28,7 @@ void ChainLearner::hear(std::span<const EpochReport> reports) {
                       .host = panels.host / panels.count,
                       .link = panels.link / panels.count}});
     panels_[rank].add(fresh.back());
+    overheads.push_back(overhead_of(panels_[rank].all()));
     messages = std::min<double>(messages, panels.quickest_messages);
   }
   if (fresh.empty()) return;
@@ -34,26 +38,28 @@ void ChainLearner::hear(std::span<const EpochReport> reports) {
   const auto middle = fresh.begin() + std::ssize(fresh) / 2;
   std::ranges::nth_element(fresh, middle, {},
                            [](const Panel& each) { return total_of(each.seconds) / each.entries; });
-  usual_.add(*middle);
-  overhead_ = overhead_of(usual_.all());
+  usual_ = *middle;
+  overhead_ = median_of(overheads);
+  overheads_.add(overhead_);
+  least_overhead_ = std::ranges::min(overheads_.all());
 }
 
 PanelPace ChainLearner::latest(int rank) const {
   const std::span<const Panel> panels = panels_of(rank);
-  return pace_of(panels.empty() ? panels : panels.last(1));
+  return pace_of(panels.empty() ? panels : panels.last(1), overhead_);
 }
 
-PanelPace ChainLearner::mean(int rank) const { return pace_of(panels_of(rank)); }
+PanelPace ChainLearner::mean(int rank) const { return pace_of(panels_of(rank), overhead_); }
 
 PanelPace ChainLearner::quickest(int rank) const {
   const std::span<const Panel> panels = panels_of(rank);
   const auto best = std::ranges::min_element(panels, {}, [&](const Panel& each) {
-    return total_of(each.seconds) / (each.entries + overhead_);
+    return total_of(each.seconds) / (each.entries + least_overhead_);
   });
-  return pace_of(panels.empty() ? panels : std::span(best, 1));
+  return pace_of(panels.empty() ? panels : std::span(best, 1), least_overhead_);
 }
 
-/// From the least-squares line through the panels' times.
+/// From the least-squares line through one rank's times.
 double ChainLearner::overhead_of(std::span<const Panel> panels) {
   double entries = 0;
   double seconds = 0;
@@ -74,13 +80,13 @@ double ChainLearner::overhead_of(std::span<const Panel> panels) {
 
 std::span<const ChainLearner::Panel> ChainLearner::panels_of(int rank) const {
   const std::span<const Panel> own = panels_[rank].all();
-  return own.empty() && !usual_.all().empty() ? usual_.all().last(1) : own;
+  return own.empty() && usual_ ? std::span(&*usual_, 1) : own;
 }
 
-PanelPace ChainLearner::pace_of(std::span<const Panel> panels) const {
+PanelPace ChainLearner::pace_of(std::span<const Panel> panels, double overhead) const {
   double size = 0;
-  for (const Panel& each : panels) size += each.entries + overhead_;
-  PanelPace pace{.per_entry = {.messages = quickest_messages_}, .overhead = overhead_};
+  for (const Panel& each : panels) size += each.entries + overhead;
+  PanelPace pace{.per_entry = {.messages = quickest_messages_}, .overhead = overhead};
   for (const Panel& each : panels) {
     pace.per_entry.look_ahead += each.seconds.look_ahead / size;
     pace.per_entry.kernels += each.seconds.kernels / size;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 
 #include "power/epoch_report.hpp"
@@ -20,6 +21,7 @@ class ChainLearner {
   PanelPace latest(int rank) const;
   /// Of its last few.
   PanelPace mean(int rank) const;
+  /// With the least of the last few overheads, since a panel that was held up raises that too.
   PanelPace quickest(int rank) const;
 
  private:
@@ -49,12 +51,14 @@ class ChainLearner {
 
   static double overhead_of(std::span<const Panel> panels);
   std::span<const Panel> panels_of(int rank) const;
-  PanelPace pace_of(std::span<const Panel> panels) const;
+  PanelPace pace_of(std::span<const Panel> panels, double overhead) const;
 
   EpochReport::Panels EpochReport::*kind_;
   std::vector<LastFew<Panel>> panels_;
-  LastFew<Panel> usual_;
+  std::optional<Panel> usual_;
+  LastFew<double> overheads_;
   double overhead_ = 0;
+  double least_overhead_ = 0;
   LastFew<double> messages_;
   double quickest_messages_ = 0;
 };

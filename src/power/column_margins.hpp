@@ -11,9 +11,10 @@
 
 namespace rubato::power {
 
-/// For each rank, the share of its load to allow for beyond that load, so that no column is
-/// expected to take longer than the slowest does at full speed, plus the share `delay`. That makes
-/// it negative where there is more delay to spend than noise to fear.
+/// For each rank, the share of its load to allow for beyond that load, which is the same down a
+/// column. No column is then expected to outlast the step at full speed by more than the share
+/// `delay`. That must be positive, or the slowest column could not be slowed at all. A margin is
+/// negative where there is more delay to spend than noise to fear.
 std::vector<double> column_margins(std::span<const Shares> loads, GridShape grid, double noise,
                                    double delay);
 

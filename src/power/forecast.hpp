@@ -17,7 +17,8 @@ class Forecast {
     predicted_ = epoch.carry_on(front, paces) + unexplained_ * steps_;
   }
 
-  /// The epoch has taken `seconds`, of which the graph, in hindsight, explains some.
+  /// The epoch has taken `seconds`, and the graph has `explained` so many with the epoch's own
+  /// paces.
   void score(double seconds, double explained) {
     if (samples_ > 0) {
       missed_ += std::abs(predicted_ - seconds);

@@ -48,8 +48,8 @@ void PaceLearner::learn_updates(const std::vector<double>& seen, Index steps) {
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
     if (seen[rank] > 0 && samples_[rank] > 0) ratios.push_back(seen[rank] / expected_[rank].update);
   }
-  // A lone rank cannot tell that from its noise, and takes half.
   double drift = ratios.empty() ? 1 : median_of(ratios);
+  // A lone rank cannot tell drift from noise, and goes halfway.
   if (seen.size() == 1) drift = std::sqrt(drift);
 
   const double evened_out = std::sqrt(static_cast<double>(steps));

@@ -30,6 +30,13 @@ constexpr double far_behind = 0.1;
 /// simulator, as are the shapes in `margins_for`.
 constexpr double braking = 1.5;
 
+/// The median rank's, beside the busiest.
+double usual_slack(std::span<const Shares> loads) {
+  std::vector<double> busy;
+  for (const Shares& load : loads) busy.push_back(load.backend);
+  return std::ranges::max(busy) - median_of(busy);
+}
+
 }  // namespace
 
 Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, ClockGroups groups)
@@ -137,9 +144,7 @@ double Planner::exposure_to_stalls() const {
 /// waiting for, unless one rank is far behind the rest.
 bool Planner::has_seen_enough(std::span<const Shares> loads) const {
   if (stall_samples_ == stall_memory_for(*workload_)) return true;
-  std::vector<double> busy;
-  for (const Shares& load : loads) busy.push_back(load.backend);
-  return stall_samples_ > 0 && std::ranges::max(busy) - median_of(busy) > far_behind;
+  return stall_samples_ > 0 && usual_slack(loads) > far_behind;
 }
 
 /// Whole cycles of the grid, over which the ranks' shares even out.
@@ -156,12 +161,13 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
   if (!workload_->columns_work_in_step())
     return std::vector<double>(loads.size(), policy_.margin + brake * used * used);
 
-  // Here any slowing costs some time, so it is spent on purpose, until the brake takes it all back.
-  // Behind a host's panels, the GPUs' part in those spends it already.
-  const double to_spend = workload_->is_hybrid() ? 0 : brake;
-  const double noise = learner_.noise();
-  std::vector<double> margins = column_margins(loads, workload_->grid(), noise, to_spend);
+  // Here any slowing costs some time, so that is spent on purpose until the brake takes it back.
+  // Little is worth spending on little slack, or is left by the GPUs' part in a host's panels.
   const double busiest = std::ranges::max(loads, {}, &Shares::backend).backend;
+  const double worth = workload_->is_hybrid() ? 0 : usual_slack(loads) / 2;
+  const double noise = learner_.noise();
+  std::vector<double> margins =
+      column_margins(loads, workload_->grid(), noise, std::clamp(worth, brake / 10, brake));
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
     // The more slack a rank has, the more it loses if a delay sends it back to full speed.
     const double slack = busiest - loads[rank].backend;

@@ -30,6 +30,8 @@ void StepGraph::move_to(Range steps) {
 }
 
 /// A GPU that has every panel factors the next one beside each update, which takes longer for that.
+/// An entry counts as much as the panel is wide, which suits all methods on Hopper. On a wider grid
+/// a panel's owners may have no update to pay for it.
 void StepGraph::count_work(Index step, std::span<double> work) const {
   workload_->count_updates(step, work);
   if (!on_gpus_ || workload_->is_hybrid() || workload_->grid().cols > 1) return;

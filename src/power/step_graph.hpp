@@ -22,7 +22,8 @@ struct PanelPace {
   }
 
   Chain per_entry;
-  /// In entries. A panel goes column by column, which takes some time however few its rows are.
+  /// In entries. Launches, and going column by column, take some time however few the rows are.
+  /// It is learnt for the sum of the parts but the messages.
   double overhead = 0;
 };
 

@@ -11,7 +11,7 @@
 namespace rubato::power {
 namespace {
 
-Workload workload_of(Method method, Index n, Index block, GridShape grid) {
+Workload workload_of(Method method, Index n, Index block, GridShape grid, bool is_hybrid = false) {
   std::vector<ScheduledStep> schedule;
   for (const Range panel : local::pieces_of({0, n}, block)) {
     schedule.push_back({{panel.begin, panel.end}, {panel.end, n}});
@@ -19,7 +19,8 @@ Workload workload_of(Method method, Index n, Index block, GridShape grid) {
   return Workload({.method = method,
                    .rows = {.size = n, .block = block, .ranks = grid.rows},
                    .cols = {.size = n, .block = block, .ranks = grid.cols},
-                   .steps = schedule});
+                   .steps = schedule,
+                   .is_hybrid = is_hybrid});
 }
 
 std::vector<double> updates_of(const Workload& workload, Index step) {
@@ -68,6 +69,19 @@ TEST(StepGraph, IsTheSameWhereverItHasBeen) {
     EXPECT_EQ(moved.seconds(paces), fresh.seconds(paces)) << "from step " << steps.begin;
     EXPECT_EQ(moved.update_work(4), fresh.update_work(4)) << "from step " << steps.begin;
   }
+}
+
+TEST(StepGraph, CountsTheNextPanelOnlyForAGpuThatFactorsThemAll) {
+  const auto beyond_update = [](GridShape grid, bool on_gpus, bool is_hybrid) {
+    const Workload workload = workload_of(Method::lu, 1024, 128, grid, is_hybrid);
+    StepGraph graph(workload, on_gpus);
+    graph.move_to({1, 2});
+    return graph.update_work(0) - updates_of(workload, 1)[0];
+  };
+  EXPECT_EQ(beyond_update({1, 1}, true, false), 768 * 128 * 128);
+  EXPECT_EQ(beyond_update({1, 2}, true, false), 0);
+  EXPECT_EQ(beyond_update({1, 1}, false, false), 0);
+  EXPECT_EQ(beyond_update({1, 1}, true, true), 0);
 }
 
 TEST(StepGraph, LetsARankThatIsAheadHaveASlowStepForFree) {
@@ -159,32 +173,59 @@ TEST(StepAccounts, ChargeAPanelThatStartsEarlyToTheStepBeforeItsOwn) {
   }
 }
 
+void tell(ChainLearner& learner, int rank, float entries, float seconds) {
+  std::vector<EpochReport> reports(2);
+  reports[rank].factored = {.count = 2, .entries = 2 * entries, .kernels = 2 * seconds};
+  learner.hear(reports);
+}
+
 TEST(ChainLearner, FindsWhatAPanelCostsWhateverItsSize) {
   ChainLearner learner(2, &EpochReport::factored);
   EXPECT_EQ(learner.mean(0).seconds_for(100).kernels, 0);
-  for (const float entries : {900.0F, 800.0F, 700.0F}) {
-    std::vector<EpochReport> reports(2);
-    reports[0].factored = {.count = 2, .entries = 2 * entries, .kernels = 2 * (5 + entries / 100)};
-    learner.hear(reports);
-  }
+  for (const float entries : {900.0F, 800.0F, 700.0F, 600.0F, 500.0F})
+    tell(learner, 0, entries, 5 + entries / 100);
   for (const PanelPace& pace :
        {learner.latest(0), learner.mean(0), learner.quickest(0), learner.mean(1)}) {
     EXPECT_NEAR(pace.seconds_for(100).kernels, 6, 1e-6);
   }
+  tell(learner, 0, 400, 12);
+  EXPECT_NEAR(learner.quickest(0).seconds_for(100).kernels, 6, 1e-6) << "after a late panel";
+}
+
+TEST(ChainLearner, TakesNoSlowerRankForAFixedCost) {
+  ChainLearner learner(2, &EpochReport::factored);
+  for (const float entries : {900.0F, 700.0F, 500.0F}) {
+    tell(learner, 0, entries, entries / 100);
+    tell(learner, 1, entries - 100, (entries - 100) / 50);
+  }
+  EXPECT_NEAR(learner.mean(0).seconds_for(100).kernels, 1, 1e-6);
+  EXPECT_NEAR(learner.mean(1).seconds_for(100).kernels, 2, 1e-6);
 }
 
 TEST(ChainLearner, NeverExpectsASmallerPanelToTakeLongerOrLessThanItsShare) {
   for (const float second_takes : {1.0F, 100.0F}) {
-    ChainLearner learner(1, &EpochReport::factored);
-    std::vector<EpochReport> reports(1);
-    reports[0].factored = {.count = 1, .entries = 900, .kernels = 10};
-    learner.hear(reports);
-    reports[0].factored = {.count = 1, .entries = 800, .kernels = second_takes};
-    learner.hear(reports);
+    ChainLearner learner(2, &EpochReport::factored);
+    tell(learner, 0, 900, 10);
+    tell(learner, 0, 800, second_takes);
     const double half = learner.latest(0).seconds_for(400).kernels;
     EXPECT_LT(half, second_takes);
     EXPECT_GE(half, 0.4999 * second_takes);
   }
+}
+
+TEST(PaceLearner, ExpectsALoneRankThatWaversToKeepBetweenItsPaces) {
+  const Workload workload = workload_of(Method::lu, 4096, 128, {1, 1});
+  StepGraph graph(workload, false);
+  PaceLearner learner(1);
+  std::vector<EpochReport> reports(1);
+  for (Index step = 0; step < 20; ++step) {
+    graph.move_to({step, step + 1});
+    reports[0].update_seconds =
+        static_cast<float>(graph.update_work(0) * (step % 2 == 0 ? 0.9 : 1.1));
+    learner.hear(graph, reports);
+  }
+  EXPECT_NEAR(learner.latest()[0].update, 1.1, 1e-6);
+  EXPECT_NEAR(learner.expected()[0].update, 1, 0.05);
 }
 
 TEST(ColumnMargins, AddNoMoreThanTheDelayToAnyColumnsUnluckiestRank) {
@@ -216,8 +257,9 @@ TEST(ColumnMargins, AddNoMoreThanTheDelayToAnyColumnsUnluckiestRank) {
 }
 
 TEST(ColumnMargins, AreTheDelayAloneWithoutNoise) {
-  const std::vector<Shares> loads{{.backend = 1}, {.backend = 0.5}, {}, {.backend = 0}};
-  for (const double delay : {0.0, 0.01}) {
+  const std::vector<Shares> loads{
+      {.backend = 1}, {.backend = 0.5}, {.backend = 0.5}, {.backend = 0}};
+  for (const double delay : {0.001, 0.01}) {
     for (const double margin : column_margins(loads, {2, 2}, 0, delay))
       EXPECT_NEAR(margin, -delay, 2e-4);
   }
@@ -225,8 +267,8 @@ TEST(ColumnMargins, AreTheDelayAloneWithoutNoise) {
 
 /// Ranks whose times are exactly the graph's.
 struct IdealRun {
-  explicit IdealRun(GridShape grid, ClockGroups groups = {})
-      : workload(workload_of(Method::lu, 1 << 16, 64, grid)),
+  explicit IdealRun(GridShape grid, ClockGroups groups = {}, bool is_hybrid = false)
+      : workload(workload_of(Method::lu, 1 << 16, 64, grid, is_hybrid)),
         planner(workload, {}, true, std::move(groups)),
         paces(workload.ranks(),
               Pace{.update = 1e-10, .factoring = {{.kernels = 1e-9}}, .fetching = {}}),
@@ -238,7 +280,7 @@ struct IdealRun {
       StepGraph graph(workload, true);
       graph.move_to(epoch);
       const double seconds =
-          graph.progress(paces, clocks).updates * (is_slowed() ? hidden_cost : 1);
+          graph.progress(paces, clocks).updates * (is_slowed() ? hidden_cost : 1) + stall;
       std::vector<EpochReport> reports(workload.ranks());
       for (Index step = epoch.begin; step < epoch.end; ++step) {
         graph.move_to({step, step + 1});
@@ -254,6 +296,9 @@ struct IdealRun {
         report.seconds += pause_seconds;
         report.was_paused = pause_seconds > 0;
       }
+      for (int rank = 0; rank < workload.ranks(); ++rank)
+        reports[rank].update_seconds *= (rank + epochs_run) % 2 == 0 ? 1 + jitter : 1 - jitter;
+      total_seconds += seconds;
       clocks = planner.hear(epoch, reports).clocks;
     }
   }
@@ -267,8 +312,11 @@ struct IdealRun {
   std::vector<Pace> paces;
   std::vector<Shares> clocks;
   double hidden_cost = 1;   ///< Of lower clocks, that the graph does not know.
+  double stall = 0;         ///< In each epoch, at any clock.
   float pause_seconds = 0;  ///< In each epoch.
+  float jitter = 0;         ///< In the updates that are reported.
   Index epochs_run = 0;
+  double total_seconds = 0;
 };
 
 TEST(Planner, FollowsAStragglerThatAppearsAndRecovers) {
@@ -319,15 +367,42 @@ TEST(Planner, SlowsAWaitingGpuOnlyAsFarAsItsPartOfThePanelsAllows) {
   EXPECT_NEAR(job.clocks[0].backend, 0.8, 0.03);
 }
 
-TEST(Planner, PredictsPanelsThatHardlyGetQuickerAndScoresASurprise) {
+TEST(Planner, SlowsAStragglersColumnTooButLessIfThereIsNoise) {
+  for (const bool is_hybrid : {false, true}) {
+    for (const float jitter : {0.0F, 0.01F}) {
+      IdealRun job({4, 4}, {}, is_hybrid);
+      job.paces[0].update /= 0.8;
+      job.jitter = jitter;
+      job.run(12);
+      const double in_its_column = job.clocks[4].backend;
+      EXPECT_LT(in_its_column, jitter > 0 ? 0.95 : 0.81);
+      if (jitter > 0) {
+        EXPECT_GT(in_its_column, job.clocks[6].backend + 0.005);
+      }
+    }
+  }
+}
+
+TEST(Planner, PredictsPanelsThatHardlyGetQuickerAndWhatTheGraphLeavesOut) {
   IdealRun job({1, 1});
   job.paces[0].factoring = {.per_entry = {.kernels = 1e-5}, .overhead = 64 * 65536};
+  job.stall = 20;
   EXPECT_FALSE(job.planner.prediction_error());
   job.run(120);
-  EXPECT_LT(job.planner.prediction_error().value_or(NAN), 0.001);
-  job.paces[0].factoring.per_entry.kernels *= 3;
+  EXPECT_LT(job.planner.prediction_error().value_or(NAN), 0.01);
+}
+
+TEST(Planner, ScoresAllOfASurpriseAsAMiss) {
+  IdealRun job({1, 1});
+  job.run(2);
+  const double unscored = job.total_seconds;
+  job.run(10);
+  const double before = job.total_seconds;
+  job.paces[0].update *= 2;
   job.run(1);
-  EXPECT_GT(job.planner.prediction_error().value_or(NAN), 0.01);
+  const double missed = (job.total_seconds - before) / 2;
+  EXPECT_NEAR(job.planner.prediction_error().value_or(NAN), missed / (job.total_seconds - unscored),
+              0.002);
 }
 
 TEST(Planner, ReturnsToFullSpeedWhenTheDelayReachesItsAllowance) {

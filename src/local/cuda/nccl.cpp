@@ -67,7 +67,7 @@ class NcclClique : public Clique {
 
   void submit(Queue& queue, const Transfer& transfer) override {
     const ContextScope scope(context_);
-    cudaStream_t stream = static_cast<CudaQueue&>(queue).stream();
+    cudaStream_t stream = static_cast<CudaQueue&>(queue).unstretched_stream();
     const Block& data = transfer.data;
     if (transfer.kind == Transfer::Kind::broadcast) {
       return check_nccl(nccl().ncclBroadcast(data.data, data.data, data.bytes(), ncclChar,

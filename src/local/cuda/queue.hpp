@@ -41,6 +41,12 @@ class CudaQueue : public Queue {
 
   Index scratch_bytes(const Operation& operation);
   cudaStream_t stream() const { return stream_.get(); }
+  /// For what an emulated clock must not stretch. A message's wait for the other ranks would
+  /// lengthen their next wait, and so on.
+  cudaStream_t unstretched_stream() {
+    stretched_.reset();
+    return stream();
+  }
 
  private:
   struct Scratch {

@@ -122,20 +122,31 @@ void Planner::judge(std::span<const EpochReport> reports) {
     delay_ += beyond - stall_ * exposure;
     slowed_.steps += steps;
     slowed_.stall += stall_ * exposure;
+    slowed_exposure_ += exposure;
+    return;
+  }
+  stall_samples_ = std::min(stall_samples_ + 1, stall_memory_for(*workload_));
+  if (has_noise_in_stalls() && slowed_exposure_ > 0) {
+    // One unlucky epoch must not excuse all the delay so far, so it counts only in part.
+    const double change = (beyond / exposure - stall_) / 4;
+    stall_ += change;
+    delay_ = std::max(delay_ - std::max(change, 0.0) * slowed_exposure_, 0.0);
     return;
   }
   // The larger steps before this one have stalled at least as long, whatever was assumed of them.
   const Slowed slowed = std::exchange(slowed_, {});
   delay_ = std::max(delay_ - std::max(beyond / steps * slowed.steps - slowed.stall, 0.0), 0.0);
-  stall_samples_ = std::min(stall_samples_ + 1, stall_memory_for(*workload_));
   const int weight = slowed.steps > 0 ? std::min(stall_samples_, 2) : stall_samples_;
   stall_ += (beyond / exposure - stall_) / weight;
 }
 
+bool Planner::has_noise_in_stalls() const {
+  return on_gpus_ && workload_->ranks_gain_leads() && workload_->columns_work_in_step();
+}
+
 /// What an epoch's stall is taken to be in proportion to: the entries of its panels.
 double Planner::exposure_to_stalls() const {
-  if (!on_gpus_ || !workload_->ranks_gain_leads() || !workload_->columns_work_in_step())
-    return graph_.panel_entries();
+  if (!has_noise_in_stalls()) return graph_.panel_entries();
   return graph_.panel_entries() +
          lasting_stall * workload_->panel(0) * static_cast<double>(graph_.steps());
 }

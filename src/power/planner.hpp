@@ -38,6 +38,7 @@ class Planner {
 
  private:
   void judge(std::span<const EpochReport> reports);
+  bool has_noise_in_stalls() const;
   double exposure_to_stalls() const;
   bool has_seen_enough(std::span<const Shares> loads) const;
   Range horizon_after(Range epoch) const;
@@ -64,6 +65,7 @@ class Planner {
     double steps = 0;
     double stall = 0;  ///< That was assumed.
   } slowed_;
+  double slowed_exposure_ = 0;   ///< In the whole run.
   std::vector<double> reached_;  ///< When each rank ended the last epoch.
   std::vector<double> update_seconds_, update_work_;
 };

@@ -73,6 +73,13 @@ def test_slow_switches_and_spread_speeds_on_64_gpus():
     assert all(trial["slowdown"] <= 0.01 for trial in (race, reclaim, spread))
 
 
+def test_a_stall_that_was_first_seen_too_small_keeps_the_saving_and_the_allowance():
+    run = "qr -n 737280 --ranks 64 --spread 2 --noise 2 --seed 12 --exponents 2.4 --no-baseline"
+    reclaim = trials("4xh100", f"{run} --switch-seconds 0.01 --power reclaim")["reclaim"]
+    assert reclaim["saved"][0] >= 0.029
+    assert reclaim["slowdown"] <= 0.01
+
+
 @pytest.mark.parametrize("steps", ["0,20", "20,100"], ids=["recovers", "appears"])
 def test_a_straggler_is_followed(steps):
     run = f"cholesky {NOISY_GPUS} --straggler 5,15,{steps} --power reclaim,foresight"

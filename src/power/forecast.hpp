@@ -17,7 +17,7 @@ class Forecast {
     predicted_ = epoch.carry_on(front, paces) + unexplained_ * steps_;
   }
 
-  /// The epoch has taken `seconds`, and the graph has `explained` so many with the epoch's own
+  /// `explained` is the graph's time with the epoch's own
   /// paces.
   void score(double seconds, double explained) {
     if (samples_ > 0) {

@@ -130,7 +130,11 @@ void Planner::judge(std::span<const EpochReport> reports) {
     // One unlucky epoch must not excuse all the delay so far, so it counts only in part.
     const double change = (beyond / exposure - stall_) / 4;
     stall_ += change;
-    delay_ = std::max(delay_ - std::max(change, 0.0) * slowed_exposure_, 0.0);
+    // Noise alone would go on excusing more.
+    const double most = std::max(policy_.max_slowdown * elapsed_ / 2 - excused_, 0.0);
+    const double excuse = std::clamp(change * slowed_exposure_, 0.0, std::min(most, delay()));
+    excused_ += excuse;
+    delay_ = delay() - excuse;
     return;
   }
   // The larger steps before this one have stalled at least as long, whatever was assumed of them.
@@ -173,7 +177,7 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
     return std::vector<double>(loads.size(), policy_.margin + brake * used * used);
 
   // Here any slowing costs some time, so that is spent on purpose until the brake takes it back.
-  // Little is worth spending on little slack, or is left by the GPUs' part in a host's panels.
+  // Little slack is not worth much delay. With host panels, the GPUs' part in those uses it up.
   const double busiest = std::ranges::max(loads, {}, &Shares::backend).backend;
   const double worth = workload_->is_hybrid() ? 0 : usual_slack(loads) / 2;
   const double noise = learner_.noise();

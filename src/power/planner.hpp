@@ -66,6 +66,7 @@ class Planner {
     double stall = 0;  ///< That was assumed.
   } slowed_;
   double slowed_exposure_ = 0;   ///< In the whole run.
+  double excused_ = 0;           ///< Of the delay, by noisy stalls.
   std::vector<double> reached_;  ///< When each rank ended the last epoch.
   std::vector<double> update_seconds_, update_work_;
 };

@@ -182,7 +182,7 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
   const double worth = workload_->is_hybrid() ? 0 : usual_slack(loads) / 2;
   const double noise = learner_.noise();
   std::vector<double> margins =
-      column_margins(loads, workload_->grid(), noise, std::clamp(worth, brake / 10, brake));
+      column_margins(loads, workload_->grid(), noise, std::clamp(worth, brake / 30, brake));
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
     // The more slack a rank has, the more it loses if a delay sends it back to full speed.
     const double slack = busiest - loads[rank].backend;

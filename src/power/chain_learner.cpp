@@ -13,6 +13,12 @@ double total_of(const Chain& chain) {
   return chain.look_ahead + chain.kernels + chain.host + chain.link;
 }
 
+double last_of(std::span<const double> values) { return values.empty() ? 0 : values.back(); }
+
+double least_of(std::span<const double> values) {
+  return values.empty() ? 0 : std::ranges::min(values);
+}
+
 }  // namespace
 
 void ChainLearner::hear(std::span<const EpochReport> reports) {
@@ -32,31 +38,30 @@ void ChainLearner::hear(std::span<const EpochReport> reports) {
     messages = std::min<double>(messages, panels.quickest_messages);
   }
   if (fresh.empty()) return;
-  // A brief epoch may have no message without a wait in it, which a lower clock may have caused.
   messages_.add(messages);
-  quickest_messages_ = std::ranges::min(messages_.all());
   const auto middle = fresh.begin() + std::ssize(fresh) / 2;
   std::ranges::nth_element(fresh, middle, {},
                            [](const Panel& each) { return total_of(each.seconds) / each.entries; });
   usual_ = *middle;
-  overhead_ = median_of(overheads);
-  overheads_.add(overhead_);
-  least_overhead_ = std::ranges::min(overheads_.all());
+  overheads_.add(median_of(overheads));
 }
 
 PanelPace ChainLearner::latest(int rank) const {
   const std::span<const Panel> panels = panels_of(rank);
-  return pace_of(panels.empty() ? panels : panels.last(1), overhead_);
+  return pace_of(panels.empty() ? panels : panels.last(1), last_of(overheads_.all()));
 }
 
-PanelPace ChainLearner::mean(int rank) const { return pace_of(panels_of(rank), overhead_); }
+PanelPace ChainLearner::mean(int rank) const {
+  return pace_of(panels_of(rank), last_of(overheads_.all()));
+}
 
 PanelPace ChainLearner::quickest(int rank) const {
   const std::span<const Panel> panels = panels_of(rank);
+  const double overhead = least_of(overheads_.all());
   const auto best = std::ranges::min_element(panels, {}, [&](const Panel& each) {
-    return total_of(each.seconds) / (each.entries + least_overhead_);
+    return total_of(each.seconds) / (each.entries + overhead);
   });
-  return pace_of(panels.empty() ? panels : std::span(best, 1), least_overhead_);
+  return pace_of(panels.empty() ? panels : std::span(best, 1), overhead);
 }
 
 /// From the least-squares line through one rank's times.
@@ -86,7 +91,8 @@ std::span<const ChainLearner::Panel> ChainLearner::panels_of(int rank) const {
 PanelPace ChainLearner::pace_of(std::span<const Panel> panels, double overhead) const {
   double size = 0;
   for (const Panel& each : panels) size += each.entries + overhead;
-  PanelPace pace{.per_entry = {.messages = quickest_messages_}, .overhead = overhead};
+  // A brief epoch may have no message without a wait in it, which a lower clock may have caused.
+  PanelPace pace{.per_entry = {.messages = least_of(messages_.all())}, .overhead = overhead};
   for (const Panel& each : panels) {
     pace.per_entry.look_ahead += each.seconds.look_ahead / size;
     pace.per_entry.kernels += each.seconds.kernels / size;

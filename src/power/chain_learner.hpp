@@ -57,10 +57,7 @@ class ChainLearner {
   std::vector<LastFew<Panel>> panels_;
   std::optional<Panel> usual_;
   LastFew<double> overheads_;
-  double overhead_ = 0;
-  double least_overhead_ = 0;
   LastFew<double> messages_;
-  double quickest_messages_ = 0;
 };
 
 }  // namespace rubato::power

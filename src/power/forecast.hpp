@@ -17,8 +17,7 @@ class Forecast {
     predicted_ = epoch.carry_on(front, paces) + unexplained_ * steps_;
   }
 
-  /// `explained` is the graph's time with the epoch's own
-  /// paces.
+  /// `explained` is the graph's time with the epoch's own paces.
   void score(double seconds, double explained) {
     if (samples_ > 0) {
       missed_ += std::abs(predicted_ - seconds);

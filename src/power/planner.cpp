@@ -11,18 +11,6 @@ namespace rubato::power {
 
 namespace {
 
-/// In epochs at full speed. The graph has an epoch's mean paces, so where a column works in step
-/// the noise of the single steps is in the stall. That takes some two dozen steps to even out.
-int stall_memory_for(const Workload& workload) {
-  const Index steps = workload.epoch(0).size();
-  if (!workload.columns_work_in_step() || steps == 1) return 4;
-  return narrow(std::clamp<Index>(24 / steps, 4, 8));
-}
-
-/// Where GPUs factor the panels and a column works in step: the part of the first step's stall that
-/// later ones keep, over the part that shrinks with the panels. It is fitted in the simulator.
-constexpr double lasting_stall = 2;
-
 /// In load, beside the median rank.
 constexpr double far_behind = 0.1;
 
@@ -30,11 +18,18 @@ constexpr double far_behind = 0.1;
 /// simulator, as are the shapes in `margins_for`.
 constexpr double braking = 1.5;
 
-/// The median rank's, beside the busiest.
-double usual_slack(std::span<const Shares> loads) {
-  std::vector<double> busy;
-  for (const Shares& load : loads) busy.push_back(load.backend);
-  return std::ranges::max(busy) - median_of(busy);
+/// In units of the brake: the delay that is spent on purpose even where there is no slack.
+constexpr double least_spent = 1.0 / 30;
+
+/// Times are reported in single precision, which leaves the critical rank's load just short of 1.
+constexpr double rounding = 1e-6;
+
+/// Of each rank's back end, beside the busiest.
+std::vector<double> slacks_of(std::span<const Shares> loads) {
+  const double busiest = std::ranges::max(loads, {}, &Shares::backend).backend;
+  std::vector<double> slacks;
+  for (const Shares& load : loads) slacks.push_back(busiest - load.backend);
+  return slacks;
 }
 
 }  // namespace
@@ -47,6 +42,7 @@ Planner::Planner(const Workload& workload, const Policy& policy, bool on_gpus, C
       graph_(workload, on_gpus),
       at_full_speed_(workload),
       learner_(workload.ranks()),
+      gauge_(workload, on_gpus, policy.max_slowdown),
       reached_(workload.ranks()),
       update_seconds_(workload.ranks()),
       update_work_(workload.ranks()) {}
@@ -77,7 +73,8 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
     advice.seconds_left = seconds * workload_->typical_work({epoch.end, covered}) / work_ahead;
   }
   // Part of the allowance is held back until late, since a delay shows an epoch after it began.
-  const double allowance = policy_.max_slowdown * (0.75 * elapsed_ + 0.25 * advice.seconds_left);
+  const double allowance =
+      policy_.max_slowdown * (0.75 * gauge_.elapsed() + 0.25 * advice.seconds_left);
   advice.is_within_allowance = epoch.end >= dist::panel_slots && has_seen_enough(advice.loads) &&
                                advice.seconds_left > 0 && delay() < allowance;
   if (!advice.is_within_allowance) return advice;
@@ -90,8 +87,7 @@ Advice Planner::hear(Range epoch, std::span<const EpochReport> reports) {
   return advice;
 }
 
-/// An epoch lasts as long as it moves the latest rank on. What that exceeds the time at full speed
-/// by is the delay.
+/// An epoch lasts as long as it moves the latest rank on.
 void Planner::judge(std::span<const EpochReport> reports) {
   const double before = std::ranges::max(reached_);
   bool was_slowed = false;
@@ -112,54 +108,15 @@ void Planner::judge(std::span<const EpochReport> reports) {
       workload_->ranks_gain_leads() ? carried_on : graph_.seconds(learner_.latest());
   // The first epoch has the start in it, and kernels that are yet to be loaded.
   if (epochs_heard_++ == 0 || was_paused) return;
-  elapsed_ += seconds;
   forecast_.score(seconds, carried_on);
-
-  const auto steps = static_cast<double>(graph_.steps());
-  const double exposure = exposure_to_stalls();
-  const double beyond = seconds - by_graph;
-  if (was_slowed) {
-    delay_ += beyond - stall_ * exposure;
-    slowed_.steps += steps;
-    slowed_.stall += stall_ * exposure;
-    slowed_exposure_ += exposure;
-    return;
-  }
-  stall_samples_ = std::min(stall_samples_ + 1, stall_memory_for(*workload_));
-  if (has_noise_in_stalls() && slowed_exposure_ > 0) {
-    // One unlucky epoch must not excuse all the delay so far, so it counts only in part.
-    const double change = (beyond / exposure - stall_) / 4;
-    stall_ += change;
-    // Noise alone would go on excusing more.
-    const double most = std::max(policy_.max_slowdown * elapsed_ / 2 - excused_, 0.0);
-    const double excuse = std::clamp(change * slowed_exposure_, 0.0, std::min(most, delay()));
-    excused_ += excuse;
-    delay_ = delay() - excuse;
-    return;
-  }
-  // The larger steps before this one have stalled at least as long, whatever was assumed of them.
-  const Slowed slowed = std::exchange(slowed_, {});
-  delay_ = std::max(delay_ - std::max(beyond / steps * slowed.steps - slowed.stall, 0.0), 0.0);
-  const int weight = slowed.steps > 0 ? std::min(stall_samples_, 2) : stall_samples_;
-  stall_ += (beyond / exposure - stall_) / weight;
-}
-
-bool Planner::has_noise_in_stalls() const {
-  return on_gpus_ && workload_->ranks_gain_leads() && workload_->columns_work_in_step();
-}
-
-/// What an epoch's stall is taken to be in proportion to: the entries of its panels.
-double Planner::exposure_to_stalls() const {
-  if (!has_noise_in_stalls()) return graph_.panel_entries();
-  return graph_.panel_entries() +
-         lasting_stall * workload_->panel(0) * static_cast<double>(graph_.steps());
+  gauge_.hear(graph_, {seconds, by_graph, was_slowed});
 }
 
 /// The delay is known no better than the stall, which shows only at full speed. That is worth
 /// waiting for, unless one rank is far behind the rest.
 bool Planner::has_seen_enough(std::span<const Shares> loads) const {
-  if (stall_samples_ == stall_memory_for(*workload_)) return true;
-  return stall_samples_ > 0 && usual_slack(loads) > far_behind;
+  return gauge_.knows_the_stall() ||
+         (gauge_.has_seen_a_stall() && median_of(slacks_of(loads)) > far_behind);
 }
 
 /// Whole cycles of the grid, over which the ranks' shares even out.
@@ -178,15 +135,14 @@ std::vector<double> Planner::margins_for(std::span<const Shares> loads, double u
 
   // Here any slowing costs some time, so that is spent on purpose until the brake takes it back.
   // Little slack is not worth much delay. With host panels, the GPUs' part in those uses it up.
-  const double busiest = std::ranges::max(loads, {}, &Shares::backend).backend;
-  const double worth = workload_->is_hybrid() ? 0 : usual_slack(loads) / 2;
+  const std::vector<double> slacks = slacks_of(loads);
+  const double worth = workload_->is_hybrid() ? 0 : median_of(slacks) / 2;
+  const double spent = std::clamp(worth, least_spent * brake, brake);
   const double noise = learner_.noise();
-  std::vector<double> margins =
-      column_margins(loads, workload_->grid(), noise, std::clamp(worth, brake / 30, brake));
+  std::vector<double> margins = column_margins(loads, workload_->grid(), noise, spent);
   for (int rank = 0; rank < std::ssize(loads); ++rank) {
     // The more slack a rank has, the more it loses if a delay sends it back to full speed.
-    const double slack = busiest - loads[rank].backend;
-    const double caution = std::min(slack * slack / 4, noise);
+    const double caution = std::min(slacks[rank] * slacks[rank] / 4, noise);
     margins[rank] =
         policy_.margin + std::max(margins[rank] + caution + brake * std::pow(used, 3), 0.0);
   }
@@ -204,7 +160,7 @@ void Planner::lower(Progress limit, std::span<const double> margins, Advice& adv
   for (int rank = 0; rank < ranks; ++rank) {
     double& need = needs[group_of(rank)];
     const double load = advice.loads[rank].*resource * (1 + margins[rank]);
-    need = std::max(need, std::clamp(load, lowest_share, 1.0));
+    need = std::max({need, load > 1 - rounding ? 1 : load, lowest_share});
   }
 
   const auto slow_by = [&](double portion) {

@@ -3,6 +3,7 @@
 // It sees nothing but the schedule and the reports, so every rank comes to the same advice.
 #pragma once
 
+#include "power/delay_gauge.hpp"
 #include "power/forecast.hpp"
 #include "power/pace_learner.hpp"
 #include "power/policy.hpp"
@@ -31,15 +32,13 @@ class Planner {
   Advice hear(Range epoch, std::span<const EpochReport> reports);
 
   /// What lower clocks have added to the run so far.
-  double delay() const { return std::max(delay_, 0.0); }
+  double delay() const { return gauge_.delay(); }
   std::optional<double> prediction_error() const { return forecast_.error(); }
   /// Of a rank's updates, over that of the median rank.
   std::vector<double> speeds() const;
 
  private:
   void judge(std::span<const EpochReport> reports);
-  bool has_noise_in_stalls() const;
-  double exposure_to_stalls() const;
   bool has_seen_enough(std::span<const Shares> loads) const;
   Range horizon_after(Range epoch) const;
   std::vector<double> margins_for(std::span<const Shares> loads, double used) const;
@@ -53,20 +52,9 @@ class Planner {
   StepGraph graph_;      ///< Of the epoch that is being heard, and then of the steps after it.
   Front at_full_speed_;  ///< Where the run would be, by the paces that each epoch has had.
   PaceLearner learner_;
+  DelayGauge gauge_;
   Forecast forecast_;
   Index epochs_heard_ = 0;
-  double elapsed_ = 0;
-  double delay_ = 0;
-  /// For each unit of exposure: what steps at full speed take beyond the graph's time.
-  double stall_ = 0;
-  int stall_samples_ = 0;
-  /// Since the stall was last seen.
-  struct Slowed {
-    double steps = 0;
-    double stall = 0;  ///< That was assumed.
-  } slowed_;
-  double slowed_exposure_ = 0;   ///< In the whole run.
-  double excused_ = 0;           ///< Of the delay, by noisy stalls.
   std::vector<double> reached_;  ///< When each rank ended the last epoch.
   std::vector<double> update_seconds_, update_work_;
 };

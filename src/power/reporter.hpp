@@ -14,7 +14,7 @@ class Reporter {
   Reporter(const Workload& workload, int rank, bool on_gpu, double message_load)
       : workload_(&workload),
         rank_(rank),
-        accounts_(on_gpu, workload.grid().cols == 1,
+        accounts_(on_gpu, workload.ranks_have_every_panel(),
                   workload.ranks_gain_leads() ? message_load : 0) {}
 
   StepAccounts& accounts() { return accounts_; }

@@ -34,7 +34,7 @@ void StepGraph::move_to(Range steps) {
 /// a panel's owners may have no update to pay for it.
 void StepGraph::count_work(Index step, std::span<double> work) const {
   workload_->count_updates(step, work);
-  if (!on_gpus_ || workload_->is_hybrid() || workload_->grid().cols > 1) return;
+  if (!on_gpus_ || !workload_->ranks_have_every_panel()) return;
   const Index next = step + 1;
   if (next == workload_->steps() || !workload_->step(step).factors) return;
   if (const ScheduledStep& its = workload_->step(next); its.factors) {

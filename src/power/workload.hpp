@@ -25,6 +25,8 @@ class Workload {
 
   /// Whether hosts factor the panels for their GPUs.
   bool is_hybrid() const { return is_hybrid_; }
+  /// Whether each rank's back end has a part in factoring every panel.
+  bool ranks_have_every_panel() const { return cols_.ranks == 1 && !is_hybrid_; }
   /// Whether the ranks of a grid column exchange data all through an update.
   bool columns_work_in_step() const { return !traits_of(method_).is_hermitian && rows_.ranks > 1; }
   /// Whether ranks with slack get ahead of the others. Behind a host's panels, all of them wait.

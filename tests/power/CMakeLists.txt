@@ -3,8 +3,10 @@ add_library(nvml_stand_in MODULE nvml_stand_in.cpp)
 set_target_properties(nvml_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 rubato_optimize_lightly(nvml_stand_in)
 
-rubato_test(power SOURCES coordinator_test.cpp model_test.cpp USES rubato_checked ${CMAKE_DL_LIBS}
-            RANKS 2 LABELS sanitize)
+rubato_test(power
+  SOURCES accounts_test.cpp coordinator_test.cpp delay_test.cpp graph_test.cpp learners_test.cpp
+          planner_test.cpp throttle_test.cpp
+  USES rubato_checked ${CMAKE_DL_LIBS} RANKS 2 LABELS sanitize)
 target_compile_definitions(test_power PRIVATE NVML_STAND_IN="$<TARGET_FILE:nvml_stand_in>")
 add_dependencies(test_power nvml_stand_in)
 # These tests ask which rank is the slowest, and another test would change that.

@@ -1,0 +1,59 @@
+// What is taken for delay, and what for a stall that any clock would have had.
+#include <gtest/gtest.h>
+
+#include "power/delay_gauge.hpp"
+#include "workloads.hpp"
+
+namespace rubato::power {
+namespace {
+
+/// Epochs that take a second by the graph. All have the same steps, and so the same exposure.
+struct GaugedRun {
+  explicit GaugedRun(Method method)
+      : workload(workload_of(method, 1 << 16, 64, {2, 2})),
+        graph(workload, true),
+        gauge(workload, true, 0.01) {
+    graph.move_to(workload.epoch(1));
+  }
+
+  void run(int epochs, double seconds, bool is_slowed) {
+    for (; epochs > 0; --epochs) gauge.hear(graph, {seconds, 1, is_slowed});
+  }
+
+  Workload workload;
+  StepGraph graph;
+  DelayGauge gauge;
+};
+
+TEST(DelayGauge, CountsOnlyWhatExceedsTheStallAtFullSpeed) {
+  for (const Method method : {Method::cholesky, Method::lu}) {
+    GaugedRun job(method);
+    EXPECT_FALSE(job.gauge.has_seen_a_stall());
+    job.run(8, 1.1, false);
+    EXPECT_TRUE(job.gauge.knows_the_stall());
+    EXPECT_EQ(job.gauge.delay(), 0);
+    job.run(10, 1.13, true);
+    EXPECT_NEAR(job.gauge.delay(), 0.3, 1e-9);
+  }
+}
+
+TEST(DelayGauge, TakesBackWhatASteadyStallExplains) {
+  GaugedRun job(Method::cholesky);
+  job.run(8, 1, false);
+  job.run(10, 1.03, true);
+  job.run(1, 1.02, false);
+  EXPECT_NEAR(job.gauge.delay(), 0.1, 1e-9);
+}
+
+TEST(DelayGauge, LetsNoisyStallsExcuseHalfOfTheAllowanceAtMost) {
+  GaugedRun job(Method::lu);
+  job.run(8, 1, false);
+  job.run(10, 1.03, true);
+  job.run(1, 1.02, false);
+  EXPECT_NEAR(job.gauge.delay(), 0.25, 1e-9) << "one epoch counts in part";
+  job.run(5, 2, false);
+  EXPECT_NEAR(job.gauge.delay(), 0.3 - 0.005 * job.gauge.elapsed(), 1e-9);
+}
+
+}  // namespace
+}  // namespace rubato::power

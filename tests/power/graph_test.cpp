@@ -1,0 +1,87 @@
+// The work in each step, and the longest way through the steps.
+#include <gtest/gtest.h>
+
+#include "power/step_graph.hpp"
+#include "workloads.hpp"
+
+namespace rubato::power {
+namespace {
+
+std::vector<double> updates_of(const Workload& workload, Index step) {
+  std::vector<double> work(workload.ranks(), -1);
+  workload.count_updates(step, work);
+  return work;
+}
+
+TEST(Workload, CountsEachRanksPartOfTheLowerTriangle) {
+  const Index n = 103;
+  const Index block = 8;
+  const Workload workload = workload_of(Method::cholesky, n, block, {2, 3});
+  for (Index step = 0; step < workload.steps(); ++step) {
+    const Index first = workload.step(step).reach.begin;
+    std::vector<double> counted(6);
+    for (Index j = first; j < n; ++j) {
+      for (Index i = j; i < n; ++i) {
+        counted[i / block % 2 * 3 + j / block % 3] += block * (i == j ? 0.5 : 1);
+      }
+    }
+    EXPECT_EQ(updates_of(workload, step), counted) << "step " << step;
+  }
+}
+
+TEST(Workload, AddsUpToLapacksCount) {
+  for (const Method method : {Method::cholesky, Method::lu, Method::qr}) {
+    const Workload workload = workload_of(method, 8192, 32, {2, 2});
+    double multiplications = 0;
+    for (Index step = 0; step < workload.steps(); ++step) {
+      for (const double each : updates_of(workload, step)) multiplications += each;
+    }
+    EXPECT_NEAR(2 * multiplications / operation_count(method, 8192, 8192, false), 1, 0.01);
+  }
+}
+
+TEST(StepGraph, IsTheSameWhereverItHasBeen) {
+  const Workload workload = workload_of(Method::cholesky, 8192, 128, {2, 3});
+  const std::vector<Pace> paces(
+      6, {.update = 1e-10, .factoring = {{.kernels = 1e-8}}, .fetching = {}});
+  StepGraph moved(workload, true);
+  for (const Range steps : {Range{0, 6}, {0, 2}, {2, 20}, {12, 13}, {13, 30}, {55, 64}}) {
+    StepGraph fresh(workload, true);
+    fresh.move_to(steps);
+    moved.move_to(steps);
+    EXPECT_GT(moved.seconds(paces), 0);
+    EXPECT_EQ(moved.seconds(paces), fresh.seconds(paces)) << "from step " << steps.begin;
+    EXPECT_EQ(moved.update_work(4), fresh.update_work(4)) << "from step " << steps.begin;
+  }
+}
+
+TEST(StepGraph, CountsTheNextPanelOnlyForAGpuThatFactorsThemAll) {
+  const auto beyond_update = [](GridShape grid, bool on_gpus, bool is_hybrid) {
+    const Workload workload = workload_of(Method::lu, 1024, 128, grid, is_hybrid);
+    StepGraph graph(workload, on_gpus);
+    graph.move_to({1, 2});
+    return graph.update_work(0) - updates_of(workload, 1)[0];
+  };
+  EXPECT_EQ(beyond_update({1, 1}, true, false), 768 * 128 * 128);
+  EXPECT_EQ(beyond_update({1, 2}, true, false), 0);
+  EXPECT_EQ(beyond_update({1, 1}, false, false), 0);
+  EXPECT_EQ(beyond_update({1, 1}, true, true), 0);
+}
+
+TEST(StepGraph, LetsARankThatIsAheadHaveASlowStepForFree) {
+  const Workload workload = workload_of(Method::cholesky, 1 << 16, 64, {1, 2});
+  const std::vector<Pace> usual{{.update = 2e-10, .factoring = {}, .fetching = {}},
+                                {.update = 1e-10, .factoring = {}, .fetching = {}}};
+  std::vector<Pace> unlucky = usual;
+  unlucky[1].update = 2.2e-10;
+  StepGraph graph(workload, true);
+  Front front(workload);
+  graph.move_to({0, 20});
+  graph.carry_on(front, usual);
+  graph.move_to({20, 21});
+  EXPECT_GT(graph.seconds(unlucky), 1.05 * graph.seconds(usual));
+  EXPECT_NEAR(graph.carry_on(front, unlucky) / graph.seconds(usual), 1, 1e-9);
+}
+
+}  // namespace
+}  // namespace rubato::power

@@ -1,0 +1,59 @@
+// From an advised clock, or a wait, to the levels that a device has.
+#include <gtest/gtest.h>
+
+#include <array>
+
+#include "power/throttle.hpp"
+
+namespace rubato::power {
+namespace {
+
+constexpr std::array coarse{1.0, 0.8, 0.6};
+
+TEST(Throttle, SplitsAStepBetweenTwoLevelsAndCountsTheSwitch) {
+  const Gait gait = Throttle({}).follow({0.85, 1, 100}, {coarse, 0.01}, 0).value_or(Gait{});
+  EXPECT_EQ(gait.high, 1);
+  EXPECT_EQ(gait.low, 0.8);
+  EXPECT_NEAR(gait.low_seconds, 0.74, 1e-9);
+  EXPECT_NEAR(gait.high_seconds, 0.26, 1e-9);
+}
+
+TEST(Throttle, TakesTheLevelAboveIfSwitchesAreSlow) {
+  const Gait gait = Throttle({}).follow({0.7, 1, 100}, {coarse, 0.2}, 0).value_or(Gait{});
+  EXPECT_EQ(gait.high, 0.8);
+  EXPECT_FALSE(gait.alternates());
+}
+
+TEST(Throttle, SkipsWhatIsNotWorthASwitchButAlwaysRises) {
+  Throttle throttle({});
+  EXPECT_FALSE(throttle.follow({0.999, 1, 100}, {coarse, 0}, 0));
+  EXPECT_FALSE(throttle.follow({0.6, 1, 1}, {coarse, 0.2}, 0));
+  EXPECT_TRUE(throttle.follow({0.8, 1, 100}, {coarse, 0.2}, 0));
+  EXPECT_FALSE(throttle.follow({0.6, 1, 100}, {coarse, 0.2}, 1));
+  EXPECT_EQ(throttle.follow({1, 1, 0}, {coarse, 0.2}, 1).value_or(Gait{0}).high, 1);
+}
+
+TEST(Throttle, MakesDoWithALevelThatIsAlmostEnoughButNeverInPlaceOfFullSpeed) {
+  Throttle throttle({});
+  EXPECT_EQ(throttle.follow({0.803, 1, 100}, {coarse, 0.2}, 0).value_or(Gait{}).high, 0.8);
+  EXPECT_FALSE(throttle.follow({0.804, 1, 100}, {coarse, 0.2}, 10));
+  EXPECT_EQ(throttle.follow({0.81, 1, 100}, {coarse, 0.2}, 20).value_or(Gait{0}).high, 1);
+
+  const std::array fine{1.0, 0.998, 0.99};
+  Throttle finely({});
+  EXPECT_TRUE(finely.follow({0.99, 1, 100}, {fine, 0.2}, 0));
+  EXPECT_EQ(finely.follow({1, 1, 100}, {fine, 0.2}, 10).value_or(Gait{0}).high, 1);
+}
+
+TEST(Racer, DipsOnlyForWaitsThatHaveBeenLongAndIsUpInTime) {
+  Racer racer({});
+  for (const double began : {0, 10}) {
+    EXPECT_FALSE(racer.on_idle(began, 0.01));
+    racer.on_busy(began + 1, 0.01);
+  }
+  EXPECT_FALSE(racer.on_idle(20, 0.2));
+  EXPECT_NEAR(racer.on_idle(20, 0.01).value_or(0), 0.99, 1e-9);
+}
+
+}  // namespace
+}  // namespace rubato::power

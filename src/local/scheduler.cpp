@@ -67,7 +67,10 @@ void Scheduler::set_label(Label label) {
 }
 
 void Scheduler::finish() {
-  for (Lane& lane : lanes_) wait(lane.record(), "the lane has drained");
+  // Each marker takes a GPU some microseconds to reach, so all set out together.
+  std::vector<Event> ends;
+  for (Lane& lane : lanes_) ends.push_back(lane.record());
+  for (const Event& end : ends) wait(end, "the lane has drained");
   if (!device_lost_) return;
   for (Lane& lane : lanes_) lane.queue_->quiesce();
 }

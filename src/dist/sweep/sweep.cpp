@@ -173,6 +173,7 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
     label(Stage::update, k);
     now.near = update(sweep, team.near_lane(), step(k), may_update, {trailing.begin, split});
     now.far = update(sweep, team.far_lane(), step(k), may_update, {split, n});
+    sweep.watch->report_progress();
 
     if (k + 1 == count) continue;
     if (!look_ahead) {
@@ -181,7 +182,10 @@ Index sweep_slab(const Sweep& sweep, std::span<const Range> panels, Index n, boo
     }
     end_panel(k + 1);
   }
-  while (retired < count) retire_oldest();
+  while (retired < count) {
+    retire_oldest();
+    sweep.watch->report_progress();
+  }
   return count;
 }
 

@@ -58,13 +58,14 @@ void SweepWatch::step_done(Range panel, Index slab_end, const StepEvents& events
     notify([&](Observer& observer) { observer.on_step(times); });
   }
   ++step_;
-  report_progress(work_of(panel, {panel.begin, slab_end}), events);
+  note_progress(work_of(panel, {panel.begin, slab_end}), events);
   if (breakdown != 0) first_breakdown_ = std::min(first_breakdown_, breakdown);
   exchange_news();
 }
 
 void SweepWatch::catch_up_step_done(Range panel, Range reach, const StepEvents& events) {
-  report_progress(work_of(panel, reach), events);
+  note_progress(work_of(panel, reach), events);
+  report_progress();
   exchange_news();
 }
 
@@ -132,14 +133,19 @@ StepTimes SweepWatch::times_of(Range panel, const StepEvents& events) {
   return times;
 }
 
-void SweepWatch::report_progress(double work, const StepEvents& events) {
+void SweepWatch::note_progress(double work, const StepEvents& events) {
   ++steps_done_;
-  if (observers_.empty()) return;
+  work_done_ += work;
+  if (!observers_.empty()) unreported_ = events;
+}
+
+void SweepWatch::report_progress() {
+  const std::optional<StepEvents> events = std::exchange(unreported_, std::nullopt);
+  if (!events) return;
   team_->scheduler().keep_time([&](local::Timeline& timeline) {
     timeline.collect([&](const Activity& each) { tell_of(each); });
   });
-  work_done_ += work;
-  const double seconds = std::max(seconds_to(events.near.end), seconds_to(events.far.end));
+  const double seconds = std::max(seconds_to(events->near.end), seconds_to(events->far.end));
   notify([&](Observer& observer) {
     observer.on_progress(std::min(work_done_ / work_, 1.0), seconds);
   });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "dist/sweep/insider.hpp"
@@ -37,6 +38,10 @@ class SweepWatch {
   void step_done(Range panel, Index slab_end, const StepEvents& events, Index breakdown);
   void catch_up_step_done(Range panel, Range reach, const StepEvents& events);
 
+  /// Tells the observers of the last step's progress and activities, if it has not yet. That takes
+  /// the host a while, so the sweep first gives the device its next step.
+  void report_progress();
+
   /// A slab has been given the panels before it.
   void caught_up(const Span& span);
 
@@ -64,7 +69,7 @@ class SweepWatch {
   double work_of(Range panel, Range columns) const;
   double seconds_to(const Event& event);
   StepTimes times_of(Range panel, const StepEvents& events);
-  void report_progress(double work, const StepEvents& events);
+  void note_progress(double work, const StepEvents& events);
   void exchange_news();
   void hear(int poll);
 
@@ -77,6 +82,7 @@ class SweepWatch {
   Index steps_done_ = 0;
   double work_ = 0;
   double work_done_ = 0;
+  std::optional<StepEvents> unreported_;
   double last_update_end_ = 0;
   Index first_breakdown_;
   Verdict verdict_ = Verdict::go_on;

@@ -181,6 +181,31 @@ TEST(Failure, ToFindMemoryOnOneRankTakesAllOutOfCore) {
             triangle(tabulate(240, 240, [](Index, Index) { return 1; }), Uplo::lower).entries);
 }
 
+/// Throws on the last rank when it has been told of some steps' progress.
+struct Objector : Observer {
+  explicit Objector(Index steps) : steps_left(steps) {}
+  bool wants_activities() const override { return true; }
+  void on_progress(double /*share*/, double /*seconds*/) override {
+    if (--steps_left == 0 && is_last_rank()) throw IoError("objection");
+  }
+
+  Index steps_left;
+};
+
+TEST(Failure, OfAnObserverAfterAnyStepEndsAll) {
+  constexpr Index steps = 6;
+  const Context context = checked_context(checked_gpu());
+  for (const Method method : methods) {
+    for (Index step = 1; step <= steps; ++step) {
+      Objector objector(step);
+      const auto a = distribute<double>(context, matrix_for(method, 4 * steps), 4);
+      const FactorOptions options{.block = 4, .observers = {&objector}};
+      EXPECT_TRUE(mentions(error_of<IoError>([&] { factor_by(method, a, options); }), "objection"))
+          << to_string(method) << ", step " << step;
+    }
+  }
+}
+
 /// After some steps, the last rank's scratch files can be neither read nor written.
 struct DiskBreaker : Observer {
   explicit DiskBreaker(Index steps) : steps_left(steps) {}

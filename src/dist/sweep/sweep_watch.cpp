@@ -134,6 +134,7 @@ StepTimes SweepWatch::times_of(Range panel, const StepEvents& events) {
 }
 
 void SweepWatch::note_progress(double work, const StepEvents& events) {
+  report_progress();
   ++steps_done_;
   work_done_ += work;
   if (!observers_.empty()) unreported_ = events;
@@ -143,6 +144,8 @@ void SweepWatch::report_progress() {
   const std::optional<StepEvents> events = std::exchange(unreported_, std::nullopt);
   if (!events) return;
   team_->scheduler().keep_time([&](local::Timeline& timeline) {
+    // The panel's last kernel must not be charged with the observers' time.
+    timeline.note_pause();
     timeline.collect([&](const Activity& each) { tell_of(each); });
   });
   const double seconds = std::max(seconds_to(events->near.end), seconds_to(events->far.end));

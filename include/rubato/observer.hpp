@@ -73,7 +73,7 @@ class Observer {
   virtual void on_catch_up(const Interval& /*update*/) {}
 
   /// After each step, also of catching up: the share of this call's work that is done, and when.
-  /// It follows `on_step` and the activities that have ended, once the next step is under way.
+  /// It follows `on_step` and the activities that have ended. The next step may be under way.
   virtual void on_progress(double /*share*/, double /*seconds*/) {}
   /// The sweep has drained, for a checkpoint.
   virtual void on_pause() {}

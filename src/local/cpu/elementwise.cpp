@@ -40,9 +40,15 @@ void move_rows(const MoveRows& op) {
     for (Index i = 0; i < count; ++i) {
       for (Index j = 0; j < op.to.cols; ++j) move(i, j);
     }
-  } else {
-    for (Index j = 0; j < op.to.cols; ++j) {
-      for (Index i = 0; i < count; ++i) move(i, j);
+    return;
+  }
+  // The hardware cannot predict scattered rows, so prefetch them two columns ahead.
+  for (Index j = 0; j < op.to.cols; ++j) {
+    const Index ahead = std::min(j + 2, op.to.cols - 1);
+    for (Index i = 0; i < count; ++i) {
+      if (from_rows != nullptr) __builtin_prefetch(&at<T>(op.from, from_rows[i], ahead));
+      if (to_rows != nullptr) __builtin_prefetch(&at<T>(op.to, to_rows[i], ahead));
+      move(i, j);
     }
   }
 }

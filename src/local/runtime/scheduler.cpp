@@ -118,7 +118,7 @@ bool Scheduler::reached(const Event& event) {
 }
 
 bool Scheduler::should_split_gemm(Index m, Index n, Index k) const {
-  constexpr double multiplications_between_polls = 6e8;
+  constexpr double multiplications_between_polls = 6e7;
   const double multiplications = static_cast<double>(m * n) * static_cast<double>(k);
   return has_peers_ && !device_->is_gpu() && multiplications > multiplications_between_polls;
 }

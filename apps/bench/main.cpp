@@ -26,8 +26,9 @@ void add_choice(CLI::App& cli, const std::string& flag, Target& target,
 }
 
 void add_peer_flags(CLI::App& cli, Request& request) {
-  CLI::Option* peer = cli.add_option("--peer", request.peer, "The library to time beside Rubato")
-                          ->type_name("cusolver|scalapack|lapack|in-core|full|traced|observed");
+  CLI::Option* peer =
+      cli.add_option("--peer", request.peer, "The library to time beside Rubato")
+          ->type_name("cusolver|scalapack|lapack|in-core|full|native|traced|observed");
   app::add_grids(cli, "--peer-grids", request.peer_grids,
                  "ScaLAPACK's grids to search (default: all)")
       ->needs(peer);

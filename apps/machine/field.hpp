@@ -19,6 +19,7 @@ class Field {
       : json_(&json), path_(std::move(path)) {}
 
   bool is_null() const { return json_->is_null(); }
+  bool has(std::string_view key) const { return json_->contains(std::string(key)); }
 
   Field operator[](std::string_view key) const {
     expect(json_->is_object(), "an object");

@@ -20,6 +20,7 @@ constexpr Growth growth_of(Kernel kernel) {
   switch (kernel) {
     case Kernel::gemm:
     case Kernel::inner_gemm:
+    case Kernel::residue_gemm:
       return {{1, 1, 1}};
     case Kernel::herk:
       return {{2, 0, 1}};

@@ -49,7 +49,8 @@ Power power_from(const Field& field) {
 
 std::vector<KernelTable> tables_from(const Field& field) {
   std::vector<KernelTable> tables;
-  while (tables.size() < local::calibrated_kernel_count) {
+  const bool emulates = field.has(name_of(Kernel::residue_gemm));
+  while (tables.size() < (emulates ? local::calibrated_kernel_count : local::native_kernel_count)) {
     const auto kernel = static_cast<Kernel>(tables.size());
     const Field table = field[name_of(kernel)];
     KernelTable::Sizes sizes;

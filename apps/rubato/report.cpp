@@ -132,31 +132,34 @@ std::string with_flags(const std::string& message) {
 }
 
 Json to_json(const Report& report) {
-  Json json{{"schema", 1},
-            {"method", report.spectrum ? "eig" : to_string(report.method)},
-            {"type", type_letter(report.type)},
-            {"m", report.m},
-            {"n", report.n},
-            {"nrhs", report.nrhs},
-            {"grid", to_string(report.plan.grid)},
-            {"block", report.plan.block},
-            {"backend", to_string(report.plan.backend)},
-            {"transport", to_string(report.plan.transport)},
-            {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
-            {"precision", to_string(report.mixed ? Precision::mixed : report.plan.precision)},
-            {"info", report.has_run ? Json(report.info) : Json()},
-            {"rank", or_null(report.rank)},
-            {"rank_tolerance", or_null(report.rank_tolerance)},
-            {"seconds",
-             {{"read", or_null(report.read_seconds)},
-              {"prepare", or_null(report.seconds.prepare)},
-              {"factor", or_null(report.seconds.factor)},
-              {"solve", or_null(report.seconds.solve)},
-              {"check", or_null(report.seconds.check)},
-              {"write", or_null(report.write_seconds)},
-              {"total", or_null(report.total_seconds)}}},
-            {"gflops", or_null(report.gflops)},
-            {"backward_error", or_null(report.backward_error)}};
+  Json json{
+      {"schema", 1},
+      {"method", report.spectrum ? "eig" : to_string(report.method)},
+      {"type", type_letter(report.type)},
+      {"m", report.m},
+      {"n", report.n},
+      {"nrhs", report.nrhs},
+      {"grid", to_string(report.plan.grid)},
+      {"block", report.plan.block},
+      {"backend", to_string(report.plan.backend)},
+      {"transport", to_string(report.plan.transport)},
+      {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
+      {"precision", to_string(report.mixed ? Precision::mixed : report.plan.precision)},
+      {"arithmetic", to_string(report.plan.arithmetic)},
+      {"emulated_share", report.has_run && !report.spectrum ? Json(report.emulated_share) : Json()},
+      {"info", report.has_run ? Json(report.info) : Json()},
+      {"rank", or_null(report.rank)},
+      {"rank_tolerance", or_null(report.rank_tolerance)},
+      {"seconds",
+       {{"read", or_null(report.read_seconds)},
+        {"prepare", or_null(report.seconds.prepare)},
+        {"factor", or_null(report.seconds.factor)},
+        {"solve", or_null(report.seconds.solve)},
+        {"check", or_null(report.seconds.check)},
+        {"write", or_null(report.write_seconds)},
+        {"total", or_null(report.total_seconds)}}},
+      {"gflops", or_null(report.gflops)},
+      {"backward_error", or_null(report.backward_error)}};
   if (report.m > report.rank.value_or(report.n))
     json["residual_norm"] = or_null(report.residual_norm);
   if (report.spectrum) {
@@ -215,6 +218,7 @@ std::string summary(const Report& report, const Job& job) {
   }
   if (request.dry_run) {
     if (report.plan.precision == Precision::mixed) line("precision", "mixed");
+    if (report.plan.arithmetic == Arithmetic::emulated) line("arithmetic", "emulated");
     line("needs per rank", needs(report.needs));
     return text;
   }
@@ -232,6 +236,8 @@ std::string summary(const Report& report, const Job& job) {
     line("scaled", report.scaling == Scaled::both ? "rows and columns" : to_string(report.scaling));
   line("seconds", times(report));
   if (report.gflops) line("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
+  if (report.plan.arithmetic == Arithmetic::emulated)
+    line("emulated", fmt::format("{:.0f}% of the operations", 100 * report.emulated_share));
   if (const std::string idle = idle_time(report); !idle.empty()) line("idle", idle);
   for (const auto& [label, value] : power_lines(report)) line(label, value);
   if (report.backward_error) {

@@ -43,6 +43,7 @@ void add_run_flags(CLI::App& cli, Request& request) {
                         "How LU chooses its pivots; partial by default")
       ->type_name("partial|tournament|none");
   app::add_setting_flag(cli, request.settings, "panel");
+  app::add_setting_flag(cli, request.settings, "arithmetic");
   app::add_setting_flag(cli, request.settings, "device-memory",
                         "Run out of core, from pinned memory, with so much of each GPU's");
   app::add_sizes(cli, "--blocks", query.blocks,
@@ -129,6 +130,7 @@ void add_power_flags(CLI::Option_group& group, Request& request) {
 Query Request::full_query() const {
   Query whole = query;
   whole.pivoting = settings.pivoting;
+  whole.arithmetic = settings.arithmetic.value_or(Arithmetic::automatic);
   whole.host_panels = settings.panel == PanelPlacement::host;
   whole.device_memory = settings.device_memory;
   whole.power.policy = power::Policy(settings);

@@ -33,6 +33,13 @@ Scenario scenario_for(const Machine& machine, const Query& query, Index n, const
                       std::optional<Index> block) {
   const local::Tuning& tuning = machine.is_gpu() ? local::gpu_tuning : local::cpu_tuning;
   const GridShape grid = choice.shape;
+  const bool can_emulate =
+      machine.is_gpu() && machine.kernels.value.size() == local::calibrated_kernel_count;
+  require(can_emulate || query.arithmetic != Arithmetic::emulated,
+          "the machine file has no times for emulated arithmetic");
+  const local::Purpose purpose{.method = query.method,
+                               .is_hybrid = query.host_panels,
+                               .arithmetic = can_emulate ? query.arithmetic : Arithmetic::native};
   return {
       .method = query.method,
       .type = local::type_of(machine.type),
@@ -41,11 +48,11 @@ Scenario scenario_for(const Machine& machine, const Query& query, Index n, const
       .grid = grid,
       .tile = choice.tile,
       .has_columns_within_nodes = choice.is_within_node(Line::column, machine.ranks_per_node.value),
-      .block = std::min(
-          block.value_or(tuning.block_for(grid, n, n, query.method, query.host_panels)), n),
+      .block = std::min(block.value_or(tuning.block_for(grid, n, n, purpose)), n),
       .on_gpu = machine.is_gpu(),
       .tuning = tuning,
       .pivoting = query.pivoting.value_or(Pivoting::partial),
+      .arithmetic = purpose.arithmetic,
       .host_panels = query.host_panels};
 }
 

@@ -14,6 +14,7 @@ struct Query {
   std::vector<GridShape> grids{};  ///< If `grids` or `blocks` is empty, the library chooses.
   std::vector<Index> blocks{};
   bool host_panels = false;
+  Arithmetic arithmetic = Arithmetic::automatic;
   /// If set, the run is out of core with this many bytes for each rank.
   std::optional<double> device_memory{};
   Disturbance disturbance{};

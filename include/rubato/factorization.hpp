@@ -41,6 +41,8 @@ class RUBATO_API Factorization {
   /// Returns the bytes that all ranks moved between the matrix and the back end's
   /// memory while factoring.
   Index bytes_moved() const;
+  /// Returns the fraction of the factorization's operations that ran on INT8 tensor cores.
+  double emulated_share() const;
   /// The report is unset if `power` was off, and after pivoted QR.
   const std::optional<PowerReport>& power() const;
   /// The result is unset unless mixed precision was tried.

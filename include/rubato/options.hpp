@@ -33,6 +33,13 @@ enum class Precision {
   mixed  ///< LU and Cholesky factor a copy in single precision, and their solves refine to double.
 };
 
+/// How a GPU computes large products. See docs/arithmetic.md.
+enum class Arithmetic {
+  automatic,  ///< They are emulated where that is faster, and fits in memory.
+  native,     ///< They use the floating-point units.
+  emulated    ///< They use the INT8 tensor cores at any size, unless that would lose accuracy.
+};
+
 /// Selects the ranks that work on a host matrix when several ranks share a GPU.
 enum class WorkingRanks { one_per_gpu, all };
 
@@ -65,6 +72,7 @@ RUBATO_API std::string to_string(TransportKind value);
 RUBATO_API std::string to_string(WorkingRanks value);
 RUBATO_API std::string to_string(Pivoting value);
 RUBATO_API std::string to_string(Precision value);
+RUBATO_API std::string to_string(Arithmetic value);
 RUBATO_API std::string to_string(Method value);
 RUBATO_API std::string to_string(Work value);
 RUBATO_API std::string to_string(GridShape value);
@@ -79,6 +87,7 @@ struct Options {
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
   std::optional<Precision> precision{};
+  std::optional<Arithmetic> arithmetic{};
   std::optional<WorkingRanks> working_ranks{};
   std::optional<GridShape> grid{};
   std::optional<Index> block{};  ///< The working block size, whatever the caller's layout.
@@ -117,6 +126,7 @@ struct FactorOptions {
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
   std::optional<Precision> precision{};
+  std::optional<Arithmetic> arithmetic{};
   std::optional<PowerMode> power{};
   bool look_ahead = true;  ///< If this is false, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};

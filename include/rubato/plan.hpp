@@ -40,6 +40,8 @@ struct Plan {
   bool out_of_core = false;      ///< The back end loads that matrix one slab at a time.
   Index slabs = 1;
   Footprint needs{};  ///< The memory needed to factor and to solve.
+  /// This is `emulated` if the large updates try emulation, and otherwise `native`.
+  Arithmetic arithmetic = Arithmetic::native;
 };
 
 /// Returns the plan that factoring A would follow now. For upper Cholesky, pass A's transpose.

@@ -69,6 +69,7 @@ struct SolveReport {
   std::optional<Refinement> mixed{};
   std::optional<Index> resumed_from_column{};
   Index bytes_moved = 0;
+  double emulated_share = 0;  ///< See Factorization::emulated_share.
   std::optional<PowerReport> power{};
   std::optional<Energy> energy{};
   std::optional<double> gflops{};

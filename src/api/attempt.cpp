@@ -204,6 +204,7 @@ void Attempt::describe_factors() {
   report_.plan.copied = report_.plan.copied || !a_.is_overwritten();
   report_.resumed_from_column = factors.run.resumed_from;
   report_.bytes_moved = factors.run.bytes_moved;
+  report_.emulated_share = factors.run.emulated_share;
   report_.power = factors.run.power;
   Index factored = std::min(m_, n_);
   if (factors.method == Method::qrcp) {

@@ -26,6 +26,11 @@ Index Factorization<T>::bytes_moved() const {
 }
 
 template <Scalar T>
+double Factorization<T>::emulated_share() const {
+  return state_->run.emulated_share;
+}
+
+template <Scalar T>
 const std::optional<PowerReport>& Factorization<T>::power() const {
   return state_->run.power;
 }

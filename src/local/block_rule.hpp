@@ -9,7 +9,7 @@ namespace rubato::local {
 /// and never below `least`. Wide blocks make the update efficient, but with too few blocks there is
 /// no update left to hide the panel behind.
 struct BlockRule {
-  Index least, most, count;
+  Index least = 1, most = 1, count = 1;
 
   /// `extent` is the smaller dimension of the local matrix.
   constexpr Index for_extent(Index extent) const {
@@ -17,6 +17,7 @@ struct BlockRule {
     while (block / 2 >= least && extent < count * block) block /= 2;
     return block;
   }
+  bool operator==(const BlockRule&) const = default;
 };
 
 template <BlockRule rule>

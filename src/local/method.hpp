@@ -52,7 +52,8 @@ struct MethodTraits {
   bool inverts = false;
   bool can_be_saved = false;  ///< Factor files and checkpoints can hold the factors.
   OperationCounts (*counts)(double m, double n);
-  Index (*one_gpu_block)(Index order);  ///< Chooses the block size for a run on one GPU.
+  Index (*one_gpu_block)(Index order);   ///< Chooses the block size for a run on one GPU.
+  Index (*emulated_block)(Index order);  ///< Chooses it for a large run with emulated updates.
   double panel_seconds;  ///< A GPU takes about this long for a column of a short panel.
   /// The error message for a nonzero `info` is these two strings with `info` between them.
   std::array<std::string_view, 2> breakdown;
@@ -73,6 +74,7 @@ inline constexpr std::array method_table{
         .counts = potrf_counts,
         // A small Cholesky is bound by the latency of its steps, so it takes as few as possible.
         .one_gpu_block = [](Index order) -> Index { return order < 16384 ? 4096 : 2048; },
+        .emulated_block = [](Index /*order*/) -> Index { return 4096; },
         .panel_seconds = 1e-6,
         .breakdown = {"the matrix is not positive definite: its leading minor of order ",
                       " is not"}},
@@ -84,6 +86,8 @@ inline constexpr std::array method_table{
         .can_be_saved = true,
         .counts = getrf_counts,
         .one_gpu_block = local::block_by<local::BlockRule{.least = 512, .most = 2048, .count = 16}>,
+        .emulated_block =
+            local::block_by<local::BlockRule{.least = 2048, .most = 4096, .count = 8}>,
         .panel_seconds = 3e-6,
         .breakdown = {"the matrix is singular: pivot ", " is exactly zero"}},
     MethodTraits{
@@ -93,6 +97,8 @@ inline constexpr std::array method_table{
         .can_be_saved = true,
         .counts = geqrf_counts,
         .one_gpu_block = local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
+        .emulated_block =
+            local::block_by<local::BlockRule{.least = 256, .most = 512, .count = 128}>,
         .panel_seconds = 4e-6,
         .breakdown = {"the matrix is singular: pivot ", " is exactly zero"}},
     MethodTraits{
@@ -102,6 +108,8 @@ inline constexpr std::array method_table{
         .has_tau = true,
         .counts = geqrf_counts,
         .one_gpu_block = local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
+        .emulated_block =
+            local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
         .panel_seconds = 4e-6,
         .breakdown = {"leading column ", " depends on those before it"}}};
 

@@ -3,10 +3,20 @@
 
 #include <optional>
 
+#include "local/memory/block.hpp"
 #include "local/method.hpp"
 #include "rubato/layout.hpp"
+#include "rubato/options.hpp"
 
 namespace rubato::local {
+
+/// The factorization that a layout, or the sizes of a sweep, are chosen for.
+struct Purpose {
+  Method method;
+  bool is_hybrid = false;  ///< The host factors the panels for a GPU.
+  bool is_mixed = false;
+  Arithmetic arithmetic = Arithmetic::native;
+};
 
 struct EigenTuning {
   /// A wider band speeds up the reduction to band form, but slows the bulge chasing.
@@ -18,11 +28,41 @@ struct EigenTuning {
   Index strip;
 };
 
+/// The sizes of emulated products. A back end that cannot emulate leaves them 0.
+struct EmulationTuning {
+  Index tile = 0;  ///< The kernels need each dimension padded to a multiple of this.
+  // An m x n x k product is cut into pieces of at most these sizes.
+  Index piece_rows = 0, piece_columns = 0, piece_depth = 0;
+  /// Splitting A and B and rebuilding C cost about (1/n + 1/m + 1/k) times a constant, relative to
+  /// the product. Emulation pays in double precision if the inverse of that sum has this size. The
+  /// other types gain more, and need a third of it.
+  double least_size = 0;
+  double least_volume = 0;  ///< A smaller m n k does not repay the launches.
+  /// A smaller factorization is bound by its panels, which emulation only delays. This order is for
+  /// double precision, and the other types need 60% of it.
+  double least_order = 0;
+  Index deepest_update = 0;
+
+  constexpr bool is_possible() const { return tile > 0; }
+  /// Takes the sizes of a rank's part of the matrix.
+  constexpr bool suits_factorization(Type type, Index m, Index n) const {
+    const double order = least_order * (type == Type::d ? 1 : 0.6);
+    return static_cast<double>(m * n) * static_cast<double>(std::min(m, n)) >=
+           order * order * order;
+  }
+  constexpr bool pays(Type type, Index m, Index n, Index k) const {
+    const double volume = static_cast<double>(m * n) * static_cast<double>(k);
+    const auto faces = static_cast<double>(m * n + m * k + n * k);
+    return is_possible() && volume > least_volume &&
+           volume >= faces * least_size / (type == Type::d ? 1 : 3);
+  }
+};
+
 struct Tuning {
   BlockRule block;
   BlockRule depth;  ///< The depth of an update follows from the size of the local trailing matrix.
   /// Returns the block size for a known method. `extent` is the local matrix's smaller dimension.
-  Index (*method_block)(Method method, Index extent, bool is_one_rank);
+  Index (*method_block)(const Purpose& purpose, Index extent, bool is_one_rank);
   Index least_good_block;  ///< A caller's matrix with smaller blocks is worth redistributing.
   /// LU gathers a panel of up to this many rows on one rank, if its process column is in one node.
   Index gathered_rows;
@@ -30,6 +70,7 @@ struct Tuning {
   Index message_bytes;   ///< A staging buffer between ranks has this size.
   Index transfer_bytes;  ///< A host-to-device staging buffer has this size.
   EigenTuning eigen;
+  EmulationTuning emulation{};
   /// A link of fewer bytes a second draws a warning. At 0, links are not timed.
   double slow_link = 0;
   double connect_seconds = 120;  ///< NCCL must connect within this time.
@@ -40,25 +81,32 @@ struct Tuning {
   }
 
   /// Returns the block size for an m x n matrix on a grid, taking the method into account if known.
-  constexpr Index block_for(GridShape grid, Index m, Index n, std::optional<Method> method,
-                            bool is_hybrid = false) const {
-    // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
-    if (is_hybrid && !(method && traits_of(*method).is_hermitian)) return block.least;
+  constexpr Index block_for(GridShape grid, Index m, Index n,
+                            std::optional<Purpose> purpose) const {
     const Index extent = std::min(m / grid.rows, n / grid.cols);
-    return method ? method_block(*method, extent, grid == GridShape{1, 1})
-                  : block.for_extent(extent);
+    if (!purpose) return block.for_extent(extent);
+    // The host's time for a tall panel grows as the square of its width, and the GPU waits for it.
+    if (purpose->is_hybrid && !traits_of(purpose->method).is_hermitian) return block.least;
+    const Index best = method_block(*purpose, extent, grid == GridShape{1, 1});
+    // Panels and triangular solves do not run on tensor cores, and their work grows with the block.
+    return purpose->is_mixed ? std::min(best, block.most) : best;
   }
 };
 
-constexpr Index cpu_block(Method /*method*/, Index extent, bool is_one_rank) {
+constexpr Index cpu_block(const Purpose& /*purpose*/, Index extent, bool is_one_rank) {
   return BlockRule{.least = 48, .most = 192, .count = is_one_rank ? 4 : 12}.for_extent(extent);
 }
 
-constexpr Index gpu_block(Method method, Index extent, bool is_one_rank) {
-  if (is_one_rank) return traits_of(method).one_gpu_block(extent);
+inline constexpr Index least_emulated_order = 17500;
+
+constexpr Index gpu_block(const Purpose& purpose, Index extent, bool is_one_rank) {
+  const MethodTraits& traits = traits_of(purpose.method);
+  const bool emulates = purpose.arithmetic != Arithmetic::native && !purpose.is_hybrid &&
+                        !purpose.is_mixed && extent >= least_emulated_order;
+  if (is_one_rank) return (emulates ? traits.emulated_block : traits.one_gpu_block)(extent);
   // The panels of LU and QR are slow. They stay narrow unless the updates are long enough to hide
   // them.
-  const bool is_wide = traits_of(method).is_hermitian || extent >= 49152;
+  const bool is_wide = traits.is_hermitian || extent >= 49152;
   return BlockRule{.least = 256, .most = is_wide ? 1024 : 512, .count = 4}.for_extent(extent);
 }
 
@@ -83,6 +131,14 @@ inline constexpr Tuning gpu_tuning{
     .message_bytes = 16 << 20,
     .transfer_bytes = 32 << 20,
     .eigen = {.band = 64, .diamond_width = 64, .diamond_columns = 12288, .strip = 4096},
+    .emulation = {.tile = 256,
+                  .piece_rows = 4096,
+                  .piece_columns = 16384,
+                  .piece_depth = 8192,
+                  .least_size = 850,
+                  .least_volume = 8e9,
+                  .least_order = least_emulated_order,
+                  .deepest_update = 4096},
     // TCP stays below this, and PCIe and InfiniBand exceed it.
     .slow_link = 5e9};
 

@@ -31,6 +31,7 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     facts |= {"grid": "2x2", "block": 32, "pivoting": "partial", "info": 0, "warnings": []}
     facts |= {"rank": None, "rank_tolerance": None}
     facts |= {"precision": "full", "iterations": None, "fell_back": None}
+    facts |= {"arithmetic": "native", "emulated_share": 0}
     facts |= {"scaling": "none", "abandoned": []}
     assert {key: report.pop(key) for key in facts} == facts
     assert report.pop("backend") in {"cpu", "cuda"}

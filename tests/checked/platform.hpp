@@ -35,7 +35,7 @@ class CheckedPlatform : public local::Platform {
   local::Tuning sizes{.block = {4, 16, 12},
                       .depth = {4, 16, 1},
                       .method_block =
-                          [](Method, Index extent, bool is_one_rank) {
+                          [](const local::Purpose&, Index extent, bool is_one_rank) {
                             return local::BlockRule{4, 16, is_one_rank ? 4 : 12}.for_extent(extent);
                           },
                       .least_good_block = 4,
@@ -43,7 +43,14 @@ class CheckedPlatform : public local::Platform {
                       .chunk_columns = 24,
                       .message_bytes = 2048,
                       .transfer_bytes = 4096,
-                      .eigen = {4, 2, 16, 8}};
+                      .eigen = {4, 2, 16, 8},
+                      .emulation = {.tile = 2,
+                                    .piece_rows = 16,
+                                    .piece_columns = 24,
+                                    .piece_depth = 32,
+                                    .least_size = 5,
+                                    .least_volume = 2000,
+                                    .deepest_update = 32}};
   bool host_may_touch = false;  ///< Lets the host access device memory, as CUDA-aware MPI does.
   bool delays = false;          ///< Makes the queues sleep now and then.
   unsigned seed = 0;

@@ -22,7 +22,8 @@ void RaceDetector::on_work(const local::Queue* queue, std::span<const local::Acc
   Clock& clock = clock_of(queue);
   const bool is_product =
       operation != nullptr && (std::holds_alternative<local::Gemm>(*operation) ||
-                               std::holds_alternative<local::Herk>(*operation));
+                               std::holds_alternative<local::Herk>(*operation) ||
+                               std::holds_alternative<local::ResidueGemm>(*operation));
   for (const Pending& earlier : pending_) {
     if (clock[earlier.queue] >= earlier.time) continue;
     if (is_product && earlier.by_panel) overlapped_panels.insert(earlier.time);

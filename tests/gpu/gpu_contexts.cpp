@@ -21,6 +21,8 @@ class SmallSizes : public local::Platform {
     local::Tuning tuning = real_->tuning();
     tuning.depth = {.least = 8, .most = 128, .count = 1};
     tuning.gathered_rows = 150;
+    tuning.emulation.piece_rows = 2 * tuning.emulation.tile;
+    tuning.emulation.piece_columns = tuning.emulation.piece_depth = 4 * tuning.emulation.tile;
     return tuning;
   }
 
@@ -28,17 +30,19 @@ class SmallSizes : public local::Platform {
   std::shared_ptr<Platform> real_;
 };
 
-// One context serves all tests, since starting NCCL takes seconds. It outlives MPI_Finalize.
+Context context_with(Arithmetic arithmetic) {
+  dist::Hardware hardware = dist::Hardware::real();
+  hardware.load_platform = [load = hardware.load_platform] {
+    return std::make_shared<SmallSizes>(load());
+  };
+  const Options options{.arithmetic = arithmetic, .working_ranks = WorkingRanks::all};
+  return PrivateAccess::make<Context>(std::make_shared<dist::Runtime>(
+      dist::Communicator::duplicate(MPI_COMM_WORLD), options, hardware));
+}
+
+// One context serves most tests, since starting NCCL takes seconds. It outlives MPI_Finalize.
 const Context& shared_context() {
-  static const Context context = [] {
-    dist::Hardware hardware = dist::Hardware::real();
-    hardware.load_platform = [load = hardware.load_platform] {
-      return std::make_shared<SmallSizes>(load());
-    };
-    return PrivateAccess::make<Context>(
-        std::make_shared<dist::Runtime>(dist::Communicator::duplicate(MPI_COMM_WORLD),
-                                        Options{.working_ranks = WorkingRanks::all}, hardware));
-  }();
+  static const Context context = context_with(Arithmetic::automatic);
   return context;
 }
 
@@ -57,6 +61,11 @@ Scale scale() {
 
 std::string obstacle() {
   return shared_context().backend() == Backend::cuda ? "" : "there is no GPU";
+}
+
+Context emulating_context() {
+  static const Context context = context_with(Arithmetic::emulated);
+  return context;
 }
 
 std::vector<Context> typical_contexts() { return {shared_context()}; }

@@ -1,5 +1,6 @@
 # These tests run on the CPU and the checked back end here, and on a real GPU in ../gpu.
-add_library(rubato_shared_tests OBJECT eigen_test.cpp factorizations_test.cpp inverse_test.cpp
+add_library(rubato_shared_tests OBJECT eigen_test.cpp emulation_test.cpp
+                                       factorizations_test.cpp inverse_test.cpp
                                        kernels_test.cpp mixed_test.cpp numerical_faults_test.cpp
                                        operations_test.cpp out_of_core_test.cpp pivoting_test.cpp
                                        rank_test.cpp small_values_test.cpp solve_test.cpp

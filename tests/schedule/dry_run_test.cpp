@@ -100,11 +100,12 @@ void expect_the_same(const Context& context, const dist::Scenario& scenario) {
   const auto a = distribute<double>(context, values, scenario.block,
                                     scenario.on_gpu ? Memory::device : Memory::host);
   RealRunTasks real;
-  FactorOptions options{.block = scenario.block, .observers = {&real}};
+  FactorOptions options{
+      .block = scenario.block, .arithmetic = scenario.arithmetic, .observers = {&real}};
   if (scenario.method == Method::lu) options.pivoting = scenario.pivoting;
   if (scenario.host_panels) options.panel = PanelPlacement::host;
   std::optional<Cap> cap;
-  if (!scenario.has_best_sizes) {
+  if (scenario.sizes == dist::SizeChoice::plain) {
     cap.emplace(context, plan(Method::lu, a, options).needs.device_bytes - 1);
   }
   const Index before = bytes_given_to_mpi();
@@ -142,8 +143,11 @@ TEST(DryRun, HasTheTasksAndBytesOfARunOnGpus) {
     const Gpu gpu = checked_gpu();
     const Context context = checked_context(gpu, {.grid = grid});
     std::vector<dist::Scenario> scenarios = scenarios_on(grid);
-    if (world_size() > 1) scenarios.emplace_back(scenarios.at(1)).has_best_sizes = false;
-    for (const int each : {0, 1, 5}) scenarios.emplace_back(scenarios.at(each)).host_panels = true;
+    if (world_size() > 1) scenarios.emplace_back(scenarios.at(1)).sizes = dist::SizeChoice::plain;
+    for (const int each : {0, 1, 5}) {
+      scenarios.emplace_back(scenarios.at(each)).host_panels = true;
+      scenarios.emplace_back(scenarios.at(each)).arithmetic = Arithmetic::automatic;
+    }
     for (dist::Scenario scenario : scenarios) {
       scenario.on_gpu = true;
       scenario.tuning = gpu->sizes;

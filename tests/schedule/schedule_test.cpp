@@ -213,6 +213,7 @@ TEST(Schedule, EachRankHoldsAndSendsOnlyItsPart) {
       SCOPED_TRACE(to_string(method) + (on_gpu ? " on the GPU" : " on the CPU"));
       const Gpu gpu = gpu_without_deep_steps();
       gpu->sizes.chunk_columns = 256;
+      gpu->sizes.emulation = {};
       const Context context =
           on_gpu ? checked_context(gpu, {.transport = TransportKind::mpi}) : cpu_context();
       const Index before = bytes_given_to_mpi();

@@ -29,7 +29,7 @@ struct Point {
 /// Lists the points in the order in which the tables store them.
 std::vector<Point> all_points(const Trials& trials) {
   std::vector<Point> points;
-  for (std::size_t index = 0; index < local::calibrated_kernel_count; ++index) {
+  for (std::size_t index = 0; index < trials.kernel_count(); ++index) {
     const auto kernel = static_cast<Kernel>(index);
     const auto [heights, widths, depths] = trials.sizes_for(kernel);
     for (const Index m : heights) {
@@ -47,7 +47,8 @@ bool is_full_size(const KernelRunner& runner, const Trials& trials, const Kernel
   const auto [rows, cols, depths] = trials.sizes_for(call.kernel);
   const auto [m, n, k] = call.size;
   if (std::min({m, n, k}) < runner.executor().tuning().block.least) return false;
-  if (call.kernel == Kernel::gemm) return m == rows.back() && n == cols.back();
+  if (call.kernel == Kernel::gemm || call.kernel == Kernel::residue_gemm)
+    return m == rows.back() && n == cols.back();
   return call.kernel == Kernel::inner_gemm && k == depths.back() &&
          std::max(m, n) == std::max(rows.back(), cols.back());
 }

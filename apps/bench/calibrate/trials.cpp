@@ -49,6 +49,7 @@ double seconds_of(Lane& lane, const Trial& trial, int batch) {
 
 Trials::Trials(KernelRunner& runner, Type type, Index extent)
     : runner_(&runner),
+      emulation_(runner.executor().tuning().emulation),
       orders_(size_series(runner, 2, std::min(extent, widest_block(runner)))),
       heights_(size_series(runner, 4, extent)),
       widths_(size_series(runner, 4, std::min(extent, runner.executor().tuning().chunk_columns))),
@@ -81,6 +82,8 @@ Trials::Trials(KernelRunner& runner, Type type, Index extent)
   lane.copy(random_, matrix_);
   lane.copy(random(strip_.rows, strip_.cols), strip_);
   lane.fill(totals_, 0);
+  multiplier_.emplace(runner.workspace(), type, emulation_, Arithmetic::emulated,
+                      local::Multiplier::Shapes{{{extent, widths_.back(), orders_.back()}}});
   lane.scheduler().finish();
 }
 
@@ -110,6 +113,14 @@ sim::KernelTable::Sizes Trials::sizes_for(Kernel kernel) const {
     case Kernel::getrf:
     case Kernel::geqrf:
       return {panel_heights(), orders_, one};
+    case Kernel::balance_columns:
+      return {one, {1, orders_.back()}, one};
+    case Kernel::split_residues:
+      return {size_series(*runner_, 4, widths_.back()), size_series(*runner_, 4, orders_.back()),
+              one};
+    case Kernel::residue_gemm:
+      return {size_series(*runner_, 4, std::min(heights_.back(), emulation_.piece_rows / 2)),
+              widths_, orders_};
     default:
       return {heights_, widths_, one};
   }
@@ -134,6 +145,10 @@ Trial Trials::trial_of(const sim::KernelCall& call) {
     case Kernel::left_trsm:
     case Kernel::right_trsm:
       return trsm_trial(call);
+    case Kernel::balance_columns:
+    case Kernel::split_residues:
+    case Kernel::residue_gemm:
+      return emulation_trial(call);
     default:
       return factor_trial(call);
   }
@@ -202,6 +217,23 @@ Trial Trials::product_trial(const sim::KernelCall& call) {
       lane.herk(Uplo::lower, -1, random(m, k), 1, next_block(m, m));
     }
   }};
+}
+
+/// The three steps of an emulated update are timed one at a time, after all of them have run.
+Trial Trials::emulation_trial(const sim::KernelCall& call) {
+  const bool is_product = call.kernel == Kernel::residue_gemm;
+  const Index k = call.size[is_product ? 2 : 1];
+  const Index m = is_product ? call.size[0] : local::ExponentMean::sample_size;
+  const Index n = call.kernel == Kernel::balance_columns ? m : call.size[is_product ? 1 : 0];
+  const std::vector<local::Operation> steps = multiplier_->steps_of_gemm(
+      runner_->executor().panel_lane(), -1, random(m, k), random(n, k).t(), 1, next_block(m, n));
+  const auto timed = std::ranges::find(
+      steps, call.kernel, [](const local::Operation& step) { return local::call_of(step).kernel; });
+  return {.prepare =
+              [=](Lane& lane) {
+                for (const local::Operation& step : steps) lane.submit(step);
+              },
+          .run = [step = *timed](Lane& lane) { lane.submit(step); }};
 }
 
 Trial Trials::trsm_trial(const sim::KernelCall& call) {

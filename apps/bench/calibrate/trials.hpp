@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "bench/harness/kernel_runner.hpp"
+#include "local/algorithms/multiplier.hpp"
 #include "local/algorithms/panel_runner.hpp"
 #include "local/algorithms/row_swapper.hpp"
 #include "local/runtime/small_transfers.hpp"
@@ -27,6 +28,10 @@ class Trials {
   /// `extent` is the largest number of local rows that a rank may have.
   Trials(KernelRunner& runner, Type type, Index extent);
 
+  /// Returns how many kernels, from the first on, the back end has.
+  std::size_t kernel_count() const {
+    return emulation_.is_possible() ? local::calibrated_kernel_count : local::native_kernel_count;
+  }
   /// Returns the values of m, n and k at which the kernel is timed.
   sim::KernelTable::Sizes sizes_for(sim::Kernel kernel) const;
   Trial trial_of(const sim::KernelCall& call);
@@ -45,6 +50,7 @@ class Trials {
   Trial swap_trial(const sim::KernelCall& call);
   Trial product_trial(const sim::KernelCall& call);
   Trial trsm_trial(const sim::KernelCall& call);
+  Trial emulation_trial(const sim::KernelCall& call);
 
   /// Returns a different part of the matrix each time, since a sweep seldom finds its operands in
   /// the cache.
@@ -57,6 +63,8 @@ class Trials {
   void choose_rows(Lane& lane, Index count, Index first);
 
   KernelRunner* runner_;
+  local::EmulationTuning emulation_;
+  std::optional<local::Multiplier> multiplier_;
   std::vector<Index> orders_;   ///< The block sizes to time.
   std::vector<Index> heights_;  ///< The numbers of local rows to time.
   std::vector<Index> widths_;   ///< The widths of an update's chunk to time.

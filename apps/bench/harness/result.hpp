@@ -60,6 +60,7 @@ struct Result {
   std::vector<Sample> peer_samples{};
   std::optional<Plan> plan{};               ///< Only Rubato's factorizations have a plan.
   std::optional<WorkspaceUse> workspace{};  ///< Only Rubato's workspace is measured.
+  std::optional<double> emulated_share{};
   std::vector<PowerReport> power{};     ///< There is one for each round, unless the mode is off.
   std::vector<ProfiledRun> profiled{};  ///< These are the extra rounds that --steps asks for.
   /// The time of the LU that this work is part of, or whose factors it uses.

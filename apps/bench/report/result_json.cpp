@@ -78,6 +78,7 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"share_of_lu", as_json(result.share_of_lu())},
           {"speedup", as_json(result.speedup())},
           {"workspace", as_json(result.workspace)},
+          {"emulated_share", as_json(result.emulated_share)},
           {"residual", as_json(result.residual())},
           {"orthogonality", as_json(result.orthogonality())},
           {"residual_limit", problem.residual_limit},

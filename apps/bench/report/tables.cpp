@@ -14,7 +14,7 @@ std::string text_of(const Spread& spread) {
 }
 
 constexpr std::string_view routine_format =
-    "{:<12} {:>7} {:>7}  {:<9} {:>5} {:>5} {:>10} {:>6} {:>9} {:>7} {:>9} {:>8}  {}\n";
+    "{:<12} {:>7} {:>7}  {:<9} {:>5} {:>5} {:>10} {:>6} {:>9} {:>7} {:>8} {:>9} {:>8}  {}\n";
 constexpr std::string_view variant_format =
     "{:<8} {:>7} {:>7} {:>5}  {:<7} {:>10} {:>6} {:>9} {:>8} {:>13}  {}\n";
 constexpr std::string_view swap_format = "{:<28} {:>7} {:>5} {:>10}{}  {}\n";
@@ -50,12 +50,14 @@ std::string routine_row(const Result& result, const Result& gemm) {
   const Problem& problem = result.problem;
   const auto grid = result.grid();
   const auto& workspace = result.workspace;
-  return fmt::format(routine_format, problem.routine, problem.rows, problem.cols, result.library,
-                     grid ? to_string(*grid) : "-", cell("{}", result.block()),
-                     seconds_cell(result), spread_cell(result), cell("{:.1f}", result.gflops()),
-                     fmt::format("{:.0f}%", 100 * result.gflops().value() / gemm.gflops().value()),
-                     workspace ? fmt::format("{:.1f}%", 100 * workspace->share_of_matrix) : "-",
-                     cell("{:.1e}", result.residual()), outcome_cell(result));
+  return fmt::format(
+      routine_format, problem.routine, problem.rows, problem.cols, result.library,
+      grid ? to_string(*grid) : "-", cell("{}", result.block()), seconds_cell(result),
+      spread_cell(result), cell("{:.1f}", result.gflops()),
+      fmt::format("{:.0f}%", 100 * result.gflops().value() / gemm.gflops().value()),
+      result.emulated_share ? fmt::format("{:.0f}%", 100 * *result.emulated_share) : "-",
+      workspace ? fmt::format("{:.1f}%", 100 * workspace->share_of_matrix) : "-",
+      cell("{:.1e}", result.residual()), outcome_cell(result));
 }
 
 std::string search_note(const Result& result) {
@@ -146,7 +148,8 @@ std::string notes_on(const Result& result) {
 
 std::string routine_heading() {
   return fmt::format(routine_format, "routine", "m", "n", "library", "grid", "block", "seconds",
-                     "spread", "GFLOP/s", "of GEMM", "workspace", "residual", "speed-up");
+                     "spread", "GFLOP/s", "of GEMM", "emulated", "workspace", "residual",
+                     "speed-up");
 }
 
 std::string routine_rows(const std::vector<Result>& results, const Result& gemm) {

@@ -23,16 +23,18 @@ namespace rubato::bench {
 
 namespace {
 
-// Four peers are Rubato itself under other settings. "in-core" has no memory caps and keeps the
-// matrix in the back end's memory, "full" uses full precision, "traced" records a trace, and
-// "observed" runs the frequency coordinator in its observe mode.
+// Some peers are Rubato itself under other settings. "in-core" has no memory caps and keeps the
+// matrix in the back end's memory, and "traced" records a trace.
 constexpr std::string_view in_core = "in-core";
-constexpr std::string_view full = "full";
 constexpr std::string_view traced = "traced";
-constexpr std::string_view observed = "observed";
 
-bool is_rubato_peer(const std::string& peer) {
-  return peer == in_core || peer == full || peer == traced || peer == observed;
+/// Returns the options of a peer that is Rubato itself, and nothing for any other.
+std::optional<FactorOptions> options_of_peer(std::string_view peer) {
+  if (peer == "full") return FactorOptions{.precision = Precision::full};
+  if (peer == "native") return FactorOptions{.arithmetic = Arithmetic::native};
+  if (peer == "observed") return FactorOptions{.power = PowerMode::observe};
+  if (peer == in_core || peer == traced) return FactorOptions{};
+  return {};
 }
 
 Options without_caps(Options options) {
@@ -142,20 +144,15 @@ class Benchmark {
     Result peer_result{routine.problem(m, n), request_.peer};
     std::optional<Operands<T>> peer_operands;
     std::optional<Trace> trace;
-    RubatoImplementation<T> rubato_peer;
-    const bool has_peer =
-        is_rubato_peer(request_.peer) || (peer_ != nullptr && !routine.follows_lu);
-    if (request_.peer == in_core) {
+    std::optional<FactorOptions> peer_options = options_of_peer(request_.peer);
+    if (request_.peer == traced) peer_options = {.observers = {&trace.emplace(context_)}};
+    RubatoImplementation<T> rubato_peer(peer_options.value_or(FactorOptions{}));
+    const bool has_peer = peer_options || (peer_ != nullptr && !routine.follows_lu);
+    if (request_.peer == in_core)
       peer_operands.emplace(uncapped_, context_.layout(m, n), working_memory_, operands.name());
-      timed_runs.push_back(make_run(peer_result, routine, rubato_peer, *peer_operands));
-    } else if (request_.peer == traced) {
-      rubato_peer = RubatoImplementation<T>({.observers = {&trace.emplace(context_)}});
-      timed_runs.push_back(make_run(peer_result, routine, rubato_peer, operands));
-    } else if (request_.peer == observed || request_.peer == full) {
-      rubato_peer = RubatoImplementation<T>(request_.peer == full
-                                                ? FactorOptions{.precision = Precision::full}
-                                                : FactorOptions{.power = PowerMode::observe});
-      timed_runs.push_back(make_run(peer_result, routine, rubato_peer, operands));
+    if (peer_options) {
+      timed_runs.push_back(
+          make_run(peer_result, routine, rubato_peer, peer_operands ? *peer_operands : operands));
     } else if (has_peer) {
       if (routine.refines) peer_result.routes = select_best_route(routine, operands);
       if (peer_->kind() == PeerKind::distributed) peer_result.search = search(routine, m, n);
@@ -171,6 +168,7 @@ class Benchmark {
     run_interleaved(timed_runs, request_.repeats);
     for (std::size_t i = 0; i < ours.size(); ++i) {
       results[i].plan = ours[i].plan();
+      results[i].emulated_share = ours[i].emulated_share();
       results[i].power = ours[i].power();
       results[i].refinement = ours[i].refinement();
       results[i].stages = ours[i].stages();
@@ -292,6 +290,8 @@ void check_flags(const Request& request) {
     require(!app::is_single_type(request.type) || !routine.refines, name, " is for --type d and z");
     require(routine.refines || request.options.precision != Precision::mixed, name,
             " does not time the refinement that --precision mixed needs; the routine mixed does");
+    require(request.peer != "native" || routine.is_blocked,
+            "--peer native is for factorizations; time ", name, " again with --arithmetic native");
     if (!routine.allows_tall && request.rows) {
       throw InvalidArgument(fmt::format("{} is timed on square matrices, so it takes no -m", name));
     }
@@ -299,7 +299,7 @@ void check_flags(const Request& request) {
 }
 
 const Peer* load_peer(const Request& request) {
-  if (request.peer.empty() || is_rubato_peer(request.peer)) return nullptr;
+  if (request.peer.empty() || options_of_peer(request.peer)) return nullptr;
   const Peer& peer = Peer::load(request.peer);
   const int ranks = app::world_size();
   if (peer.kind() != PeerKind::distributed && ranks > 1) {

@@ -18,6 +18,7 @@ class RubatoImplementation : public Implementation<T> {
   /// These accessors describe the latest call.
   const std::optional<Plan>& plan() const { return plan_; }
   const std::optional<WorkspaceUse>& workspace() const { return workspace_; }
+  std::optional<double> emulated_share() const { return emulated_share_; }
   const std::optional<Refinement>& refinement() const { return refinement_; }
   const std::optional<decltype(Spectrum::seconds)>& stages() const { return stages_; }
   /// Returns the power report of every factorization but the first, which is the warm-up.
@@ -86,6 +87,7 @@ class RubatoImplementation : public Implementation<T> {
     auto factors = factor();
     watch.stop();
     plan_ = factors.plan();
+    emulated_share_ = factors.emulated_share();
     if (const auto& power = factors.power()) power_.push_back(*power);
     note_workspace(a, meter);
     return factors;
@@ -99,6 +101,7 @@ class RubatoImplementation : public Implementation<T> {
   FactorOptions options_;
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
+  std::optional<double> emulated_share_;
   std::optional<Refinement> refinement_;
   std::optional<decltype(Spectrum::seconds)> stages_;
   std::vector<PowerReport> power_;

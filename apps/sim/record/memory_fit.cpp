@@ -35,7 +35,10 @@ double local_bytes(const Scenario& scenario) {
 }
 
 Scenario with_sizes_that_fit(Scenario scenario, double bytes) {
-  scenario.has_best_sizes = bytes_needed(scenario) <= bytes;
+  for (const dist::SizeChoice choice : dist::size_choices) {
+    scenario.sizes = choice;
+    if (bytes_needed(scenario) <= bytes) break;
+  }
   require_fit(scenario, bytes_needed(scenario), bytes);
   return scenario;
 }

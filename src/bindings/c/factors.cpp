@@ -22,6 +22,7 @@ Report& current_report(rubato_factors_state& state) {
                        .info = internals.info,
                        .mixed = internals.mixed.refinement,
                        .bytes_moved = internals.run.bytes_moved,
+                       .emulated_share = internals.run.emulated_share,
                        .power = internals.run.power,
                        .energy = state.energy,
                        .seconds = {.factor = state.seconds}};

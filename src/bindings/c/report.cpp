@@ -36,6 +36,7 @@ void Report::describe(const Context& context, Index m, Index n, const SolveRepor
   set("gflops", report.gflops);
   set("slabs", plan.slabs);
   set("bytes_moved", report.bytes_moved);
+  set("emulated_share", report.emulated_share);
   set("peak_host_bytes", tracker.host.peak);
   set("peak_device_bytes", tracker.device.peak);
   set("joules", report.energy ? report.energy->job.total() : std::nullopt);
@@ -48,6 +49,7 @@ void Report::describe(const Context& context, Index m, Index n, const SolveRepor
   set_text("panel", to_string(plan.panel));
   set_text("pivoting", plan.pivoting ? to_string(*plan.pivoting) : "");
   set_text("precision", to_string(plan.precision));
+  set_text("arithmetic", to_string(plan.arithmetic));
   std::string warnings;
   for (const auto* list : {&context.warnings(), &report.warnings}) {
     for (const std::string& warning : *list) warnings += warning + '\n';

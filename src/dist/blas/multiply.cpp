@@ -8,6 +8,7 @@
 //   Stationary B           This is stationary A for C^T = B^T A^T.
 #include "dist/blas/multiply.hpp"
 
+#include "dist/blas/emulation.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/redistribute/column_batches.hpp"
 #include "dist/redistribute/redistribute.hpp"
@@ -43,8 +44,11 @@ void multiply_stationary_c(Runtime& runtime, Number alpha, const View& a, const 
   GridExecutor& executor = runtime.executor_for(c);
   Workspace workspace = executor.workspace();
   std::array<Slot, 2> slots;
+  const local::Tuning& tuning = executor.tuning();
+  const Index deepest = std::min(a.cols.size, tuning.emulation.deepest_update);
+  const bool emulates = would_emulate(runtime, executor, c.type(), local_shape(c, deepest));
   const Index width = halve_until_it_fits(
-      std::min(a.cols.size, 2 * executor.tuning().block.most), [&](Index tried) {
+      emulates ? deepest : std::min(a.cols.size, 2 * tuning.block.most), [&](Index tried) {
         workspace.clear();
         agree_on(runtime.comm(), [&] {
           for (Slot& slot : slots) {
@@ -54,22 +58,30 @@ void multiply_stationary_c(Runtime& runtime, Number alpha, const View& a, const 
         });
       });
 
-  // A panel within one block has one owner, whose GPU can broadcast it without the hosts' help.
+  const local::Multiplier multiplier = multiplier_if_it_fits(runtime, executor, workspace, c.type(),
+                                                             {{{}, {}, {}, local_shape(c, width)}});
+
+  // A piece within one block has one owner, whose GPU can broadcast it without the hosts' help.
   const bool by_block = c.local.on_device() && a.cols.ranks > 1 &&
-                        a.cols.block >= executor.tuning().block.least && a.cols.block <= width;
+                        a.cols.block >= tuning.block.least && a.cols.block <= width;
   std::vector<Range> panels =
-      by_block ? blocks_of(a.cols, a.all_cols()) : pieces_of(a.all_cols(), width);
+      pieces_of(a.all_cols(), by_block ? width / a.cols.block * a.cols.block : width);
   if (panels.empty()) panels.emplace_back();  // C is still to be scaled.
   for (std::size_t k = 0; k < panels.size(); ++k) {
     Slot& slot = slots[k % slots.size()];
     if (executor.is_member())
       executor.scheduler().wait(slot.multiplied, "the panels have been multiplied");
-    const Block left = broadcast_panel(runtime, executor, a.columns(panels[k]), c, slot.left);
-    const Block right =
-        broadcast_panel(runtime, executor, b.t().columns(panels[k]), c.t(), slot.right);
+    const Range panel = panels[k];
+    const Block left = slot.left.col_range(0, panel.size());
+    const Block right = slot.right.col_range(0, panel.size());
+    for (const Range piece : by_block ? blocks_of(a.cols, panel) : std::vector{panel}) {
+      const Range place{piece.begin - panel.begin, piece.end - panel.begin};
+      broadcast_panel(runtime, executor, a.columns(piece), c, left.col_range(place));
+      broadcast_panel(runtime, executor, b.t().columns(piece), c.t(), right.col_range(place));
+    }
     if (!executor.is_member()) continue;
     // C = C + alpha A(:, k) B(k, :). The first step also applies beta.
-    executor.far_lane().gemm(alpha, left, right.t(), k == 0 ? beta : 1, c.local);
+    multiplier.gemm(executor.far_lane(), alpha, left, right.t(), k == 0 ? beta : 1, c.local);
     slot.multiplied = executor.far_lane().record();
   }
   executor.synchronize();
@@ -196,14 +208,19 @@ void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Numb
   // B is the largest matrix if m is the smallest dimension, A if n is, and C if k is.
   if (m < std::min(n, k)) return multiply(runtime, alpha, b.t(), a.t(), beta, c.t());
   if ((n < k ? a : c).local.on_disk()) return multiply_in_strips(runtime, alpha, a, b, beta, c);
-  if (n < k)
+  // With a stationary A the products are too narrow to emulate. A large C is then worth moving.
+  const bool is_large = n >= 2 * runtime.tuning().emulation.deepest_update &&
+                        runtime.arithmetic() != Arithmetic::native && !c.local.on_disk();
+  if (n < k && !is_large)
     return multiply_stationary_a(runtime, alpha, on_best_device(runtime, a, n).view, b, beta, c);
 
   const Working stationary = on_best_device(runtime, c, k);
   if (runtime.comm().size() == 1 && is_blas_operand(a.local, stationary.view.local) &&
       is_blas_operand(b.local, stationary.view.local)) {
     GridExecutor& executor = runtime.executor_for(stationary.view);
-    executor.far_lane().gemm(alpha, a.local, b.local, beta, stationary.view.local);
+    Workspace workspace = executor.workspace();
+    multiplier_if_it_fits(runtime, executor, workspace, c.type(), {{{}, {}, {}, {m, n, k}}})
+        .gemm(executor.far_lane(), alpha, a.local, b.local, beta, stationary.view.local);
     executor.synchronize();
   } else {
     multiply_stationary_c(runtime, alpha, a, b, beta, stationary.view);

@@ -1,5 +1,6 @@
 #include "dist/blas/substitution.hpp"
 
+#include "dist/blas/emulation.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/matrix/panels.hpp"
 #include "dist/redistribute/column_batches.hpp"
@@ -25,9 +26,16 @@ Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sid
     : runtime_(&runtime),
       executor_(&runtime.backend_executor(a)),
       workspace_(executor_->workspace()) {
-  const Index most =
-      std::min(right_hand_sides, std::max(executor_->tuning().block.most, a.cols.block));
-  halve_until_it_fits(most, [&](Index width) {
+  const local::Tuning& tuning = executor_->tuning();
+  const auto update_for = [&](Index width) {
+    return local::ProductShape{local::ceil_div(a.rows.size, a.rows.ranks), width, widest_panel(a)};
+  };
+  // Emulation splits T again for each group of right-hand sides, so it takes larger groups.
+  const Index wide = std::min(right_hand_sides, tuning.emulation.piece_columns / 2);
+  const Index most = would_emulate(runtime, *executor_, a.type(), update_for(wide))
+                         ? wide
+                         : std::min(right_hand_sides, std::max(tuning.block.most, a.cols.block));
+  const Index fitting = halve_until_it_fits(most, [&](Index width) {
     workspace_.clear();
     buffers_ = agree_on(runtime.comm(), [&] {
       auto buffers = std::make_unique<Buffers>(*executor_, workspace_, a, width);
@@ -37,6 +45,8 @@ Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sid
       return buffers;
     });
   });
+  multiplier_ = multiplier_if_it_fits(runtime, *executor_, workspace_, a.type(),
+                                      {{update_for(fitting), {}, {}, update_for(fitting)}});
 }
 
 void Substitution::solve(const View& t, Uplo uplo, Diag diag, const View& b) {
@@ -101,14 +111,16 @@ void Substitution::substitute(const View& t, Uplo uplo, Diag diag, const Block& 
     }
     if (!t.cols.is_mine(block.begin)) continue;
     // X_k = inv(T_kk) S_k
-    if (t.rows.is_mine(block.begin)) lane.trsm(Side::left, uplo, diag, part_of_t(block), piece);
+    if (t.rows.is_mine(block.begin))
+      multiplier_.trsm(lane, {Side::left, uplo, diag, part_of_t(block), piece});
     executor_->broadcast(lane, t.down_column(), piece, t.rows.owner(block.begin));
     const Block solved = rows_of(x, t.cols, block);
     lane.copy(piece, solved);
 
     // S_i = S_i - T_ik X_k
     const auto update = [&](Lane& on, Range rows) {
-      if (rows.size() > 0) on.gemm(-1, part_of_t(rows), solved, 1, rows_of(sums, t.rows, rows));
+      if (rows.size() > 0)
+        multiplier_.gemm(on, -1, part_of_t(rows), solved, 1, rows_of(sums, t.rows, rows));
     };
     background.wait(lane.record(), "the block of X has arrived");
     lane.wait(background_done, "the previous update is in the sums");

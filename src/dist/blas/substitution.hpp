@@ -9,6 +9,7 @@
 
 #include "dist/context/runtime.hpp"
 #include "dist/redistribute/panel_fetcher.hpp"
+#include "local/algorithms/multiplier.hpp"
 
 namespace rubato::dist {
 
@@ -40,6 +41,7 @@ class Substitution {
   GridExecutor* executor_;
   Workspace workspace_;
   std::unique_ptr<Buffers> buffers_;
+  local::Multiplier multiplier_;
 };
 
 }  // namespace rubato::dist

@@ -25,6 +25,7 @@ constexpr std::string_view names_of(Pivoting /*tag*/) {
   return "partial|tournament|none|exact|randomized";
 }
 constexpr std::string_view names_of(Precision /*tag*/) { return "full|mixed"; }
+constexpr std::string_view names_of(Arithmetic /*tag*/) { return "auto|native|emulated"; }
 constexpr std::string_view names_of(PowerMode /*tag*/) { return "off|observe|race|reclaim"; }
 constexpr std::string_view names_of(ClockControl /*tag*/) { return "none|direct|daemon|emulate"; }
 constexpr std::string_view names_of(Scaled /*tag*/) { return "none|rows|columns|both"; }
@@ -160,6 +161,9 @@ constexpr std::array table{
     setting<&Options::precision>(
         "precision", names_of(Precision{}),
         "With mixed, LU and Cholesky factor in single precision and refine to double"),
+    setting<&Options::arithmetic>(
+        "arithmetic", names_of(Arithmetic{}),
+        "Whether large products use INT8 tensor cores; auto does where that is faster"),
     setting<&Options::working_ranks>("working-ranks", names_of(WorkingRanks{}),
                                      "Which of the ranks that share a GPU work on it"),
     setting<&Options::grid>("grid", "PxQ", "The grid of ranks"),
@@ -200,6 +204,7 @@ std::string to_string(PanelPlacement value) { return name_of(value); }
 std::string to_string(TransportKind value) { return name_of(value); }
 std::string to_string(WorkingRanks value) { return name_of(value); }
 std::string to_string(Pivoting value) { return name_of(value); }
+std::string to_string(Arithmetic value) { return name_of(value); }
 std::string to_string(Precision value) { return name_of(value); }
 std::string to_string(Method value) { return std::string(traits_of(value).name); }
 std::string to_string(Scaled value) { return name_of(value); }

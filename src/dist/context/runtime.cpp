@@ -94,6 +94,7 @@ void Runtime::check_options() {
   }
   require(has_gpu() || options_.panel != PanelPlacement::device,
           "device panels were asked for, but the back end is cpu");
+  arithmetic();
   agree_on(comm_, [&] {
     try {
       if (options_.scratch) disk_.free_bytes();
@@ -180,12 +181,16 @@ const Grid& Runtime::working_row() {
   return add_grid({1, narrow(ranks.size())}, ranks);
 }
 
+Arithmetic Runtime::arithmetic(std::optional<Arithmetic> asked) const {
+  const Arithmetic chosen = asked.value_or(options_.arithmetic.value_or(Arithmetic::automatic));
+  if (tuning_.emulation.is_possible()) return chosen;
+  require(chosen != Arithmetic::emulated, "emulated arithmetic was asked for, but ",
+          has_gpu() ? "it needs CUDA 12.4 in the build and the driver" : "the back end is cpu");
+  return Arithmetic::native;
+}
+
 Index Runtime::block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose) const {
-  if (options_.block) return *options_.block;
-  if (!purpose) return tuning_.block_for(grid, m, n, {});
-  const Index block = tuning_.block_for(grid, m, n, purpose->method, purpose->is_hybrid);
-  // Panels and triangular solves do not run on tensor cores, and their work grows with the block.
-  return purpose->is_mixed ? std::min(block, tuning_.block.most) : block;
+  return options_.block.value_or(tuning_.block_for(grid, m, n, purpose));
 }
 
 bool Runtime::offers(TransportKind transport) {

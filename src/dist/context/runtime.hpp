@@ -12,12 +12,7 @@
 
 namespace rubato::dist {
 
-/// The factorization that a layout is chosen for.
-struct Purpose {
-  Method method;
-  bool is_hybrid;  ///< The host factors the panels for a GPU.
-  bool is_mixed;
-};
+using local::Purpose;
 
 class Runtime {
  public:
@@ -39,6 +34,8 @@ class Runtime {
   bool has_gpu() const { return resources_.platform != nullptr; }
   Memory backend_memory() const { return has_gpu() ? Memory::device : Memory::host; }
   const local::Tuning& tuning() const { return tuning_; }
+  /// Returns the call's choice, or else the context's. Throws if the back end cannot obey it.
+  Arithmetic arithmetic(std::optional<Arithmetic> asked = {}) const;
 
   /// Returns the grid on which the caller's matrices are distributed.
   const Grid& grid() const { return grids_.front(); }

@@ -106,14 +106,13 @@ class CandidateLister {
   }
 
   void add(Candidate candidate) {
-    const auto& [method, is_hybrid, is_mixed] = request_.purpose;
-    const View& a = candidate.working;
-    candidate.has_best_sizes =
-        !is_hybrid &&
-        best_sizes(a, method, tuning_, is_mixed || candidate.cycles > 0) != plain_sizes(a);
-    if (candidate.has_best_sizes) list_.push_back(candidate);
-    candidate.has_best_sizes = false;
-    list_.push_back(candidate);
+    std::optional<SweepSizes> previous;
+    for (const SizeChoice choice : size_choices) {
+      candidate.sizes = choice;
+      const SweepSizes sizes =
+          sizes_for(choice, candidate.working, request_.purpose, tuning_, candidate.cycles > 0);
+      if (sizes != std::exchange(previous, sizes)) list_.push_back(candidate);
+    }
   }
 
   const PlanRequest& request_;

@@ -7,19 +7,19 @@
 //   4. out of core, in place with poor blocks, or from a copy in host memory;
 //   5. out of core, from a copy in a scratch file.
 //
-// A candidate is tried with its best SweepSizes, and then with plain ones, which need less
-// memory.
+// A candidate is tried with each SizeChoice in turn.
 #pragma once
 
 #include "dist/context/runtime.hpp"
+#include "dist/sweep/sweep_sizes.hpp"
 
 namespace rubato::dist {
 
 struct Candidate {
   View given;    ///< The caller's matrix.
   View working;  ///< A view of it in square blocks, or the shape of a copy that has no memory yet.
-  bool copied = false;          ///< It is true if `working` is a copy.
-  bool has_best_sizes = false;  ///< Otherwise the sweep has `plain_sizes`.
+  bool copied = false;  ///< It is true if `working` is a copy.
+  SizeChoice sizes = SizeChoice::plain;
   Index cycles = 0;  ///< A slab has this many blocks on each process column. It is 0 in core.
 
   /// Cuts the columns into slabs from the right. The first slab is thus the narrow one, which is

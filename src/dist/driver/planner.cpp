@@ -42,7 +42,7 @@ Purpose purpose_of(const Runtime& runtime, Method method, const FactorOptions& o
                    bool is_mixed) {
   require(options.block.value_or(1) > 0, "the block size must be positive");
   return {method, runtime.has_gpu() && panel_for(runtime, options) == PanelPlacement::host,
-          is_mixed};
+          is_mixed, runtime.arithmetic(options.arithmetic)};
 }
 
 enum class InputKind {
@@ -60,14 +60,13 @@ class Planner {
         budget_(runtime),
         input_kind_(input_kind),
         methods_(std::move(methods)),
+        purpose_(purpose_of(runtime, methods_.front(), options, input_kind == InputKind::low_copy)),
         panel_(panel_for(runtime, options)),
         asked_pivoting_(options.pivoting),
         other_host_bytes_(other_host_bytes) {
     require(runtime.has_gpu() || panel_ != PanelPlacement::device,
             "device panels were asked for, but the back end is cpu");
-    const Purpose purpose =
-        purpose_of(runtime, methods_.front(), options, input_kind == InputKind::low_copy);
-    candidates_ = candidates(runtime, {a, input_kind == InputKind::shape, options.block, purpose});
+    candidates_ = candidates(runtime, {a, input_kind == InputKind::shape, options.block, purpose_});
     // A working copy is never copied again, and column pivoting needs all the columns in core.
     if (input_kind == InputKind::copy || input_kind == InputKind::low_copy)
       std::erase_if(candidates_, [](const Candidate& each) { return each.copied; });
@@ -137,10 +136,11 @@ class Planner {
         .out_of_core = candidate.cycles > 0,
         .slabs = std::max<Index>(std::ssize(factors.slabs.over(a.all_cols())), 1)};
     if (traits_of(method).has_pivots()) factors.plan.pivoting = pivoting_on(pivoting(method, a), a);
-    factors.sizes = candidate.has_best_sizes
-                        ? best_sizes(a, method, runtime_.tuning(),
-                                     input_kind_ == InputKind::low_copy || candidate.cycles > 0)
-                        : plain_sizes(a);
+    Purpose purpose = purpose_;
+    purpose.method = method;
+    factors.sizes = sizes_for(candidate.sizes, a, purpose, runtime_.tuning(), candidate.cycles > 0);
+    if (factors.sizes.arithmetic != Arithmetic::native)
+      factors.plan.arithmetic = Arithmetic::emulated;
     factors.plan.column_by_column = factors.plan.pivoting == Pivoting::partial &&
                                     a.rows.ranks > 1 && a.rows.size > factors.sizes.gathered_rows;
     return factors;
@@ -210,6 +210,7 @@ class Planner {
   Budget budget_;
   InputKind input_kind_;
   std::vector<Method> methods_;
+  Purpose purpose_;
   PanelPlacement panel_;
   std::optional<Pivoting> asked_pivoting_;
   Index other_host_bytes_;

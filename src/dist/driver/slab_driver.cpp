@@ -51,9 +51,11 @@ SlabDriver::SlabDriver(GridExecutor& executor, Workspace& workspace, Factors& fa
       a_(resident_view(workspace, factors)),
       panels_(panels_for(a_, factors)),
       streamer_(executor, workspace, a_, origin, factors.method,
-                factors.has_rcond_of_a() && !factors.run.resumed_from) {
+                factors.has_rcond_of_a() && !factors.run.resumed_from),
+      multiplier_(
+          multiplier_for(executor, workspace, a_, factors.sizes, !factors.traits().is_hermitian)) {
   const MethodSetup setup{
-      {executor, workspace, a_, panels_, factors.plan}, streamer_.fetcher(), factors};
+      {executor, workspace, a_, panels_, factors.plan}, streamer_.fetcher(), factors, multiplier_};
   algorithm_ = make_algorithm(setup);
   if (factors.traits().pivots_rows()) late_swaps_.emplace(setup, streamer_);
 }
@@ -86,6 +88,8 @@ void SlabDriver::run(Runtime& runtime, const FactorOptions& options, CheckpointS
   replicate();
   if (const auto norm = streamer_.norm(runtime)) factors_.norm_of_a = norm;
   factors_.run.bytes_moved = all_ranks.sum(streamer_.bytes_moved());
+  if (factors_.plan.arithmetic == Arithmetic::emulated)
+    factors_.run.emulated_share = emulated_share();
 }
 
 void SlabDriver::run_on_grid(std::span<Observer* const> observers) {
@@ -102,6 +106,7 @@ void SlabDriver::begin(SweepMonitor& monitor) {
     monitor.expect(step.panel,
                    {step.factors ? step.panel.begin : step.trailing.begin, step.trailing.end});
   streamer_.start();
+  multiplier_.start_counting(executor_.scheduler());
   if (!factors_.run.resumed_from) return;
   algorithm_->resume();
   // The checkpoint may have used another block size. Apply all its row swaps first, so that its
@@ -158,6 +163,21 @@ void SlabDriver::replicate() {
   algorithm_->replicate();
 }
 
+/// Returns the emulated operations of all ranks, over LAPACK's count for the columns that this run
+/// has factored. It is collective over the context.
+double SlabDriver::emulated_share() {
+  std::array multiplications{
+      executor_.is_member() ? multiplier_.emulated_multiplications(executor_.scheduler()) : 0};
+  executor_.synchronize();
+  executor_.all_ranks().sum(std::span<double>(multiplications));
+  const auto done = static_cast<double>(factors_.run.resumed_from.value_or(0));
+  const double all = factors_.traits()
+                         .counts(static_cast<double>(a_.rows.size) - done,
+                                 static_cast<double>(a_.cols.size) - done)
+                         .products;
+  return all > 0 ? std::min(multiplications[0] / all, 1.0) : 0;
+}
+
 SweepInfo SlabDriver::sweep_info() const {
   const Index steps = std::ssize(steps_in({state_.factored(), a_.cols.size}));
   return {factors_.method, a_.rows.size, a_.cols.size, a_.cols.block, steps};
@@ -199,7 +219,7 @@ std::vector<Step> SlabDriver::previous_steps(Range columns) const {
 }
 
 std::vector<std::span<const Range>> SlabDriver::steps_in(Range columns) const {
-  return steps_of(panels_in(columns), a_, factors_.sizes, executor_.tuning());
+  return steps_of(panels_in(columns), a_, factors_.sizes);
 }
 
 std::span<const Range> SlabDriver::panels_in(Range columns) const {

@@ -37,6 +37,7 @@ class SlabDriver {
   StopReason factor_slabs(SweepMonitor& monitor);
   void end(SweepMonitor& monitor);
   void replicate();
+  double emulated_share();
 
   SweepInfo sweep_info() const;
   Schedule make_schedule();
@@ -52,6 +53,7 @@ class SlabDriver {
   std::vector<Range> panels_;
   std::vector<ScheduledStep> schedule_;
   SlabStreamer streamer_;
+  local::Multiplier multiplier_;
   std::unique_ptr<Algorithm> algorithm_;
   std::optional<LateSwaps> late_swaps_;
 };

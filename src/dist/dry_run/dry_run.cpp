@@ -23,9 +23,10 @@ Grid grid_seen_from(const Scenario& scenario, int rank) {
 }
 
 SweepSizes sizes_of(const Scenario& scenario, const View& a) {
-  const bool has_best = scenario.has_best_sizes && !scenario.host_panels;
-  return has_best ? best_sizes(a, scenario.method, scenario.tuning, scenario.slab_cycles > 0)
-                  : plain_sizes(a);
+  const local::Purpose purpose{.method = scenario.method,
+                               .is_hybrid = scenario.host_panels,
+                               .arithmetic = scenario.arithmetic};
+  return sizes_for(scenario.sizes, a, purpose, scenario.tuning, scenario.slab_cycles > 0);
 }
 
 /// One simulated rank, with everything that its sweep needs except the workspace.

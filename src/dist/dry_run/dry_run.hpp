@@ -8,6 +8,7 @@
 
 #include "dist/comm/transport.hpp"
 #include "dist/sweep/schedule_observer.hpp"
+#include "dist/sweep/sweep_sizes.hpp"
 #include "local/ops/kernel_call.hpp"
 #include "rubato/options.hpp"
 
@@ -25,7 +26,8 @@ struct Scenario {
   bool on_gpu = false;
   local::Tuning tuning = local::cpu_tuning;
   Pivoting pivoting = Pivoting::partial;
-  bool has_best_sizes = true;       ///< This applies only with panels on the back end.
+  Arithmetic arithmetic = Arithmetic::native;
+  SizeChoice sizes = SizeChoice::emulated;
   std::optional<int> look_ahead{};  ///< If set, it replaces that of the sizes.
   bool host_panels = false;         ///< The host factors the panels. This applies only with a GPU.
   /// If this is positive, a GPU runs out of core from pinned memory, and a slab has this many

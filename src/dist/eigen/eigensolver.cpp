@@ -41,8 +41,7 @@ class Eigensolver {
         grid_(runtime.working_row()),
         executor_(runtime.executor(grid_, runtime.has_gpu())),
         workspace_(executor_.workspace()) {
-    const Index block =
-        std::min(runtime.block_for(grid_.shape, n_, n_, Purpose{Method::qr, false, false}), n_);
+    const Index block = std::min(runtime.block_for(grid_.shape, n_, n_, Purpose{Method::qr}), n_);
     const bool on_device = runtime.has_gpu() && runtime.options().panel != PanelPlacement::host;
     spectrum_.band = diamonds_.band;
     spectrum_.plan = {.grid = grid_.shape,

@@ -17,9 +17,10 @@ void apply_block_reflectors(Runtime& runtime, const Factors& qr, std::vector<Ste
   PanelFetcher fetcher =
       agree_on(runtime.comm(), [&] { return PanelFetcher(executor, workspace, qr.view(), true); });
   const SweepSizes sizes = plain_sizes(qr.view());
+  const local::Multiplier native;
   ReflectorUpdate update = agree_on(runtime.comm(), [&] {
-    return ReflectorUpdate(executor, workspace, fetcher, qr.view(), sizes, steps.size(), c,
-                           adjoint);
+    return ReflectorUpdate(executor, workspace, fetcher, qr.view(), sizes, steps.size(), c, adjoint,
+                           native);
   });
   update.use(qr.householder.triangles.get());
   if (executor.is_member()) {

@@ -3,6 +3,9 @@
 //   A11 = L11 L11^H          on the rank that owns the diagonal block
 //   L21 = A21 inv(L11^H)     on the process column that owns the panel
 //   A22 = A22 - L21 L21^H    in the lower triangle
+//
+// Row i of L has a 2-norm of at most sqrt(a_ii). An error that is small against the norms of two
+// rows thus has the form of the usual bound, eps sqrt(a_ii a_jj).
 #include "dist/methods/algorithm.hpp"
 
 namespace rubato::dist {
@@ -23,6 +26,7 @@ class CholeskyAlgorithm : public RightLooking {
       : executor_(setup.executor),
         fetcher_(setup.fetcher),
         a_(setup.a),
+        multiplier_(setup.multiplier),
         // A host needs longer for a GPU's whole diagonal block than the GPU needs for a late
         // update. So it factors only small blocks, and the GPU does the rest of A11.
         inner_block_(setup.has_host_panels() && a_.local.on_device()
@@ -42,9 +46,8 @@ class CholeskyAlgorithm : public RightLooking {
     pack_buffer_ = buffer(a.rows.ranks > 1, widest.back(), sizes.depth);
     for (const Index width : sizes.slot_widths()) {
       const Index columns = slots_.empty() ? max_local_count(a.cols, sizes.depth) : a.local.cols;
-      slots_.push_back({setup.updater(width, bounds_of_l),
-                        buffer(a.cols.ranks > 1 || a.is_windowed() || sizes.has_deep_steps(),
-                               a.local.rows, width),
+      slots_.push_back({setup.updater(width, bounds_of_l, local::ErrorBound::norms),
+                        buffer(!uses_panels_in_place(), a.local.rows, width),
                         buffer(!has_one_rank(), columns, width)});
     }
   }
@@ -60,7 +63,8 @@ class CholeskyAlgorithm : public RightLooking {
     // L21 = A21 inv(L11^H)
     const Block a21 = a_.part(a_.rows_from(panel.end), panel);
     await_a21(lane);
-    lane.trsm(Side::right, Uplo::upper, Diag::non_unit, l11.adjoint(), a21);
+    multiplier_.trsm(lane, {Side::right, Uplo::upper, Diag::non_unit, l11.adjoint(), a21},
+                     local::ErrorBound::norms);
   }
 
   /// To update A22(I, J), a rank needs L21(I, :) and L21(J, :). The first comes here, by a
@@ -80,7 +84,9 @@ class CholeskyAlgorithm : public RightLooking {
     const Range below = a_.rows_from(deep.panel.end);
     const Range columns{step.panel.begin - deep.panel.begin, step.panel.end - deep.panel.begin};
     slot.by_row =
-        slot.row_buffer.shaped_like(a_.local, local_count(a_.rows, below), deep.panel.size());
+        uses_panels_in_place()
+            ? a_.part(below, deep.panel)
+            : slot.row_buffer.shaped_like(a_.local, local_count(a_.rows, below), deep.panel.size());
     lane.copy(trailing_rows(slots_[step.slot].by_row, step, below), slot.by_row.col_range(columns));
     if (step.panel.end == deep.panel.end) slot.left = slot.updater.take_left(lane, slot.by_row);
   }
@@ -97,6 +103,8 @@ class CholeskyAlgorithm : public RightLooking {
   /// A22 = A22 - L21 L21^H. The columns form a trapezoid: a triangle on top of a rectangle.
   void update(Lane& lane, const Step& step, Range columns) override {
     if (step.slot == SweepSizes::arrival_slot) await_a21(lane);
+    if (emulates_at_once(lane, step, a_.rows_from(columns.begin), columns))
+      return update_trapezoid(lane, step, a_.rows_from(columns.begin), columns);
     update_rectangle(lane, step, columns, a_.rows_from(columns.end), columns);
     update_triangle(lane, step, columns, columns);
   }
@@ -130,6 +138,7 @@ class CholeskyAlgorithm : public RightLooking {
   }
 
   bool has_one_rank() const { return a_.grid->ranks.size() == 1; }
+  bool uses_panels_in_place() const { return a_.cols.ranks == 1 && !a_.is_windowed(); }
 
   /// Returns the host's copy of POTRF's `info`, for each inner block of a panel's A11.
   Block host_info(Range panel) const {
@@ -228,19 +237,32 @@ class CholeskyAlgorithm : public RightLooking {
                           a_.part(rows, columns));
   }
 
+  /// One rank emulates a trapezoid in one call, because each row of L21 is then split only once.
+  bool emulates_at_once(const Lane& lane, const Step& step, Range rows, Range columns) const {
+    return has_one_rank() &&
+           multiplier_.emulates(lane, {rows.size(), columns.size(), step.panel.size()});
+  }
+
+  /// Updates A22(rows, columns) on and below the diagonal, at which both ranges begin.
+  void update_trapezoid(Lane& lane, const Step& step, Range rows, Range columns) {
+    multiplier_.subtract_hermitian(lane, trailing_rows(slots_[step.slot].by_row, step, rows),
+                                   a_.part(rows, columns));
+  }
+
   /// Updates the lower triangle of A22(range, range). It splits the triangle recursively into two
   /// triangles and a rectangle, so that most of the work is in large GEMMs.
   void update_triangle(Lane& lane, const Step& step, Range chunk, Range range) {
     const Block triangle = a_.part(range, range);
     if (triangle.empty()) return;
+    if (emulates_at_once(lane, step, range, range))
+      return update_trapezoid(lane, step, range, range);
     const Index cut = middle_edge_of(a_.cols, range);
     if (cut == range.end) {
       // The FP16 path has no HERK, so update the whole square. The matrix is then a private copy,
       // whose upper triangle is unused.
       if (slots_[step.slot].updater.splits())
         return update_rectangle(lane, step, chunk, range, range);
-      const Block l = trailing_rows(slots_[step.slot].by_row, step, range);
-      return lane.herk(Uplo::lower, -1, l, 1, triangle);
+      return update_trapezoid(lane, step, range, range);
     }
     update_triangle(lane, step, chunk, {range.begin, cut});
     update_rectangle(lane, step, chunk, {cut, range.end}, {range.begin, cut});
@@ -250,6 +272,7 @@ class CholeskyAlgorithm : public RightLooking {
   GridExecutor& executor_;
   PanelFetcher& fetcher_;
   View a_;
+  const local::Multiplier& multiplier_;
   Index inner_block_;
   Block info_;
   Block host_info_;

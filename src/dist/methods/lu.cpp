@@ -34,6 +34,7 @@ class LuAlgorithm : public RightLooking {
         fetcher_(setup.fetcher),
         a_(setup.a),
         factors_(setup.factors),
+        multiplier_(setup.multiplier),
         panel_(make_panel(setup)) {
     Workspace& workspace = setup.workspace;
     const SweepSizes& sizes = setup.sizes();
@@ -41,7 +42,8 @@ class LuAlgorithm : public RightLooking {
     const bool needs_buffers = a_.cols.ranks > 1 || a_.is_windowed() || sizes.has_deep_steps();
     for (const Index width : sizes.slot_widths()) {
       slots_.push_back({workspace.on_device(a_.type(), needs_buffers ? a_.local.rows : 0, width),
-                        PanelSwaps(workspace, a_, width), setup.updater(width, bounds_of_l_and_u)});
+                        PanelSwaps(workspace, a_, width),
+                        setup.updater(width, bounds_of_l_and_u, local::ErrorBound::entries)});
     }
     if (!has_many_process_rows()) return;
     const PerLane<Index> widest = widest_update(executor_, a_, sizes);
@@ -102,8 +104,8 @@ class LuAlgorithm : public RightLooking {
       if (const Block a_i = a_.part(block, columns); !a_i.empty()) {
         const Block l_i =
             slot.l.sub(local_count(a_.rows, {panel.begin, block.begin}), 0, i.size(), i.end);
-        lane.gemm(-1, l_i.col_range(0, i.begin), u12.row_range(0, i.begin), 1, a_i);
-        lane.trsm(Side::left, Uplo::lower, Diag::unit, l_i.col_range(i), a_i);
+        multiplier_.gemm(lane, -1, l_i.col_range(0, i.begin), u12.row_range(0, i.begin), 1, a_i);
+        multiplier_.trsm(lane, {Side::left, Uplo::lower, Diag::unit, l_i.col_range(i), a_i});
         if (has_many_process_rows()) lane.copy(a_i, u12.row_range(i));
       }
       executor_.broadcast(lane, a_.down_column(), u12.row_range(i), a_.rows.owner(block.begin));
@@ -177,6 +179,7 @@ class LuAlgorithm : public RightLooking {
   PanelFetcher& fetcher_;
   View a_;
   Factors& factors_;
+  const local::Multiplier& multiplier_;
   std::unique_ptr<LuPanel> panel_;
   bool has_new_pivots_ = false;  ///< Only the process column of the last panel has its pivots.
   std::vector<Slot> slots_;

@@ -7,7 +7,7 @@ QrAlgorithm::QrAlgorithm(const MethodSetup& setup)
       a_(setup.a),
       factors_(setup.factors),
       update_(executor_, setup.workspace, setup.fetcher, a_, setup.sizes(), setup.panels.size(), a_,
-              /*adjoint=*/true),
+              /*adjoint=*/true, setup.multiplier),
       panel_(setup) {}
 
 void QrAlgorithm::factor_panel(Lane& lane, const Step& step) {

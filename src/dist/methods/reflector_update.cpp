@@ -6,12 +6,14 @@ namespace rubato::dist {
 
 ReflectorUpdate::ReflectorUpdate(GridExecutor& executor, Workspace& workspace,
                                  PanelFetcher& fetcher, const View& a, const SweepSizes& sizes,
-                                 std::size_t steps, const View& c, bool adjoint)
+                                 std::size_t steps, const View& c, bool adjoint,
+                                 const local::Multiplier& multiplier)
     : executor_(executor),
       fetcher_(fetcher),
       a_(a),
       c_(c),
       adjoint_(adjoint),
+      multiplier_(multiplier),
       tau_(workspace.on_device(a.type(), std::min(a.rows.size, a.cols.size))),
       host_tau_(workspace.on_host(a.type(), tau_.rows)),
       block_factor_(workspace, a.type(), sizes.width),
@@ -72,6 +74,11 @@ void ReflectorUpdate::prepare(Lane& lane, const Step& step, Range columns) {
   const Block y = y_of(lane, step, columns);
   if (stores_y_adjoint()) {
     lane.gemm(1, c.adjoint(), v, 0, y.stored());
+  } else if (const Index top = native_rows(lane, step, c); top < v.rows) {
+    // Y = V1^H C1 + V2^H C2
+    multiply_by_triangle(lane, Uplo::upper, 1, v.row_range(0, top).adjoint(), c.row_range(0, top),
+                         0, y);
+    multiplier_.gemm(lane, 1, v.rows_from(top).adjoint(), c.rows_from(top), 1, y);
   } else {
     lane.gemm(1, v.adjoint(), c, 0, y);
   }
@@ -82,8 +89,33 @@ void ReflectorUpdate::update(Lane& lane, const Step& step, Range columns) {
   const auto [v, t] = reflector_of(step);
   const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
   const Block w = w_[lane.index()].shaped(v.cols, c.cols);
-  lane.gemm(1, adjoint_ ? t.adjoint() : t, y_of(lane, step, columns), 0, w);
-  lane.gemm(-1, v, w, 1, c);
+  multiply_by_triangle(lane, adjoint_ ? Uplo::lower : Uplo::upper, 1, adjoint_ ? t.adjoint() : t,
+                       y_of(lane, step, columns), 0, w);
+  const Index top = native_rows(lane, step, c);
+  if (top == c.rows) return lane.gemm(-1, v, w, 1, c);
+  // C1 = C1 - V1 W, and C2 = C2 - V2 W
+  multiply_by_triangle(lane, Uplo::lower, -1, v.row_range(0, top), w, 1, c.row_range(0, top));
+  multiplier_.gemm(lane, -1, v.rows_from(top), w, 1, c.rows_from(top));
+}
+
+/// Returns how many of this rank's rows of V are multiplied natively. The triangle V1 always is,
+/// because its unit diagonal dwarfs the other entries, and would fail the guard.
+Index ReflectorUpdate::native_rows(const Lane& lane, const Step& step, const Block& c) const {
+  const Index top = local_count(a_.rows, step.panel);
+  return multiplier_.emulates(lane, {c.rows - top, c.cols, step.panel.size()}) ? top : c.rows;
+}
+
+/// C = alpha M B + beta C, where M is a triangle with explicit zeros, or this rank's share of one.
+/// A large, whole triangle is cut into strips of rows, which leave out most of the zeros.
+void ReflectorUpdate::multiply_by_triangle(Lane& lane, Uplo uplo, Number alpha, const Block& m,
+                                           const Block& b, Number beta, const Block& c) const {
+  const Index strip = executor_.tuning().block.most / 2;
+  if (m.rows != m.cols || m.rows <= 2 * strip) return lane.gemm(alpha, m, b, beta, c);
+  for (const Range rows : pieces_of({0, m.rows}, strip)) {
+    const Range inner = uplo == Uplo::lower ? Range{0, rows.end} : Range{rows.begin, m.cols};
+    lane.gemm(alpha, m.row_range(rows).col_range(inner), b.row_range(inner), beta,
+              c.row_range(rows));
+  }
 }
 
 void ReflectorUpdate::upload_tau(const std::vector<Number>& tau) {

@@ -16,7 +16,7 @@ class ReflectorUpdate : public UpdateStages {
   /// C is A itself during the factorization. No more than `steps` steps will be applied.
   ReflectorUpdate(GridExecutor& executor, Workspace& workspace, PanelFetcher& fetcher,
                   const View& a, const SweepSizes& sizes, std::size_t steps, const View& c,
-                  bool adjoint);
+                  bool adjoint, const local::Multiplier& multiplier);
 
   /// Forms V and T on the panel's process column, and broadcasts them along each process row.
   void broadcast_panel(Lane& lane, const Step& step) override;
@@ -51,6 +51,9 @@ class ReflectorUpdate : public UpdateStages {
   bool stores_y_adjoint() const { return !tau_.on_device() && !c_.local.transposed; }
 
   BlockReflector reflector_of(const Step& step) const;
+  Index native_rows(const Lane& lane, const Step& step, const Block& c) const;
+  void multiply_by_triangle(Lane& lane, Uplo uplo, Number alpha, const Block& m, const Block& b,
+                            Number beta, const Block& c) const;
   Block y_of(const Lane& lane, const Step& step, Range columns) const;
   void form_or_fetch_t(Lane& lane, Range panel, const Block& v, const Block& t);
 
@@ -59,6 +62,7 @@ class ReflectorUpdate : public UpdateStages {
   View a_;
   View c_;
   bool adjoint_;
+  const local::Multiplier& multiplier_;
   Block tau_;
   Block host_tau_;
   local::BlockFactor block_factor_;

@@ -25,14 +25,17 @@ struct PanelSetup {
 struct MethodSetup : PanelSetup {
   PanelFetcher& fetcher;  ///< It supplies factored panels, which need not be in `a` any more.
   Factors& factors;
+  const local::Multiplier& multiplier;
 
   const SweepSizes& sizes() const { return factors.sizes; }
 
   /// Makes the updater for one slot. In mixed precision on a GPU, it splits its operands into pairs
   /// of FP16 numbers, which is safe while their entries stay within `bounds`.
-  local::Updater updater(Index width, local::Updater::Bounds bounds) const {
+  local::Updater updater(Index width, local::Updater::Bounds bounds,
+                         local::ErrorBound error_bound) const {
     const bool splits = plan.precision == Precision::mixed && a.local.on_device();
-    return {workspace, a.local, width, splits ? std::optional(bounds) : std::nullopt};
+    return {workspace, multiplier, error_bound,
+            a.local,   width,      splits ? std::optional(bounds) : std::nullopt};
   }
 };
 

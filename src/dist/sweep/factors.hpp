@@ -43,6 +43,7 @@ struct RunRecord {
   std::optional<Index> resumed_from{};  ///< The first column that the checkpoint had not factored.
   std::optional<std::uint64_t> checksum_of_a{};  ///< This ties a checkpoint to its matrix.
   Index bytes_moved = 0;                         ///< The SlabStreamers' total over all ranks.
+  double emulated_share = 0;
   std::optional<PowerReport> power{};
   /// The condition estimate suggests a singular matrix, but a checked solve has shown otherwise.
   bool is_known_nonsingular = false;

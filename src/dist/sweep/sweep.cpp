@@ -16,15 +16,18 @@ namespace rubato::dist {
 namespace {
 
 /// A chunk is a whole number of block cycles, so that all ranks hold equal parts of it.
-Index chunk_width(const GridExecutor& executor, const Axis& cols) {
-  return local::ceil_div(executor.tuning().chunk_columns, cols.block) * cols.block * cols.ranks;
+Index chunk_width(const GridExecutor& executor, const Axis& cols, const SweepSizes& sizes) {
+  const Index columns =
+      sizes.emulated_columns > 0 ? sizes.emulated_columns : executor.tuning().chunk_columns;
+  return local::ceil_div(columns, cols.block) * cols.block * cols.ranks;
 }
 
 /// Prepares some columns a chunk at a time on the lane `preparing`, and calls `update` with each.
 template <class Update>
 void for_each_prepared_chunk(const Sweep& sweep, UpdateStages& stages, Lane& preparing, Lane& lane,
                              const Step& step, Range columns, Update update) {
-  for (const Range chunk : pieces_of(columns, chunk_width(sweep.executor, sweep.a.cols))) {
+  for (const Range chunk :
+       pieces_of(columns, chunk_width(sweep.executor, sweep.a.cols, sweep.sizes))) {
     if (sweep.streamer != nullptr)
       sweep.streamer->await(stages.prepare_uses_columns() ? preparing : lane, chunk);
     stages.prepare(preparing, step, chunk);
@@ -96,7 +99,7 @@ Index sweep_slab(const Sweep& sweep, Stages& stages, std::span<const Range> pane
   GridExecutor& executor = sweep.executor;
   SlabStreamer& streamer = *sweep.streamer;
   SweepMonitor& monitor = *sweep.monitor;
-  const auto panels_of_step = steps_of(panels, sweep.a, sweep.sizes, executor.tuning());
+  const auto panels_of_step = steps_of(panels, sweep.a, sweep.sizes);
   const int slots = sweep.sizes.slots();
   const bool looks_ahead = sweep.sizes.look_ahead > 0;
   Index count = std::ssize(panels_of_step);
@@ -235,9 +238,24 @@ Index apply_previous_panels(const Sweep& sweep, UpdateStages& stages, std::span<
   return k;
 }
 
+local::Multiplier multiplier_for(GridExecutor& executor, Workspace& workspace, const View& a,
+                                 const SweepSizes& sizes, bool prepare_multiplies) {
+  // The two update lanes divide the columns.
+  const Index columns = std::min(sizes.emulated_columns, local::ceil_div(a.local.cols, 2));
+  const local::ProductShape update{a.local.rows, columns, sizes.depth};
+  const local::ProductShape next_panel{a.local.rows, widest_update(executor, a, sizes).front(),
+                                       sizes.depth};
+  const bool has_exchange = prepare_multiplies && a.rows.ranks > 1;
+  return {workspace,
+          a.type(),
+          executor.tuning().emulation,
+          sizes.arithmetic,
+          {next_panel, has_exchange ? update : local::ProductShape{}, update, update}};
+}
+
 PerLane<Index> widest_update(const GridExecutor& executor, const View& a, const SweepSizes& sizes) {
   const Index chunk =
-      std::min(a.local.cols, max_local_count(a.cols, chunk_width(executor, a.cols)));
+      std::min(a.local.cols, max_local_count(a.cols, chunk_width(executor, a.cols, sizes)));
   return {std::min(chunk, max_local_count(a.cols, sizes.depth)), 0, chunk, chunk};
 }
 

@@ -5,6 +5,7 @@
 
 #include "dist/sweep/stages.hpp"
 #include "dist/sweep/sweep_monitor.hpp"
+#include "local/algorithms/multiplier.hpp"
 
 namespace rubato::dist {
 
@@ -13,6 +14,11 @@ class SlabStreamer;
 /// Returns, for each lane, the most local columns of `a` that one call of `update` covers. That is
 /// 0 for the exchange lane. A call of `prepare` covers at most as many as the last lane's.
 PerLane<Index> widest_update(const GridExecutor& executor, const View& a, const SweepSizes& sizes);
+
+/// Allocates the multiplier for a sweep's updates of A. `prepare_multiplies` says whether
+/// `UpdateStages::prepare` has large products.
+local::Multiplier multiplier_for(GridExecutor& executor, Workspace& workspace, const View& a,
+                                 const SweepSizes& sizes, bool prepare_multiplies);
 
 /// The surroundings of a sweep. Only the members of the executor's grid may run one.
 struct Sweep {

@@ -5,11 +5,13 @@
 // Narrow panels shorten the critical path, and deep updates run faster.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "dist/matrix/panels.hpp"
 #include "local/tuning.hpp"
+#include "rubato/options.hpp"
 
 namespace rubato::dist {
 
@@ -21,6 +23,11 @@ struct SweepSizes {
 
   /// LU gathers a panel of up to this many rows on one rank, which is quicker for a short panel.
   Index gathered_rows = 0;
+  /// It gives the depth of a deep step from the size of the local trailing matrix.
+  local::BlockRule depth_rule{};
+  Arithmetic arithmetic = Arithmetic::native;
+  /// If the updates are emulated, each takes this many local columns at once.
+  Index emulated_columns = 0;
 
   bool has_deep_steps() const { return depth > width; }
 
@@ -41,15 +48,19 @@ struct SweepSizes {
 /// Returns the sizes that need the least memory: one block for each step.
 inline SweepSizes plain_sizes(const View& a) { return {widest_panel(a), widest_panel(a)}; }
 
-/// Returns the fastest sizes for a factorization whose panels are on the back end. `keeps_depth`
-/// asks for one block in each step. Mixed precision's error grows with an update's depth, and out
-/// of core the memory is better spent on the slab.
-SweepSizes best_sizes(const View& a, Method method, const local::Tuning& tuning,
-                      bool keeps_depth = false);
+/// The planner takes the first of these that fits in memory.
+enum class SizeChoice { emulated, emulated_in_less_memory, native, plain };
+inline constexpr std::array size_choices{SizeChoice::emulated, SizeChoice::emulated_in_less_memory,
+                                         SizeChoice::native, SizeChoice::plain};
+
+/// Returns the sizes for a choice. Where emulation is not asked for and would not pay, the first
+/// two choices give the sizes of the third.
+SweepSizes sizes_for(SizeChoice choice, const View& a, const local::Purpose& purpose,
+                     const local::Tuning& tuning, bool is_out_of_core);
 
 /// Returns the panels of each step. The steps get shallower as the trailing matrix shrinks.
 std::vector<std::span<const Range>> steps_of(std::span<const Range> panels, const View& a,
-                                             const SweepSizes& sizes, const local::Tuning& tuning);
+                                             const SweepSizes& sizes);
 
 inline Range columns_of(std::span<const Range> panels) {
   return {panels.front().begin, panels.back().end};

@@ -20,7 +20,9 @@ Block as_columns(const Block& rows, const SplitForm& form, Type type) {
 
 }  // namespace
 
-Updater::Updater(Workspace& workspace, const Block& c, Index depth, std::optional<Bounds> bounds) {
+Updater::Updater(Workspace& workspace, const Multiplier& multiplier, ErrorBound error_bound,
+                 const Block& c, Index depth, std::optional<Bounds> bounds)
+    : multiplier_(&multiplier), error_bound_(error_bound) {
   if (!bounds) return;
   const auto allocate = [&](Side side, float bound, Index rows) {
     const SplitForm form{c.transposed ? opposite(side) : side, largest_half_power / bound};
@@ -45,7 +47,7 @@ Block Updater::take(Lane& lane, const std::optional<SplitBuffer>& split, const B
 }
 
 void Updater::subtract(Lane& lane, const Block& left, const Block& right, const Block& c) const {
-  if (!left_ || !right_) return lane.gemm(-1, left, right.t(), 1, c);
+  if (!left_ || !right_) return multiplier_->gemm(lane, -1, left, right.t(), 1, c, error_bound_);
   SplitGemm product{-1 / left_->form.prescale / right_->form.prescale,
                     as_columns(left, left_->form, c.type), as_columns(right, right_->form, c.type),
                     c.stored()};

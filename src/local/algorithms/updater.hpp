@@ -1,10 +1,10 @@
-// Computes a panel's update C = C - A B^T. It is a plain GEMM, or a product on a GPU's tensor cores
-// of operands that are split into FP16 terms (see SplitForm).
+// Computes a panel's update C = C - A B^T. In full precision a Multiplier does that. In mixed
+// precision, a GPU's tensor cores multiply operands that are split into FP16 terms (see SplitForm).
 #pragma once
 
 #include <optional>
 
-#include "local/runtime/workspace.hpp"
+#include "local/algorithms/multiplier.hpp"
 
 namespace rubato::local {
 
@@ -17,7 +17,8 @@ class Updater {
 
   /// Prepares to update any part of C, with operands of at most `depth` columns. Without `bounds`,
   /// the operands are not split.
-  Updater(Workspace& workspace, const Block& c, Index depth, std::optional<Bounds> bounds);
+  Updater(Workspace& workspace, const Multiplier& multiplier, ErrorBound error_bound,
+          const Block& c, Index depth, std::optional<Bounds> bounds);
 
   bool splits() const { return left_.has_value(); }
 
@@ -45,6 +46,8 @@ class Updater {
   static Block take(Lane& lane, const std::optional<SplitBuffer>& split, const Block& rows,
                     Index first);
 
+  const Multiplier* multiplier_;
+  ErrorBound error_bound_;
   std::optional<SplitBuffer> left_, right_;
 };
 

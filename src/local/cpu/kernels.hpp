@@ -51,6 +51,11 @@ void run(const Demote& op);
 void run(const Split& op);
 void run(const SplitGemm& op);
 
+// residues.cpp
+void run(const BalanceColumns& op);
+void run(const SplitResidues& op);
+void run(const ResidueGemm& op);
+
 // eigen_kernels.cpp and bulge_chasing.cpp
 void run(const Mirror& op);
 void run(const FormDiamonds& op);

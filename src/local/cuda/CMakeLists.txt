@@ -10,6 +10,14 @@ target_compile_options(rubato_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-rel
 target_link_options(rubato_cuda PRIVATE LINKER:--no-undefined)
 rubato_export_only(rubato_cuda rubato_cuda_platform)
 
+# `wgmma` exists only in sm_90a, so these kernels are compiled for that alone.
+add_library(rubato_hopper OBJECT hopper/residue_product.cu)
+set_target_properties(rubato_hopper PROPERTIES CUDA_ARCHITECTURES OFF POSITION_INDEPENDENT_CODE ON)
+target_include_directories(rubato_hopper PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(rubato_hopper PRIVATE --expt-relaxed-constexpr
+                                             -gencode=arch=compute_90a,code=sm_90a)
+target_link_libraries(rubato_cuda PRIVATE rubato_hopper)
+
 if(RUBATO_HAS_NCCL)
   target_compile_definitions(rubato_cuda PRIVATE RUBATO_HAS_NCCL)
   target_include_directories(rubato_cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})

@@ -137,17 +137,10 @@ void CudaQueue::run(const Trsm& op) {
     });
   }
 
-  // For L X = B: X1 = inv(L11) B1, B2 = B2 - L21 X1, X2 = inv(L22) B2. The other
-  // cases are symmetric.
-  Range first{0, half_of(n, leaf)};
-  Range second{first.end, n};
-  if (left != (op.uplo == Uplo::lower)) std::swap(first, second);
-  const auto a = [&](Range rows, Range cols) { return op.a.row_range(rows).col_range(cols); };
-  const auto b = [&](Range half) { return left ? op.b.row_range(half) : op.b.col_range(half); };
-  run(Trsm{op.side, op.uplo, op.diag, a(first, first), b(first)});
-  run(left ? Gemm{-1, a(second, first), b(first), 1, b(second)}
-           : Gemm{-1, b(first), a(first, second), 1, b(second)});
-  run(Trsm{op.side, op.uplo, op.diag, a(second, second), b(second)});
+  const auto [first, between, second] = halves_of(op, half_of(n, leaf));
+  run(first);
+  run(between);
+  run(second);
 }
 
 }  // namespace rubato::local::cuda

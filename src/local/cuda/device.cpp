@@ -156,7 +156,11 @@ class CudaPlatform : public Platform {
   bool has_nccl() override { return cuda::has_nccl(); }
   std::string describe_nccl() override { return cuda::describe_nccl(); }
 
-  Tuning tuning() const override { return gpu_tuning; }
+  Tuning tuning() const override {
+    Tuning tuning = gpu_tuning;
+    if (!Conditional::is_supported()) tuning.emulation = {};
+    return tuning;
+  }
 };
 
 }  // namespace

@@ -6,6 +6,18 @@
 
 namespace rubato::local::cuda {
 
+namespace {
+
+/// The variable lets the tests and benchmarks run the other GPUs' product on Hopper.
+Int8Kernel int8_kernel_for(int device) {
+  int major = 0;
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device));
+  const bool is_hopper = major == 9 && std::getenv("RUBATO_INT8_BY_CUBLAS") == nullptr;
+  return is_hopper ? Int8Kernel::wgmma : Int8Kernel::cublas;
+}
+
+}  // namespace
+
 CudaEvent::CudaEvent(CUcontext context) : context_(context) {
   const ContextScope scope(context_);
   event_ = create<decltype(event_)>([](cudaEvent_t* event) { return cudaEventCreate(event); });
@@ -33,6 +45,7 @@ CudaQueue::CudaQueue(CUcontext context, Priority priority, const ClockEmulator& 
   int device = 0;
   check(cudaGetDevice(&device));
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
+  int8_kernel_ = int8_kernel_for(device);
   int lowest = 0;
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
@@ -62,6 +75,7 @@ CudaQueue::~CudaQueue() {
   solver_.reset();
   relay_.reset();
   large_gemm_.reset();
+  conditional_ = {};
   substitution_scratch_.reset();
   blas_.reset();
   stream_.reset();

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "local/cuda/clock_emulator.hpp"
+#include "local/cuda/conditional.hpp"
 #include "local/cuda/flags.hpp"
 #include "local/cuda/kernels.hpp"
 #include "local/cuda/large_gemm.hpp"
 #include "local/cuda/pivot_relay.hpp"
+#include "local/cuda/residue_layout.hpp"
 #include "local/cuda/status.hpp"
 #include "local/runtime/device.hpp"
 
@@ -60,6 +62,8 @@ class CudaQueue : public Queue {
   void run(const Copy& op);
   void run(const Gemm& op);
   void run(const SplitGemm& op);
+  void run(const SplitResidues& op) { launch(stream(), op, int8_kernel_); }
+  void run(const ResidueGemm& op);
   void run(const Herk& op);
   void run(const Hemm& op);
   void run(const Trsm& op);
@@ -70,6 +74,8 @@ class CudaQueue : public Queue {
   void run(const OrderColumns& op) { launch(stream(), op, multiprocessors_); }
   void run(const ChaseBulges& op) { launch(stream(), op, multiprocessors_); }
   void deep_gemm(const Gemm& op);
+  void multiply_planes_by_cublas(const ResidueGemm& op, Int8Product product);
+  void run_cublas_if(const double* flag, double value, const std::function<void()>& calls);
   void pivoted_lu(const Getrf& op, const LuLeaves& leaves, Range columns);
   void unpivoted_lu(const Block& a, const Block& signs);
 
@@ -85,10 +91,12 @@ class CudaQueue : public Queue {
   Priority priority_;
   const ClockEmulator* emulator_;
   int multiprocessors_ = 0;
+  Int8Kernel int8_kernel_ = Int8Kernel::cublas;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   std::optional<LargeGemm> large_gemm_;
+  Conditional conditional_;
   std::optional<PivotRelay> relay_;
   Owned<void*, cudaFree> substitution_scratch_;
   std::vector<std::byte> host_scratch_;

@@ -42,9 +42,15 @@ enum class Kernel {
   geqrf,
   reconstruct,
   magnitudes,  ///< The operation ReduceColumns.
-  other        ///< Any kernel that is neither calibrated nor simulated.
+  // A machine without INT8 tensor cores has no tables for these three.
+  balance_columns,
+  split_residues,
+  residue_gemm,
+  other  ///< Any kernel that is neither calibrated nor simulated.
 };
 
+inline constexpr std::size_t native_kernel_count =
+    static_cast<std::size_t>(Kernel::balance_columns);
 inline constexpr std::size_t calibrated_kernel_count = static_cast<std::size_t>(Kernel::other);
 
 /// Returns the key of a calibrated kernel in machine files, which is also its name in traces.

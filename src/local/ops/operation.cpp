@@ -20,6 +20,13 @@ Scale in_storage_order(const Scale& op) {
   return {op.from.t(), op.col_exponents, op.row_exponents, op.to.t(), op.store, mirrored(op.part)};
 }
 
+ResidueGemm in_storage_order(const ResidueGemm& op) {
+  if (!op.c.transposed) return op;
+  const std::optional<Uplo> uplo = op.uplo ? std::optional(opposite(*op.uplo)) : std::nullopt;
+  return {op.alpha, op.b,     op.a, op.right,    op.left,
+          op.beta,  op.c.t(), uplo, op.products, op.verdict};
+}
+
 Operands operands(Operation& operation) {
   return std::visit([](auto& op) { return op.operands(); }, operation);
 }

@@ -14,6 +14,7 @@
 #include "local/ops/pivoting_operations.hpp"
 #include "local/ops/powers_of_two.hpp"
 #include "local/ops/precision_operations.hpp"
+#include "local/ops/residue_operations.hpp"
 #include "support/narrow.hpp"
 
 namespace rubato::local {
@@ -231,13 +232,37 @@ using Operation =
     std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm, Potrf, Getrf,
                  Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
                  FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, Mirror,
-                 ChaseBulges, FormDiamonds, Rotate, SecularVectors, Widen, Scale>;
+                 ChaseBulges, FormDiamonds, Rotate, SecularVectors, Widen, Scale, BalanceColumns,
+                 SplitResidues, ResidueGemm>;
 
 // These return an equivalent operation whose output block is not a transposed view.
 Gemm in_storage_order(const Gemm& op);
 Herk in_storage_order(const Herk& op);
 Trsm in_storage_order(const Trsm& op);
 Scale in_storage_order(const Scale& op);
+ResidueGemm in_storage_order(const ResidueGemm& op);
+
+/// Splits a solve after the first `order` rows and columns of A. For L X = B, the results are
+/// X1 = inv(L11) B1, B2 = B2 - L21 X1 and X2 = inv(L22) B2. The other cases are symmetric.
+inline std::tuple<Trsm, Gemm, Trsm> halves_of(const Trsm& op, Index order) {
+  const bool left = op.side == Side::left;
+  Range first{0, order};
+  Range second{order, op.a.rows};
+  if (left != (op.uplo == Uplo::lower)) std::swap(first, second);
+  const auto a = [&](Range rows, Range cols) { return op.a.row_range(rows).col_range(cols); };
+  const auto b = [&](Range half) { return left ? op.b.row_range(half) : op.b.col_range(half); };
+  return {Trsm{op.side, op.uplo, op.diag, a(first, first), b(first)},
+          left ? Gemm{-1, a(second, first), b(first), 1, b(second)}
+               : Gemm{-1, b(first), a(first, second), 1, b(second)},
+          Trsm{op.side, op.uplo, op.diag, a(second, second), b(second)}};
+}
+
+/// Calls `run` with the Gemm or the Herk that computes the same product in native arithmetic.
+template <class Run>
+void with_native(const ResidueGemm& op, Run run) {
+  if (op.uplo) return run(Herk{*op.uplo, op.alpha.real(), op.a, op.beta.real(), op.c});
+  run(Gemm{op.alpha, op.a, op.b.t(), op.beta, op.c});
+}
 
 Operands operands(Operation& operation);
 KernelCall call_of(const Operation& operation);

@@ -9,6 +9,12 @@
 #define RUBATO_ANYWHERE
 #endif
 
+#ifdef __CUDA_ARCH__
+#define RUBATO_UNROLL _Pragma("unroll")
+#else
+#define RUBATO_UNROLL
+#endif
+
 namespace rubato::local {
 
 template <class T>

@@ -132,7 +132,7 @@ Dependencies record_dependencies(const dist::Schedule& schedule) {
                                 .grid = grid,
                                 .block = block,
                                 .on_gpu = true,
-                                .has_best_sizes = false,
+                                .sizes = dist::SizeChoice::plain,
                                 .look_ahead = schedule.look_ahead,
                                 .host_panels = schedule.is_hybrid,
                                 .slab_cycles = has_fetches ? blocks / grid.cols : 0};

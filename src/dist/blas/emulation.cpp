@@ -1,0 +1,31 @@
+#include "dist/blas/emulation.hpp"
+
+#include <algorithm>
+
+#include "dist/comm/agreement.hpp"
+
+namespace rubato::dist {
+
+bool would_emulate(const Runtime& runtime, const GridExecutor& executor, Type type,
+                   local::ProductShape shape) {
+  return local::is_emulated(runtime.arithmetic(), executor.tuning().emulation, type, shape);
+}
+
+local::Multiplier multiplier_if_it_fits(Runtime& runtime, GridExecutor& executor,
+                                        Workspace& workspace, Type type,
+                                        const local::Multiplier::Shapes& shapes) {
+  const auto is_wanted = [&](local::ProductShape shape) {
+    return would_emulate(runtime, executor, type, shape);
+  };
+  if (std::ranges::none_of(shapes, is_wanted)) return {};
+  try {
+    return agree_on(runtime.comm(), [&] {
+      return local::Multiplier(workspace, type, executor.tuning().emulation, runtime.arithmetic(),
+                               shapes);
+    });
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+}
+
+}  // namespace rubato::dist

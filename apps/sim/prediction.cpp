@@ -143,8 +143,10 @@ Results predict(const Machine& machine, const Query& query) {
 
   const Index side =
       std::max<Index>(std::llround(static_cast<double>(query.n) / std::sqrt(query.ranks)), 1);
-  const Query plain{
-      .method = query.method, .pivoting = query.pivoting, .power_state = query.power_state};
+  const Query plain{.method = query.method,
+                    .pivoting = query.pivoting,
+                    .arithmetic = query.arithmetic,
+                    .power_state = query.power_state};
   const Scenario alone = scenario_for(machine, plain, side, {{1, 1}, {1, 1}}, std::nullopt);
   const double rate = simulate(machine, network, alone, plain).gflops;
   for (Prediction& each : results.predictions)

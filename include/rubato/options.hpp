@@ -126,7 +126,7 @@ struct FactorOptions {
   std::optional<PanelPlacement> panel{};
   std::optional<Pivoting> pivoting{};
   std::optional<Precision> precision{};
-  std::optional<Arithmetic> arithmetic{};
+  std::optional<Arithmetic> arithmetic{};  ///< Later solves follow the context's setting.
   std::optional<PowerMode> power{};
   bool look_ahead = true;  ///< If this is false, observers see each panel and update timed alone.
   std::vector<Observer*> observers{};

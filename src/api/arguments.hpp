@@ -48,8 +48,8 @@ inline std::string describe(const Axis& axis) {
 inline std::string describe(const FactorOptions& options) {
   return concat("block ", describe(options.block), ", panel ", describe(options.panel),
                 ", pivoting ", describe(options.pivoting), ", precision ",
-                describe(options.precision), ", power ", describe(options.power),
-                options.look_ahead ? "" : ", no look-ahead",
+                describe(options.precision), ", arithmetic ", describe(options.arithmetic),
+                ", power ", describe(options.power), options.look_ahead ? "" : ", no look-ahead",
                 options.checkpoint != nullptr ? ", a checkpoint" : "");
 }
 

@@ -52,8 +52,9 @@ struct MethodTraits {
   bool inverts = false;
   bool can_be_saved = false;  ///< Factor files and checkpoints can hold the factors.
   OperationCounts (*counts)(double m, double n);
-  Index (*one_gpu_block)(Index order);   ///< Chooses the block size for a run on one GPU.
-  Index (*emulated_block)(Index order);  ///< Chooses it for a large run with emulated updates.
+  Index (*one_gpu_block)(Index order);  ///< Chooses the block size for a run on one GPU.
+  /// If this is set, it chooses a wider one for a large run with emulated updates.
+  Index (*emulated_block)(Index order) = nullptr;
   double panel_seconds;  ///< A GPU takes about this long for a column of a short panel.
   /// The error message for a nonzero `info` is these two strings with `info` between them.
   std::array<std::string_view, 2> breakdown;
@@ -97,8 +98,6 @@ inline constexpr std::array method_table{
         .can_be_saved = true,
         .counts = geqrf_counts,
         .one_gpu_block = local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
-        .emulated_block =
-            local::block_by<local::BlockRule{.least = 256, .most = 512, .count = 128}>,
         .panel_seconds = 4e-6,
         .breakdown = {"the matrix is singular: pivot ", " is exactly zero"}},
     MethodTraits{
@@ -108,8 +107,6 @@ inline constexpr std::array method_table{
         .has_tau = true,
         .counts = geqrf_counts,
         .one_gpu_block = local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
-        .emulated_block =
-            local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
         .panel_seconds = 4e-6,
         .breakdown = {"leading column ", " depends on those before it"}}};
 

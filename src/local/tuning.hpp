@@ -101,7 +101,8 @@ inline constexpr Index least_emulated_order = 17500;
 
 constexpr Index gpu_block(const Purpose& purpose, Index extent, bool is_one_rank) {
   const MethodTraits& traits = traits_of(purpose.method);
-  const bool emulates = purpose.arithmetic != Arithmetic::native && !purpose.is_hybrid &&
+  const bool emulates = traits.emulated_block != nullptr &&
+                        purpose.arithmetic != Arithmetic::native && !purpose.is_hybrid &&
                         !purpose.is_mixed && extent >= least_emulated_order;
   if (is_one_rank) return (emulates ? traits.emulated_block : traits.one_gpu_block)(extent);
   // The panels of LU and QR are slow. They stay narrow unless the updates are long enough to hide

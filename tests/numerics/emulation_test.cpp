@@ -154,6 +154,13 @@ TYPED_TEST(Emulation, FactorizationsAreMostlyEmulatedAndRepeatBitForBit) {
   }
 }
 
+TEST_F(EmulatedAccuracy, TinyEntriesBesideAUnitDiagonalAreNotLost) {
+  const Index n = 3 * emulated_block();
+  const Dense a = identity(n, n) + 1e-200 * Random(10).matrix<double>(n, n);
+  const Dense error = emulated_product<double>(a, a, Dense{n, n}) - a * a;
+  EXPECT_LT(worst_ratio(error, magnitudes_of(a) * magnitudes_of(a)), 40 * epsilon<double>);
+}
+
 TEST_F(EmulatedAccuracy, OutOfCoreUpdatesAreEmulatedWithinTheCap) {
   const Context context = emulating_context();
   const Index n = 8 * emulated_block() * context.grid().cols / 2;
@@ -215,7 +222,7 @@ TEST_F(EmulatedAccuracy, TheMagnitudesDecideWhereTheAnglesProveNothing) {
   for (const Index shift : {0, 1}) {
     const Dense a = tabulate(n, n, [&](Index i, Index j) {
       const Index place = i > j ? j + shift : i;
-      const bool is_large = place % 3 == 0 || std::max(i, j) % 32 != 1;
+      const bool is_large = place % 3 == 0 || std::max(i, j) % 8 != 1;
       return i == j ? 1e9 : uniform(i, j) * (is_large ? 1 : 1e-6);
     });
     const auto matrix = distribute<double>(context, a, emulated_block(), Memory::device);

@@ -13,7 +13,7 @@ POWER = {
 }
 # The delay is only estimated, so a run of a few seconds can exceed its allowance of 1% a little.
 WITH_OVERSHOOT = 0.013
-NOISY_GPUS = "-n 300000 --ranks 16 --noise 2 --exponents 2.4 --no-baseline"
+NOISY_GPUS = "-n 300000 --ranks 16 --noise 2 --exponents 2.4 --no-baseline --arithmetic native"
 
 
 def trials(file, arguments):
@@ -50,6 +50,14 @@ def test_reclaim_saves_what_there_is_within_its_allowance(routine, ranks, least_
     assert max(reclaim["planning_shares"]) > 0
 
 
+@pytest.mark.parametrize("routine", ["cholesky", "qr"])
+def test_reclaim_also_saves_in_the_fewer_and_longer_steps_of_emulation(routine):
+    run = f"{routine} {NOISY_GPUS.replace('native', 'auto')} --straggler 5,15 --power reclaim"
+    reclaim = trials("4xh100", run)["reclaim"]
+    assert reclaim["saved"][0] >= 0.04
+    assert reclaim["slowdown"] <= 0.015
+
+
 def test_ranks_whose_transfers_wait_are_not_taken_for_busy():
     run = f"cholesky {NOISY_GPUS} --spread 2 --power reclaim,foresight,bound"
     reclaim, foresight, bound = (trial["saved"][0] for trial in trials("4xh100", run).values())
@@ -67,7 +75,7 @@ def test_the_allowance_holds_if_waiting_transfers_take_more_or_less_than_expecte
 
 def test_slow_switches_and_spread_speeds_on_64_gpus():
     run = "cholesky -n 737280 --ranks 64 --noise 2 --exponents 2.4 --no-baseline"
-    run += " --switch-seconds 0.2"
+    run += " --switch-seconds 0.2 --arithmetic native"
     race, reclaim = trials("4xh100", f"{run} --straggler 36,15 --power race,reclaim").values()
     spread = trials("4xh100", f"{run} --spread 2 --power reclaim")["reclaim"]
     assert reclaim["saved"][0] >= 0.12
@@ -77,6 +85,7 @@ def test_slow_switches_and_spread_speeds_on_64_gpus():
 
 def test_a_stall_that_was_first_seen_too_small_keeps_the_saving_and_the_allowance():
     run = "qr -n 737280 --ranks 64 --spread 2 --noise 2 --seed 12 --exponents 2.4 --no-baseline"
+    run += " --arithmetic native"
     reclaim = trials("4xh100", f"{run} --switch-seconds 0.01 --power reclaim")["reclaim"]
     assert reclaim["saved"][0] >= 0.029
     assert reclaim["slowdown"] <= 0.01

@@ -84,9 +84,15 @@ def test_the_text_says_that_it_is_simulated_and_what_is_assumed():
 
 @pytest.mark.parametrize("routine", ["cholesky", "qr", "lu", "lu --pivoting tournament"])
 def test_the_schedule_keeps_sixteen_full_gpus_busy(routine):
-    [run] = predictions("4xh100", f"{routine} -n 368640 --ranks 16")
+    [run] = predictions("4xh100", f"{routine} -n 368640 --ranks 16 --arithmetic native")
     # A grid's steps may be deeper than one GPU's.
     assert 0.87 < run["weak_efficiency"] < 1.03
+
+
+@pytest.mark.parametrize("routine", ["cholesky", "qr"])
+def test_emulation_speeds_up_gpus_that_have_room_for_it(routine):
+    run = f"{routine} -n 170000 --ranks 4 --no-baseline"
+    assert seconds("4xh100", f"{run} --arithmetic native") > 1.25 * seconds("4xh100", run)
 
 
 @pytest.mark.parametrize("routine", ["cholesky", "qr", "lu"])

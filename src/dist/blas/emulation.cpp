@@ -6,16 +6,15 @@
 
 namespace rubato::dist {
 
-bool would_emulate(const Runtime& runtime, const GridExecutor& executor, Type type,
-                   local::ProductShape shape) {
-  return local::is_emulated(runtime.arithmetic(), executor.tuning().emulation, type, shape);
+bool would_emulate(const Runtime& runtime, Type type, local::ProductShape shape) {
+  return local::is_emulated(runtime.arithmetic(), runtime.tuning().emulation, type, shape);
 }
 
 local::Multiplier multiplier_if_it_fits(Runtime& runtime, GridExecutor& executor,
                                         Workspace& workspace, Type type,
                                         const local::Multiplier::Shapes& shapes) {
   const auto is_wanted = [&](local::ProductShape shape) {
-    return would_emulate(runtime, executor, type, shape);
+    return executor.tuning().emulation.is_possible() && would_emulate(runtime, type, shape);
   };
   if (std::ranges::none_of(shapes, is_wanted)) return {};
   try {

@@ -18,8 +18,7 @@ inline local::ProductShape local_shape(const View& c, Index depth) {
           depth};
 }
 
-/// Returns true if the executor would emulate a product of this shape, given the memory.
-bool would_emulate(const Runtime& runtime, const GridExecutor& executor, Type type,
-                   local::ProductShape shape);
+/// Returns true if the back end would emulate a product of this shape, given the memory.
+bool would_emulate(const Runtime& runtime, Type type, local::ProductShape shape);
 
 }  // namespace rubato::dist

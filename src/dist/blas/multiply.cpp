@@ -46,7 +46,8 @@ void multiply_stationary_c(Runtime& runtime, Number alpha, const View& a, const 
   std::array<Slot, 2> slots;
   const local::Tuning& tuning = executor.tuning();
   const Index deepest = std::min(a.cols.size, tuning.emulation.deepest_update);
-  const bool emulates = would_emulate(runtime, executor, c.type(), local_shape(c, deepest));
+  const bool emulates =
+      c.local.on_device() && would_emulate(runtime, c.type(), local_shape(c, deepest));
   const Index width = halve_until_it_fits(
       emulates ? deepest : std::min(a.cols.size, 2 * tuning.block.most), [&](Index tried) {
         workspace.clear();
@@ -208,13 +209,18 @@ void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Numb
   // B is the largest matrix if m is the smallest dimension, A if n is, and C if k is.
   if (m < std::min(n, k)) return multiply(runtime, alpha, b.t(), a.t(), beta, c.t());
   if ((n < k ? a : c).local.on_disk()) return multiply_in_strips(runtime, alpha, a, b, beta, c);
-  // With a stationary A the products are too narrow to emulate. A large C is then worth moving.
-  const bool is_large = n >= 2 * runtime.tuning().emulation.deepest_update &&
-                        runtime.arithmetic() != Arithmetic::native && !c.local.on_disk();
-  if (n < k && !is_large)
-    return multiply_stationary_a(runtime, alpha, on_best_device(runtime, a, n).view, b, beta, c);
+  std::optional<Working> moved;
+  if (n < k) {
+    // A stationary A makes products that are too narrow to emulate, so a large C stays instead.
+    const Index deepest = runtime.tuning().emulation.deepest_update;
+    if (n >= 2 * deepest && !c.local.on_disk() &&
+        would_emulate(runtime, c.type(), local_shape(c, deepest)))
+      moved = on_best_device(runtime, c, k);
+    if (!moved || !moved->view.local.on_device())
+      return multiply_stationary_a(runtime, alpha, on_best_device(runtime, a, n).view, b, beta, c);
+  }
 
-  const Working stationary = on_best_device(runtime, c, k);
+  const Working stationary = moved ? *moved : on_best_device(runtime, c, k);
   if (runtime.comm().size() == 1 && is_blas_operand(a.local, stationary.view.local) &&
       is_blas_operand(b.local, stationary.view.local)) {
     GridExecutor& executor = runtime.executor_for(stationary.view);

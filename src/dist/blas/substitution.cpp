@@ -32,7 +32,7 @@ Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sid
   };
   // Emulation splits T again for each group of right-hand sides, so it takes larger groups.
   const Index wide = std::min(right_hand_sides, tuning.emulation.piece_columns / 2);
-  const Index most = would_emulate(runtime, *executor_, a.type(), update_for(wide))
+  const Index most = would_emulate(runtime, a.type(), update_for(wide))
                          ? wide
                          : std::min(right_hand_sides, std::max(tuning.block.most, a.cols.block));
   const Index fitting = halve_until_it_fits(most, [&](Index width) {

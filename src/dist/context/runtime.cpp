@@ -70,6 +70,8 @@ Runtime::Runtime(Communicator comm, const Options& options, const Hardware& hard
                       return local::cpu::make_device(pool_);
                     })),
       solo_grid_{{1, 1}, {comm_.rank()}, 0, 0} {
+  // Drivers and GPUs may differ between the nodes.
+  if (!comm_.all(tuning_.emulation.is_possible())) tuning_.emulation = {};
   check_options();
   if (options_.host_memory) cpu_->disable_caching(Memory::host);
   if (problem != nullptr) {
@@ -185,7 +187,8 @@ Arithmetic Runtime::arithmetic(std::optional<Arithmetic> asked) const {
   const Arithmetic chosen = asked.value_or(options_.arithmetic.value_or(Arithmetic::automatic));
   if (tuning_.emulation.is_possible()) return chosen;
   require(chosen != Arithmetic::emulated, "emulated arithmetic was asked for, but ",
-          has_gpu() ? "it needs CUDA 12.4 in the build and the driver" : "the back end is cpu");
+          has_gpu() ? "it needs compute capability 8.0, and CUDA 12.4 in the build and the driver"
+                    : "the back end is cpu");
   return Arithmetic::native;
 }
 

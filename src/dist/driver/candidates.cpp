@@ -111,7 +111,8 @@ class CandidateLister {
       candidate.sizes = choice;
       const SweepSizes sizes =
           sizes_for(choice, candidate.working, request_.purpose, tuning_, candidate.cycles > 0);
-      if (sizes != std::exchange(previous, sizes)) list_.push_back(candidate);
+      // A new matrix must also suit other methods, whose sizes may differ where these do not.
+      if (sizes != std::exchange(previous, sizes) || request_.is_new) list_.push_back(candidate);
     }
   }
 

@@ -39,6 +39,27 @@ SweepSizes native_sizes(const View& a, const local::Purpose& purpose, const loca
   return sizes;
 }
 
+/// Deepens the updates of `sizes` for emulation, to at most `most`.
+void deepen_for_emulation(SweepSizes& sizes, const View& a, Method method,
+                          const local::Tuning& tuning, Index most) {
+  if (a.grid->ranks.size() == 1) {
+    // One rank keeps its workspace small. Its blocks are wide enough, except for QR's.
+    if (traits_of(method).emulated_block != nullptr) return;
+    sizes.width = local::ceil_div(sizes.width, local::ceil_div(sizes.width, tuning.block.most / 2));
+    most = tuning.emulation.deepest_update / 2;
+  }
+  deepen(sizes, {.least = tuning.depth.least, .most = most, .count = 4}, a);
+}
+
+/// Judges by the first update. Each of the two update lanes takes half of its columns.
+bool emulation_pays(const SweepSizes& sizes, const View& a, const local::EmulationTuning& tuning) {
+  const Index m = a.rows.size / a.rows.ranks;
+  const Index n = a.cols.size / a.cols.ranks;
+  const Index columns = std::min((n - sizes.depth) / 2, sizes.emulated_columns);
+  return m > sizes.depth && columns > 0 && tuning.suits_factorization(a.type(), m, n) &&
+         tuning.pays(a.type(), m - sizes.depth, columns, sizes.depth);
+}
+
 }  // namespace
 
 std::vector<Index> SweepSizes::slot_widths() const {
@@ -50,36 +71,23 @@ std::vector<Index> SweepSizes::slot_widths() const {
 SweepSizes sizes_for(SizeChoice choice, const View& a, const local::Purpose& purpose,
                      const local::Tuning& tuning, bool is_out_of_core) {
   if (widest_panel(a) == 0) return plain_sizes(a);
-  const SweepSizes native = choice == SizeChoice::plain
-                                ? plain_sizes(a)
-                                : native_sizes(a, purpose, tuning, is_out_of_core);
+  const bool is_plain = choice == SizeChoice::plain;
+  const SweepSizes native =
+      is_plain ? plain_sizes(a) : native_sizes(a, purpose, tuning, is_out_of_core);
+  const bool has_room = !is_plain && choice != SizeChoice::native;
   const bool is_forced = purpose.arithmetic == Arithmetic::emulated;
-  const bool tries = choice < SizeChoice::native && purpose.arithmetic == Arithmetic::automatic;
-  const MethodTraits& traits = traits_of(purpose.method);
-  if (!(is_forced || tries) || purpose.is_mixed || traits.pivots_columns()) return native;
+  const bool tries = is_forced || (has_room && purpose.arithmetic == Arithmetic::automatic);
+  if (!tries || purpose.is_mixed || traits_of(purpose.method).pivots_columns()) return native;
 
-  const local::EmulationTuning& emulation = tuning.emulation;
-  const bool is_ample = choice == SizeChoice::emulated && !is_out_of_core;
   SweepSizes sizes = native;
   sizes.arithmetic = purpose.arithmetic;
-  sizes.emulated_columns = emulation.piece_columns / (is_ample ? 1 : 4);
-  if (choice < SizeChoice::native && may_have_deep_steps(a, purpose, is_out_of_core)) {
-    // QR keeps a copy of each step's V, and its T costs more with the depth.
-    const Index most = emulation.deepest_update / (is_ample && !traits.has_tau ? 1 : 2);
-    // On one rank, LU has wide blocks instead, because its deep steps would need copies of L.
-    if (a.grid->ranks.size() > 1)
-      deepen(sizes, {tuning.depth.least, most, tuning.depth.count}, a);
-    else if (!traits.pivots_rows())
-      deepen(sizes, {tuning.depth.least, most, 4}, a);
-  }
-  const Index rows = a.rows.size / a.rows.ranks - sizes.depth;
-  const Index cols =
-      std::min((a.cols.size / a.cols.ranks - sizes.depth) / 2, sizes.emulated_columns);
-  const bool pays = std::min(rows, cols) > 0 &&
-                    emulation.suits_factorization(a.type(), a.rows.size / a.rows.ranks,
-                                                  a.cols.size / a.cols.ranks) &&
-                    emulation.pays(a.type(), rows, cols, sizes.depth);
-  return is_forced || pays ? sizes : native;
+  // The second choice halves the buffers in both directions. Out of core, the slab needs the room.
+  const Index divisor = choice == SizeChoice::emulated ? 1 : 2;
+  sizes.emulated_columns = tuning.emulation.piece_columns / (is_out_of_core ? 4 : divisor);
+  if (has_room && may_have_deep_steps(a, purpose, is_out_of_core))
+    deepen_for_emulation(sizes, a, purpose.method, tuning,
+                         tuning.emulation.deepest_update / divisor);
+  return is_forced || emulation_pays(sizes, a, tuning.emulation) ? sizes : native;
 }
 
 std::vector<std::span<const Range>> steps_of(std::span<const Range> panels, const View& a,

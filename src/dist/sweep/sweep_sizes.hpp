@@ -25,7 +25,7 @@ struct SweepSizes {
   Index gathered_rows = 0;
   /// It gives the depth of a deep step from the size of the local trailing matrix.
   local::BlockRule depth_rule{};
-  Arithmetic arithmetic = Arithmetic::native;
+  Arithmetic arithmetic = Arithmetic::native;  ///< The Multiplier applies it to each product.
   /// If the updates are emulated, each takes this many local columns at once.
   Index emulated_columns = 0;
 
@@ -53,8 +53,8 @@ enum class SizeChoice { emulated, emulated_in_less_memory, native, plain };
 inline constexpr std::array size_choices{SizeChoice::emulated, SizeChoice::emulated_in_less_memory,
                                          SizeChoice::native, SizeChoice::plain};
 
-/// Returns the sizes for a choice. Where emulation is not asked for and would not pay, the first
-/// two choices give the sizes of the third.
+/// Returns the sizes for a choice. The first two choices give the sizes of the third, unless the
+/// purpose demands emulation, or allows it and it pays.
 SweepSizes sizes_for(SizeChoice choice, const View& a, const local::Purpose& purpose,
                      const local::Tuning& tuning, bool is_out_of_core);
 

@@ -157,13 +157,10 @@ Multiplier::Parts Multiplier::parts_for(const Lane& lane, ProductShape shape) co
   const Block& buffer = buffers_[lane.index()];
   ProductShape piece = largest_piece(shape);
   while (bytes_for(piece) > buffer.rows) {
-    // Halving the columns doubles the cost of splitting A, so they go last.
-    Index& longest = piece.cols > 4 * std::max(piece.rows, piece.depth) ||
-                             std::max(piece.rows, piece.depth) == tuning_.tile
-                         ? piece.cols
-                     : piece.rows >= piece.depth ? piece.rows
-                                                 : piece.depth;
-    longest = padded(longest / 2);
+    // Halving the columns doubles the cost of splitting A, so they may stay four times as long.
+    Index& other = piece.rows >= piece.depth ? piece.rows : piece.depth;
+    Index& halved = piece.cols > 4 * other || other == tuning_.tile ? piece.cols : other;
+    halved = padded(halved / 2);
   }
   const int planes = plane_count(type_) + 1;
   const auto taker = [](const Block& from) {

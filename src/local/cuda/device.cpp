@@ -158,7 +158,13 @@ class CudaPlatform : public Platform {
 
   Tuning tuning() const override {
     Tuning tuning = gpu_tuning;
-    if (!Conditional::is_supported()) tuning.emulation = {};
+    int count = 0;
+    check(cudaGetDeviceCount(&count));
+    for (int index = 0; index < count; ++index) {
+      int major = 0;
+      check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index));
+      if (major < 8 || !Conditional::is_supported()) tuning.emulation = {};
+    }
     return tuning;
   }
 };

@@ -130,12 +130,10 @@ struct RowSums {
     if (!(squares > 0x1p-800 && squares < largest_squares)) return {.cosine = 0};
     // The margin covers the rounding of the row, and that of the quotient in `from_residues`.
     const int exponent = std::ilogb(std::sqrt(0.499 * product.high / squares));
+    // Weights that underflow or overflow prove nothing, and leave the verdict to the magnitudes.
     const double cosine = weighted / std::sqrt(balanced_squares) / std::sqrt(weight_squares);
-    return {times_power_of_two(1.0, -exponent),
-            !has_weights ? 1
-            : cosine > 0 ? cosine
-                         : 0,
-            std::sqrt(squares)};
+    const double trusted = weight_squares > 0x1p-800 && cosine > DBL_MIN ? cosine : DBL_MIN;
+    return {times_power_of_two(1.0, -exponent), has_weights ? trusted : 1, std::sqrt(squares)};
   }
 };
 

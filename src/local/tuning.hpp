@@ -46,9 +46,12 @@ struct EmulationTuning {
   constexpr bool is_possible() const { return tile > 0; }
   /// Takes the sizes of a rank's part of the matrix.
   constexpr bool suits_factorization(Type type, Index m, Index n) const {
-    const double order = least_order * (type == Type::d ? 1 : 0.6);
     return static_cast<double>(m * n) * static_cast<double>(std::min(m, n)) >=
-           order * order * order;
+           cube(order_for(type));
+  }
+  /// A call that only multiplies must repay its allocations, which takes 30% of that order.
+  constexpr bool suits_call(Type type, Index m, Index n, Index k) const {
+    return static_cast<double>(m * n) * static_cast<double>(k) >= cube(0.3 * order_for(type));
   }
   constexpr bool pays(Type type, Index m, Index n, Index k) const {
     const double volume = static_cast<double>(m * n) * static_cast<double>(k);
@@ -56,6 +59,9 @@ struct EmulationTuning {
     return is_possible() && volume > least_volume &&
            volume >= faces * least_size / (type == Type::d ? 1 : 3);
   }
+
+  constexpr double order_for(Type type) const { return least_order * (type == Type::d ? 1 : 0.6); }
+  static constexpr double cube(double x) { return x * x * x; }
 };
 
 struct Tuning {

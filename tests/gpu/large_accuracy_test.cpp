@@ -1,5 +1,5 @@
-// Compares the errors of the default arithmetic with native ones, at a size that takes the emulated
-// path. It prints the table of docs/arithmetic.md.
+// Compares the errors of emulated factorizations with native ones, in updates of the usual depth.
+// It prints the figures of docs/arithmetic.md.
 #include <gtest/gtest.h>
 
 #include <cfloat>
@@ -120,11 +120,12 @@ class LargeAccuracy : public testing::TestWithParam<Family> {
     if (context().backend() != Backend::cuda) GTEST_SKIP() << "there is no GPU";
   }
 
-  /// The wide block makes this size take the emulated path.
+  /// At this size `automatic` would stay native. With the wide block, `emulated` does what
+  /// `automatic` does at larger sizes.
   template <class Run>
   static void compare(const char* method, const Family& family, Run run) {
     const Outcome native = run(FactorOptions{.block = 2048, .arithmetic = Arithmetic::native});
-    const Outcome found = run(FactorOptions{.block = 2048, .arithmetic = Arithmetic::automatic});
+    const Outcome found = run(FactorOptions{.block = 2048, .arithmetic = Arithmetic::emulated});
     std::printf("| %s | %s | %.3g | %.3g | %.0f%% |\n", method, family.name,
                 native.error / DBL_EPSILON, found.error / DBL_EPSILON, 100 * found.emulated_share);
     EXPECT_LT(native.error, 1e-2);

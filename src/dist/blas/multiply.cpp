@@ -47,7 +47,7 @@ void multiply_stationary_c(Runtime& runtime, Number alpha, const View& a, const 
   const local::Tuning& tuning = executor.tuning();
   const Index deepest = std::min(a.cols.size, tuning.emulation.deepest_update);
   const bool emulates =
-      c.local.on_device() && would_emulate(runtime, c.type(), local_shape(c, deepest));
+      c.local.on_device() && would_emulate(runtime, c.type(), local_shape(c, deepest), a.cols.size);
   const Index width = halve_until_it_fits(
       emulates ? deepest : std::min(a.cols.size, 2 * tuning.block.most), [&](Index tried) {
         workspace.clear();
@@ -59,8 +59,8 @@ void multiply_stationary_c(Runtime& runtime, Number alpha, const View& a, const 
         });
       });
 
-  const local::Multiplier multiplier = multiplier_if_it_fits(runtime, executor, workspace, c.type(),
-                                                             {{{}, {}, {}, local_shape(c, width)}});
+  const local::Multiplier multiplier = multiplier_if_it_fits(
+      runtime, executor, workspace, c.type(), {{{}, {}, {}, local_shape(c, width)}}, a.cols.size);
 
   // A piece within one block has one owner, whose GPU can broadcast it without the hosts' help.
   const bool by_block = c.local.on_device() && a.cols.ranks > 1 &&
@@ -214,7 +214,7 @@ void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Numb
     // A stationary A makes products that are too narrow to emulate, so a large C stays instead.
     const Index deepest = runtime.tuning().emulation.deepest_update;
     if (n >= 2 * deepest && !c.local.on_disk() &&
-        would_emulate(runtime, c.type(), local_shape(c, deepest)))
+        would_emulate(runtime, c.type(), local_shape(c, deepest), k))
       moved = on_best_device(runtime, c, k);
     if (!moved || !moved->view.local.on_device())
       return multiply_stationary_a(runtime, alpha, on_best_device(runtime, a, n).view, b, beta, c);
@@ -225,7 +225,7 @@ void multiply(Runtime& runtime, Number alpha, const View& a, const View& b, Numb
       is_blas_operand(b.local, stationary.view.local)) {
     GridExecutor& executor = runtime.executor_for(stationary.view);
     Workspace workspace = executor.workspace();
-    multiplier_if_it_fits(runtime, executor, workspace, c.type(), {{{}, {}, {}, {m, n, k}}})
+    multiplier_if_it_fits(runtime, executor, workspace, c.type(), {{{}, {}, {}, {m, n, k}}}, k)
         .gemm(executor.far_lane(), alpha, a.local, b.local, beta, stationary.view.local);
     executor.synchronize();
   } else {

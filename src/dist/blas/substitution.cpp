@@ -30,9 +30,10 @@ Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sid
   const auto update_for = [&](Index width) {
     return local::ProductShape{local::ceil_div(a.rows.size, a.rows.ranks), width, widest_panel(a)};
   };
+  const Index local_order = local::ceil_div(a.cols.size, a.cols.ranks);
   // Emulation splits T again for each group of right-hand sides, so it takes larger groups.
   const Index wide = std::min(right_hand_sides, tuning.emulation.piece_columns / 2);
-  const Index most = would_emulate(runtime, a.type(), update_for(wide))
+  const Index most = would_emulate(runtime, a.type(), update_for(wide), local_order / 2)
                          ? wide
                          : std::min(right_hand_sides, std::max(tuning.block.most, a.cols.block));
   const Index fitting = halve_until_it_fits(most, [&](Index width) {
@@ -45,8 +46,9 @@ Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sid
       return buffers;
     });
   });
-  multiplier_ = multiplier_if_it_fits(runtime, *executor_, workspace_, a.type(),
-                                      {{update_for(fitting), {}, {}, update_for(fitting)}});
+  multiplier_ =
+      multiplier_if_it_fits(runtime, *executor_, workspace_, a.type(),
+                            {{update_for(fitting), {}, {}, update_for(fitting)}}, local_order / 2);
 }
 
 void Substitution::solve(const View& t, Uplo uplo, Diag diag, const View& b) {

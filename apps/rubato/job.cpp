@@ -4,6 +4,7 @@
 
 #include "common/scalar_type.hpp"
 #include "internal/checks.hpp"
+#include "internal/placement.hpp"
 #include "local/method.hpp"
 #include "rubato/error.hpp"
 #include "rubato/storage.hpp"
@@ -17,6 +18,7 @@ NamedInput describe_a(Job& job) {
   const Request& request = job.request;
   NamedInput input{request.a, describe_input(MPI_COMM_WORLD, request.a)};
   const MatrixInfo& a = job.a = input.info.matrix;
+  job.reads_a_in_parallel = input.info.is_parallel;
   if (request.method && traits_of(*request.method).inverts)
     require_square(input, fmt::format("--method {}", to_string(*request.method)));
   job.methods = {request.method.value_or(a.rows == a.cols ? Method::lu : Method::qr)};
@@ -112,7 +114,10 @@ Forecast plan_placement(const Context& context, const Job& job) {
   FactorOptions options;
   if (!job.request.checkpoint.empty()) options.precision = Precision::full;
   try {
-    return forecast(context, problem, options);
+    Forecast placement = forecast(context, problem, options);
+    if (job.reads_a_in_parallel && fits_on_gpus(context, problem, placement))
+      placement.memory = Memory::device;
+    return placement;
   } catch (const OutOfMemory& error) {
     if (job.b.cols <= 1) throw;
     throw OutOfMemory(fmt::format("{} (all {} columns of B and X are kept in host memory)",

@@ -14,6 +14,7 @@ struct Job {
   MatrixInfo a;
   MatrixInfo b;
   std::vector<Method> methods;  ///< The methods that the solver may choose, the likeliest first.
+  bool reads_a_in_parallel = false;
 
   /// QR factors the transpose of a wide matrix.
   bool is_transposed() const { return methods.front() == Method::qr && a.rows < a.cols; }
@@ -23,7 +24,8 @@ struct Job {
 Job describe_job(const Request& request);
 
 /// Collective. Chooses the memory and layout of A, so that A can be factored in place if a copy
-/// does not fit. Throws OutOfMemory if nothing fits.
+/// does not fit. A binary or generated A goes straight to the GPUs if its copy fits there too.
+/// Throws OutOfMemory if nothing fits.
 Forecast plan_placement(const Context& context, const Job& job);
 
 }  // namespace rubato::app

@@ -72,7 +72,8 @@ CLI::App& add_solve_command(CLI::App& cli, Request& request) {
   add_name(command, "A", request.a, "MATRIX", help_on_a);
   add_name(command, "B", request.b, "MATRIX",
            "The right-hand sides; by default A times a vector of ones");
-  add_name(command, "-o,--output", request.output, "FILE", "Write X to a .npy or .mtx file");
+  add_name(command, "-o,--output", request.output, "FILE",
+           "Write X to a .npy, .mtx, .csv or .h5 file");
   CLI::Option* factors = add_name(command, "--factors", request.factors, "FILE",
                                   "What `rubato factor` wrote, in place of A");
   command.add_option("--max-rank", request.max_rank, "With qrcp: stop at this rank")

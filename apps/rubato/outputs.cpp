@@ -68,7 +68,7 @@ void require_apart(const std::vector<std::string>& inputs,
                    const std::vector<std::string>& outputs) {
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     const auto is_same = [&](const std::string& other) { return is_same_file(*output, other); };
-    if (std::ranges::any_of(inputs, is_same))
+    if (std::ranges::any_of(inputs, is_same, file_of_input))
       throw InvalidArgument(*output + ": is an input, and would be overwritten");
     if (std::any_of(outputs.begin(), output, is_same))
       throw InvalidArgument(*output + ": is named for two outputs");

@@ -21,9 +21,9 @@ struct MatrixInfo {
   Shape shape = Shape::matrix;
 };
 
-/// Returns a matrix's size and type. `name` is a .npy file, a Matrix Market or delimited text file
-/// that may be gzipped, or one of gen:random:N, gen:random:MxN, gen:spd:N, gen:kernel:N and
-/// gen:minij:N.
+/// Returns a matrix's size and type. `name` is a .npy, .mat or HDF5 file, a Matrix Market or
+/// delimited text file that may be gzipped, or one of gen:random:N, gen:random:MxN, gen:spd:N,
+/// gen:kernel:N and gen:minij:N. "file.h5:A" and "file.mat:A" choose among several arrays.
 RUBATO_API MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name);
 
 /// Reads into a matrix of the same size, in any layout and memory. After an error its entries are
@@ -36,7 +36,7 @@ template <Scalar T>
 RUBATO_API Matrix<T> read_matrix(const Context& context, const std::string& name,
                                  Memory memory = Memory::host);
 
-/// Writes a .npy or .mtx file. The file appears complete or not at all.
+/// Writes a .npy, .mtx, .csv or .h5 file. The file appears complete or not at all.
 template <Scalar T>
 RUBATO_API void write_matrix(const std::string& path, const Matrix<T>& matrix,
                              Shape shape = Shape::matrix);

@@ -3,6 +3,7 @@
 #include "api/arguments.hpp"
 #include "api/factor_modes.hpp"
 #include "dist/driver/planner.hpp"
+#include "internal/placement.hpp"
 
 namespace rubato {
 
@@ -62,6 +63,22 @@ Forecast forecast(const Context& context, const Problem& problem, const FactorOp
                            options, problem.other_host_bytes + a.local.bytes())
                     .value_or(result.plan);
   return result;
+}
+
+bool internal::fits_on_gpus(const Context& context, const Problem& problem,
+                            const Forecast& forecast) {
+  dist::Runtime& runtime = runtime_of(context);
+  if (!runtime.has_gpu() || forecast.memory != Memory::host || forecast.plan.grid != context.grid())
+    return false;
+  const dist::View a = dist::shape_on(runtime.grid(), local::type_of(problem.type), problem.rows,
+                                      problem.cols, forecast.layout.col_block, Memory::host);
+  try {
+    return fits_beside(runtime, a.type(),
+                       plan_copy(runtime, problem.methods.front(), problem.transposed ? a.t() : a,
+                                 forecast.plan.precision, {}, problem.other_host_bytes));
+  } catch (const OutOfMemory&) {
+    return false;
+  }
 }
 
 #define RUBATO_INSTANTIATE(T) template Plan plan(Method, const Matrix<T>&, const FactorOptions&);

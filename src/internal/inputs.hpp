@@ -28,10 +28,14 @@ struct InputInfo {
   /// Each line could also be one number with thousands separators, as in "1,234.5".
   bool may_have_thousands = false;
   FirstRow first_row{};
+  bool is_parallel = false;  ///< All ranks read or generate it. Otherwise rank 0 lists its entries.
 };
 
 /// Collective.
 RUBATO_API InputInfo describe_input(MPI_Comm comm, const std::string& name);
+
+/// Removes the array's name from "file.h5:name". It looks at this rank's file system.
+RUBATO_API std::string file_of_input(const std::string& name);
 
 /// Works as `read_matrix` does, but also rejects an entry of a file that loses digits to underflow
 /// in T. `advice` is appended to the message for an entry that overflows or underflows.

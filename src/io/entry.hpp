@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "api/access.hpp"
 #include "rubato/matrix.hpp"
 #include "support/text.hpp"
 
@@ -90,19 +89,5 @@ class RangeCheck {
 
   std::optional<std::string> advice_;
 };
-
-/// Returns the rank at these grid coordinates along the matrix's row and column axes.
-template <Scalar T>
-int rank_at(const Matrix<T>& matrix, int row_coordinate, int col_coordinate) {
-  const dist::Grid& grid = runtime_of(matrix.context()).grid();
-  if (matrix.is_transposed()) std::swap(row_coordinate, col_coordinate);
-  return grid.ranks[row_coordinate * grid.shape.cols + col_coordinate];
-}
-
-/// Returns the rank that owns an entry.
-template <Scalar T>
-int owner(const Matrix<T>& matrix, Index row, Index col) {
-  return rank_at(matrix, matrix.row_axis().owner(row), matrix.col_axis().owner(col));
-}
 
 }  // namespace rubato::io

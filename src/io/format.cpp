@@ -1,6 +1,7 @@
 #include "io/format.hpp"
 
 #include <array>
+#include <filesystem>
 #include <string_view>
 
 #include "io/file/input_file.hpp"
@@ -27,11 +28,6 @@ constexpr std::array unsupported_formats{
         "a zip archive, such as .npz or .xlsx; unzip an .npz and name the .npy inside, and "
         "save a spreadsheet as CSV"},
     UnsupportedFormat{0, "\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
-    UnsupportedFormat{
-        10, " MAT-file",
-        "a MATLAB .mat file; save the matrix as CSV with writematrix, or convert it with "
-        "scipy.io.loadmat and numpy.save"},
-    UnsupportedFormat{0, "\x89HDF", "an HDF5 file; save the matrix as .npy or Matrix Market"},
     UnsupportedFormat{0, "\x89RUBATO", "a file of factors, not a matrix; name it with --factors"},
     UnsupportedFormat{0, "BZh", "compressed with bzip2; run bunzip2"},
     UnsupportedFormat{1, "7zXZ", "compressed with xz; run unxz"},
@@ -54,16 +50,36 @@ bool is_harwell_boeing(const std::string& head) {
 
 }  // namespace
 
-Format detect_format(const std::string& path) {
+ArrayName::ArrayName(const std::string& name) : path(name) {
+  std::error_code missing;
+  if (std::filesystem::exists(name, missing)) return;
+  for (auto colon = name.find(':'); colon != std::string::npos; colon = name.find(':', colon + 1)) {
+    if (!std::filesystem::is_regular_file(name.substr(0, colon), missing)) continue;
+    path = name.substr(0, colon);
+    array = name.substr(colon + 1);
+  }
+}
+
+Format detect_format(const std::string& name) {
+  const auto [path, array] = ArrayName(name);
   InputFile file(path);
   const std::string head = file.read(512);
   require(!head.empty(), path, ": the file is empty");
+  const bool binary = head.find('\0') != std::string::npos;
+  // MATLAB's format 4 has no signature.
+  const bool is_matlab = (head.starts_with("MATLAB ") && head.find(" MAT-file") == 10) ||
+                         (lower_case(path).ends_with(".mat") && head.find('\0') < 4);
+  if (is_matlab || head.starts_with("\x89HDF")) {
+    require(!file.is_gzipped(), path, ": cannot be read gzipped; run gunzip");
+    return is_matlab ? Format::matlab : Format::hdf5;
+  }
+  require(path == name, name, ": only HDF5 and .mat files hold named arrays, and ", path,
+          " is neither");
   if (head.starts_with(npy_magic)) {
     require(!file.is_gzipped(), path, ": a .npy file cannot be read gzipped; run gunzip");
     return Format::npy;
   }
 
-  const bool binary = head.find('\0') != std::string::npos;
   const std::string text = lower_case(head);
   const bool has_banner = text.find("%matrixm") != std::string::npos ||
                           text.find("matrixmarket matrix") != std::string::npos;
@@ -73,11 +89,11 @@ Format detect_format(const std::string& path) {
         offset < head.size() && std::string_view(head).substr(offset).starts_with(signature);
     require(!matches, path, ": is ", advice);
   }
-  require(!binary, path, ": is neither text nor a .npy file");
+  require(!binary, path, ": is neither text nor a .npy, .mat or HDF5 file");
   require(!is_harwell_boeing(head), path, ": is in Harwell-Boeing or Rutherford-Boeing format; ",
           "convert it to Matrix Market, as with R's Matrix::writeMM(Matrix::readHB(from), to)");
-  const std::string name = lower_case(path);
-  const bool is_named_market = name.ends_with(".mtx") || name.ends_with(".mtx.gz");
+  const std::string lower = lower_case(path);
+  const bool is_named_market = lower.ends_with(".mtx") || lower.ends_with(".mtx.gz");
   return is_named_market ? Format::matrix_market : Format::table;
 }
 

@@ -6,9 +6,17 @@
 
 namespace rubato::io {
 
-enum class Format { matrix_market, npy, table };
+enum class Format { matrix_market, npy, table, hdf5, matlab };
+
+/// Splits a name of the form "file.h5:array", unless a file has that whole name.
+struct ArrayName {
+  explicit ArrayName(const std::string& name);
+
+  std::string path;
+  std::string array;  ///< It is empty if none was named.
+};
 
 /// Runs on one rank. Throws InvalidArgument, with advice, for a format that is not supported.
-Format detect_format(const std::string& path);
+Format detect_format(const std::string& name);
 
 }  // namespace rubato::io

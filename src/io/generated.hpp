@@ -1,9 +1,9 @@
-// Generates test matrices. An entry depends only on its indices, so every grid gets
-// the same matrix.
+// Parses the names of the generated test matrices, and fills a matrix with one.
 #pragma once
 
 #include <string>
 
+#include "dist/context/runtime.hpp"
 #include "rubato/io.hpp"
 
 namespace rubato::io {
@@ -17,12 +17,11 @@ class Generator {
 
   const MatrixInfo& info() const { return info_; }
 
-  /// Collective. Each rank sets its own entries, using all of its threads.
-  template <Scalar T>
-  void fill(const Matrix<T>& into) const;
+  /// Collective. Each rank sets its own entries, on its GPU if they lie there.
+  void fill(dist::Runtime& runtime, const dist::View& a) const;
 
  private:
-  enum class Kind { random, spd, kernel, minij };
+  using Kind = local::Generate::Kind;
 
   Kind kind_ = Kind::random;
   MatrixInfo info_;

@@ -6,7 +6,8 @@
 #include "api/arguments.hpp"
 #include "dist/comm/agreement.hpp"
 #include "internal/inputs.hpp"
-#include "io/distribute/chunk_exchange.hpp"
+#include "io/arrays/array_formats.hpp"
+#include "io/dense_array.hpp"
 #include "io/distribute/scatter.hpp"
 #include "io/file/shared_file.hpp"
 #include "io/format.hpp"
@@ -32,9 +33,14 @@ auto from_root(const dist::Communicator& comm, Work work) {
 InputInfo describe(const dist::Communicator& comm, const std::string& name) {
   dist::require_same(comm, "the matrix to read", name);
   return from_root(comm, [&]() -> InputInfo {
-    if (Generator::is_named_by(name)) return {Generator(name).info()};
+    if (Generator::is_named_by(name))
+      return {.matrix = Generator(name).info(), .is_parallel = true};
     const Format format = detect_format(name);
-    if (format == Format::npy) return {read_npy_header(name).info};
+    if (format == Format::npy) return {.matrix = read_npy_header(name).info, .is_parallel = true};
+    if (format == Format::hdf5 || format == Format::matlab) {
+      const ArrayLayout layout = open_array(name, format)->layout();
+      return {.matrix = layout.info, .is_parallel = layout.has_chunks};
+    }
     if (format == Format::matrix_market) return {MarketParser(name).info()};
     const TableLayout layout = detect_table_layout(name);
     return {layout.info, layout.commas, layout.may_have_thousands, layout.first_row};
@@ -64,24 +70,34 @@ void require_no_underflow(const dist::Communicator& comm, const std::string& nam
   }
 }
 
-/// Collective. Only rank 0 has a parser, and it scatters the entries to their owners.
+/// Collective. Rank 0 takes entries from `next_in_file`, and scatters them to their owners.
+template <Scalar T, class Next, class Fail>
+void read_listed_entries(const dist::Communicator& comm, const std::string& name, Next next_in_file,
+                         Fail fail, const Matrix<T>& into, const RangeCheck& range) {
+  double largest = 0;
+  const EntryStream<T> next = [&]() -> std::optional<Entry<T>> {
+    const std::optional<Entry<Value>> entry = next_in_file();
+    if (!entry) return std::nullopt;
+    const T value = to_scalar<T>(entry->value);
+    if (!range.admits(entry->value, value))
+      fail(range.cause(*entry, value), range.advice_on(entry->value));
+    largest = std::max(largest, max_abs_part(entry->value));
+    return Entry<T>{entry->row, entry->col, value};
+  };
+  scatter_entries(name, next, into);
+  require_no_underflow<T>(comm, name, largest);
+}
+
+/// Collective. Only rank 0 has a parser.
 template <class Parser, Scalar T>
 void read_text(const dist::Communicator& comm, const std::string& path,
                std::optional<Parser>& parser, const Matrix<T>& into, const RangeCheck& range) {
   require_fit(path, from_root(comm, [&] { return parser->info(); }), into);
-
-  double largest = 0;
-  const EntryStream<T> next = [&]() -> std::optional<Entry<T>> {
-    const std::optional<Entry<Value>> entry = parser->next();
-    if (!entry) return std::nullopt;
-    const T value = to_scalar<T>(entry->value);
-    if (!range.admits(entry->value, value))
-      parser->lines().fail(range.cause(*entry, value), range.advice_on(entry->value));
-    largest = std::max(largest, max_abs_part(entry->value));
-    return Entry<T>{entry->row, entry->col, value};
+  const auto fail = [&](const std::string& cause, const std::string& advice) {
+    parser->lines().fail(cause, advice);
   };
-  scatter_entries(path, next, into);
-  require_no_underflow<T>(comm, path, largest);
+  read_listed_entries(
+      comm, path, [&] { return parser->next(); }, fail, into, range);
 }
 
 template <Scalar T>
@@ -122,71 +138,44 @@ void read_table(const dist::Communicator& comm, const std::string& path, const M
   }
 }
 
-// Reads one rank's chunks of a .npy file, and converts them to T.
-template <Scalar T>
-class NpyReader {
- public:
-  NpyReader(const std::string& path, const NpyHeader& header, RangeCheck range)
-      : path_(path), header_(header), range_(std::move(range)), file_(path, path) {}
-
-  // If the file is row-major, `chunk` refers to the transpose of the matrix.
-  std::span<const T> read(const FileChunk& chunk) {
-    const Index column_length = header_.row_major ? header_.info.cols : header_.info.rows;
-    const Index first = chunk.row + chunk.col * column_length;
-    const NpyType& type = header_.type();
-    bytes_.resize(chunk.size() * type.bytes);
-    values_.resize(chunk.size());
-    scalars_.resize(chunk.size());
-    file_.read(header_.data_offset + first * Index(type.bytes), bytes_);
-    type.decode(bytes_.data(), header_.swap_bytes, values_);
-
-    for (Index k = 0; k < chunk.size(); ++k) {
-      scalars_[k] = to_scalar<T>(values_[k]);
-      if (!range_.admits(values_[k], scalars_[k])) refuse(first + k, values_[k]);
-      largest_ = std::max(largest_, max_abs_part(values_[k]));
-    }
-    return scalars_;
-  }
-
-  double largest() const { return largest_; }
-
- private:
-  [[noreturn]] void refuse(Index position, Value value) const {
-    const Index m = header_.info.rows;
-    const Index n = header_.info.cols;
-    const Entry<Value> entry = header_.row_major ? Entry<Value>{position / n, position % n, value}
-                                                 : Entry<Value>{position % m, position / m, value};
-    throw InvalidArgument(concat(path_, ": ", range_.cause(entry, to_scalar<T>(value)),
-                                 " (counting from 1)", range_.advice_on(value)));
-  }
-
-  std::string path_;
-  NpyHeader header_;
-  RangeCheck range_;
-  SharedFile file_;
-  std::vector<std::byte> bytes_;
-  std::vector<Value> values_;
-  std::vector<T> scalars_;
-  double largest_ = 0;
-};
-
 template <Scalar T>
 void read_npy(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into,
               const RangeCheck& range) {
   const NpyHeader header = from_root(comm, [&] { return read_npy_header(path); });
   require_fit(path, header.info, into);
+  SharedFile file(path, path);
+  const auto fetch = [&](const FileChunk& chunk, std::span<std::byte> bytes) {
+    const Index first = chunk.row + chunk.col * (header.row_major ? into.cols() : into.rows());
+    file.read(header.data_offset + first * Index(header.type().bytes), bytes,
+              runtime_of(into.context()).pool());
+  };
+  const DenseArray array{path, header.type(), header.swap_bytes, header.row_major, fetch};
+  require_no_underflow<T>(comm, path, read_dense(array, into, range));
+}
 
-  NpyReader<T> reader(path, header, range);
-  const Matrix<T> as_stored = header.row_major ? into.transposed() : into;
-  as_stored.for_each_strip(Use::overwrite, [&](const Matrix<T>& strip, Index first_col) {
-    ChunkExchange<T> chunks(strip);
-    for (Index round = 0; round < chunks.rounds(); ++round) {
-      FileChunk chunk = chunks.my_chunk(round);
-      chunk.col += first_col;
-      chunks.store(round, dist::agree_on(comm, [&] { return reader.read(chunk); }));
-    }
+/// Reads an array of HDF5 or MATLAB. If it has no chunks, rank 0 scatters its entries.
+template <Scalar T>
+void read_array(const dist::Communicator& comm, const std::string& name, Format format,
+                const Matrix<T>& into, const RangeCheck& range) {
+  std::unique_ptr<ArrayReader> reader;
+  const ArrayLayout layout = from_root(comm, [&] {
+    reader = open_array(name, format);
+    return reader->layout();
   });
-  require_no_underflow<T>(comm, path, reader.largest());
+  require_fit(name, layout.info, into);
+  if (!layout.has_chunks) {
+    const auto fail = [&](const std::string& cause, const std::string& advice) {
+      throw InvalidArgument(concat(name, ": ", cause, advice));
+    };
+    return read_listed_entries(
+        comm, name, [&] { return reader->next(); }, fail, into, range);
+  }
+  const auto fetch = [&](const FileChunk& chunk, std::span<std::byte> bytes) {
+    if (!reader) reader = open_array(name, format);
+    reader->read(chunk, bytes);
+  };
+  const DenseArray array{name, npy_type_of(layout.info.type), false, layout.row_major, fetch};
+  require_no_underflow<T>(comm, name, read_dense(array, into, range));
 }
 
 template <Scalar T>
@@ -196,9 +185,12 @@ void read_any(const std::string& name, const Matrix<T>& into, const RangeCheck& 
   if (Generator::is_named_by(name)) {
     const Generator generator(name);
     require_fit(name, generator.info(), into);
-    return generator.fill(into);
+    return generator.fill(runtime_of(into.context()), api::view_of(into));
   }
-  switch (from_root(comm, [&] { return detect_format(name); })) {
+  switch (const Format format = from_root(comm, [&] { return detect_format(name); })) {
+    case Format::hdf5:
+    case Format::matlab:
+      return read_array(comm, name, format, into, range);
     case Format::npy:
       return read_npy(comm, name, into, range);
     case Format::matrix_market:
@@ -214,6 +206,8 @@ void read_any(const std::string& name, const Matrix<T>& into, const RangeCheck& 
 InputInfo internal::describe_input(MPI_Comm comm, const std::string& name) {
   return io::describe(dist::Communicator::duplicate(comm), name);
 }
+
+std::string internal::file_of_input(const std::string& name) { return io::ArrayName(name).path; }
 
 MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
   return describe_input(comm, name).matrix;

@@ -14,7 +14,6 @@
 #include "bench/kernels/swap_check.hpp"
 #include "bench/kernels/variants.hpp"
 #include "fixtures/checked_contexts.hpp"
-#include "io/generated.hpp"
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::bench {
@@ -131,7 +130,7 @@ TEST(CheckedGpu, GeneratesTheSameMatrixAsTheHost) {
   const Matrix<double> upright(context, 30, 20, Memory::device);
   const Matrix<double> flipped(context, 20, 30, Memory::device);
   for (const Matrix<double>& a : {upright, flipped.transposed()}) {
-    io::Generator(name).fill(a);
+    read_matrix(name, a);
     const Matrix<double> found(context, 30, 20);
     copy(a, found);
     EXPECT_TRUE(std::equal(found.data(), found.data() + 30 * 20, expected.data()));

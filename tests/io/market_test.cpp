@@ -136,7 +136,7 @@ TEST_F(MatrixMarket, OtherThingsAreCalledWhatTheyAre) {
   expect_refusal(create("a.mtx", " \n\n"), "the file is empty");
   expect_refusal(create("a.mtx", std::string(257, '\0') + "ustar"), "is a tar archive");
   expect_refusal(create("a.mtx", "PK\x03\x04"), "is a zip archive, such as .npz");
-  expect_refusal(create("a.mtx", "MATLAB 5.0 MAT-file, Platform"), "is a MATLAB .mat file");
+  expect_refusal(create("a.mtx", "MATLAB 5.0 MAT-file, Platform"), "MATLAB file");
   expect_refusal(create("a", "Title\n 3 1 1 1\nRSA 1 1 1 0\n(16I5) (16I5) (5E16.8)\n"),
                  "is in Harwell-Boeing");
   expect_refusal(create("a.mtx", std::string(9, '\0')), "is neither text nor");

@@ -126,7 +126,7 @@ TEST_F(Write, ABadPathIsRefusedAndAGoodOneLeavesNoTrace) {
     return message_of([&] { check_matrix_path(MPI_COMM_WORLD, path(name)); });
   };
   on_root([&] { fs::create_directory(path("folder.npy")); });
-  EXPECT_THAT(refusal("x.csv"), HasSubstr("must end in .npy or .mtx"));
+  EXPECT_THAT(refusal("x.xlsx"), HasSubstr("must end in .npy, .mtx, .csv or .h5"));
   EXPECT_THAT(refusal("missing/x.npy"), HasSubstr("cannot write: No such file or directory"));
   EXPECT_THAT(refusal("folder.npy"), HasSubstr("not a regular file"));
   check_matrix_path(MPI_COMM_WORLD, path("x.npy"));

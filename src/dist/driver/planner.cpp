@@ -240,15 +240,19 @@ Factors plan_copy(Runtime& runtime, Method method, const View& a, Precision prec
       .second;
 }
 
-Working upload_if_fits(Runtime& runtime, const View& a, const Factors& planned) {
-  if (!runtime.has_gpu() || a.local.on_device()) return {a, nullptr};
-  View copy = planned.view();
-  copy.local.type = a.type();
-  const double bytes = local::bytes_of(a.type(), copy.local.rows, copy.local.cols);
+bool fits_beside(Runtime& runtime, Type type, const Factors& planned) {
+  const View& copy = planned.view();
+  const double bytes = local::bytes_of(type, copy.local.rows, copy.local.cols);
   const auto rest =
       static_cast<double>(planned.plan.needs.device_bytes - runtime.tracker().device.now);
-  if (!Budget(runtime).assess({.device = copy.grid->is_member() ? bytes + rest : 0}).fits())
+  return Budget(runtime).assess({.device = copy.grid->is_member() ? bytes + rest : 0}).fits();
+}
+
+Working upload_if_fits(Runtime& runtime, const View& a, const Factors& planned) {
+  if (!runtime.has_gpu() || a.local.on_device() || !fits_beside(runtime, a.type(), planned))
     return {a, nullptr};
+  View copy = planned.view();
+  copy.local.type = a.type();
   Working working = allocate(runtime, copy);
   redistribute(runtime, a, working.view);
   return working;

@@ -21,7 +21,10 @@ Factors plan_factors(Runtime& runtime, Method method, const View& a, const Facto
 Factors plan_copy(Runtime& runtime, Method method, const View& a, Precision precision,
                   FactorOptions options, Index other_host_bytes = 0);
 
-/// Copies A to the GPUs if it fits there beside the copy that `plan_copy` planned, and otherwise
+/// Returns true if A, in this type, fits on the GPUs beside the copy that `plan_copy` planned.
+bool fits_beside(Runtime& runtime, Type type, const Factors& planned);
+
+/// Copies A to the GPUs if it `fits_beside` the planned copy, and otherwise
 /// returns A itself. A GPU reads a matrix twenty times as fast as its host does.
 Working upload_if_fits(Runtime& runtime, const View& a, const Factors& planned);
 

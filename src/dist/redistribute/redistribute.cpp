@@ -126,12 +126,14 @@ void through_hosts(Runtime& runtime, GridExecutor& solo, const View& from, const
 void redistribute(Runtime& runtime, const View& from, const View& to) {
   if (from.rows.size == 0 || from.cols.size == 0) return;
   GridExecutor& solo = runtime.solo(from.local.on_device() || to.local.on_device());
-  const bool same_form =
-      from.local.transposed == to.local.transposed && from.local.conjugated == to.local.conjugated;
+  const bool transposes = from.local.transposed != to.local.transposed;
+  const bool has_disk = from.local.on_disk() || to.local.on_disk();
+  // The Stager's threads can transpose on the way, but only from or to host memory.
+  const bool can_stage = from.local.conjugated == to.local.conjugated && !(transposes && has_disk);
   const bool same_side = from.local.on_device() == to.local.on_device();
   Workspace workspace = solo.workspace();
   const bool both_on_disk = from.local.on_disk() && to.local.on_disk();
-  if (!from.is_distributed_like(to) || !(same_form || same_side) || both_on_disk) {
+  if (!from.is_distributed_like(to) || !(can_stage || same_side) || both_on_disk) {
     if (!redistribute_in_shared_memory(runtime, solo, from, to))
       through_hosts(runtime, solo, from, to);
   } else if (same_side) {
@@ -141,7 +143,7 @@ void redistribute(Runtime& runtime, const View& from, const View& to) {
     const Index piece_bytes = std::clamp<Index>(runtime.tracker().host.headroom() / 4,
                                                 size_of(Type::z), solo.tuning().transfer_bytes);
     agree_on(runtime.comm(), [&] {
-      return local::Stager(workspace, outside, piece_bytes);
+      return local::Stager(workspace, outside, piece_bytes, 0, transposes);
     }).copy(solo.scheduler(), from.local, to.local);
   }
   solo.synchronize();

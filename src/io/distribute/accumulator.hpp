@@ -22,13 +22,15 @@ class Accumulator {
         executor_(runtime_of(matrix.context()).solo(a_.local.on_device())),
         workspace_(executor_.workspace()) {
     if (a_.local.on_host()) return;
-    dist::agree_on(executor_.all_ranks(), [&] {
-      tile_ = workspace_.on_host(a_.type(), std::min(edge, a_.local.rows),
-                                 std::min(edge, a_.local.cols));
-    });
-    // A stable sort needs as much memory again as the buffer.
+    // A stable sort needs as much memory again as the buffer, and the tile takes at most half as
+    // much.
     const Index buffer_bytes = dist::spare_host_bytes(runtime_of(matrix.context())) / 4;
     capacity_ = std::clamp<Index>(buffer_bytes / Index{sizeof(Entry<T>)}, 1, 1 << 22);
+    while (widest_ < 1024 && 4 * widest_ * widest_ <= capacity_) widest_ *= 2;
+    dist::agree_on(executor_.all_ranks(), [&] {
+      tile_ = workspace_.on_host(a_.type(), std::min(widest_, a_.local.rows),
+                                 std::min(widest_, a_.local.cols));
+    });
   }
 
   /// Collective. Adds entries that this rank owns. The last call must set `are_last`, which flushes
@@ -36,12 +38,13 @@ class Accumulator {
   void add(std::span<const Entry<T>> entries, bool are_last) {
     dist::agree_on(executor_.all_ranks(), [&] {
       for (const Entry<T>& entry : entries) {
+        const Entry<T> local{rows_.local(entry.row), cols_.local(entry.col), entry.value};
         if (a_.local.on_host()) {
-          add_to(a_.local, {0, 0}, entry);
+          add_to(a_.local, 0, 0, local);
           continue;
         }
         pending_.reserve(capacity_);
-        pending_.push_back(entry);
+        pending_.push_back(local);
         if (std::ssize(pending_) == capacity_) flush();
       }
       if (are_last) flush();
@@ -50,40 +53,49 @@ class Accumulator {
   }
 
  private:
-  static constexpr Index edge = local::ScratchFile::tile_edge;
+  static constexpr Index least_edge = local::ScratchFile::tile_edge;
 
-  /// The local column and row of a tile's first entry. In that order, tiles sort column by column.
-  using TileOrigin = std::pair<Index, Index>;
-
-  TileOrigin tile_origin(const Entry<T>& entry) const {
-    return {a_.cols.local(entry.col) / edge * edge, a_.rows.local(entry.row) / edge * edge};
-  }
-
-  void add_to(const local::Block& part, TileOrigin origin, const Entry<T>& entry) {
-    T& sum = local::at<T>(part, rows_.local(entry.row) - origin.second,
-                          cols_.local(entry.col) - origin.first);
+  /// The entry has local indices, and `part` begins at local row i and column j.
+  void add_to(const local::Block& part, Index i, Index j, const Entry<T>& entry) {
+    T& sum = local::at<T>(part, entry.row - i, entry.col - j);
     sum += entry.value;
     if (is_finite(sum)) return;
-    throw InvalidArgument(concat(name_, ": the values given for ", entry_name(entry.row, entry.col),
+    throw InvalidArgument(concat(name_, ": the values given for ",
+                                 entry_name(a_.rows.global(entry.row), a_.cols.global(entry.col)),
                                  " overflow when summed"));
   }
 
-  /// Copies each tile that has pending entries to the host, adds them, and copies it back.
+  /// Returns the whole tiles of a scratch file that cover the pending entries in one direction.
+  local::Range covered(Index Entry<T>::*index, Index size) const {
+    const auto [least, most] = std::ranges::minmax(pending_, {}, index);
+    return {least.*index / least_edge * least_edge,
+            std::min((most.*index / least_edge + 1) * least_edge, size)};
+  }
+
+  /// Copies each tile that has pending entries to the host, adds them, and copies it back. Each
+  /// copy waits for the disk, so the tiles are large unless the entries are sparse.
   void flush() {
-    std::ranges::stable_sort(pending_, {},
-                             [&](const Entry<T>& entry) { return tile_origin(entry); });
+    if (pending_.empty()) return;
+    const local::Range rows = covered(&Entry<T>::row, a_.local.rows);
+    const local::Range cols = covered(&Entry<T>::col, a_.local.cols);
+    const Index edge =
+        rows.size() * cols.size() <= 256 * std::ssize(pending_) ? widest_ : least_edge;
+    const auto origin_of = [&](const Entry<T>& entry) {
+      return std::pair(cols.begin + ((entry.col - cols.begin) & -edge),
+                       rows.begin + ((entry.row - rows.begin) & -edge));
+    };
+    std::ranges::stable_sort(pending_, {}, origin_of);
     local::Lane& lane = executor_.panel_lane();
     for (auto entry = pending_.begin(); entry != pending_.end();) {
-      const TileOrigin origin = tile_origin(*entry);
-      const auto [j, i] = origin;
+      const auto [j, i] = origin_of(*entry);
       const local::Block part =
-          a_.local.sub(i, j, std::min(edge, a_.local.rows - i), std::min(edge, a_.local.cols - j));
+          a_.local.sub(i, j, std::min(edge, rows.end - i), std::min(edge, cols.end - j));
       const local::Block tile = tile_.shaped_like(part);
       lane.copy(part, tile);
       executor_.scheduler().wait(lane.record(), "the tile has been copied");
       if (!executor_.scheduler().is_computing()) break;
-      for (; entry != pending_.end() && tile_origin(*entry) == origin; ++entry)
-        add_to(tile, origin, *entry);
+      for (; entry != pending_.end() && origin_of(*entry) == std::pair(j, i); ++entry)
+        add_to(tile, i, j, *entry);
       lane.copy(tile, part);
     }
     pending_.clear();
@@ -96,8 +108,9 @@ class Accumulator {
   dist::GridExecutor& executor_;
   local::Workspace workspace_;
   local::Block tile_;
+  Index widest_ = least_edge;  ///< The edge of a tile is a power of two, up to this.
   Index capacity_ = 0;
-  std::vector<Entry<T>> pending_;
+  std::vector<Entry<T>> pending_;  ///< They have local indices.
 };
 
 }  // namespace rubato::io

@@ -13,6 +13,14 @@ namespace {
 
 constexpr std::size_t batch_size = std::size_t{1} << 15;
 
+/// Returns the rank at these grid coordinates along the matrix's row and column axes.
+template <Scalar T>
+int rank_at(const Matrix<T>& matrix, int row_coordinate, int col_coordinate) {
+  const dist::Grid& grid = runtime_of(matrix.context()).grid();
+  if (matrix.is_transposed()) std::swap(row_coordinate, col_coordinate);
+  return grid.ranks[row_coordinate * grid.shape.cols + col_coordinate];
+}
+
 // Entries grouped by owner, with the byte counts and offsets that MPI_Scatterv takes.
 template <Scalar T>
 class Batch {

@@ -32,6 +32,14 @@ void SharedFile::read(Index offset, std::span<std::byte> bytes) {
   if (code != 0) fail("read", code);
 }
 
+void SharedFile::read(Index offset, std::span<std::byte> bytes, local::cpu::ThreadPool& pool) {
+  if (!file_ && !bytes.empty()) open(O_RDONLY);
+  pool.run(pool.workers_for(std::ssize(bytes), 1 << 20), [&](const local::cpu::Worker& worker) {
+    const local::Range mine = worker.range_of({0, std::ssize(bytes)});
+    read(offset + mine.begin, bytes.subspan(mine.begin, mine.size()));
+  });
+}
+
 void SharedFile::write(Index offset, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   if (!file_) open(flags_for_writing(path_));

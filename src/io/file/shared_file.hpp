@@ -12,6 +12,7 @@
 
 #include "dist/comm/communicator.hpp"
 #include "io/file/staged_file.hpp"
+#include "local/cpu/thread_pool.hpp"
 #include "support/file_descriptor.hpp"
 
 namespace rubato::io {
@@ -24,6 +25,11 @@ class SharedFile {
   /// One object either reads or writes, never both. Both throw IoError on this rank only.
   void read(Index offset, std::span<std::byte> bytes);
   void write(Index offset, std::span<const std::byte> bytes);
+
+  /// Divides a large read among the pool's threads, because one copies only a few GB/s.
+  void read(Index offset, std::span<std::byte> bytes, local::cpu::ThreadPool& pool);
+
+  const std::string& path() const { return path_; }
 
   /// Returns once what this rank wrote is on the disk.
   void finish_writing() const;

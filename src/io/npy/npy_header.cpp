@@ -133,11 +133,10 @@ NpyHeader read_npy_header(const std::string& path) {
 }
 
 std::string format_npy_header(const MatrixInfo& info) {
-  constexpr std::array codes{"f4", "f8", "c8", "c16"};
   const std::string cols =
       info.shape == Shape::vector ? "" : concat(' ', std::to_string(info.cols));
   std::string dictionary =
-      concat("{'descr': '", native_order, codes[static_cast<int>(info.type)],
+      concat("{'descr': '", native_order, npy_type_of(info.type).code,
              "', 'fortran_order': True, 'shape': (", std::to_string(info.rows), ',', cols, "), }");
   // The data must start on a multiple of 64 bytes, and the longest dictionary ends before byte 128.
   constexpr char length = 128 - npy_magic.size() - 4;

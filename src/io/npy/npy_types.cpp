@@ -63,4 +63,9 @@ constexpr std::array types{type<Half>("f2", ScalarType::float32),
 
 std::span<const NpyType> npy_types() { return types; }
 
+const NpyType& npy_type_of(ScalarType scalar) {
+  constexpr std::array<std::string_view, 4> codes{"f4", "f8", "c8", "c16"};
+  return *std::ranges::find(types, codes.at(static_cast<std::size_t>(scalar)), &NpyType::code);
+}
+
 }  // namespace rubato::io

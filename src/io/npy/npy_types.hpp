@@ -18,5 +18,7 @@ struct NpyType {
 };
 
 std::span<const NpyType> npy_types();
+/// Returns the type whose entries are those of a scalar type.
+const NpyType& npy_type_of(ScalarType scalar);
 
 }  // namespace rubato::io

@@ -41,6 +41,9 @@ void run(const FindPivotColumn& op);
 void run(const TakeColumn& op);
 void run(const ReflectColumn& op);
 
+// generate.cpp
+void run(const Generate& op, ThreadPool& pool);
+
 // sketch.cpp
 void run(const Randomize& op);
 void run(const OrderColumns& op);

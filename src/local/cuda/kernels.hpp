@@ -19,6 +19,7 @@ void launch(cudaStream_t stream, const FindPivotColumn& op);
 void launch(cudaStream_t stream, const TakeColumn& op);
 void launch(cudaStream_t stream, const ReflectColumn& op);
 void launch(cudaStream_t stream, const Randomize& op);
+void launch(cudaStream_t stream, const Generate& op);
 void launch(cudaStream_t stream, const Demote& op);
 void launch(cudaStream_t stream, const Split& op);
 void launch(cudaStream_t stream, const Mirror& op);

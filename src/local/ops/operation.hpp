@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "local/ops/eigen_operations.hpp"
+#include "local/ops/generate.hpp"
 #include "local/ops/kernel_call.hpp"
 #include "local/ops/pivot_exchange.hpp"
 #include "local/ops/pivoting_operations.hpp"
@@ -233,7 +234,7 @@ using Operation =
                  Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
                  FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, Mirror,
                  ChaseBulges, FormDiamonds, Rotate, SecularVectors, Widen, Scale, BalanceColumns,
-                 SplitResidues, ResidueGemm>;
+                 SplitResidues, ResidueGemm, Generate>;
 
 // These return an equivalent operation whose output block is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

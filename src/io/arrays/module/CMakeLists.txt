@@ -1,0 +1,12 @@
+add_library(rubato_arrays MODULE module.cpp hdf5_reader.cpp hdf5_writer.cpp)
+target_include_directories(rubato_arrays PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(rubato_arrays PRIVATE PkgConfig::HDF5 MPI::MPI_CXX)
+target_link_options(rubato_arrays PRIVATE LINKER:--no-undefined)
+rubato_export_only(rubato_arrays rubato_array_formats)
+if(MATIO_FOUND)
+  target_sources(rubato_arrays PRIVATE matlab_reader.cpp)
+  target_link_libraries(rubato_arrays PRIVATE PkgConfig::MATIO)
+  target_compile_definitions(rubato_arrays PRIVATE RUBATO_HAS_MATIO)
+endif()
+
+install(TARGETS rubato_arrays DESTINATION ${CMAKE_INSTALL_LIBDIR})

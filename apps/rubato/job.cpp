@@ -50,6 +50,8 @@ NamedInput describe_saved_factors(Job& job) {
 
 MatrixInfo describe_b(const std::string& name, const NamedInput& a) {
   const InputInfo b = describe_input(MPI_COMM_WORLD, name);
+  if (b.may_be_a_vector && b.matrix.cols == a.info.matrix.rows)
+    return {b.matrix.cols, 1, b.matrix.type, Shape::vector};
   require_same_rows(a, {name, b});
   if (b.may_have_thousands) {
     throw InvalidArgument(fmt::format(

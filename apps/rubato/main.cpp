@@ -36,8 +36,8 @@ CLI::Option* add_name(CLI::App& command, const char* flag, std::string& name, co
 }
 
 constexpr const char* help_on_a =
-    "A .npy, Matrix Market or delimited text file; gen:random:N or :MxN, gen:spd:N, "
-    "gen:kernel:N, gen:minij:N";
+    "A .npy, Matrix Market or delimited text file; FILE.h5[:NAME] or FILE.mat[:NAME]; gen:random:N "
+    "or :MxN, gen:spd:N, gen:kernel:N, gen:minij:N";
 
 void add_common_flags(CLI::App& command, Request& request) {
   add_name(command, "--json", request.json, "FILE",

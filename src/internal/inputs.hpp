@@ -29,6 +29,7 @@ struct InputInfo {
   bool may_have_thousands = false;
   FirstRow first_row{};
   bool is_parallel = false;  ///< All ranks read or generate it. Otherwise rank 0 lists its entries.
+  bool may_be_a_vector = false;  ///< It is one row, which can also be read into one column.
 };
 
 /// Collective.

@@ -1,5 +1,6 @@
 #include "io/format.hpp"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <string_view>
@@ -48,6 +49,13 @@ bool is_harwell_boeing(const std::string& head) {
          trimmed(lines[3]).starts_with('(');
 }
 
+/// A block of the user's may come first, whose size is a power of two.
+bool has_hdf5_signature(std::string_view start) {
+  return std::ranges::any_of(std::array{0U, 512U, 1024U, 2048U, 4096U}, [&](std::size_t offset) {
+    return offset < start.size() && start.substr(offset).starts_with("\x89HDF");
+  });
+}
+
 }  // namespace
 
 ArrayName::ArrayName(const std::string& name) : path(name) {
@@ -69,7 +77,7 @@ Format detect_format(const std::string& name) {
   // MATLAB's format 4 has no signature.
   const bool is_matlab = (head.starts_with("MATLAB ") && head.find(" MAT-file") == 10) ||
                          (lower_case(path).ends_with(".mat") && head.find('\0') < 4);
-  if (is_matlab || head.starts_with("\x89HDF")) {
+  if (is_matlab || has_hdf5_signature(head + file.read(4096))) {
     require(!file.is_gzipped(), path, ": cannot be read gzipped; run gunzip");
     return is_matlab ? Format::matlab : Format::hdf5;
   }

@@ -5,6 +5,7 @@
 
 #include "api/arguments.hpp"
 #include "dist/comm/agreement.hpp"
+#include "dist/context/budget.hpp"
 #include "internal/inputs.hpp"
 #include "io/arrays/array_formats.hpp"
 #include "io/dense_array.hpp"
@@ -30,6 +31,11 @@ auto from_root(const dist::Communicator& comm, Work work) {
   return result;
 }
 
+/// SciPy saves a vector as a row.
+bool is_matlab_row(Format format, const MatrixInfo& info) {
+  return format == Format::matlab && info.rows == 1 && info.cols > 1;
+}
+
 InputInfo describe(const dist::Communicator& comm, const std::string& name) {
   dist::require_same(comm, "the matrix to read", name);
   return from_root(comm, [&]() -> InputInfo {
@@ -39,7 +45,9 @@ InputInfo describe(const dist::Communicator& comm, const std::string& name) {
     if (format == Format::npy) return {.matrix = read_npy_header(name).info, .is_parallel = true};
     if (format == Format::hdf5 || format == Format::matlab) {
       const ArrayLayout layout = open_array(name, format)->layout();
-      return {.matrix = layout.info, .is_parallel = layout.has_chunks};
+      return {.matrix = layout.info,
+              .is_parallel = layout.has_chunks,
+              .may_be_a_vector = is_matlab_row(format, layout.info)};
     }
     if (format == Format::matrix_market) return {MarketParser(name).info()};
     const TableLayout layout = detect_table_layout(name);
@@ -157,11 +165,15 @@ void read_npy(const dist::Communicator& comm, const std::string& path, const Mat
 template <Scalar T>
 void read_array(const dist::Communicator& comm, const std::string& name, Format format,
                 const Matrix<T>& into, const RangeCheck& range) {
+  const Index cache_bytes =
+      std::min<Index>(dist::spare_host_bytes(runtime_of(into.context())) / 4, 64 << 20);
   std::unique_ptr<ArrayReader> reader;
   const ArrayLayout layout = from_root(comm, [&] {
-    reader = open_array(name, format);
+    reader = open_array(name, format, cache_bytes);
     return reader->layout();
   });
+  if (is_matlab_row(format, layout.info) && into.cols() == 1)
+    return read_array(comm, name, format, into.transposed(), range);
   require_fit(name, layout.info, into);
   if (!layout.has_chunks) {
     const auto fail = [&](const std::string& cause, const std::string& advice) {
@@ -171,7 +183,7 @@ void read_array(const dist::Communicator& comm, const std::string& name, Format 
         comm, name, [&] { return reader->next(); }, fail, into, range);
   }
   const auto fetch = [&](const FileChunk& chunk, std::span<std::byte> bytes) {
-    if (!reader) reader = open_array(name, format);
+    if (!reader) reader = open_array(name, format, cache_bytes);
     reader->read(chunk, bytes);
   };
   const DenseArray array{name, npy_type_of(layout.info.type), false, layout.row_major, fetch};

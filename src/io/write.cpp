@@ -62,7 +62,10 @@ template <Scalar T>
 void append_entry(std::string& text, Format format, T value, bool ends_line) {
   const bool is_table = format == Format::table;
   if (is_complex<T> && is_table) text += '(';
+  const std::size_t start = text.size();
   append_number(text, std::real(value));
+  // A line of whole numbers could be taken for decimal commas, or for names.
+  if (is_table && text.find_first_not_of("-0123456789", start) == std::string::npos) text += ".0";
   if (is_complex<T>) {
     if (!is_table || !std::signbit(std::imag(value))) text += is_table ? '+' : ' ';
     append_number(text, std::imag(value));

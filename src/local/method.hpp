@@ -74,7 +74,9 @@ inline constexpr std::array method_table{
         .can_be_saved = true,
         .counts = potrf_counts,
         // A small Cholesky is bound by the latency of its steps, so it takes as few as possible.
-        .one_gpu_block = [](Index order) -> Index { return order < 16384 ? 4096 : 2048; },
+        .one_gpu_block = [](Index order) -> Index {
+          return order <= 6144 ? 6144 : order < 16384 ? 4096 : 2048;
+        },
         .emulated_block = [](Index /*order*/) -> Index { return 4096; },
         .panel_seconds = 1e-6,
         .breakdown = {"the matrix is not positive definite: its leading minor of order ",

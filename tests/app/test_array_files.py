@@ -89,6 +89,37 @@ def test_a_field_of_a_matlab_structure():
     assert_solves(a, b, "p.mat:Problem.A", "p.mat:Problem.b")
 
 
+def test_a_vector_that_scipy_saves_as_a_row():
+    a, b = system()
+    scipy.io.savemat("p.mat", {"my.A": a, "b": b[:, 0]})
+    assert_solves(a, b[:, 0], "p.mat:my.A", "p.mat:b", ranks=2)
+
+
+def test_a_user_block_and_coordinates_are_skipped():
+    a, b = system()
+    with h5py.File("a.nc", "w", userblock_size=1024) as file:
+        file["A"], file["x"] = a, np.arange(N)
+        file["x"].make_scale("x")
+        file["A"].attrs["_FillValue"] = -9999.0
+    assert_solves(a, b, "a.nc", saved("b", b))
+
+
+def test_entries_that_are_not_what_they_seem_are_refused():
+    a, _ = system()
+    with h5py.File("a.h5", "w") as file:
+        file["packed"], file["gaps"] = a, a
+        file["packed"].attrs["scale_factor"] = 1e-3
+        file["gaps"].attrs["_FillValue"] = a[0, 1]
+        file.create_dataset("blank", a.shape, float)
+        file.create_dataset("lzf", data=a, compression="lzf")
+        layout = h5py.VirtualLayout(a.shape, float)
+        layout[:] = h5py.VirtualSource("gone.h5", "A", a.shape)
+        file.create_virtual_dataset("joined", layout)
+    causes = {"packed": "scale_factor", "gaps": "missing entries", "blank": "never been written"}
+    for name, cause in (causes | {"lzf": "save it with gzip", "joined": "virtual"}).items():
+        rubato("solve", f"a.h5:{name}").assert_fails(2, cause)
+
+
 def test_octaves_hdf5_is_not_transposed():
     a, b = system()
     with h5py.File("a.h5", "w") as file:
@@ -163,6 +194,12 @@ def test_hdf5_and_csv_outputs_hold_x_exactly(dtype, columns):
     assert_solves(a, x if columns else x[:, None], inputs[0], "x.csv")
 
 
+def test_a_csv_of_whole_numbers_reads_back():
+    x = np.array([[1, 5], [2, 25], [3, 7.0]])
+    assert rubato("solve", saved("a", np.eye(3)), saved("b", x), "-o", "x.csv").code == 0
+    assert np.array_equal(solve("a.npy", "x.csv")[0], x)
+
+
 def test_an_output_never_replaces_other_hdf5_data():
     a, b = system()
     with h5py.File("data.h5", "w") as file:
@@ -171,3 +208,7 @@ def test_an_output_never_replaces_other_hdf5_data():
     rubato("solve", "data.h5:A", "data.h5:b", "-o", "data.h5").assert_fails(2, "is an input")
     rubato("solve", saved("a", a), "-o", "data.h5", ranks=2).assert_fails(2, "holds other data")
     assert Path("data.h5").read_bytes() == before
+    assert rubato("solve", "a.npy", "-o", "x.h5").code == 0
+    with h5py.File("x.h5", "r+") as file:
+        file["matrix"].attrs["note"] = "the user's"
+    rubato("solve", "a.npy", "-o", "x.h5").assert_fails(2, "holds other data")

@@ -128,7 +128,9 @@ Need Budget::sum_over_sharers(const Need& need) const {
 }
 
 Need Budget::free_for(const Need& summed, const Need& own) {
-  if (!node_free_ && (is_under_slurm_ || summed.host >= local::cpu::worth_checking))
+  // With a GPU, every need includes staging buffers of about that size, which few calls use.
+  const double worth_checking = local::cpu::worth_checking * (runtime_->has_gpu() ? 2 : 1);
+  if (!node_free_ && (is_under_slurm_ || summed.host >= worth_checking))
     node_free_ = free_on_node(*runtime_);
   if (std::exchange(executors_seen_, runtime_->executors_made()) != runtime_->executors_made())
     gpu_free_.reset();

@@ -3,12 +3,13 @@
 namespace rubato::dist {
 
 LateSwaps::LateSwaps(const MethodSetup& setup, SlabStreamer& streamer)
-    : executor_(setup.executor),
-      streamer_(streamer),
-      a_(setup.a),
-      factors_(setup.factors),
-      destinations_(setup.workspace, a_.rows),
-      permuter_(executor_, setup.workspace, a_, a_.local.cols) {}
+    : executor_(setup.executor), streamer_(streamer), a_(setup.a), factors_(setup.factors) {
+  // A matrix of one panel has no late swaps, and a list of all its rows would cost more than its
+  // LU.
+  if (setup.panels.size() == 1 && a_.cols.size <= a_.rows.size) return;
+  destinations_.emplace(setup.workspace, a_.rows);
+  permuter_.emplace(executor_, setup.workspace, a_, a_.local.cols);
+}
 
 void LateSwaps::apply(std::span<const Block> buffers) {
   if (widest_panel(a_) == 0) return;
@@ -23,7 +24,7 @@ void LateSwaps::apply(std::span<const Block> buffers) {
   std::size_t turn = 0;
   for (const ColumnProgress& group : groups) {
     const auto pivots = std::span(factors_.pivots).first(first).subspan(group.swapped);
-    destinations_.prepend(pivots, group.swapped);
+    if (!pivots.empty()) destinations_.value().prepend(pivots, group.swapped);
     for (; first > group.swapped; --first) {
       any_row_moves = any_row_moves || factors_.pivots[first - 1] != first;
     }
@@ -34,12 +35,13 @@ void LateSwaps::apply(std::span<const Block> buffers) {
         const std::size_t slot = turn++ % buffers.size();
         streamer_.modify(executor_.panel_lane(), a_.rows_from(first), columns, buffers[slot],
                          buffers_free[slot], [&](const Block& part) {
-                           if (any_row_moves) permuter_.permute(part, destinations_, first);
+                           if (any_row_moves)
+                             permuter_.value().permute(part, destinations_.value(), first);
                          });
       }
     }
   }
-  destinations_.reset();
+  if (destinations_) destinations_->reset();
   factors_.state.note_swapped();
   executor_.scheduler().finish();
 }

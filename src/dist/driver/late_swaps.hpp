@@ -24,8 +24,8 @@ class LateSwaps {
   SlabStreamer& streamer_;
   View a_;
   Factors& factors_;
-  Destinations destinations_;
-  RowPermuter permuter_;
+  std::optional<Destinations> destinations_;
+  std::optional<RowPermuter> permuter_;
 };
 
 }  // namespace rubato::dist

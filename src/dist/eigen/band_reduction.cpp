@@ -80,6 +80,7 @@ void BandReduction::run(const Block& result) {
 
 Factors BandReduction::reflectors() const {
   Factors qr = qr_;
+  qr.sizes = plain_sizes(qr.view());
   for (Index j = 0; j < tau_.rows && executor_.is_member(); ++j)
     qr.householder.tau.push_back(local::entry(host_tau_, j, 0));
   return qr;

@@ -9,6 +9,12 @@ namespace rubato::dist {
 
 namespace {
 
+/// Q is applied in the factorization's own panels. A wider T has larger errors, which would then
+/// affect a right-hand side but not R, and cost a weighted problem a digit.
+Index reflector_width(const Factors& qr) {
+  return std::min(qr.sizes.width, widest_panel(qr.view()));
+}
+
 /// Q = H_1 H_2 ... H_p over the panels, so Q^H C takes the steps forward and Q C backward.
 void apply_block_reflectors(Runtime& runtime, const Factors& qr, std::vector<Step> steps,
                             bool adjoint, const View& c) {
@@ -16,7 +22,7 @@ void apply_block_reflectors(Runtime& runtime, const Factors& qr, std::vector<Ste
   Workspace workspace = executor.workspace();
   PanelFetcher fetcher =
       agree_on(runtime.comm(), [&] { return PanelFetcher(executor, workspace, qr.view(), true); });
-  const SweepSizes sizes = plain_sizes(qr.view());
+  const SweepSizes sizes{reflector_width(qr), reflector_width(qr)};
   const local::Multiplier native;
   ReflectorUpdate update = agree_on(runtime.comm(), [&] {
     return ReflectorUpdate(executor, workspace, fetcher, qr.view(), sizes, steps.size(), c, adjoint,
@@ -35,7 +41,7 @@ void apply_block_reflectors(Runtime& runtime, const Factors& qr, std::vector<Ste
 
 void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c) {
   std::vector<Step> steps;
-  for (const Range panel : panels_of(qr.view(), widest_panel(qr.view())))
+  for (const Range panel : panels_of(qr.view(), reflector_width(qr)))
     steps.push_back({panel, c.all_cols()});
   apply_block_reflectors(runtime, qr, std::move(steps), adjoint, c);
   if (qr.householder.triangles && c.cols.size > 0) qr.householder.triangles->are_formed = true;
@@ -43,7 +49,7 @@ void reflect(Runtime& runtime, const Factors& qr, bool adjoint, const View& c) {
 
 void reflect_identity(Runtime& runtime, const Factors& qr, const View& c, Index first_column) {
   std::vector<Step> steps;
-  for (const Range panel : panels_of(qr.view(), widest_panel(qr.view()))) {
+  for (const Range panel : panels_of(qr.view(), reflector_width(qr))) {
     // A panel leaves the columns of the identity to its left unchanged.
     const Range trailing = common(c.all_cols(), {panel.begin - first_column, c.cols.size});
     if (trailing.size() > 0) steps.push_back({panel, trailing});
@@ -55,14 +61,14 @@ void keep_triangles(Runtime& runtime, Factors& qr) {
   // Out of core, the plan has given all the memory to the slab.
   if (qr.plan.out_of_core) return;
   const View& a = qr.view();
-  const double bytes = local::bytes_of(a.type(), widest_panel(a), a.local.cols);
+  const double bytes = local::bytes_of(a.type(), reflector_width(qr), a.local.cols);
   // Eight panels are left free for the workspace of the solves that follow.
   Need need;
   need.of(runtime.backend_memory()) =
-      bytes + local::bytes_of(a.type(), a.local.rows, 8 * widest_panel(a));
+      bytes + local::bytes_of(a.type(), a.local.rows, 8 * reflector_width(qr));
   if (!Budget(runtime).assess(need).fits()) return;
   qr.householder.triangles = std::make_shared<KeptTriangles>(KeptTriangles{
-      runtime.allocate(a.type(), widest_panel(a), a.local.cols, runtime.backend_memory())});
+      runtime.allocate(a.type(), reflector_width(qr), a.local.cols, runtime.backend_memory())});
 }
 
 }  // namespace rubato::dist

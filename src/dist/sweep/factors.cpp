@@ -32,6 +32,7 @@ Factors first_columns(const Factors& qrcp, Index count) {
       .plan = qrcp.plan,
       .info = qrcp.search.first_zero <= count ? qrcp.search.first_zero : 0,
       .householder = {.tau = {qrcp.householder.tau.begin(), qrcp.householder.tau.begin() + count}}};
+  qr.sizes = qrcp.sizes;
   qr.plan.pivoting.reset();
   return qr;
 }

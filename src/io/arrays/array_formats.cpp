@@ -17,12 +17,12 @@ const ArrayFormats& array_formats(const std::string& name) {
 #endif
 }
 
-std::unique_ptr<ArrayReader> open_array(const std::string& name, Format format) {
+std::unique_ptr<ArrayReader> open_array(const std::string& name, Format format, Index cache_bytes) {
   const ArrayFormats& formats = array_formats(name);
   const auto open = format == Format::hdf5 ? formats.open_hdf5 : formats.open_matlab;
   require(open != nullptr, name,
           ": MATLAB files need a build with matio; save the matrix with writematrix");
-  return open(ArrayName(name));
+  return open(ArrayName(name), cache_bytes);
 }
 
 }  // namespace rubato::io

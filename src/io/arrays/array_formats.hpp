@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <span>
+#include <stdexcept>
 
 #include "io/entry.hpp"
 #include "io/file_chunk.hpp"
@@ -27,25 +28,31 @@ class ArrayReader {
   virtual ArrayLayout layout() const = 0;
   /// If the array has chunks, reads one in the type of its `info`. If it is row-major, the chunk is
   /// one of its transpose.
-  virtual void read(const FileChunk& /*chunk*/, std::span<std::byte> /*to*/) {}
+  virtual void read(const FileChunk& /*chunk*/, std::span<std::byte> /*to*/) {
+    throw std::logic_error("the array has no chunks");
+  }
   /// Otherwise, returns its next entry.
-  virtual std::optional<Entry<Value>> next() { return {}; }
+  virtual std::optional<Entry<Value>> next() {
+    throw std::logic_error("the array has no list of entries");
+  }
 };
 
 struct ArrayFormats {
-  std::unique_ptr<ArrayReader> (*open_hdf5)(const ArrayName& name);
+  /// A reader keeps up to `cache_bytes` of decompressed data.
+  std::unique_ptr<ArrayReader> (*open_hdf5)(const ArrayName& name, Index cache_bytes);
   /// It is null in a build without matio.
-  std::unique_ptr<ArrayReader> (*open_matlab)(const ArrayName& name);
+  std::unique_ptr<ArrayReader> (*open_matlab)(const ArrayName& name, Index cache_bytes);
   /// Makes a file that holds one contiguous row-major array, and returns the offset at which the
   /// caller must write its entries.
   Index (*create_hdf5)(const std::string& path, const MatrixInfo& info);
-  /// Returns true for an HDF5 file that holds something other than such an array.
+  /// Returns true for an HDF5 file that holds anything that `create_hdf5` did not put there.
   bool (*holds_other_data)(const std::string& path);
 };
 
 /// Loads the module. Throws InvalidArgument, naming the file, if this build has none.
 const ArrayFormats& array_formats(const std::string& name);
 
-std::unique_ptr<ArrayReader> open_array(const std::string& name, Format format);
+std::unique_ptr<ArrayReader> open_array(const std::string& name, Format format,
+                                        Index cache_bytes = 0);
 
 }  // namespace rubato::io

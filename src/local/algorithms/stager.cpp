@@ -54,8 +54,10 @@ void Stager::copy_piece(Scheduler& scheduler, const Block& from, const Block& to
   const bool is_pinned = from.memory == Memory::pinned || to.memory == Memory::pinned;
   if (slot.buffer.empty() || (is_pinned && !from.transposed)) return transfer.copy(from, to);
 
-  Block staged = slot.buffer.retyped(to.type).shaped_like(to);
-  staged.conjugated = to.conjugated;
+  // The link cannot transpose, so the buffer has the form of the GPU's side.
+  const Block& on_device = from.on_device() ? from : to;
+  Block staged = slot.buffer.retyped(to.type).shaped_like(on_device);
+  staged.conjugated = on_device.conjugated;
   const auto move = [&](Lane& lane, const Block& source, const Block& target) {
     if (&lane == &transfer || source.on_disk() || target.on_disk())
       return lane.copy(source, target);

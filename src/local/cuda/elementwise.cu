@@ -11,6 +11,7 @@ namespace rubato::local::cuda {
 namespace {
 
 constexpr int threads = 256;
+constexpr int most_threads = 1024;
 constexpr int warps = threads / warp;
 
 /// Each thread takes this many columns, to have several loads in flight.
@@ -127,15 +128,15 @@ __device__ double merge(Measure measure, double a, double b) {
   return b > a || isnan(b) ? b : a;
 }
 
-/// A thread block takes `width` columns: 1 in a column-major matrix and 32 in a row-major one. Each
+/// A thread block takes `width` columns: 1 in a column-major matrix and 8 in a row-major one. Each
 /// thread reduces some rows of one column, and a tree reduction in shared memory combines them.
 /// There are no atomics, so the sums are reproducible.
 template <class T, int width>
-__global__ void reduce_columns(Strided<T> a, Measure measure, Part part, double scale,
-                               const double* weights, Strided<RealPart<T>> divisors,
-                               double* totals) {
-  __shared__ double partial[threads];
-  constexpr int ways = threads / width;
+__global__ void __launch_bounds__(most_threads)
+    reduce_columns(Strided<T> a, Measure measure, Part part, double scale, const double* weights,
+                   Strided<RealPart<T>> divisors, double* totals) {
+  __shared__ double partial[most_threads];
+  const int ways = blockDim.x / width;
   const Index j = Index{blockIdx.x} * width + threadIdx.x % width;
   double total = 0;
   if (j < a.cols) {
@@ -152,7 +153,7 @@ __global__ void reduce_columns(Strided<T> a, Measure measure, Part part, double 
     }
   }
   partial[threadIdx.x] = total;
-  for (int half = threads / 2; half >= width; half /= 2) {
+  for (int half = blockDim.x / 2; half >= width; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half) {
       partial[threadIdx.x] = merge(measure, partial[threadIdx.x], partial[threadIdx.x + half]);
@@ -217,8 +218,11 @@ void launch(cudaStream_t stream, const MoveRows& op) {
 
 void launch(cudaStream_t stream, const ReduceColumns& op) {
   launch_for(op.a.type, [&]<class T>(T) {
-    const auto kernel = op.a.transposed ? reduce_columns<T, warp> : reduce_columns<T, 1>;
-    kernel<<<ceil_div(op.a.cols, op.a.transposed ? warp : 1), threads, 0, stream>>>(
+    const auto kernel = op.a.transposed ? reduce_columns<T, 8> : reduce_columns<T, 1>;
+    const int width = op.a.transposed ? 8 : 1;
+    // Few long columns need large blocks to keep enough loads in flight.
+    const bool is_long = op.a.rows * width >= 2 * most_threads && op.a.cols <= 1024 * width;
+    kernel<<<ceil_div(op.a.cols, width), is_long ? most_threads : threads, 0, stream>>>(
         Strided<T>(op.a), op.measure, op.part, op.scale, op.weights.as<double>(),
         Strided<RealPart<T>>(op.divisors), op.totals.as<double>());
   });

@@ -148,6 +148,7 @@ void Lane::wait(const Event& event, const char* reason) {
 
 void Lane::push(Task task) {
   tasks_.push_back({std::move(task), scheduler_->label_});
+  ++pushed_;
   scheduler_->submit_ready_tasks();
 }
 

@@ -125,6 +125,8 @@ class Lane {
   std::string_view name_;
   std::unique_ptr<Queue> queue_;
   std::deque<Labelled> tasks_;
+  Index pushed_ = 0;   ///< This counts all tasks so far.
+  Index drained_ = 0;  ///< The host has waited for this many in `Scheduler::finish`.
 };
 
 }  // namespace rubato::local

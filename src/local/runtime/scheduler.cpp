@@ -72,10 +72,18 @@ void Scheduler::set_label(Label label) {
 }
 
 void Scheduler::finish() {
-  // A GPU takes some microseconds to reach an event, so record them all before waiting for any.
-  std::vector<Event> ends;
-  for (Lane& lane : lanes_) ends.push_back(lane.record());
-  for (const Event& end : ends) wait(end, "the lane has drained");
+  // A GPU takes some microseconds to reach an event, so skip the lanes that have had no new tasks,
+  // and record all the events before waiting for any.
+  std::vector<std::tuple<Lane*, Event, Index>> ends;
+  for (Lane& lane : lanes_) {
+    if (lane.drained_ == lane.pushed_) continue;
+    const Index with_record = lane.pushed_ + 1;
+    ends.emplace_back(&lane, lane.record(), with_record);
+  }
+  for (const auto& [lane, end, count] : ends) {
+    wait(end, "the lane has drained");
+    lane->drained_ = count;
+  }
   if (!device_lost_) return;
   for (Lane& lane : lanes_) lane.queue_->quiesce();
 }

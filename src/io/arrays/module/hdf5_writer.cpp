@@ -9,6 +9,8 @@ namespace rubato::io {
 namespace {
 
 constexpr const char* written_dataset = "matrix";
+/// This empty attribute of the root marks a file that a later run may replace.
+constexpr const char* mark = "written_by_rubato";
 
 }  // namespace
 
@@ -25,6 +27,8 @@ Index create_hdf5(const std::string& path, const MatrixInfo& info) {
   H5Pset_obj_track_times(creation, false);
   const Hdf5Id dataset(checked(H5Dcreate2(file, written_dataset, Hdf5Id(hdf5_type(info.type)),
                                           space, H5P_DEFAULT, creation, H5P_DEFAULT)));
+  const Hdf5Id attribute(checked(H5Acreate2(
+      file, mark, H5T_NATIVE_INT8, Hdf5Id(H5Screate(H5S_NULL)), H5P_DEFAULT, H5P_DEFAULT)));
   checked(H5Fflush(file, H5F_SCOPE_LOCAL));
   return info.rows * info.cols == 0 ? 0 : static_cast<Index>(H5Dget_offset(dataset));
 }
@@ -32,10 +36,20 @@ Index create_hdf5(const std::string& path, const MatrixInfo& info) {
 bool holds_other_data(const std::string& path) {
   const QuietHdf5 quiet;
   if (H5Fis_hdf5(path.c_str()) <= 0) return false;
-  const Hdf5Id file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const Hdf5Id file(hdf5_checked(path, H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT)));
+  const auto attributes_of = [&](const char* object) {
+    int count = 0;
+    const auto add = [](hid_t, const char*, const H5A_info_t*, void* total) {
+      return ++*static_cast<int*>(total) < 2 ? 0 : 1;
+    };
+    H5Aiterate_by_name(file, object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &count,
+                       H5P_DEFAULT);
+    return count;
+  };
   H5G_info_t root{};
-  if (file < 0 || H5Gget_info(file, &root) < 0) return true;
-  return root.nlinks > (Hdf5Id(H5Dopen2(file, written_dataset, H5P_DEFAULT)) >= 0 ? 1U : 0U);
+  return H5Gget_info(file, &root) < 0 || root.nlinks != 1 || H5Aexists(file, mark) <= 0 ||
+         H5Lexists(file, written_dataset, H5P_DEFAULT) <= 0 || attributes_of(".") > 1 ||
+         attributes_of(written_dataset) > 0;
 }
 
 }  // namespace rubato::io

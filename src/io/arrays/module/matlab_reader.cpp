@@ -76,8 +76,13 @@ class MatioLog {
 /// matio can read a compressed variable only from its start, so this reader loads all of it.
 class MatlabReader : public ArrayReader {
  public:
-  MatlabReader(std::string path, MatFile file, std::string name, const MatrixInfo& info)
-      : path_(std::move(path)), file_(std::move(file)), name_(std::move(name)), info_(info) {}
+  MatlabReader(std::string path, MatFile file, std::string variable_name, std::string name,
+               const MatrixInfo& info)
+      : path_(std::move(path)),
+        file_(std::move(file)),
+        variable_name_(std::move(variable_name)),
+        name_(std::move(name)),
+        info_(info) {}
 
   ArrayLayout layout() const override { return {.info = info_, .has_chunks = false}; }
 
@@ -103,7 +108,7 @@ class MatlabReader : public ArrayReader {
   void load() {
     const QuietHdf5 quiet;
     const MatioLog log;
-    variable_.reset(Mat_VarRead(file_.get(), name_.substr(0, name_.find('.')).c_str()));
+    variable_.reset(Mat_VarRead(file_.get(), variable_name_.c_str()));
     require_whole(variable_ != nullptr && log.is_empty());
     auto find = [&](const std::string& name, const matvar_t& matrix) {
       if (name == name_) matrix_ = &matrix;
@@ -127,7 +132,8 @@ class MatlabReader : public ArrayReader {
 
   std::string path_;
   MatFile file_;
-  std::string name_;
+  std::string variable_name_;
+  std::string name_;  ///< It is that of the variable, or of a field in it.
   MatrixInfo info_;
   MatVariable variable_;
   const matvar_t* matrix_ = nullptr;
@@ -164,10 +170,11 @@ MatrixInfo info_of(const matvar_t& matrix) {
 
 }  // namespace
 
-std::unique_ptr<ArrayReader> open_matlab(const ArrayName& name) {
+std::unique_ptr<ArrayReader> open_matlab(const ArrayName& name, Index cache_bytes) {
   struct Listed {
     MatrixInfo info;
     bool is_sparse;
+    std::string variable;
   };
   std::map<std::string, Listed> listed;
   std::vector<std::string> names;
@@ -185,28 +192,33 @@ std::unique_ptr<ArrayReader> open_matlab(const ArrayName& name) {
     if (version == MAT_FT_MAT5) require_whole_variables(name.path);
     // In format 4, only the entries of a sparse matrix give its size.
     const auto read_next = version == MAT_FT_MAT4 ? Mat_VarReadNext : Mat_VarReadNextInfo;
+    std::string current;
     auto list = [&](const std::string& found, const matvar_t& matrix) {
-      if (listed.try_emplace(found, Listed{info_of(matrix), matrix.class_type == MAT_C_SPARSE})
+      if (listed
+              .try_emplace(found,
+                           Listed{info_of(matrix), matrix.class_type == MAT_C_SPARSE, current})
               .second)
         names.push_back(found);
     };
+    const MatioLog log;
     while (const MatVariable variable{read_next(file.get())}) {
       // A variable without a name holds MATLAB's own data.
-      if (variable->name != nullptr && *variable->name != 0)
-        for_each_matrix(variable.get(), variable->name, list);
+      current = variable->name != nullptr ? variable->name : "";
+      if (!current.empty()) for_each_matrix(variable.get(), current, list);
     }
+    require(version != MAT_FT_MAT4 || log.is_empty(), name.path, ": is damaged or cut off");
   }
   ArrayName chosen = name;
   chosen.array = choose_array(name, names);
-  const auto [info, is_sparse] = listed.at(chosen.array);
+  const auto [info, is_sparse, variable] = listed.at(chosen.array);
   require(is_plausible_size(info.rows, info.cols), name.path, ": the size ", info.rows, " x ",
           info.cols, ' ', implausible_size);
   if (Mat_GetVersion(file.get()) != MAT_FT_MAT73 || is_sparse || info.rows * info.cols == 0)
-    return std::make_unique<MatlabReader>(name.path, std::move(file), chosen.array, info);
+    return std::make_unique<MatlabReader>(name.path, std::move(file), variable, chosen.array, info);
   // Format 7.3 is HDF5, in which a structure is a group.
   file.reset();
   std::ranges::replace(chosen.array, '.', '/');
-  return open_hdf5(chosen);
+  return open_hdf5(chosen, cache_bytes);
 }
 
 }  // namespace rubato::io

@@ -7,8 +7,8 @@
 
 namespace rubato::io {
 
-std::unique_ptr<ArrayReader> open_hdf5(const ArrayName& name);
-std::unique_ptr<ArrayReader> open_matlab(const ArrayName& name);
+std::unique_ptr<ArrayReader> open_hdf5(const ArrayName& name, Index cache_bytes);
+std::unique_ptr<ArrayReader> open_matlab(const ArrayName& name, Index cache_bytes);
 Index create_hdf5(const std::string& path, const MatrixInfo& info);
 bool holds_other_data(const std::string& path);
 

@@ -70,7 +70,7 @@ def test_one_rank_out_of_step_does_not_hang_the_others(second_rank, cause):
 
 
 @pytest.mark.parametrize(
-    ("flag", "path"), [("-o", "x.csv"), ("-o", "missing/x.npy"), ("--json", "missing/r.json")]
+    ("flag", "path"), [("-o", "x.xlsx"), ("-o", "missing/x.npy"), ("--json", "missing/r.json")]
 )
 def test_a_bad_output_is_refused_before_the_input_is_touched(flag, path):
     rubato("solve", "missing.mtx", flag, path).assert_fails(2, path)

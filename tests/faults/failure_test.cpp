@@ -289,7 +289,8 @@ TEST(Failure, ToFitDeepUpdatesFallsBackOnOneBlockForEachStep) {
       void on_start(const SweepInfo& sweep) override { steps = sweep.steps; }
       Index steps = 0;
     } counter;
-    const FactorOptions options{.block = 4, .observers = {&counter}};
+    const FactorOptions options{
+        .block = 4, .arithmetic = Arithmetic::native, .observers = {&counter}};
     const Cap cap(context, plan(Method::lu, a, options).needs.device_bytes - bytes_short);
     const auto factored = lu(a, options);
     EXPECT_TRUE(factored.plan().column_by_column);

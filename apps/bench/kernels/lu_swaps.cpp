@@ -21,7 +21,7 @@ class LuSwaps {
         pivots_(pivots),
         destinations_(runner.workspace(), a.rows),
         right_(runner.workspace(), a),
-        left_(executor_, runner.workspace(), a, a.local.cols),
+        left_(executor_, runner.workspace(), a, a.cols.block),
         buffer_(runner.workspace().on_device(
             a.type(), right_.buffer_rows(),
             dist::widest_update(executor_, a, dist::plain_sizes(a)).back())) {}

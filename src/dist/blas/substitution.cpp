@@ -30,12 +30,16 @@ Substitution::Substitution(Runtime& runtime, const View& a, Index right_hand_sid
   const auto update_for = [&](Index width) {
     return local::ProductShape{local::ceil_div(a.rows.size, a.rows.ranks), width, widest_panel(a)};
   };
+  // Each group costs a few messages for each block, so a small T takes wide groups.
+  const Index filling_a_message =
+      tuning.message_bytes / size_of(a.type()) / std::max<Index>(a.rows.size, 1);
   const Index local_order = local::ceil_div(a.cols.size, a.cols.ranks);
   // Emulation splits T again for each group of right-hand sides, so it takes larger groups.
   const Index wide = std::min(right_hand_sides, tuning.emulation.piece_columns / 2);
   const Index most = would_emulate(runtime, a.type(), update_for(wide), local_order / 2)
                          ? wide
-                         : std::min(right_hand_sides, std::max(tuning.block.most, a.cols.block));
+                         : std::min(right_hand_sides,
+                                    std::max({tuning.block.most, a.cols.block, filling_a_message}));
   const Index fitting = halve_until_it_fits(most, [&](Index width) {
     workspace_.clear();
     buffers_ = agree_on(runtime.comm(), [&] {

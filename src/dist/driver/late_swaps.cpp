@@ -8,7 +8,7 @@ LateSwaps::LateSwaps(const MethodSetup& setup, SlabStreamer& streamer)
   // LU.
   if (setup.panels.size() == 1 && a_.cols.size <= a_.rows.size) return;
   destinations_.emplace(setup.workspace, a_.rows);
-  permuter_.emplace(executor_, setup.workspace, a_, a_.local.cols);
+  permuter_.emplace(executor_, setup.workspace, a_, a_.cols.block);
 }
 
 void LateSwaps::apply(std::span<const Block> buffers) {

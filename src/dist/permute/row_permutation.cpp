@@ -11,7 +11,7 @@ namespace {
 /// the same result.
 Index cached_columns(const GridExecutor& executor, const View& a) {
   const Index column_bytes = (max_local_count(a.rows, a.rows.size) + 1) * size_of(a.type());
-  return std::min(executor.tuning().transfer_bytes / 2 / column_bytes + 1, a.cols.block);
+  return executor.tuning().transfer_bytes / 2 / column_bytes + 1;
 }
 
 }  // namespace
@@ -102,7 +102,7 @@ void interchange_rows(Runtime& runtime, const View& a, std::span<const Index> pi
   std::optional<RowPermuter> permuter;
   std::optional<Destinations> destinations;
   agree_on(runtime.comm(), [&] {
-    permuter.emplace(executor, workspace, a, a.cols.size);
+    permuter.emplace(executor, workspace, a, a.cols.block);
     destinations.emplace(workspace, a.rows);
     if (order == local::Order::forward) return destinations->prepend(pivots, 0);
     destinations->prepend_inverse(pivots, 0);

@@ -80,6 +80,8 @@ void Scheduler::finish() {
     const Index with_record = lane.pushed_ + 1;
     ends.emplace_back(&lane, lane.record(), with_record);
   }
+  // A failure is reported to the other ranks by the poll, so that is needed even without a wait.
+  if (ends.empty()) poll();
   for (const auto& [lane, end, count] : ends) {
     wait(end, "the lane has drained");
     lane->drained_ = count;

@@ -6,7 +6,9 @@ LateSwaps::LateSwaps(const MethodSetup& setup, SlabStreamer& streamer)
     : executor_(setup.executor), streamer_(streamer), a_(setup.a), factors_(setup.factors) {
   // A matrix of one panel has no late swaps, and a list of all its rows would cost more than its
   // LU.
-  if (setup.panels.size() == 1 && a_.cols.size <= a_.rows.size) return;
+  // A checkpoint may have had narrower panels.
+  const bool is_one_panel = setup.panels.size() == 1 && a_.cols.size <= a_.rows.size;
+  if (is_one_panel && !factors_.run.resumed_from) return;
   destinations_.emplace(setup.workspace, a_.rows);
   permuter_.emplace(executor_, setup.workspace, a_, a_.cols.block);
 }

@@ -76,7 +76,11 @@ def test_matlab_matrices_are_not_transposed(form, dtype):
     if form == "7.3":
         save_as_matlab_7_3("data.mat", A=a, B=b)
     else:
-        stored = {"A": scipy.sparse.csc_matrix(a) if form == "sparse" else a, "B": b, "note": "text"}
+        stored = {
+            "A": scipy.sparse.csc_matrix(a) if form == "sparse" else a,
+            "B": b,
+            "note": "text",
+        }
         options = {"format": "4"} if form == "4" else {"do_compression": form == "compressed"}
         scipy.io.savemat("data.mat", stored, **options)
     assert_solves(a, b, "data.mat:A", "data.mat:B", ranks=2)
@@ -162,7 +166,9 @@ def test_a_file_that_is_cut_off_is_refused(form, lost):
         save_as_matlab_7_3(path, A=a)
     else:
         options = {"format": "4"} if form == "4" else {"do_compression": form == "compressed"}
-        scipy.io.savemat(path, {"A": scipy.sparse.csc_matrix(a) if form == "sparse" else a}, **options)
+        scipy.io.savemat(
+            path, {"A": scipy.sparse.csc_matrix(a) if form == "sparse" else a}, **options
+        )
     path.write_bytes(path.read_bytes()[:-lost])
     run = rubato("solve", path)
     run.assert_fails(2, path.name)

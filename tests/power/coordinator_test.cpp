@@ -29,6 +29,8 @@ struct Power : testing::Test {
 
   void use_card(const std::string& uuid) {
     gpu->visible = {{"checked", uuid}};
+    // The tests slow a GPU fifty times, and emulating its products on a CPU would take minutes.
+    gpu->sizes.emulation = {};
     card = folder.path(uuid);
     count_to(1000);
   }

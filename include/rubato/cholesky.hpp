@@ -16,8 +16,7 @@ class RUBATO_API Cholesky : public Factorization<T> {
   /// overlap the factor. Throws NumericalError unless `ok()`.
   void solve(const Matrix<T>& b, Op op = Op::none) const;
 
-  /// Overwrites the factor with the same triangle of inv(A), so no solve can follow. Unless
-  /// `plan().copied`, it needs a second matrix, which goes to scratch files if memory is short.
+  /// Overwrites the factor with the same triangle of inv(A), so no solve can follow.
   void invert() const;
 
  private:

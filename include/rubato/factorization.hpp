@@ -58,6 +58,8 @@ class RUBATO_API Factorization {
   /// Collective. Returns log |det A| of a square matrix, or minus infinity if it is singular. It
   /// needs full-precision factors that no breakdown, tolerance or `max_rank` has cut short.
   double log_abs_det() const;
+  /// Collective. Returns det A / |det A| under the same conditions, or 0 if A is singular.
+  T det_sign() const;
 
  protected:
   Factorization(Matrix<T> matrix, std::shared_ptr<dist::Factors> state)

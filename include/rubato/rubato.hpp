@@ -1,6 +1,7 @@
 // The whole C++ interface.
 #pragma once
 
+#include "rubato/blas.hpp"
 #include "rubato/cholesky.hpp"
 #include "rubato/context.hpp"
 #include "rubato/eigen.hpp"

@@ -36,6 +36,11 @@ enum class Op { none, transpose, adjoint };
 enum class Uplo { lower, upper };
 enum class Side { left, right };
 enum class Diag { non_unit, unit };
+/// A = A^H or A = A^T. For a real matrix the two are the same.
+enum class Symmetry { hermitian, symmetric };
+/// The eigenproblems A z = lambda B z, A B z = lambda z and B A z = lambda z, which are LAPACK's
+/// ITYPE 1, 2 and 3.
+enum class Pencil { a_and_b, a_times_b, b_times_a };
 enum class Norm { one, infinity, frobenius, max };
 
 /// Where an array lives. `pinned` is page-locked host memory, which a GPU copies fastest. `scratch`

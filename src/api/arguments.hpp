@@ -29,6 +29,12 @@ std::string shape_of(const Matrix<T>& a) {
   return concat(a.rows(), " x ", a.cols());
 }
 
+inline std::string shape_of(const dist::View& a) { return concat(a.rows.size, " x ", a.cols.size); }
+
+inline bool have_one_shape(const dist::View& a, const dist::View& b) {
+  return a.rows.size == b.rows.size && a.cols.size == b.cols.size;
+}
+
 /// Returns a text with everything about an argument that must be the same on all ranks.
 template <class Value>
 std::string describe(const Value& value) {
@@ -90,6 +96,26 @@ dist::Call enter(const Context& context, const char* name, const Arguments&... a
   }
   if (may_be_in_use) runtime_of(context).wait_for_caller();
   return {runtime_of(context), description};
+}
+
+template <Scalar T>
+std::vector<T> as_scalars(const std::vector<local::Number>& numbers) {
+  std::vector<T> scalars(numbers.size());
+  std::ranges::transform(numbers, scalars.begin(), local::number_as<T>);
+  return scalars;
+}
+
+/// Returns a hash with which the ranks can compare a long argument cheaply.
+template <class T>
+std::size_t checksum(const std::vector<T>& values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(T));
+  return std::hash<std::string_view>{}(bytes);
+}
+
+template <Scalar T>
+void require_square(const char* name, const Matrix<T>& a) {
+  require(a.rows() == a.cols(), name, " needs a square matrix, not ", shape_of(a));
 }
 
 /// Collective. Throws if the output overlaps an input on any rank.

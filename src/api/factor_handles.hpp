@@ -21,26 +21,6 @@ Handle handle_of(const Matrix<T>& a, dist::Factors factors) {
 }
 
 template <Scalar T>
-std::vector<T> as_scalars(const std::vector<local::Number>& numbers) {
-  std::vector<T> scalars(numbers.size());
-  std::ranges::transform(numbers, scalars.begin(), local::number_as<T>);
-  return scalars;
-}
-
-/// Returns a hash with which the ranks can compare a long argument cheaply.
-template <class T>
-std::size_t checksum(const std::vector<T>& values) {
-  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
-                               values.size() * sizeof(T));
-  return std::hash<std::string_view>{}(bytes);
-}
-
-template <Scalar T>
-void require_square(const char* name, const Matrix<T>& a) {
-  require(a.rows() == a.cols(), name, " needs a square matrix, not ", shape_of(a));
-}
-
-template <Scalar T>
 void solve_in_place(const Matrix<T>& a, dist::Factors& factors, const Matrix<T>& b, Op op) {
   const dist::Call call = enter(a.context(), "solve", a, factors.method, b, op);
   require_square("solve", a);

@@ -5,6 +5,18 @@
 
 namespace rubato {
 
+namespace {
+
+template <Scalar T>
+dist::Determinant determinant_of(const char* name, const Matrix<T>& a, dist::Factors& factors) {
+  const dist::Call call = api::enter(a.context(), name, a);
+  api::require_square(name, a);
+  api::fall_back(runtime_of(a.context()), factors);
+  return dist::determinant(runtime_of(a.context()), factors);
+}
+
+}  // namespace
+
 template <Scalar T>
 Index Factorization<T>::info() const {
   return state_->info;
@@ -55,10 +67,12 @@ bool Factorization<T>::can_estimate_rcond() const {
 
 template <Scalar T>
 double Factorization<T>::log_abs_det() const {
-  const dist::Call call = api::enter(matrix_.context(), "log_abs_det", matrix_);
-  api::require_square("log_abs_det", matrix_);
-  api::fall_back(runtime_of(matrix_.context()), *state_);
-  return dist::log_abs_det(runtime_of(matrix_.context()), *state_);
+  return determinant_of("log_abs_det", matrix_, *state_).log_abs;
+}
+
+template <Scalar T>
+T Factorization<T>::det_sign() const {
+  return local::number_as<T>(determinant_of("det_sign", matrix_, *state_).sign);
 }
 
 #define RUBATO_INSTANTIATE(T) template class Factorization<T>;

@@ -2,7 +2,7 @@
 add_library(rubato_shared_tests OBJECT eigen_test.cpp emulation_test.cpp
                                        factorizations_test.cpp inverse_test.cpp
                                        kernels_test.cpp mixed_test.cpp numerical_faults_test.cpp
-                                       operations_test.cpp out_of_core_test.cpp pivoting_test.cpp
+                                       blas_test.cpp operations_test.cpp out_of_core_test.cpp pivoting_test.cpp
                                        rank_test.cpp small_values_test.cpp solve_test.cpp
                                        symmetry_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)

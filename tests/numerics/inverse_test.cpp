@@ -1,6 +1,7 @@
 // Tests of inverses, including those from factors that another program computed.
 #include "fixtures/case.hpp"
 #include "fixtures/lapack.hpp"
+#include "fixtures/structured.hpp"
 
 namespace rubato::test {
 namespace {
@@ -12,13 +13,6 @@ TYPED_TEST_SUITE(Inverses, Scalars, );
 template <Scalar T>
 void expect_inverse(const Dense& x, const Dense& a, double most = stable) {
   EXPECT_LT(ratio<T>(x * a - identity(a.rows, a.rows), one_norm(a) * one_norm(x)), most);
-}
-
-Dense hermitian_from(const Dense& stored, Uplo uplo) {
-  const Dense half = triangle(stored, uplo);
-  return tabulate(half.rows, half.cols, [&](Index i, Index j) {
-    return i == j ? half(i, j) : half(i, j) + std::conj(half(j, i));
-  });
 }
 
 TYPED_TEST(Inverses, SmallOnesAreRightInAnyLayout) {
@@ -38,7 +32,7 @@ TYPED_TEST(Inverses, SmallOnesAreRightInAnyLayout) {
     const Placed<T> half(context, random, triangle(a, uplo) + other, options.block);
     cholesky(*half, uplo, options).invert();
     const Dense stored = gather(*half);
-    expect_inverse<T>(hermitian_from(stored, uplo), a);
+    expect_inverse<T>(completed(stored, uplo), a);
     EXPECT_EQ(one_norm(stored - triangle(stored, uplo) - other), 0);
     for (Index i = 0; i < n; ++i) EXPECT_EQ(stored(i, i).imag(), 0);
   });
@@ -54,7 +48,7 @@ TEST_F(Inverse, OfAKernelMatrixIsAsGoodAsLapacks) {
   for (const Context& context : typical_contexts()) {
     const auto x = distribute<double>(context, a, scale().block);
     cholesky(x).invert();
-    expect_inverse<double>(hermitian_from(gather(x), Uplo::lower), a, 0.1);
+    expect_inverse<double>(completed(gather(x), Uplo::lower), a, 0.1);
   }
 }
 
@@ -72,7 +66,7 @@ TEST_F(Inverse, WorksOutOfCore) {
         if (method == Method::lu) lu(x).invert();
         if (method == Method::cholesky) cholesky(x).invert();
       }
-      expect_inverse<double>(hermitian_from(gather(x), Uplo::lower), a);
+      expect_inverse<double>(completed(gather(x), Uplo::lower), a);
     }
   }
 }
@@ -98,7 +92,7 @@ TEST_F(Inverse, TakesAnUncheckedFactorWithANegativeDiagonal) {
   const Matrix<double> r = stored.submatrix(0, 0, 9, 9);
   ASSERT_FALSE(Cholesky<double>::from_factors(r, Uplo::upper).ok());
   Cholesky<double>::from_factors(r, Uplo::upper, {.checks_diagonal = false}).invert();
-  expect_inverse<double>(hermitian_from(gather(r), Uplo::upper), with(Op::adjoint, a) * a);
+  expect_inverse<double>(completed(gather(r), Uplo::upper), with(Op::adjoint, a) * a);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
-// Tests of copies, norms, GEMM and the triangular solve, on random shapes, layouts and grids.
-#include "fixtures/solver_fixture.hpp"
+// Tests of copies, norms and the other operations on entries, on random shapes, layouts and grids.
+#include <numeric>
+
+#include "fixtures/structured.hpp"
 
 namespace rubato::test {
 namespace {
@@ -66,49 +68,102 @@ TYPED_TEST(Operations, NormsShowANaN) {
   }
 }
 
-TYPED_TEST(Operations, GemmMatchesTheProduct) {
+TYPED_TEST(Operations, SumsAndDotProductsMatchTheirDefinitions) {
   using T = TypeParam;
-  this->repeat([](const Context& context, Random& random) {
-    const auto [m, n, k] =
-        std::array{random_size(random), random_size(random), random_size(random)};
-    const auto [op_a, op_b] = std::array{random.op(), random.op()};
-    const Dense a = random.matrix<T>(m, k);
-    const Dense b = random.matrix<T>(k, n);
-    const Dense c = random.matrix<T>(m, n);
-    const T alpha = narrowed<T>({1.5, -0.5});
-    const T beta = narrowed<T>(random.one_of<Complex>({0, 1, {-0.25, 2}}));
-    const Placed<T> left(context, random, with(op_a, a));
-    const Placed<T> right(context, random, with(op_b, b));
-    const Placed<T> result(context, random, beta == T(0) ? std::nan("") * c : c);
-    gemm(op_a, op_b, alpha, *left, *right, beta, *result);
-    const Dense expected = Complex(alpha) * (a * b) + Complex(beta) * c;
-    EXPECT_LT(ratio<T>(gather(*result) - expected, one_norm(a) * one_norm(b) + one_norm(c)),
-              stable);
-  });
+  this->repeat(
+      [](const Context& context, Random& random) {
+        const auto [m, n] = std::array{random_size(random), random_size(random)};
+        const Dense a = random.matrix<T>(m, n);
+        const Dense b = random.matrix<T>(m, n);
+        const Op op = random.op();
+        const auto [alpha, beta] =
+            std::array{random_coefficient<T>(random), random_coefficient<T>(random)};
+        const Placed<T> term(context, random, unless_zero(alpha, with(op, a)), scale().block);
+        const Placed<T> sum(context, random, unless_zero(beta, b), scale().block);
+        add(op, alpha, *term, beta, *sum);
+        rubato::scale(-2, *sum);
+        const Dense expected = -2.0 * (Complex(alpha) * a + Complex(beta) * b);
+        EXPECT_LT(ratio<T>(gather(*sum) - expected, 1), stable);
+
+        const Placed<T> other(context, random, a);
+        const Dense gram = with(Op::adjoint, a) * a;
+        const Dense products = with(Op::adjoint, a) * expected;
+        const std::vector<double> norms = column_norms(*other);
+        ASSERT_EQ(std::ssize(norms), n);
+        Complex total = 0;
+        for (Index j = 0; j < n; ++j) {
+          total += products(j, j);
+          EXPECT_NEAR(norms[j], std::sqrt(gram(j, j).real()), stable * m * epsilon<T>);
+        }
+        EXPECT_LE(std::abs(Complex(dot(*other, *sum)) - total), stable * m * n * epsilon<T>);
+      },
+      scale().rounds / 2);
 }
 
-TYPED_TEST(Operations, TrsmSolvesWithOneTriangle) {
+TYPED_TEST(Operations, DiagonalsAndTrianglesChangeNothingElse) {
   using T = TypeParam;
-  this->repeat([](const Context& context, Random& random) {
-    const auto [n, count] = std::array{random_size(random), random_size(random)};
-    const Side side = random.one_of({Side::left, Side::right});
-    const Uplo uplo = random.one_of({Uplo::lower, Uplo::upper});
-    const Diag diag = random.one_of({Diag::unit, Diag::non_unit});
-    const Op op = random.op();
-    const Dense t =
-        triangle(rounded<T>(0.25 * random.matrix<T>(n, n) + 2.0 * identity(n, n)), uplo, diag);
-    const Dense stored = tabulate(n, n, [&](Index i, Index j) -> Complex {
-      const bool is_read = i == j ? diag == Diag::non_unit : (i > j) == (uplo == Uplo::lower);
-      return is_read ? t(i, j) : std::nan("");
-    });
-    const Dense b = side == Side::left ? random.matrix<T>(n, count) : random.matrix<T>(count, n);
-    const Placed<T> a(context, random, stored, scale().block);
-    const Placed<T> solution(context, random, b);
-    trsm(side, uplo, op, diag, *a, *solution);
-    const Dense x = gather(*solution);
-    const Dense product = side == Side::left ? with(op, t) * x : x * with(op, t);
-    EXPECT_LT(ratio<T>(product - b, one_norm(t) * one_norm(x)), stable);
-  });
+  this->repeat(
+      [](const Context& context, Random& random) {
+        const auto [m, n] = std::array{random_size(random), random_size(random)};
+        const Index order = std::min(m, n);
+        const Dense a = random.matrix<T>(m, n);
+        const Placed<T> placed(context, random, a);
+        std::vector<T> shifts(order);
+        for (Index i = 0; i < order; ++i) shifts[i] = T(1) - narrowed<T>(a(i, i));
+        shift_diagonal(*placed, shifts);
+        shift_diagonal(*placed, 2);
+        for (const T entry : diagonal(*placed)) EXPECT_LT(std::abs(entry - T(3)), 4 * epsilon<T>);
+        EXPECT_LE(std::abs(Complex(trace(*placed)) - 3.0 * order), 8 * order * epsilon<T>);
+
+        const Uplo uplo = random_uplo(random);
+        const Dense kept = triangle(gather(*placed), uplo);
+        keep_triangle(uplo, *placed);
+        EXPECT_EQ(one_norm(gather(*placed) - kept), 0);
+
+        const Symmetry symmetry = random.one_of({Symmetry::hermitian, Symmetry::symmetric});
+        const Dense whole = completed(corner(a, order, order), uplo, symmetry);
+        const Placed<T> half(context, random, with_unread_nans(whole, uplo));
+        mirror(uplo, *half, symmetry);
+        EXPECT_EQ(one_norm(gather(*half) - whole), 0);
+      },
+      scale().rounds / 2);
+}
+
+TYPED_TEST(Operations, ScatterAndGatherUseOneRanksArray) {
+  using T = TypeParam;
+  Random random(2);
+  const Context context = random_context(random);
+  const int root = context.size() - 1;
+  const Index ld = 12;
+  std::vector<T> array(context.rank() == root ? ld * 7 : 0);
+  std::iota(reinterpret_cast<Real<T>*>(array.data()),
+            reinterpret_cast<Real<T>*>(array.data() + array.size()), 0);
+  const Placed<T> a(context, random, {10, 7});
+  scatter(*a, root, array.data(), ld);
+  EXPECT_EQ(gather(*a)(9, 6).real(), (9 + 6 * ld) * (is_complex<T> ? 2 : 1));
+  std::vector<T> back = array;
+  for (Index k = 0; k < std::ssize(back); ++k) back[k] = k % ld < 10 ? T(-1) : back[k];
+  rubato::gather(*a, root, back.data(), ld);
+  EXPECT_EQ(back, array);
+  EXPECT_THROW(scatter(*a, context.size(), array.data(), ld), InvalidArgument);
+  EXPECT_THROW(scatter(*a, root, array.data(), 9), InvalidArgument);
+}
+
+TYPED_TEST(Operations, EveryMethodGivesTheSignOfTheDeterminant) {
+  using T = TypeParam;
+  Random random(3);
+  const Context context = random_context(random);
+  // Reversing the 22 rows of a triangle takes 11 interchanges.
+  const Dense t = triangle(random.matrix<T>(22, 22), Uplo::upper);
+  const Dense a =
+      tabulate(22, 22, [&](Index i, Index j) { return t(21 - i, j) * (i + j == 21 ? 1 : 0.01); });
+  Complex sign = -1;
+  for (Index i = 0; i < 22; ++i) sign *= t(i, i) / std::abs(t(i, i));
+  const auto fresh = [&] { return distribute<T>(context, a, 4); };
+  for (const T found : {lu(fresh()).det_sign(), qr(fresh()).det_sign(), qrcp(fresh()).det_sign()})
+    EXPECT_LT(std::abs(Complex(found) - sign), 1e-3);
+  EXPECT_EQ(lu(Matrix<T>(context, 3, 3)).det_sign(), T(0));
+  EXPECT_EQ(cholesky(distribute<T>(context, tabulate(5, 5, min_ij), 2)).det_sign(), T(1));
 }
 
 }  // namespace

@@ -27,11 +27,6 @@ void change_entries(const Matrix<T>& a, Change change) {
 }
 
 template <Scalar T>
-void scale(const Matrix<T>& a, Real<T> factor) {
-  if (factor != 1) change_entries(a, [&](T entry) { return entry * factor; });
-}
-
-template <Scalar T>
 void conjugate(const Matrix<T>& a) {
   if constexpr (is_complex<T>) change_entries(a, [](T entry) { return std::conj(entry); });
 }
@@ -55,13 +50,13 @@ Index solve_least_squares(const Matrix<T>& given, bool adjoint, const Matrix<T>&
   const Matrix<T> rest = b.submatrix(a.cols(), 0, a.rows() - a.cols(), b.cols());
 
   const Real<T> a_scale = safe_scale<T>(largest);
-  scale(a, a_scale);
+  scale(a_scale, a);
   const QR<T> factors = qr(a, {.precision = Precision::full});
   if (!factors.ok()) return factors.info();
 
   if (!is_overdetermined) rest.fill(zero);
   const Real<T> b_scale = safe_scale<T>(norm(Norm::max, b));
-  scale(b, b_scale);
+  scale(b_scale, b);
   if (is_wide) conjugate(b);
   if (is_overdetermined) {
     // X = inv(R) Q^H B
@@ -73,8 +68,8 @@ Index solve_least_squares(const Matrix<T>& given, bool adjoint, const Matrix<T>&
     factors.apply_q(b);
   }
   if (is_wide) conjugate(b);
-  scale(top, a_scale / b_scale);
-  scale(rest, (is_overdetermined ? 1 : a_scale) / b_scale);
+  scale(a_scale / b_scale, top);
+  scale((is_overdetermined ? 1 : a_scale) / b_scale, rest);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "dist/blas/norms.hpp"
 #include "dist/comm/agreement.hpp"
+#include "dist/matrix/triangle.hpp"
 #include "dist/redistribute/strips.hpp"
 
 namespace rubato::dist {
@@ -42,21 +43,12 @@ class LocalScaler {
 }  // namespace
 
 void scale(Runtime& runtime, const View& a, Powers powers, local::Part part) {
-  using local::Part;
   if (powers.is_identity()) return;
   LocalScaler scaler(runtime, a, powers);
-  const bool has_upper = part != Part::lower && part != Part::strictly_lower;
-  // These columns cross the edge of the part. Each later column is wholly inside or outside it.
-  const Range crossing{0, part == Part::all ? 0 : std::min(a.rows.size, a.cols.size)};
   for_each_resident_strip(runtime, a, Use::update, [&](const View& strip, Range columns) {
-    for (const Range block : diagonal_blocks_of(a, common(columns, crossing))) {
-      scaler.submit(Store::assign, strip, strip, block, block, part);
-      scaler.submit(Store::assign, strip, strip,
-                    has_upper ? Range{0, block.begin} : a.rows_from(block.end), block);
-    }
-    if (const Range rest = common(columns, {crossing.end, a.cols.size});
-        has_upper && rest.size() > 0)
-      scaler.submit(Store::assign, strip, strip, a.rows_from(0), rest);
+    for_each_tile(strip, part, columns, a.cols.size, [&](Range rows, Range cols, Part within) {
+      scaler.submit(Store::assign, strip, strip, rows, cols, within);
+    });
     scaler.finish();
   });
 }

@@ -2,8 +2,9 @@
 
 #include <chrono>
 
-#include "dist/blas/substitution.hpp"
+#include "dist/blas/elementwise.hpp"
 #include "dist/blas/symmetry.hpp"
+#include "dist/blas/triangular.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/context/budget.hpp"
 #include "dist/eigen/band_reduction.hpp"
@@ -205,10 +206,7 @@ class Eigensolver {
 
   /// X = inv(op(L)) X, for B = L L^H.
   void divide_by_b(Op op, const View& x) {
-    const Factors& b = *problem_.b;
-    const View l = b.is_upper ? b.view().conj() : b.view();
-    Substitution(runtime_, b.view(), x.cols.size)
-        .solve(l.with(op), op == Op::none ? Uplo::lower : Uplo::upper, Diag::non_unit, x);
+    solve_triangular(runtime_, 1, problem_.b->cholesky_l().with(op), x);
   }
 
   void reduce_to_band() {

@@ -6,9 +6,6 @@
 
 namespace rubato::dist {
 
-/// Makes A Hermitian by copying the adjoint of one triangle into the other.
-void mirror(Runtime& runtime, const View& a, Uplo from);
-
 /// Scales A by a power of two, which it returns, so that its largest entry is near 1. Returns
 /// nothing if an entry is not finite.
 std::optional<double> normalize(Runtime& runtime, const View& a);

@@ -2,7 +2,7 @@
 
 #include "dist/blas/multiply.hpp"
 #include "dist/blas/norms.hpp"
-#include "dist/blas/substitution.hpp"
+#include "dist/blas/triangular.hpp"
 
 namespace rubato::dist {
 
@@ -31,11 +31,7 @@ std::vector<ResidualBound> residual_bounds(Runtime& runtime, const View& a, cons
     entry *= static_cast<Real<T>>(values[j]);
   });
   multiply(runtime, 1, a, z, -1, r.view);
-  if (factor_of_b != nullptr) {
-    const View& l = factor_of_b->view();
-    Substitution(runtime, l, z.cols.size)
-        .solve(factor_of_b->is_upper ? l.conj() : l, Uplo::lower, Diag::non_unit, r.view);
-  }
+  if (factor_of_b != nullptr) solve_triangular(runtime, 1, factor_of_b->cholesky_l(), r.view);
   const std::vector<double> residuals = column_norms(runtime, r.view);
 
   // |z|^T |A| |z| <= sum_i |z_i|^2 sum_j |a_ij|, and the same holds for B.

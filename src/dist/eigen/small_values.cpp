@@ -14,8 +14,8 @@
 #include "dist/blas/diagonal.hpp"
 #include "dist/blas/multiply.hpp"
 #include "dist/blas/norms.hpp"
-#include "dist/blas/substitution.hpp"
 #include "dist/blas/symmetry.hpp"
+#include "dist/blas/triangular.hpp"
 #include "dist/driver/factor.hpp"
 #include "dist/eigen/error_bound.hpp"
 #include "dist/eigen/residual_bound.hpp"
@@ -273,7 +273,7 @@ class Resolver {
     if (g.info != 0)
       throw NumericalError(
           "the vectors of the small eigenvalues cannot be resolved in this precision");
-    Substitution(runtime_, g.view(), n_).solve(g.view(), Uplo::lower, Diag::non_unit, z_.adjoint());
+    solve_triangular(runtime_, 1, g.cholesky_l(), z_.adjoint());
   }
 
   void report_values_without_digits(double rcond_of_b) const {

@@ -23,6 +23,12 @@ inline Block rows_of(const Block& local, const Axis& axis, Range range) {
   return local.row_range(axis.local(range.begin), axis.local(range.end));
 }
 
+/// Works like `rows_of`, for a block that has only this rank's indices from `first` on.
+inline Block rows_from_first(const Block& local, const Axis& axis, Index first, Range range) {
+  return local.row_range(local_count(axis, {first, range.begin}),
+                         local_count(axis, {first, range.end}));
+}
+
 /// Returns how many indices of the range each rank along the axis holds.
 inline std::vector<Index> local_count_per_rank(const Axis& axis, Range range) {
   std::vector<Index> counts(axis.ranks);

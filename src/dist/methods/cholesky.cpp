@@ -6,6 +6,8 @@
 //
 // Row i of L has a 2-norm of at most sqrt(a_ii). An error that is small against the norms of two
 // rows thus has the form of the usual bound, eps sqrt(a_ii a_jj).
+#include "dist/blas/panel_broadcast.hpp"
+#include "dist/matrix/triangle.hpp"
 #include "dist/methods/algorithm.hpp"
 
 namespace rubato::dist {
@@ -106,7 +108,7 @@ class CholeskyAlgorithm : public RightLooking {
     if (emulates_at_once(lane, step, a_.rows_from(columns.begin), columns))
       return update_trapezoid(lane, step, a_.rows_from(columns.begin), columns);
     update_rectangle(lane, step, columns, a_.rows_from(columns.end), columns);
-    update_triangle(lane, step, columns, columns);
+    update_triangle(lane, step, columns);
   }
 
   /// The next A11 can be factored while the side lane is still updating the next A21.
@@ -114,7 +116,7 @@ class CholeskyAlgorithm : public RightLooking {
     side_lane.wait(lane.record(), "the panel lane may update the next panel");
     update_rectangle(side_lane, step, columns, a_.rows_from(columns.end), columns);
     a21_updated_ = side_lane.record();
-    update_triangle(lane, step, columns, columns);
+    update_triangle(lane, step, columns);
   }
 
   Index breakdown(Range panel) override {
@@ -172,13 +174,7 @@ class CholeskyAlgorithm : public RightLooking {
 
   /// `l21` has this rank's rows from the first trailing index on. Returns those in `range`.
   Block trailing_rows(const Block& l21, const Step& step, Range range) const {
-    return rows_within(l21, a_.rows, step.trailing.begin, range);
-  }
-
-  /// `l` has a row for each of this rank's indices from `first` on. Returns those in `range`.
-  static Block rows_within(const Block& l, const Axis& axis, Index first, Range range) {
-    return l.row_range(local_count(axis, {first, range.begin}),
-                       local_count(axis, {first, range.end}));
+    return rows_from_first(l21, a_.rows, step.trailing.begin, range);
   }
 
   /// Returns where this rank has L21(J, :) for its columns J of a chunk.
@@ -191,40 +187,12 @@ class CholeskyAlgorithm : public RightLooking {
         local_count(a_.cols, {step.trailing.begin, chunk.begin}) * width);
   }
 
-  /// Fills `by_col`. Each rank of the process column packs the blocks of those rows that it
-  /// received along its process row, and broadcasts them.
+  /// Fills `by_col` from the rows that the process column received along the process rows.
   void gather_for_columns(Lane& lane, const Step& step, Range chunk) {
-    const Slot& slot = slots_[step.slot];
-    const Block gathered = by_col(step, chunk);
     const Block& pack_buffer = &lane == &executor_.panel_lane() ? panel_pack_buffer_ : pack_buffer_;
-    std::vector<std::vector<Range>> blocks(a_.rows.ranks);
-    std::vector<Index> heights(a_.rows.ranks);
-    for (const Range block : own_blocks_of(a_.cols, chunk)) {
-      blocks[a_.rows.owner(block.begin)].push_back(block);
-      heights[a_.rows.owner(block.begin)] += block.size();
-    }
-
-    for (int root = 0; root < a_.rows.ranks; ++root) {
-      // On a square grid one root has all the blocks, and they need no unpacking.
-      const bool has_all = heights[root] == gathered.rows;
-      if (heights[root] == 0) continue;
-      const Block message =
-          has_all ? gathered : pack_buffer.shaped_like(gathered, heights[root], gathered.cols);
-      const auto for_each_block = [&](auto visit) {
-        Index top = 0;
-        for (const Range block : blocks[root]) {
-          visit(block, message.row_range(top, top + block.size()));
-          top += block.size();
-        }
-      };
-      for_each_block([&](Range block, const Block& packed) {
-        if (root == a_.rows.me) lane.copy(trailing_rows(slot.by_row, step, block), packed);
-      });
-      executor_.broadcast(lane, a_.down_column(), message, root);
-      for_each_block([&](Range block, const Block& packed) {
-        if (!has_all) lane.copy(packed, rows_within(gathered, a_.cols, chunk.begin, block));
-      });
-    }
+    transpose_panel(executor_, lane, a_.down_column(), a_.rows.slice(chunk.begin, chunk.size()),
+                    trailing_rows(slots_[step.slot].by_row, step, chunk),
+                    a_.cols.slice(chunk.begin, chunk.size()), by_col(step, chunk), pack_buffer);
   }
 
   /// A22(rows, columns) -= L21(rows, :) L21(columns, :)^H, for columns of a prepared chunk.
@@ -233,7 +201,7 @@ class CholeskyAlgorithm : public RightLooking {
     const Block right =
         slot.updater.right(by_col(step, chunk).conj(), a_.local_column(chunk.begin));
     slot.updater.subtract(lane, trailing_rows(slot.left, step, rows),
-                          rows_within(right, a_.cols, chunk.begin, columns),
+                          rows_from_first(right, a_.cols, chunk.begin, columns),
                           a_.part(rows, columns));
   }
 
@@ -249,24 +217,19 @@ class CholeskyAlgorithm : public RightLooking {
                                    a_.part(rows, columns));
   }
 
-  /// Updates the lower triangle of A22(range, range). It splits the triangle recursively into two
-  /// triangles and a rectangle, so that most of the work is in large GEMMs.
-  void update_triangle(Lane& lane, const Step& step, Range chunk, Range range) {
-    const Block triangle = a_.part(range, range);
-    if (triangle.empty()) return;
-    if (emulates_at_once(lane, step, range, range))
-      return update_trapezoid(lane, step, range, range);
-    const Index cut = middle_edge_of(a_.cols, range);
-    if (cut == range.end) {
-      // The FP16 path has no HERK, so update the whole square. The matrix is then a private copy,
-      // whose upper triangle is unused.
-      if (slots_[step.slot].updater.splits())
-        return update_rectangle(lane, step, chunk, range, range);
-      return update_trapezoid(lane, step, range, range);
-    }
-    update_triangle(lane, step, chunk, {range.begin, cut});
-    update_rectangle(lane, step, chunk, {cut, range.end}, {range.begin, cut});
-    update_triangle(lane, step, chunk, {cut, range.end});
+  /// Updates the lower triangle of A22(chunk, chunk).
+  void update_triangle(Lane& lane, const Step& step, Range chunk) {
+    if (emulates_at_once(lane, step, chunk, chunk))
+      return update_trapezoid(lane, step, chunk, chunk);
+    // The FP16 path has no HERK, so it updates whole squares. The matrix is then a private copy,
+    // whose upper triangle is unused.
+    const bool has_herk = !slots_[step.slot].updater.splits();
+    for_each_tile_of_square(a_, Part::lower, chunk, a_.cols.block,
+                            [&](Range rows, Range cols, Part part) {
+                              if (part != Part::all && has_herk)
+                                return update_trapezoid(lane, step, rows, cols);
+                              update_rectangle(lane, step, chunk, rows, cols);
+                            });
   }
 
   GridExecutor& executor_;

@@ -1,6 +1,8 @@
 #include "dist/redistribute/temporary.hpp"
 
 #include "dist/context/budget.hpp"
+#include "dist/redistribute/redistribute.hpp"
+#include "dist/redistribute/working_layouts.hpp"
 
 namespace rubato::dist {
 
@@ -24,6 +26,14 @@ Working temporary_like(Runtime& runtime, View a) {
   while (!a.local.on_disk() && !fits_with_workspace(runtime, a))
     a.local.memory = a.local.on_device() ? Memory::host : Memory::scratch;
   return allocate(runtime, a);
+}
+
+Working working_copy_of(Runtime& runtime, const View& a) {
+  const View best = WorkingLayouts(runtime, a, {}, {}).in_core(a).front().view;
+  Working copy =
+      fits_with_workspace(runtime, best) ? allocate(runtime, best) : temporary_like(runtime, a);
+  redistribute(runtime, a, copy.view);
+  return copy;
 }
 
 }  // namespace rubato::dist

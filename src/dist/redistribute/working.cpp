@@ -1,5 +1,6 @@
 #include "dist/redistribute/working.hpp"
 
+#include "dist/matrix/triangle.hpp"
 #include "dist/redistribute/redistribute.hpp"
 
 namespace rubato::dist {
@@ -58,10 +59,10 @@ Working copy_upper_part(Runtime& runtime, const View& a, Index rows) {
   }
   redistribute(runtime, part, copy.view);
   GridExecutor& solo = runtime.solo(copy.view.local.on_device());
-  for (const Range block : blocks_of(a.cols, {0, rows})) {
-    solo.panel_lane().fill(copy.view.part(block, block), 0, local::Part::strictly_lower);
-    solo.panel_lane().fill(copy.view.part({block.end, rows}, block), 0);
-  }
+  for_each_tile(copy.view, Part::strictly_lower, a.all_cols(), rows,
+                [&](Range i, Range j, Part within) {
+                  solo.panel_lane().fill(copy.view.part(i, j), 0, within);
+                });
   solo.synchronize();
   return copy;
 }

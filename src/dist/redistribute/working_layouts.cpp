@@ -1,6 +1,8 @@
 #include "dist/redistribute/working_layouts.hpp"
 
+#include "dist/redistribute/column_batches.hpp"
 #include "dist/redistribute/redistribute.hpp"
+#include "dist/redistribute/strips.hpp"
 
 namespace rubato::dist {
 
@@ -61,7 +63,7 @@ std::vector<WorkingLayouts::Option> WorkingLayouts::in_core(const View& a) const
   return options;
 }
 
-Working to_working_layout(Runtime& runtime, const View& a) {
+Working to_working_layout(Runtime& runtime, const View& a, Use use) {
   const auto options = WorkingLayouts(runtime, a, {}, {}).in_core(a);
   Working working{options.back().view, nullptr};
   try {
@@ -69,8 +71,28 @@ Working to_working_layout(Runtime& runtime, const View& a) {
   } catch (const OutOfMemory&) {
     if (options.back().copied) throw;
   }
-  if (working.copy) redistribute(runtime, a, working.view);
+  if (working.copy && use != Use::overwrite) redistribute(runtime, a, working.view);
   return working;
+}
+
+std::optional<Working> to_working_layout_if_it_fits(Runtime& runtime, const View& a) {
+  if (a.local.on_disk()) return {};
+  try {
+    return to_working_layout(runtime, a);
+  } catch (const OutOfMemory&) {
+    return {};
+  }
+}
+
+void in_working_batches(Runtime& runtime, const View& a, Use use,
+                        const std::function<void(const View& batch, Range columns)>& work) {
+  for_each_resident_strip(runtime, a, use, [&](const View& strip, Range all) {
+    in_pieces_that_fit(all, [&](Range columns) {
+      const Working batch = to_working_layout(runtime, strip.columns(columns), use);
+      work(batch.view, columns);
+      write_back(runtime, batch, strip.columns(columns));
+    });
+  });
 }
 
 }  // namespace rubato::dist

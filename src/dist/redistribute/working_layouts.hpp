@@ -44,7 +44,16 @@ class WorkingLayouts {
   Index least_good_;
 };
 
-/// Returns A in the back end's memory, in the best layout that fits. It is collective.
-Working to_working_layout(Runtime& runtime, const View& a);
+// These are collective.
+
+/// Returns A in the back end's memory, in the best layout that fits.
+Working to_working_layout(Runtime& runtime, const View& a, Use use = Use::read);
+/// Works like `to_working_layout`, but returns nothing if A lies in a file or no layout fits.
+std::optional<Working> to_working_layout_if_it_fits(Runtime& runtime, const View& a);
+
+/// Calls `work` for batches of A's columns in a working layout, and writes them back. A batch is as
+/// large as fits. `work` must throw OutOfMemory as `halve_until_it_fits` requires.
+void in_working_batches(Runtime& runtime, const View& a, Use use,
+                        const std::function<void(const View& batch, Range columns)>& work);
 
 }  // namespace rubato::dist

@@ -27,7 +27,7 @@ double reciprocal_condition(Runtime& runtime, const Factors& factors,
   return 1 / estimate_norm(runtime, square, solve) / *norm_of_a;
 }
 
-double log_abs_det(Runtime& runtime, const Factors& factors) {
+Determinant determinant(Runtime& runtime, const Factors& factors) {
   const bool is_cholesky = traits_of(factors.method).is_hermitian;
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
@@ -39,12 +39,20 @@ double log_abs_det(Runtime& runtime, const Factors& factors) {
             "factors that end at max_rank do not give the determinant");
     require(search.options.tolerance.value_or(0) == 0,
             "factors that end at a tolerance do not give the determinant");
-    return -std::numeric_limits<double>::infinity();
+    return {-std::numeric_limits<double>::infinity(), 0};
   }
   DiagonalReader diagonal(runtime, factors.view());
   double sum = 0;
-  for (const Number pivot : diagonal.read()) sum += std::log(std::abs(pivot));
-  return is_cholesky ? 2 * sum : sum;
+  Number sign = 1;
+  for (const Number pivot : diagonal.read()) {
+    sum += std::log(std::abs(pivot));
+    sign *= pivot == 0.0 ? 0 : pivot / std::abs(pivot);
+  }
+  if (is_cholesky) return {2 * sum, std::norm(sign)};
+  // An interchange has the determinant -1, and a reflector I - tau v v^H has -tau / conj(tau).
+  for (Index i = 1; const Index pivot : factors.pivots) sign *= pivot == i++ ? 1 : -1;
+  for (const Number tau : factors.householder.tau) sign *= tau == 0.0 ? 1 : -tau / std::conj(tau);
+  return {sum, sign};
 }
 
 double estimate_norm(Runtime& runtime, const View& square,

@@ -11,7 +11,14 @@ namespace rubato::dist {
 /// Estimates 1 / (|A| |inv(A)|) in the 1-norm. After QR, it uses R in place of A.
 double reciprocal_condition(Runtime& runtime, const Factors& factors,
                             std::optional<double> norm_of_a);
-double log_abs_det(Runtime& runtime, const Factors& factors);
+
+/// det A = sign exp(log_abs)
+struct Determinant {
+  double log_abs;
+  Number sign;
+};
+
+Determinant determinant(Runtime& runtime, const Factors& factors);
 
 /// Estimates from below the 1-norm of an operator that has the shape and type of `square`.
 double estimate_norm(Runtime& runtime, const View& square,

@@ -3,6 +3,7 @@
 // those serves a whole batch of columns.
 #include "dist/solve/refinement.hpp"
 
+#include "dist/blas/hermitian.hpp"
 #include "dist/blas/multiply.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/context/budget.hpp"
@@ -85,7 +86,7 @@ class Batch {
       each.form_trial(column<Low>(corrections_, j), column<T>(trials_, j));
     });
     if (low_.is_hermitian()) {
-      multiply_hermitian(runtime_, low_.a.view, trials_, products_);
+      multiply_keeping_hermitian(runtime_, 1, {low_.a.view}, trials_, 0, products_);
     } else {
       multiply_keeping_a(runtime_, low_.a.view.with(op_), trials_, products_);
     }

@@ -1,6 +1,6 @@
 #include "dist/solve/solve.hpp"
 
-#include "dist/blas/substitution.hpp"
+#include "dist/blas/triangular.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/methods/apply_q.hpp"
 #include "dist/permute/row_permutation.hpp"
@@ -17,16 +17,15 @@ void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const V
   // The transpose of a Hermitian matrix is its conjugate.
   const View x = (op == Op::transpose) != cholesky.is_upper ? b.conj() : b;
   const View& l = cholesky.view();
-  Substitution substitution(runtime, l, b.cols.size);
+  TriangularSolver solver(runtime, l, x);
   // X = inv(L^H) inv(L) B
-  substitution.solve(l, Uplo::lower, Diag::non_unit, x);
-  substitution.solve(l.adjoint(), Uplo::upper, Diag::non_unit, x);
+  solver.solve({l, Uplo::lower}, x);
+  solver.solve({l.adjoint(), Uplo::upper}, x);
 }
 
 void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
-  const View r = leading_square(qr.view()).with(op);
-  Substitution(runtime, r, b.cols.size)
-      .solve(r, op == Op::none ? Uplo::upper : Uplo::lower, Diag::non_unit, b);
+  const Triangle r{leading_square(qr.view()), Uplo::upper};
+  TriangularSolver(runtime, r.a, b).solve(r.with(op), b);
 }
 
 void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
@@ -56,7 +55,7 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b, Inde
   Workspace workspace = executor.workspace();
   std::unique_ptr<RowPermuter> permuter;
   std::unique_ptr<Destinations> destinations;
-  std::unique_ptr<Substitution> substitution;
+  std::optional<TriangularSolver> solver;
   halve_until_it_fits(b.cols.size, [&](Index width) {
     workspace.clear();
     agree_on(runtime.comm(), [&] {
@@ -65,7 +64,7 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b, Inde
       if (op == Op::none) return destinations->prepend(lu.pivots, 0);
       destinations->prepend_inverse(lu.pivots, 0);
     });
-    substitution = std::make_unique<Substitution>(runtime, a, b.cols.size);
+    solver.emplace(runtime, lu.view(), b);
   });
   const auto permute = [&] {
     permuter->permute(b.local, *destinations, 0);
@@ -75,13 +74,13 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b, Inde
   if (op == Op::none) {
     // X = inv(U) inv(L) P B
     permute();
-    substitution->solve(a, Uplo::lower, Diag::unit, b);
-    substitution->solve(a, Uplo::upper, Diag::non_unit, b);
+    solver->solve({a, Uplo::lower, Diag::unit}, b);
+    solver->solve({a, Uplo::upper, Diag::non_unit}, b);
   } else {
     // X = P^T inv(op(L)) inv(op(U)) B
     const Range rest = a.rows_from(zeros);
-    substitution->solve(a.sub(rest, rest), Uplo::lower, Diag::non_unit, b.sub(rest, b.all_cols()));
-    substitution->solve(a, Uplo::upper, Diag::unit, b);
+    solver->solve({a.sub(rest, rest), Uplo::lower, Diag::non_unit}, b.sub(rest, b.all_cols()));
+    solver->solve({a, Uplo::upper, Diag::unit}, b);
     permute();
   }
 }

@@ -161,7 +161,7 @@ std::optional<double> FactoredSystem::log_abs_det() {
   const auto sum = [](const std::vector<double>& exponents) {
     return std::accumulate(exponents.begin(), exponents.end(), 0.0);
   };
-  return dist::log_abs_det(*runtime_, factors_) -
+  return determinant(*runtime_, factors_).log_abs -
          std::numbers::ln2 * (sum(scaling().rows) + sum(scaling().cols));
 }
 

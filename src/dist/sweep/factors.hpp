@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dist/blas/equilibrate.hpp"
+#include "dist/matrix/triangle.hpp"
 #include "dist/redistribute/working.hpp"
 #include "dist/sweep/rank_search.hpp"
 #include "dist/sweep/sweep_sizes.hpp"
@@ -72,6 +73,8 @@ struct Factors {
   MixedPrecisionPart mixed{};
 
   const View& view() const { return working.view; }
+  /// Returns the L of A = L L^H, whichever triangle Cholesky was given.
+  Triangle cholesky_l() const { return {is_upper ? view().conj() : view()}; }
   const MethodTraits& traits() const { return traits_of(method); }
 
   /// Gives the pivots and tau their full length, if the method has them.

@@ -84,11 +84,12 @@ void run(const Herk& op) { compute_into(op.c, op); }
 void run(const Hemm& op) {
   with_scalar(op.c.type, [&]<class T>(T) {
     const int n = narrow(op.c.rows);
+    const T alpha = number_as<T>(op.alpha);
     if (op.c.cols == 1) {
-      return fortran::hemv<T>(letter(op.uplo), n, T(1), op.a.as<T>(), ld(op.a), op.b.as<T>(), 1,
+      return fortran::hemv<T>(letter(op.uplo), n, alpha, op.a.as<T>(), ld(op.a), op.b.as<T>(), 1,
                               T(1), op.c.as<T>(), 1, 1);
     }
-    fortran::hemm<T>('L', letter(op.uplo), n, narrow(op.c.cols), T(1), op.a.as<T>(), ld(op.a),
+    fortran::hemm<T>('L', letter(op.uplo), n, narrow(op.c.cols), alpha, op.a.as<T>(), ld(op.a),
                      op.b.as<T>(), ld(op.b), T(1), op.c.as<T>(), ld(op.c), 1, 1);
   });
 }

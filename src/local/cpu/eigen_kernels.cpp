@@ -28,17 +28,6 @@ void form_diamond(const Block& stored, const Block& v_adjoint, const Block& v_ti
 
 }  // namespace
 
-void run(const Mirror& op) {
-  const Block lower = op.from == Uplo::lower ? op.a : op.a.t();
-  with_scalar(op.a.type, [&]<class T>(T) {
-    for (Index j = 0; j < lower.cols; ++j) {
-      at<T>(lower, j, j) = std::real(at<T>(lower, j, j));
-      for (Index i = j + 1; i < lower.rows; ++i)
-        at<T>(lower, j, i) = conjugated(at<T>(lower, i, j));
-    }
-  });
-}
-
 void run(const FormDiamonds& op) {
   const Index height = op.v_times_t.rows;
   with_scalar(op.stored.type, [&]<class T>(T) {

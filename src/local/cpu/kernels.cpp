@@ -61,6 +61,19 @@ void run_parallel(const ReduceColumns& op, ThreadPool& pool) {
   });
 }
 
+void run_parallel(const Add& op, ThreadPool& pool) {
+  if (op.part != Part::all) return run(op);
+  by_columns(pool, op.b.cols, op.b.bytes(), [&](Range cols) {
+    return Add{op.alpha, op.a.col_range(cols), op.beta, op.b.col_range(cols)};
+  });
+}
+
+void run_parallel(const DotColumns& op, ThreadPool& pool) {
+  by_columns(pool, op.a.cols, op.a.bytes(), [&](Range cols) {
+    return DotColumns{op.a.col_range(cols), op.b.col_range(cols), op.dots.row_range(cols)};
+  });
+}
+
 void run_parallel(const Scale& op, ThreadPool& pool) {
   if (op.part != Part::all) return run(op);
   by_columns(pool, op.to.cols, op.from.bytes(), [&](Range cols) {

@@ -31,6 +31,10 @@ void run(const MoveRows& op);
 void run(const ReduceColumns& op);
 void run(const Scale& op);
 
+// add.cpp
+void run(const Add& op);
+void run(const DotColumns& op);
+
 // swaps.cpp
 void run(const Swap& op);
 void run(const Interchange& op);
@@ -60,7 +64,6 @@ void run(const SplitResidues& op);
 void run(const ResidueGemm& op);
 
 // eigen_kernels.cpp and bulge_chasing.cpp
-void run(const Mirror& op);
 void run(const FormDiamonds& op);
 void run(const Rotate& op);
 void run(const SecularVectors& op);

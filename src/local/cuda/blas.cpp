@@ -93,14 +93,15 @@ void CudaQueue::run(const SplitGemm& op) {
 void CudaQueue::run(const Hemm& op) {
   with_scalar(op.c.type, [&]<class T>(T) {
     const Cu<T> one = coefficient<T>(1);
+    const Cu<T> alpha = coefficient<T>(op.alpha);
     const int n = narrow(op.c.rows);
     if (op.c.cols == 1) {
       return check(pick<T>(cublasSsymv, cublasDsymv, cublasChemv, cublasZhemv)(
-          blas_.get(), fill_of(op.uplo), n, &one, op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), 1,
+          blas_.get(), fill_of(op.uplo), n, &alpha, op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), 1,
           &one, op.c.as<Cu<T>>(), 1));
     }
     check(pick<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)(
-        blas_.get(), CUBLAS_SIDE_LEFT, fill_of(op.uplo), n, narrow(op.c.cols), &one,
+        blas_.get(), CUBLAS_SIDE_LEFT, fill_of(op.uplo), n, narrow(op.c.cols), &alpha,
         op.a.as<Cu<T>>(), ld(op.a), op.b.as<Cu<T>>(), ld(op.b), &one, op.c.as<Cu<T>>(), ld(op.c)));
   });
 }

@@ -9,20 +9,11 @@ namespace {
 constexpr int threads = 128;
 
 /// Calls `visit(i, j)` for this thread's entries, in a grid from `grid_over`. A thread takes one
-/// row, and the blocks stride over the columns. `mirror`, `secular_vectors` and `widen`
-/// work this way.
+/// row, and the blocks stride over the columns. `secular_vectors` and `widen` work this way.
 template <class T, class Visit>
 __device__ void for_my_entries(const Strided<T>& a, Visit visit) {
   for (Index j = blockIdx.y; j < a.cols && my_index() < a.rows; j += gridDim.y)
     visit(my_index(), j);
-}
-
-template <class T>
-__global__ void mirror(Strided<T> lower) {
-  for_my_entries(lower, [&](Index i, Index j) {
-    if (i == j) lower(i, i) = T(static_cast<RealPart<T>>(real_of(lower(i, i))));
-    if (i > j) lower(j, i) = conjugated(lower(i, j));
-  });
 }
 
 /// Forms W = V T column by column: w_j = tau_j (v_j - W(:, 0:j) V(:, 0:j)^H v_j).
@@ -94,13 +85,6 @@ void launch_for_real(Type type, Body body) {
 }
 
 }  // namespace
-
-void launch(cudaStream_t stream, const Mirror& op) {
-  launch_for(op.a.type, [&]<class T>(T) {
-    mirror<<<grid_over(op.a.rows, op.a.cols, threads), threads, 0, stream>>>(
-        Strided<T>(op.from == Uplo::lower ? op.a : op.a.t()));
-  });
-}
 
 void launch(cudaStream_t stream, const FormDiamonds& op) {
   launch_for(op.stored.type, [&]<class T>(T) {

@@ -9,6 +9,8 @@ namespace rubato::local::cuda {
 
 void launch(cudaStream_t stream, const Copy& op);
 void launch(cudaStream_t stream, const Fill& op);
+void launch(cudaStream_t stream, const Add& op);
+void launch(cudaStream_t stream, const DotColumns& op);
 void launch(cudaStream_t stream, const MoveRows& op);
 void launch(cudaStream_t stream, const Swap& op);
 void launch(cudaStream_t stream, const Interchange& op);
@@ -22,7 +24,6 @@ void launch(cudaStream_t stream, const Randomize& op);
 void launch(cudaStream_t stream, const Generate& op);
 void launch(cudaStream_t stream, const Demote& op);
 void launch(cudaStream_t stream, const Split& op);
-void launch(cudaStream_t stream, const Mirror& op);
 void launch(cudaStream_t stream, const FormDiamonds& op);
 void launch(cudaStream_t stream, const Rotate& op);
 void launch(cudaStream_t stream, const SecularVectors& op);

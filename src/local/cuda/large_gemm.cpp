@@ -82,8 +82,12 @@ LargeGemm::LargeGemm(int multiprocessors)
     : multiprocessors_(multiprocessors), handle_(create<decltype(handle_)>(cublasLtCreate)) {}
 
 bool LargeGemm::try_to_run(cudaStream_t stream, const Gemm& op) const {
-  const Index tiles = (op.c.rows / tile_side) * (op.c.cols / tile_side);
-  if (op.c.type != Type::d || op.a.cols < least_depth || tiles < 2 * multiprocessors_) return false;
+  const Index tiles = ceil_div(op.c.rows, tile_side) * ceil_div(op.c.cols, tile_side);
+  const Index waves = ceil_div(tiles, multiprocessors_);
+  // Large tiles gain a few percent, which a half-empty last wave or ragged edges would lose.
+  const Index covered = waves * multiprocessors_ * tile_side * tile_side;
+  const bool fills_waves = waves > 2 && op.c.size() > covered - covered / 12;
+  if (op.c.type != Type::d || op.a.cols < least_depth || !fills_waves) return false;
 
   auto description = description_of(op);
   auto preference = preference_for(op);

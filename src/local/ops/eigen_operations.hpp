@@ -8,15 +8,6 @@
 
 namespace rubato::local {
 
-/// Makes a square block Hermitian, from one triangle and the real part of the diagonal.
-struct Mirror {
-  Uplo from;
-  Block a;
-
-  Operands operands() { return {output(a)}; }
-  KernelCall call() const { return call_on("mirror", a); }
-};
-
 /// Runs a range of the sweeps that reduce a Hermitian band matrix to real tridiagonal form. The
 /// matrix must be scaled so that its largest entry is near 1.
 ///

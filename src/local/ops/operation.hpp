@@ -30,6 +30,15 @@ constexpr Part mirrored(Part part) {
   return part == Part::strictly_upper ? Part::strictly_lower : part;
 }
 
+/// Returns a triangle as a part, without its diagonal if that is implied.
+constexpr Part triangle_part(Uplo uplo, Diag diag = Diag::non_unit) {
+  const Part lower = diag == Diag::unit ? Part::strictly_lower : Part::lower;
+  return uplo == Uplo::lower ? lower : mirrored(lower);
+}
+
+/// Returns the entries strictly on the other side of the diagonal from a triangle.
+constexpr Part outside_of(Uplo uplo) { return triangle_part(opposite(uplo), Diag::unit); }
+
 /// The rows [begin, end) that a part covers in column j of a block with m rows.
 struct RowSpan {
   Index begin, end;
@@ -60,6 +69,26 @@ struct Fill {
 
   Operands operands() { return {output(a)}; }
   KernelCall call() const { return call_on(Kernel::fill, a); }
+};
+
+/// B = alpha A + beta B in a part of B. An operand whose coefficient is 0 is not read.
+struct Add {
+  Number alpha;
+  Block a;
+  Number beta;
+  Block b;
+  Part part = Part::all;
+
+  Operands operands() { return {output(b), input(a)}; }
+  KernelCall call() const { return call_on("add", b); }
+};
+
+/// dots_j = the sum over i of a_ij b_ij, in double complex.
+struct DotColumns {
+  Block a, b, dots;
+
+  Operands operands() { return {input(a), input(b), output(dots)}; }
+  KernelCall call() const { return call_on("dot", a); }
 };
 
 /// Copies row from_rows[i] to row to_rows[i]. An empty list stands for 0, 1, 2...
@@ -124,9 +153,11 @@ struct Herk {
   KernelCall call() const { return call_on(Kernel::herk, c, a.cols); }
 };
 
-/// C += A B, for the Hermitian A of which one triangle is stored. No block is a transposed view.
+/// C += alpha A B, for the Hermitian A of which one triangle is stored. No block is a transposed
+/// view.
 struct Hemm {
   Uplo uplo;
+  Number alpha;
   Block a, b, c;
 
   Operands operands() { return {output(c), input(a), input(b)}; }
@@ -230,11 +261,11 @@ struct Scale {
 };
 
 using Operation =
-    std::variant<Copy, Fill, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm, Potrf, Getrf,
-                 Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
-                 FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, Mirror,
-                 ChaseBulges, FormDiamonds, Rotate, SecularVectors, Widen, Scale, BalanceColumns,
-                 SplitResidues, ResidueGemm, Generate>;
+    std::variant<Copy, Fill, Add, DotColumns, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm,
+                 Potrf, Getrf, Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
+                 FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, ChaseBulges,
+                 FormDiamonds, Rotate, SecularVectors, Widen, Scale, BalanceColumns, SplitResidues,
+                 ResidueGemm, Generate>;
 
 // These return an equivalent operation whose output block is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

@@ -59,4 +59,19 @@ RUBATO_ANYWHERE T conj_if(bool conjugate, T value) {
   return conjugate ? conjugated(value) : value;
 }
 
+/// Returns alpha x. A real alpha scales each part of a complex x alone, so that 1 times an infinite
+/// x is x.
+template <class T>
+RUBATO_ANYWHERE T scaled_by(T alpha, T x) {
+  return imaginary_of(alpha) == 0 ? static_cast<RealPart<T>>(real_of(alpha)) * x : alpha * x;
+}
+
+/// y = alpha x + beta y, where x is conjugated on request. A term whose coefficient is 0 is not
+/// read.
+template <class T>
+RUBATO_ANYWHERE void add_entry(T alpha, bool conjugate, const T& x, T beta, T& y) {
+  const T term = alpha == T(0) ? T(0) : scaled_by(alpha, conj_if(conjugate, x));
+  y = beta == T(0) ? term : term + scaled_by(beta, y);
+}
+
 }  // namespace rubato::local

@@ -44,6 +44,16 @@ void Lane::fill(const Block& a, double value, Part part) {
   submit(Fill{a.stored(), a.transposed ? mirrored(part) : part, value});
 }
 
+void Lane::add(Number alpha, const Block& a, Number beta, const Block& b, Part part) {
+  if (b.transposed) return add(alpha, a.t(), beta, b.t(), mirrored(part));
+  if (b.conjugated) return add(std::conj(alpha), a.conj(), std::conj(beta), b.conj(), part);
+  submit(Add{alpha, a, beta, b, part});
+}
+
+void Lane::scale(Number beta, const Block& b, Part part) {
+  if (beta != 1.0) add(0, b, beta, b, part);
+}
+
 void Lane::gather_rows(const Block& from, const Block& rows, const Block& to) {
   if (!rows.empty()) submit(MoveRows{from, rows, to, {}});
 }

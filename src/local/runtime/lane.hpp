@@ -51,6 +51,9 @@ class Lane {
   // works between host memory and a scratch file.
   void copy(const Block& from, const Block& to);
   void fill(const Block& a, double value, Part part = Part::all);
+  void add(Number alpha, const Block& a, Number beta, const Block& b, Part part = Part::all);
+  /// B = beta B
+  void scale(Number beta, const Block& b, Part part = Part::all);
   void gather_rows(const Block& from, const Block& rows, const Block& to);
   void scatter_rows(const Block& from, const Block& to, const Block& rows);
   void gemm(Number alpha, const Block& a, const Block& b, Number beta, const Block& c);

@@ -1,0 +1,94 @@
+#include "dist/blas/hermitian.hpp"
+
+#include "dist/blas/diagonal.hpp"
+#include "dist/blas/elementwise.hpp"
+#include "dist/blas/multiply.hpp"
+#include "dist/redistribute/temporary.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+View starred(Symmetry symmetry, const View& a) {
+  return symmetry == Symmetry::hermitian ? a.adjoint() : a.t();
+}
+
+/// Runs `update` on C in its best memory. As in the BLAS, the imaginary parts on the diagonal of a
+/// Hermitian C are not read, and are set to 0 unless the update does nothing.
+template <class Update>
+void update_triangle(Runtime& runtime, Symmetry symmetry, Index rank, Number beta,
+                     const Triangle& c, Update update) {
+  if (rank == 0 && beta == 1.0) return;
+  const Working working = on_best_device(runtime, c.a, rank);
+  if (symmetry == Symmetry::hermitian) make_diagonal_real(runtime, working.view);
+  update(working.view);
+  if (symmetry == Symmetry::hermitian) make_diagonal_real(runtime, working.view);
+  write_back(runtime, working, c.a);
+}
+
+}  // namespace
+
+void multiply_symmetric(Runtime& runtime, Symmetry symmetry, Number alpha, const Triangle& a,
+                        const View& b, Number beta, const View& c) {
+  if (alpha == 0.0 || c.cols.size == 0) return scale_by(runtime, beta, c);
+  const bool is_hermitian = symmetry == Symmetry::hermitian || !has_imaginary_part(c.type());
+  if (is_hermitian && is_thin(c.cols.size, a.order()) && !a.a.local.on_disk()) {
+    const Working moved = on_best_device(runtime, a.a, c.cols.size);
+    return multiply_keeping_hermitian(runtime, alpha, {moved.view, a.uplo}, b, beta, c);
+  }
+  const Working whole = working_copy_of(runtime, a.a);
+  mirror(runtime, whole.view, a.uplo, symmetry);
+  multiply(runtime, alpha, whole.view, b, beta, c);
+}
+
+/// A = (S + D) + S^H, where D is the squares on the diagonal and S is the rest of the triangle. The
+/// first term's product is summed along the process rows, and the second's down the columns.
+void multiply_keeping_hermitian(Runtime& runtime, Number alpha, const Triangle& a, const View& b,
+                                Number beta, const View& c) {
+  if (a.a.local.transposed)
+    return multiply_keeping_hermitian(runtime, alpha, a.adjoint(), b, beta, c);
+  if (a.a.local.conjugated) {
+    return multiply_keeping_hermitian(runtime, std::conj(alpha), a.conj(), b.conj(),
+                                      std::conj(beta), c.conj());
+  }
+  const auto add_product = [&](const Triangle& t, bool with_squares, Number scale) {
+    const View& stored = t.a;
+    sum_along_rows(runtime, stored, b, scale, c,
+                   [&](Lane& lane, const Block& x, Number local_beta, const Block& sums) {
+                     lane.scale(local_beta, sums);
+                     for_each_tile(
+                         stored, t.part(), stored.all_cols(), t.order(),
+                         [&](Range i, Range j, Part part) {
+                           const Block right = rows_of(x, stored.cols, j);
+                           const Block sum = rows_of(sums, stored.rows, i);
+                           if (part == Part::all)
+                             return lane.gemm(alpha, stored.part(i, j), right, 1, sum);
+                           if (with_squares)
+                             lane.submit(local::Hemm{t.uplo, alpha, stored.part(i, j), right, sum});
+                         });
+                   });
+  };
+  add_product(a, true, beta);
+  if (middle_of(a.a, a.a.all_cols(), a.order()) < a.order()) add_product(a.adjoint(), false, 1);
+}
+
+void rank_k_update(Runtime& runtime, Symmetry symmetry, Number alpha, const View& a, Number beta,
+                   const Triangle& c) {
+  update_triangle(runtime, symmetry, alpha == 0.0 ? 0 : a.cols.size, beta, c, [&](const View& to) {
+    const Working x = on_best_device(runtime, a, c.order());
+    multiply(runtime, alpha, x.view, starred(symmetry, x.view), beta, to, c.part());
+  });
+}
+
+void rank_2k_update(Runtime& runtime, Symmetry symmetry, Number alpha, const View& a, const View& b,
+                    Number beta, const Triangle& c) {
+  update_triangle(runtime, symmetry, alpha == 0.0 ? 0 : a.cols.size, beta, c, [&](const View& to) {
+    const Working x = on_best_device(runtime, a, c.order());
+    const Working y = on_best_device(runtime, b, c.order());
+    multiply(runtime, alpha, x.view, starred(symmetry, y.view), beta, to, c.part());
+    multiply(runtime, symmetry == Symmetry::hermitian ? std::conj(alpha) : alpha, y.view,
+             starred(symmetry, x.view), 1, to, c.part());
+  });
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,177 @@
+#include "dist/blas/summa.hpp"
+
+#include "dist/blas/emulation.hpp"
+#include "dist/comm/agreement.hpp"
+#include "dist/redistribute/column_batches.hpp"
+
+namespace rubato::dist {
+
+void add_triangle_product(Lane& lane, const local::Multiplier& multiplier, Number alpha,
+                          const Triangle& t, const Block& x, const Block& sums,
+                          const Block& square) {
+  const View& a = t.a;
+  for_each_tile(a, t.part(), a.all_cols(), square.rows, [&](Range rows, Range cols, Part part) {
+    Block tile = a.part(rows, cols);
+    if (part != Part::all) {
+      const Block copy = square.shaped(tile.rows, tile.cols);
+      lane.fill(copy, 0);
+      if (t.diag == Diag::unit) lane.fill(copy.diagonal(), 1);
+      lane.add(1, std::exchange(tile, copy), 0, copy, part);
+    }
+    multiplier.gemm(lane, alpha, tile, rows_of(x, a.cols, cols), 1, rows_of(sums, a.rows, rows));
+  });
+}
+
+Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View& b, const View& c)
+    : executor_(&runtime.executor_for(c)), workspace_(executor_->workspace()) {
+  const local::Tuning& tuning = executor_->tuning();
+  const Index depth = b.rows.size;
+  const PanelBroadcaster::Setup left{std::move(a), c};
+  // TRMM overwrites the rows of B that it multiplies by.
+  const PanelBroadcaster::Setup right{{b.t()}, c.t(), routine == Routine::trmm};
+
+  const Index deepest = std::min(depth, tuning.emulation.deepest_update);
+  const bool emulates =
+      c.local.on_device() && would_emulate(runtime, c.type(), local_shape(c, deepest), depth);
+  Index wanted = emulates ? deepest : std::min(depth, 2 * tuning.block.most);
+  if (left.is_in_place() && right.is_in_place()) wanted = depth;
+  const bool has_triangle = routine == Routine::trmm || routine == Routine::trsm;
+  if (has_triangle && c.rows.ranks > 1) wanted = std::min(wanted, c.rows.block);
+
+  const bool needs_square = routine == Routine::gemm_into_triangle || routine == Routine::trmm;
+  const Index first_try = std::max<Index>(wanted, 1);
+  width_ = halve_until_it_fits(first_try, [&](Index width) {
+    workspace_.clear();
+    agree_on(runtime.comm(), [&] {
+      left_ = {runtime, *executor_, workspace_, 1, left, width};
+      right_ = {runtime, *executor_, workspace_, 0, right, width};
+      const Index order = std::min(diagonal_square_order(tuning), c.rows.size);
+      const Index edge = needs_square ? local::ceil_div(order * width, first_try) : 0;
+      square_ = workspace_.on_device(c.type(), edge, edge);
+    });
+  });
+
+  const local::ProductShape update = local_shape(c, width_);
+  const bool looks_ahead = routine == Routine::trsm && width_ < depth;
+  const local::ProductShape next{looks_ahead ? width_ : 0, update.cols, width_};
+  multiplier_ = multiplier_if_it_fits(runtime, *executor_, workspace_, c.type(),
+                                      {next, {}, {}, update}, depth);
+}
+
+void Summa::gemm(Number alpha, const View& a, const View& b, Number beta, const View& c,
+                 Part part) {
+  for (const Range k : pieces_of(a.all_cols(), width_)) {
+    const Block a_k = left_.broadcast(a.columns(k), c);
+    const Block b_k = right_.broadcast(b.t().columns(k), c.t());
+    if (!executor_->is_member()) continue;
+    Lane& far = executor_->far_lane();
+    Lane& near = executor_->near_lane();
+    await_panels(far);
+    if (part != Part::all) await_panels(near);
+    // C = C + alpha A(:, k) B(k, :). The first step also applies beta.
+    const Number beta_k = k.begin == 0 ? beta : 1;
+    for_each_tile(c, part, c.all_cols(), square_.rows, [&](Range rows, Range cols, Part within) {
+      const Block left = rows_of(a_k, c.rows, rows);
+      const Block right = rows_of(b_k, c.cols, cols).t();
+      const Block tile = c.part(rows, cols);
+      if (within == Part::all) {
+        // The small tiles near the diagonal cannot fill a GPU, so they run beside the large ones.
+        const bool is_small = part != Part::all && tile.cols < 4 * square_.rows;
+        return multiplier_.gemm(is_small ? near : far, alpha, left, right, beta_k, tile);
+      }
+      const Block product = square_.shaped_like(tile);
+      near.gemm(alpha, left, right, 0, product);
+      near.add(1, product, beta_k, tile, within);
+    });
+    release_panels();
+  }
+  executor_->synchronize();
+}
+
+/// The panels run from T's full row back to its shortest, so B(k, :) is unchanged until step k.
+void Summa::trmm(Number alpha, const Triangle& t, const View& b) {
+  std::vector<Range> panels = triangle_panels(t, b);
+  std::ranges::reverse(panels);
+  for (const Range k : panels) {
+    const Range rows = rows_in(t.a, local::triangle_part(t.uplo), k);
+    const View below = b.sub(rows, b.all_cols());
+    const Block t_k = left_.broadcast(t.a.sub(rows, k), below);
+    const Block b_k = right_.broadcast(b.t().columns(k), b.t()).t();
+    if (!executor_->is_member()) continue;
+    const auto part_of_t = [&](Range some) {
+      return rows_from_first(t_k, b.rows, rows.begin, some);
+    };
+    Lane& far = executor_->far_lane();
+    await_panels(far);
+    // B(k, :) = alpha T(k, k) B(k, :)
+    if (b.rows.is_mine(k.begin)) {
+      const Block own = b.part(k, b.all_cols());
+      far.fill(own, 0);
+      add_triangle_product(far, multiplier_, alpha, {undistributed(part_of_t(k)), t.uplo, t.diag},
+                           b_k, own, square_);
+    }
+    // B(i, :) = B(i, :) + alpha T(i, k) B(k, :), for the other rows i.
+    const Range rest = t.rows_beyond(k);
+    multiplier_.gemm(far, alpha, part_of_t(rest), b_k, 1, b.part(rest, b.all_cols()));
+    release_panels();
+  }
+  executor_->synchronize();
+}
+
+/// The panel lane solves for X(k, :), broadcasts it and updates the next panel's rows, while the
+/// far lane updates the others.
+void Summa::trsm(const Triangle& t, const View& b) {
+  const std::vector<Range> panels = triangle_panels(t, b);
+  Event updated;
+  for (std::size_t step = 0; step < panels.size(); ++step) {
+    const Range k = panels[step];
+    const Range rows = rows_in(t.a, local::triangle_part(t.uplo), k);
+    const Block t_k = left_.broadcast(t.a.sub(rows, k), b.sub(rows, b.all_cols()));
+    if (!executor_->is_member()) continue;
+    const auto part_of_t = [&](Range some) {
+      return rows_from_first(t_k, b.rows, rows.begin, some);
+    };
+    Lane& far = executor_->far_lane();
+    Lane& lane = panels.size() > 1 ? executor_->panel_lane() : far;
+    lane.wait(executor_->exchange_lane().record(), "the panels have been broadcast");
+    // X(k, :) = inv(T(k, k)) B(k, :)
+    if (b.rows.is_mine(k.begin))
+      multiplier_.trsm(lane, {Side::left, t.uplo, t.diag, part_of_t(k), b.part(k, b.all_cols())});
+    if (step + 1 == panels.size()) break;
+    const Block x_k = right_.broadcast(b.t().columns(k), b.t()).t();
+
+    // B(i, :) = B(i, :) - T(i, k) X(k, :), for the rows i that remain.
+    const auto update = [&](Lane& on, Range some) {
+      multiplier_.gemm(on, -1, part_of_t(some), x_k, 1, b.part(some, b.all_cols()));
+    };
+    const Range next = panels[step + 1];
+    await_panels(far);
+    lane.wait(updated, "the previous update of B is complete");
+    update(lane, next);
+    update(far, t.rows_beyond(next));
+    updated = far.record();
+    release_panels();
+  }
+  executor_->synchronize();
+}
+
+std::vector<Range> Summa::triangle_panels(const Triangle& t, const View& b) const {
+  const Range all = b.rows_from(0);
+  std::vector<Range> panels;
+  for (const Range block : b.rows.ranks > 1 ? blocks_of(b.rows, all) : std::vector{all})
+    std::ranges::copy(pieces_of(block, width_), back_inserter(panels));
+  if (t.uplo == Uplo::upper) std::ranges::reverse(panels);
+  return panels;
+}
+
+void Summa::await_panels(Lane& lane) {
+  for (Lane* sender : {&executor_->panel_lane(), &executor_->exchange_lane()})
+    lane.wait(sender->record(), "the panels have been broadcast");
+}
+
+void Summa::release_panels() {
+  left_.release();
+  right_.release();
+}
+
+}  // namespace rubato::dist

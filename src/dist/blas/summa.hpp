@@ -1,0 +1,52 @@
+// The level-3 BLAS in which the output C stays in place (SUMMA). For each panel k, A(:, k) is
+// broadcast along C's process rows and B(k, :) down its process columns, while the previous pair is
+// multiplied.
+#pragma once
+
+#include "dist/blas/panel_broadcast.hpp"
+#include "dist/matrix/triangle.hpp"
+#include "local/algorithms/multiplier.hpp"
+
+namespace rubato::dist {
+
+/// sums = sums + alpha T x, over this rank's entries of T. The rows of `x` and `sums` match its
+/// columns and rows of T. The squares on the diagonal are copied into `square`, with zeros around
+/// the triangle.
+void add_triangle_product(Lane& lane, const local::Multiplier& multiplier, Number alpha,
+                          const Triangle& t, const Block& x, const Block& sums,
+                          const Block& square);
+
+/// Returns the order of a buffer for such squares. Smaller ones waste fewer products on zeros.
+inline Index diagonal_square_order(const local::Tuning& tuning) { return 2 * tuning.block.least; }
+
+/// The constructor allocates everything, and all calls are collective over the context. C must lie
+/// in memory and must not be a conjugated view. A and B may lie anywhere.
+class Summa {
+ public:
+  enum class Routine { gemm, gemm_into_triangle, trmm, trsm };
+
+  /// `a` lists the left operands that will be used. For `trmm` and `trsm`, B is C.
+  Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View& b, const View& c);
+
+  /// C = alpha A B + beta C, in the whole of C or in its lower part.
+  void gemm(Number alpha, const View& a, const View& b, Number beta, const View& c, Part part);
+  /// B = alpha T B
+  void trmm(Number alpha, const Triangle& t, const View& b);
+  /// B = inv(T) B
+  void trsm(const Triangle& t, const View& b);
+
+ private:
+  /// Cuts the rows of B into panels, starting with the row of T that has one entry.
+  std::vector<Range> triangle_panels(const Triangle& t, const View& b) const;
+  void await_panels(Lane& lane);
+  void release_panels();
+
+  GridExecutor* executor_;
+  Workspace workspace_;
+  Index width_ = 1;
+  PanelBroadcaster left_, right_;
+  Block square_;
+  local::Multiplier multiplier_;
+};
+
+}  // namespace rubato::dist

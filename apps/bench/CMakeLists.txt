@@ -7,7 +7,8 @@ add_library(rubato_bench STATIC
   kernels/kernel_benchmark.cpp kernels/lapack.cpp kernels/lu_swaps.cpp kernels/panel.cpp
   kernels/row_swaps.cpp kernels/swap.cpp kernels/swap_check.cpp kernels/variants.cpp
   report/report.cpp report/result_json.cpp report/tables.cpp
-  routines/routine.cpp routines/routine_benchmark.cpp)
+  routines/routine.cpp routines/routine_benchmark.cpp
+  survey/cases.cpp survey/process.cpp survey/survey.cpp survey/survey_report.cpp)
 target_include_directories(rubato_bench PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rubato_bench PUBLIC rubato_app_common rubato_internal
                       PRIVATE rubato_machine LAPACK::LAPACK ${CMAKE_DL_LIBS})
@@ -32,6 +33,8 @@ endfunction()
 rubato_bench_module(lapack peers/lapack.cpp LAPACK::LAPACK)
 if(SCALAPACK_LIBRARY)
   rubato_bench_module(scalapack peers/scalapack.cpp ${SCALAPACK_LIBRARY} LAPACK::LAPACK)
+  rubato_bench_module(drop-in peers/scalapack.cpp
+                      rubato_scalapack ${SCALAPACK_LIBRARY} LAPACK::LAPACK)
 endif()
 if(RUBATO_HAS_CUDA)
   rubato_bench_module(cusolver peers/cusolver.cpp

@@ -6,6 +6,7 @@
 #include "bench/calibrate/calibrate.hpp"
 #include "bench/kernels/kernel_benchmark.hpp"
 #include "bench/routines/routine_benchmark.hpp"
+#include "bench/survey/survey.hpp"
 #include "common/flags.hpp"
 #include "common/json_output.hpp"
 #include "common/program.hpp"
@@ -28,7 +29,7 @@ void add_choice(CLI::App& cli, const std::string& flag, Target& target,
 void add_peer_flags(CLI::App& cli, Request& request) {
   CLI::Option* peer =
       cli.add_option("--peer", request.peer, "The library to time beside Rubato")
-          ->type_name("cusolver|scalapack|lapack|in-core|full|native|traced|observed");
+          ->type_name("cusolver|scalapack|drop-in|lapack|in-core|full|native|traced|observed");
   app::add_grids(cli, "--peer-grids", request.peer_grids,
                  "ScaLAPACK's grids to search (default: all)")
       ->needs(peer);
@@ -42,18 +43,39 @@ void add_peer_flags(CLI::App& cli, Request& request) {
       ->needs(peer);
 }
 
+CLI::App* add_survey_flags(CLI::App& cli, SurveyRequest& survey) {
+  CLI::App* group = cli.add_option_group("Survey");
+  group->add_option("--seed", survey.seed, "The seed of the cases")->capture_default_str();
+  group->add_option("--cases", survey.cases, "The number of cases")
+      ->check(app::positive())
+      ->capture_default_str();
+  group->add_option("--routines", survey.routines, "Draw only these routines")
+      ->delimiter(',')
+      ->type_name("NAME,...");
+  group->add_option("--interfaces", survey.interfaces, "Draw only library, drop-in or command")
+      ->delimiter(',')
+      ->type_name("NAME,...");
+  group->add_option("--python", survey.python, "The interpreter that has NumPy or CuPy")
+      ->capture_default_str();
+  return group;
+}
+
 void add_flags(CLI::App& cli, Request& request) {
   cli.add_option(
          "routine", request.routines,
-         "Any of cholesky, lu, qr, qrcp, eig, eigenvalues, solve, substitute, gemm, and mixed, "
+         "Any of cholesky, lu, qr, qrcp, cholesky-solve, lu-solve, least-squares, "
+         "cholesky-inverse, eig, eigenvalues, solve, substitute, gemm, and mixed, "
          "which is mixed-random, mixed-spd and mixed-kernel; or one kernel: swap, geqrt, panel or "
-         "apply-q; or calibrate, which writes a machine file for rubato-sim")
+         "apply-q; or survey, which draws cases from a seed; or calibrate, which writes a machine "
+         "file for rubato-sim")
       ->delimiter(',')
       ->type_name("NAME,...")
       ->required();
-  add_sizes(cli, "-n", request.sizes, "The orders of the matrices");
+  add_sizes(cli, "-n", request.sizes, "The orders of the matrices, or the survey's bound");
   cli.add_option("-m", request.rows,
-                 "The rows of a tall matrix, for qr, qrcp, gemm, geqrt and panel")
+                 "The rows of A, for lu, qr, qrcp, least-squares, gemm, geqrt and panel")
+      ->check(app::positive());
+  cli.add_option("--nrhs", request.nrhs, "The columns of B (default: 1, or n for gemm)")
       ->check(app::positive());
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
                    "Cholesky's triangle (default: lower)");
@@ -88,16 +110,22 @@ int main(int argc, char** argv) {
   bench::Request request;
   std::optional<ScalarType> type;
   bench::add_flags(cli, request);
-  app::add_type_flag(cli, type, "The scalar type (default: d)");
+  app::add_type_flag(cli, type, "The scalar type (default: d, or all in a survey)");
+  bench::SurveyRequest survey;
+  const CLI::App* survey_flags = bench::add_survey_flags(cli, survey);
 
   return app::run_program(argc, argv, cli, [&] {
     request.type = type.value_or(request.type);
     app::check_json_target(request.json);
+    if (std::ranges::count(request.routines, "survey") > 0) {
+      survey.type = type;
+      if (cli.count("--repeats") == 0) request.repeats = bench::default_survey_repeats;
+      return bench::run_survey(request, survey);
+    }
+    require(survey_flags->count_all() == 0,
+            "only survey takes --seed, --cases, --routines, --interfaces and --python");
     if (bench::requests_calibration(request)) return bench::run_calibration(request);
     require(!request.sizes.empty(), "-n is required (see --help)");
-    if (request.rows && *request.rows < std::ranges::max(request.sizes)) {
-      throw InvalidArgument("-m must be at least -n");
-    }
     if (request.rows && !request.options.grid) {
       request.options.grid = suggest_grid(app::world_size(), *request.rows, request.sizes.front());
     }

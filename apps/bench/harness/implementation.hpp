@@ -1,10 +1,19 @@
 // The interface through which the benchmark times Rubato and each peer library.
 #pragma once
 
+#include <numeric>
+
 #include "bench/harness/stopwatch.hpp"
 #include "rubato/rubato.hpp"
 
 namespace rubato::bench {
+
+/// A library lacks the routine that was asked of it.
+class Unsupported : public InvalidArgument {
+ public:
+  explicit Unsupported(const std::string& routine)
+      : InvalidArgument("this peer has no " + routine + " to time") {}
+};
 
 /// Each call does its set-up, and then runs the routine in place between the stopwatch's `start`
 /// and `stop`. It returns the factors in Rubato's format, so the same solve checks every library.
@@ -13,10 +22,30 @@ class Implementation {
  public:
   virtual ~Implementation() = default;
 
-  virtual Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) = 0;
-  virtual LU<T> lu(const Matrix<T>& a, Stopwatch& watch) = 0;
-  virtual QR<T> qr(const Matrix<T>& a, Stopwatch& watch) = 0;
-  virtual PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) = 0;
+  virtual Cholesky<T> cholesky(const Matrix<T>& /*a*/, Uplo, Stopwatch&) {
+    throw Unsupported("Cholesky");
+  }
+  virtual LU<T> lu(const Matrix<T>& /*a*/, Stopwatch&) { throw Unsupported("LU"); }
+  virtual QR<T> qr(const Matrix<T>& /*a*/, Stopwatch&) { throw Unsupported("QR"); }
+  virtual PivotedQR<T> qrcp(const Matrix<T>& /*a*/, Stopwatch&) { throw Unsupported("pivoted QR"); }
+
+  /// These factor A before the timing starts, and overwrite B with the solution of A X = B.
+  virtual void cholesky_solve(const Matrix<T>& /*a*/, Uplo, const Matrix<T>& /*b*/, Stopwatch&) {
+    throw Unsupported("solve with a Cholesky factor");
+  }
+  virtual void lu_solve(const Matrix<T>& /*a*/, const Matrix<T>& /*b*/, Stopwatch&) {
+    throw Unsupported("solve with LU factors");
+  }
+
+  /// Factors A before the timing starts, and overwrites the factor with that triangle of inv(A).
+  virtual void cholesky_inverse(const Matrix<T>& /*a*/, Uplo, Stopwatch&) {
+    throw Unsupported("inverse");
+  }
+
+  /// Times all of gels, and returns X. A may be overwritten, but B is unchanged.
+  virtual Matrix<T> least_squares(const Matrix<T>& /*a*/, const Matrix<T>& /*b*/, Stopwatch&) {
+    throw Unsupported("least squares");
+  }
 
   /// Solves A X = B, and times both the factorization and the solve. A may be overwritten.
   virtual void solve(Method /*method*/, const Matrix<T>& /*a*/, const Matrix<T>& /*b*/,
@@ -31,12 +60,23 @@ class Implementation {
   /// Returns all eigenvalues of A, given by its lower triangle. Any eigenvectors overwrite A.
   virtual std::vector<double> eig(const Matrix<T>& /*a*/, bool /*with_vectors*/,
                                   Stopwatch& /*watch*/) {
-    throw InvalidArgument("this peer has no eigensolver to time");
+    throw Unsupported("eigensolver");
   }
 
   /// C = A B
-  virtual void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c,
-                    Stopwatch& watch) = 0;
+  virtual void gemm(const Matrix<T>& /*a*/, const Matrix<T>& /*b*/, const Matrix<T>& /*c*/,
+                    Stopwatch&) {
+    throw Unsupported("GEMM");
+  }
 };
+
+/// Wraps a plain QR of full rank as a pivoted one, which can also solve with a wide matrix.
+template <Scalar T>
+PivotedQR<T> as_pivoted(const QR<T>& qr) {
+  std::vector<Index> unchanged(qr.factors().cols());
+  std::iota(unchanged.begin(), unchanged.end(), 0);
+  const std::vector<T> tau = qr.tau();
+  return PivotedQR<T>::from_factors(qr.factors(), unchanged, tau, std::ssize(tau));
+}
 
 }  // namespace rubato::bench

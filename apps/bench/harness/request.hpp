@@ -14,7 +14,8 @@ namespace rubato::bench {
 struct Request {
   std::vector<std::string> routines;
   std::vector<Index> sizes;   ///< The numbers of columns, and of rows unless `rows` is set.
-  std::optional<Index> rows;  ///< The number of rows of a tall matrix.
+  std::optional<Index> rows;  ///< The number of rows of a rectangular matrix.
+  std::optional<Index> nrhs;  ///< The number of columns of B.
   ScalarType type = ScalarType::float64;
   Uplo uplo = Uplo::lower;
   std::optional<Memory> resident;  ///< By default, the matrix is in the back end's memory.
@@ -33,13 +34,14 @@ struct Request {
   Options options;
 };
 
-/// Throws if a flag is set that only the library's routines use. The kernel benchmarks and the
-/// calibration would silently ignore it.
+/// Throws if a flag is set that only the library's routines use. The kernel benchmarks, the
+/// calibration and the survey would silently ignore it.
 inline void reject_routine_flags(const Request& request, std::string_view name) {
   const auto refuse = [&](bool given, const char* flag) {
     require(!given, name, " takes no ", flag);
   };
   refuse(!request.peer.empty(), "--peer");
+  refuse(request.nrhs.has_value(), "--nrhs");
   refuse(request.resident.has_value(), "--resident");
   refuse(request.uplo != Uplo::lower, "--uplo");
   refuse(!request.blocks.empty(), "--blocks");

@@ -23,6 +23,8 @@ struct Problem {
   std::string case_name{};
   std::optional<Index> block{};
   std::optional<double> bytes_moved{};  ///< The sum of the bytes read and written.
+
+  std::optional<Index> nrhs{};  ///< The number of columns of B, if the routine has a B.
 };
 
 /// Returns the largest acceptable residual for a tall or square matrix, given the type's epsilon.

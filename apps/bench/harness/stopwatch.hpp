@@ -29,6 +29,13 @@ class Stopwatch {
     if (meter_) joules_ = meter_->read().job.total();
   }
 
+  template <class Work>
+  void time(Work work) {
+    start();
+    work();
+    stop();
+  }
+
   double seconds() const { return seconds_; }
   std::optional<double> joules() const { return joules_; }
 

@@ -34,6 +34,8 @@ void check_request(const Subcommand& kernel, const Request& request) {
   require(request.routines.size() == 1, kernel.name, " is a kernel, and must be named alone");
   require(app::world_size() == 1, kernel.name, " runs on one rank, not on ", app::world_size());
   require(!request.rows || kernel.allows_tall, kernel.name, " takes no -m");
+  require(!request.rows || *request.rows >= std::ranges::max(request.sizes),
+          "-m must be at least -n");
   require(request.inner_blocks.empty() || kernel.allows_inner, kernel.name, " takes no --inner");
   reject_routine_flags(request, kernel.name);
 }

@@ -1,7 +1,6 @@
 // The peer that calls cuSOLVER's 64-bit routines and cuBLAS on one GPU. Handles and workspace are
 // created before the timing starts. Copies of a host matrix are timed, as they are for Rubato.
 #include <cstddef>
-#include <numeric>
 
 #include "bench/peers/cuda_libraries.hpp"
 #include "bench/peers/cusolver_refining.hpp"
@@ -26,17 +25,21 @@ struct Workspace {
   DeviceArray<int> info{1};
 };
 
-/// Timed work that follows a factorization, in place of copying the factors back to the host.
+cublasFillMode_t fill_mode(Uplo uplo) {
+  return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+}
+
+/// Timed work that follows a routine, in place of copying A back to the host.
 using Epilogue = std::function<void()>;
 
-template <Scalar T, class Factor>
-void time_factorization(const char* name, const OnDevice<T>& a, Sizes sizes, Stopwatch& watch,
-                        const Epilogue& epilogue, Factor factor) {
+template <Scalar T, class Call>
+void time_routine(const char* name, const OnDevice<T>& a, Sizes sizes, Stopwatch& watch,
+                  const Epilogue& epilogue, Call call) {
   Workspace work(sizes);
   wait_for_device();
   watch.start();
   a.upload();
-  check(factor(work), name);
+  check(call(work), name);
   epilogue ? epilogue() : a.download();
   wait_for_device();
   watch.stop();
@@ -59,22 +62,123 @@ class Cusolver : public Implementation<T> {
   }
 
   LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
-    const DeviceArray<Index> pivots(a.cols());
+    const DeviceArray<Index> pivots(diagonal_size(a));
     getrf(OnDevice(a), a.rows(), a.cols(), pivots.data(), watch);
     return LU<T>::from_factors(a, pivots.download());
   }
 
   QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
-    const DeviceArray<T> tau(a.cols());
-    geqrf(OnDevice(a), a.rows(), a.cols(), tau.data(), watch);
+    const OnDevice matrix(a);
+    const DeviceArray<T> tau(diagonal_size(a));
+    const Sizes sizes = geqrf_sizes(a.rows(), a.cols(), matrix.data(), matrix.ld(), tau.data());
+    time_routine("cusolverDnXgeqrf", matrix, sizes, watch, {}, [&](Workspace& work) {
+      return geqrf(a.rows(), a.cols(), matrix.data(), matrix.ld(), tau.data(), work);
+    });
     return QR<T>::from_factors(a, tau.download());
   }
 
   /// cuSOLVER has no pivoted QR, so this times its plain QR.
   PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
-    std::vector<Index> unchanged(a.cols());
-    std::iota(unchanged.begin(), unchanged.end(), 0);
-    return PivotedQR<T>::from_factors(a, unchanged, qr(a, watch).tau(), a.cols());
+    return as_pivoted(qr(a, watch));
+  }
+
+  void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
+                      Stopwatch& watch) override {
+    const OnDevice factor(a);
+    const OnDevice solution(b);
+    Stopwatch untimed;
+    potrf(factor, a.rows(), uplo, untimed);
+    time_routine(
+        "cusolverDnXpotrs", factor, {}, watch, [&] { solution.download(); },
+        [&](Workspace& work) {
+          solution.upload();
+          return potrs(factor, uplo, solution, work.info.data());
+        });
+  }
+
+  void lu_solve(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    const OnDevice factors(a);
+    const OnDevice solution(b);
+    const DeviceArray<Index> pivots(a.cols());
+    Stopwatch untimed;
+    getrf(factors, a.rows(), a.cols(), pivots.data(), untimed);
+    time_routine(
+        "cusolverDnXgetrs", factors, {}, watch, [&] { solution.download(); },
+        [&](Workspace& work) {
+          solution.upload();
+          return getrs(factors, pivots.data(), solution, work.info.data());
+        });
+  }
+
+  void cholesky_inverse(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    const OnDevice factor(a);
+    Stopwatch untimed;
+    potrf(factor, a.rows(), uplo, untimed);
+    const auto call = [&](auto routine, auto... rest) {
+      return routine(solver_.get(), fill_mode(uplo), narrow(a.rows()), native(factor.data()),
+                     narrow(factor.ld()), rest...);
+    };
+    int size = 0;
+    check(call(local::pick<T>(cusolverDnSpotri_bufferSize, cusolverDnDpotri_bufferSize,
+                              cusolverDnCpotri_bufferSize, cusolverDnZpotri_bufferSize),
+               &size),
+          "cusolverDn?potri_bufferSize");
+    const DeviceArray<T> array(size);
+    time_routine("cusolverDn?potri", factor, {}, watch, {}, [&](Workspace& work) {
+      return call(
+          local::pick<T>(cusolverDnSpotri, cusolverDnDpotri, cusolverDnCpotri, cusolverDnZpotri),
+          native(array.data()), size, work.info.data());
+    });
+  }
+
+  /// cuSOLVER's gels refines and takes no wide matrix, so this follows the steps of LAPACK's. With
+  /// A = Q R, X = inv(R) Q^H B. If A is wide, A^H = Q R and X = Q inv(R^H) B.
+  Matrix<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    const bool is_wide = a.rows() < a.cols();
+    const Matrix<T> x = gels_array(a, b);
+    const Index m = x.rows();
+    const Index n = diagonal_size(a);
+    const OnDevice matrix(a);
+    const OnDevice solution(x);
+    const DeviceArray<T> transpose(is_wide ? m * n : 0);
+    const DeviceArray<T> tau(n);
+    T* const factors = is_wide ? transpose.data() : matrix.data();
+    const Index ld = is_wide ? m : matrix.ld();
+
+    const auto ormqr = [&](auto routine, auto... rest) {
+      return routine(solver_.get(), CUBLAS_SIDE_LEFT, is_wide ? CUBLAS_OP_N : adjoint, narrow(m),
+                     narrow(x.cols()), narrow(n), native(factors), narrow(ld), native(tau.data()),
+                     native(solution.data()), narrow(solution.ld()), rest...);
+    };
+    const auto solve_with_r = [&] {
+      check(local::pick<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64)(
+                blas_.get(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
+                is_wide ? adjoint : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, x.cols(), native(&one),
+                native(factors), ld, native(solution.data()), solution.ld()),
+            "cublas?trsm_64");
+    };
+    int size = 0;
+    check(ormqr(local::pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize,
+                               cusolverDnCunmqr_bufferSize, cusolverDnZunmqr_bufferSize),
+                &size),
+          "cusolverDn?ormqr_bufferSize");
+    const DeviceArray<T> array(size);
+
+    const auto finish = [&] {
+      if (!is_wide) solve_with_r();
+      solution.download();
+    };
+    const Sizes sizes = geqrf_sizes(m, n, factors, ld, tau.data());
+    time_routine("cusolverDn?ormqr", matrix, sizes, watch, finish, [&](Workspace& work) {
+      solution.upload();
+      if (is_wide) copy_adjoint(matrix, factors);
+      check(geqrf(m, n, factors, ld, tau.data(), work), "cusolverDnXgeqrf");
+      if (is_wide) solve_with_r();
+      return ormqr(
+          local::pick<T>(cusolverDnSormqr, cusolverDnDormqr, cusolverDnCunmqr, cusolverDnZunmqr),
+          native(array.data()), size, work.info.data());
+    });
+    return x.submatrix(0, 0, a.cols(), x.cols());
   }
 
   void solve(Method method, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
@@ -89,13 +193,8 @@ class Cusolver : public Implementation<T> {
     const DeviceArray<int> info(1);
     const auto substitute = [&] {
       solution.upload();
-      check(method == Method::lu
-                ? cusolverDnXgetrs(solver_.get(), params_.get(), CUBLAS_OP_N, a.rows(), 1, type,
-                                   matrix.data(), matrix.ld(), pivots.data(), type, solution.data(),
-                                   solution.ld(), info.data())
-                : cusolverDnXpotrs(solver_.get(), params_.get(), CUBLAS_FILL_MODE_LOWER, a.rows(),
-                                   1, type, matrix.data(), matrix.ld(), type, solution.data(),
-                                   solution.ld(), info.data()),
+      check(method == Method::lu ? getrs(matrix, pivots.data(), solution, info.data())
+                                 : potrs(matrix, Uplo::lower, solution, info.data()),
             "cuSOLVER's solve");
       solution.download();
     };
@@ -124,7 +223,7 @@ class Cusolver : public Implementation<T> {
     Sizes sizes;
     check(call(cusolverDnXsyevd_bufferSize, &sizes.device, &sizes.host),
           "cusolverDnXsyevd_bufferSize");
-    time_factorization(
+    time_routine(
         "cusolverDnXsyevd", matrix, sizes, watch, with_vectors ? Epilogue{} : [] {},
         [&](Workspace& work) {
           return call(cusolverDnXsyevd, work.device.data(), sizes.device, work.host.data(),
@@ -139,9 +238,6 @@ class Cusolver : public Implementation<T> {
     const OnDevice left(a);
     const OnDevice right(b);
     const OnDevice result(c);
-    // cuBLAS's complex types are aligned to their size, which std::complex is not.
-    alignas(sizeof(T)) const T one(1);
-    alignas(sizeof(T)) const T zero(0);
     wait_for_device();
     watch.start();
     left.upload();
@@ -158,15 +254,24 @@ class Cusolver : public Implementation<T> {
  private:
   static constexpr cudaDataType type =
       local::pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+  static constexpr cublasOperation_t adjoint = is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+  // cuBLAS's complex types are aligned to their size, which std::complex is not.
+  alignas(sizeof(T)) static constexpr T one{1};
+  alignas(sizeof(T)) static constexpr T zero{0};
+
+  // The typed routines take CUDA's own complex types.
+  using Native = decltype(local::pick<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+  static Native* native(T* data) { return reinterpret_cast<Native*>(data); }
+  static const Native* native(const T* data) { return reinterpret_cast<const Native*>(data); }
 
   void potrf(const OnDevice<T>& a, Index n, Uplo uplo, Stopwatch& watch,
              const Epilogue& epilogue = {}) {
-    const auto fill = uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    const auto fill = fill_mode(uplo);
     Sizes sizes;
     check(cusolverDnXpotrf_bufferSize(solver_.get(), params_.get(), fill, n, type, a.data(), a.ld(),
                                       type, &sizes.device, &sizes.host),
           "cusolverDnXpotrf_bufferSize");
-    time_factorization("cusolverDnXpotrf", a, sizes, watch, epilogue, [&](Workspace& work) {
+    time_routine("cusolverDnXpotrf", a, sizes, watch, epilogue, [&](Workspace& work) {
       return cusolverDnXpotrf(solver_.get(), params_.get(), fill, n, type, a.data(), a.ld(), type,
                               work.device.data(), sizes.device, work.host.data(), sizes.host,
                               work.info.data());
@@ -179,23 +284,44 @@ class Cusolver : public Implementation<T> {
     check(cusolverDnXgetrf_bufferSize(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(),
                                       type, &sizes.device, &sizes.host),
           "cusolverDnXgetrf_bufferSize");
-    time_factorization("cusolverDnXgetrf", a, sizes, watch, epilogue, [&](Workspace& work) {
+    time_routine("cusolverDnXgetrf", a, sizes, watch, epilogue, [&](Workspace& work) {
       return cusolverDnXgetrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), pivots,
                               type, work.device.data(), sizes.device, work.host.data(), sizes.host,
                               work.info.data());
     });
   }
 
-  void geqrf(const OnDevice<T>& a, Index m, Index n, T* tau, Stopwatch& watch) {
+  cusolverStatus_t potrs(const OnDevice<T>& a, Uplo uplo, const OnDevice<T>& b, int* info) {
+    return cusolverDnXpotrs(solver_.get(), params_.get(), fill_mode(uplo), b.rows(), b.cols(), type,
+                            a.data(), a.ld(), type, b.data(), b.ld(), info);
+  }
+
+  cusolverStatus_t getrs(const OnDevice<T>& a, const Index* pivots, const OnDevice<T>& b,
+                         int* info) {
+    return cusolverDnXgetrs(solver_.get(), params_.get(), CUBLAS_OP_N, b.rows(), b.cols(), type,
+                            a.data(), a.ld(), pivots, type, b.data(), b.ld(), info);
+  }
+
+  Sizes geqrf_sizes(Index m, Index n, const T* a, Index ld, const T* tau) {
     Sizes sizes;
-    check(cusolverDnXgeqrf_bufferSize(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(),
-                                      type, tau, type, &sizes.device, &sizes.host),
+    check(cusolverDnXgeqrf_bufferSize(solver_.get(), params_.get(), m, n, type, a, ld, type, tau,
+                                      type, &sizes.device, &sizes.host),
           "cusolverDnXgeqrf_bufferSize");
-    time_factorization("cusolverDnXgeqrf", a, sizes, watch, {}, [&](Workspace& work) {
-      return cusolverDnXgeqrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), type, tau,
-                              type, work.device.data(), sizes.device, work.host.data(), sizes.host,
-                              work.info.data());
-    });
+    return sizes;
+  }
+
+  cusolverStatus_t geqrf(Index m, Index n, T* a, Index ld, T* tau, Workspace& work) {
+    return cusolverDnXgeqrf(solver_.get(), params_.get(), m, n, type, a, ld, type, tau, type,
+                            work.device.data(), work.device.bytes(), work.host.data(),
+                            work.host.size(), work.info.data());
+  }
+
+  // Writes A^H to an array whose leading dimension is its number of rows.
+  void copy_adjoint(const OnDevice<T>& a, T* to) {
+    check(local::pick<T>(cublasSgeam_64, cublasDgeam_64, cublasCgeam_64, cublasZgeam_64)(
+              blas_.get(), adjoint, CUBLAS_OP_N, a.cols(), a.rows(), native(&one), native(a.data()),
+              a.ld(), native(&zero), native(to), a.cols(), native(to), a.cols()),
+          "cublas?geam_64");
   }
 
   std::string route_ = "direct";

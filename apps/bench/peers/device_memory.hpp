@@ -67,6 +67,8 @@ class OnDevice {
   explicit OnDevice(const Matrix<T>& a) : a_(a), buffer_(staged() ? a.rows() * a.cols() : 0) {}
 
   T* data() const { return staged() ? buffer_.data() : a_.data(); }
+  Index rows() const { return a_.rows(); }
+  Index cols() const { return a_.cols(); }
   Index ld() const { return staged() ? a_.rows() : a_.ld(); }
 
   void upload() const { transfer(data(), ld(), a_.data(), a_.ld(), cudaMemcpyHostToDevice); }

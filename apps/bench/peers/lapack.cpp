@@ -22,7 +22,7 @@ class Lapack : public Implementation<T> {
     const BlasThreads threads(threads_);
     int info = 0;
     watch.start();
-    potrf(uplo == Uplo::lower ? "L" : "U", narrow(a.rows()), a.data(), narrow(a.ld()), info, 1);
+    potrf(letter_of(uplo), narrow(a.rows()), a.data(), narrow(a.ld()), info, 1);
     watch.stop();
     require_success("potrf", info);
     return Cholesky<T>::from_factors(a, uplo);
@@ -31,7 +31,7 @@ class Lapack : public Implementation<T> {
   LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
     const auto getrf = local::pick<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
     const BlasThreads threads(threads_);
-    std::vector<int> pivots(a.cols());
+    std::vector<int> pivots(diagonal_size(a));
     int info = 0;
     watch.start();
     getrf(narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), pivots.data(), info);
@@ -42,26 +42,21 @@ class Lapack : public Implementation<T> {
 
   QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
     const BlasThreads threads(threads_);
-    std::vector<T> tau(a.cols());
+    std::vector<T> tau(diagonal_size(a));
     int info = 0;
     const auto geqrf = [&](T* work, int work_size) {
       local::pick<T>(sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_)(narrow(a.rows()), narrow(a.cols()),
                                                          a.data(), narrow(a.ld()), tau.data(), work,
                                                          work_size, info);
     };
-    T size{};
-    geqrf(&size, -1);
-    std::vector<T> work = work_array(size);
-    watch.start();
-    geqrf(work.data(), narrow(work.size()));
-    watch.stop();
+    time_with_workspace<T>(watch, geqrf);
     require_success("geqrf", info);
     return QR<T>::from_factors(a, tau);
   }
 
   PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
     const BlasThreads threads(threads_);
-    std::vector<T> tau(a.cols());
+    std::vector<T> tau(diagonal_size(a));
     std::vector<int> columns(a.cols());
     std::vector<Real<T>> norms(2 * a.cols());
     int info = 0;
@@ -77,15 +72,90 @@ class Lapack : public Implementation<T> {
         call();
       }
     };
-    T size{};
-    geqp3(&size, -1);
-    std::vector<T> work = work_array(size);
-    watch.start();
-    geqp3(work.data(), narrow(work.size()));
-    watch.stop();
+    time_with_workspace<T>(watch, geqp3);
     require_success("geqp3", info);
     for (int& column : columns) --column;
-    return PivotedQR<T>::from_factors(a, {columns.begin(), columns.end()}, tau, a.cols());
+    return PivotedQR<T>::from_factors(a, {columns.begin(), columns.end()}, tau, diagonal_size(a));
+  }
+
+  void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
+                      Stopwatch& watch) override {
+    const auto potrs = local::pick<T>(spotrs_, dpotrs_, cpotrs_, zpotrs_);
+    Stopwatch untimed;
+    cholesky(a, uplo, untimed);
+    const BlasThreads threads(threads_);
+    int info = 0;
+    watch.time([&] {
+      potrs(letter_of(uplo), narrow(a.rows()), narrow(b.cols()), a.data(), narrow(a.ld()), b.data(),
+            narrow(b.ld()), info, 1);
+    });
+    require_success("potrs", info);
+  }
+
+  void lu_solve(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    const auto getrs = local::pick<T>(sgetrs_, dgetrs_, cgetrs_, zgetrs_);
+    Stopwatch untimed;
+    const LU<T> factors = lu(a, untimed);
+    const std::vector<int> pivots(factors.pivots().begin(), factors.pivots().end());
+    const BlasThreads threads(threads_);
+    int info = 0;
+    watch.time([&] {
+      getrs("N", narrow(a.rows()), narrow(b.cols()), a.data(), narrow(a.ld()), pivots.data(),
+            b.data(), narrow(b.ld()), info, 1);
+    });
+    require_success("getrs", info);
+  }
+
+  void cholesky_inverse(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    const auto potri = local::pick<T>(spotri_, dpotri_, cpotri_, zpotri_);
+    Stopwatch untimed;
+    cholesky(a, uplo, untimed);
+    const BlasThreads threads(threads_);
+    int info = 0;
+    watch.time(
+        [&] { potri(letter_of(uplo), narrow(a.rows()), a.data(), narrow(a.ld()), info, 1); });
+    require_success("potri", info);
+  }
+
+  Matrix<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    const auto gels = local::pick<T>(sgels_, dgels_, cgels_, zgels_);
+    const Matrix<T> x = gels_array(a, b);
+    const BlasThreads threads(threads_);
+    int info = 0;
+    time_with_workspace<T>(watch, [&](T* work, int work_size) {
+      gels("N", narrow(a.rows()), narrow(a.cols()), narrow(x.cols()), a.data(), narrow(a.ld()),
+           x.data(), narrow(x.ld()), work, work_size, info, 1);
+    });
+    require_success("gels", info);
+    return x.submatrix(0, 0, a.cols(), x.cols());
+  }
+
+  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
+    const BlasThreads threads(threads_);
+    const Index n = a.rows();
+    std::vector<Real<T>> values(n);
+    // The workspace query leaves no room for a blocked back-transformation, which takes up to 64
+    // more columns and a 65 x 64 triangular factor.
+    const Index squares = with_vectors ? 2 * n * n : 0;
+    std::vector<T> work(squares + 70 * n + Index{65} * 64);
+    std::vector<Real<T>> real_work(is_complex<T> ? squares + 5 * n + 1 : 0);
+    std::vector<int> integer_work(5 * n + 3);
+    int info = 0;
+    const auto syevd = [&](auto... real_arrays) {
+      local::pick<T>(ssyevd_, dsyevd_, cheevd_, zheevd_)(
+          with_vectors ? "V" : "N", "L", narrow(n), a.data(), narrow(a.ld()), values.data(),
+          work.data(), narrow(work.size()), real_arrays..., integer_work.data(),
+          narrow(integer_work.size()), info, 1, 1);
+    };
+    watch.start();
+    if constexpr (is_complex<T>) {
+      syevd(real_work.data(), narrow(real_work.size()));
+    } else {
+      syevd();
+    }
+    watch.stop();
+    require_success("syevd", info);
+    return {values.begin(), values.end()};
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

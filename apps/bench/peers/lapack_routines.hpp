@@ -9,6 +9,20 @@ namespace rubato::bench {
 extern "C" {
 using Potrf = void(const char* uplo, const int& n, void* a, const int& lda, int& info, std::size_t);
 using Getrf = void(const int& m, const int& n, void* a, const int& lda, int* pivots, int& info);
+using Potrs = void(const char* uplo, const int& n, const int& nrhs, const void* a, const int& lda,
+                   void* b, const int& ldb, int& info, std::size_t);
+using Getrs = void(const char* op, const int& n, const int& nrhs, const void* a, const int& lda,
+                   const int* pivots, void* b, const int& ldb, int& info, std::size_t);
+using Gels = void(const char* op, const int& m, const int& n, const int& nrhs, void* a,
+                  const int& lda, void* b, const int& ldb, void* work, const int& work_size,
+                  int& info, std::size_t);
+using Syevd = void(const char* job, const char* uplo, const int& n, void* a, const int& lda,
+                   void* values, void* work, const int& work_size, int* integer_work,
+                   const int& integer_work_size, int& info, std::size_t, std::size_t);
+using Heevd = void(const char* job, const char* uplo, const int& n, void* a, const int& lda,
+                   void* values, void* work, const int& work_size, void* real_work,
+                   const int& real_work_size, int* integer_work, const int& integer_work_size,
+                   int& info, std::size_t, std::size_t);
 using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
                    const int& work_size, int& info);
 using RealGeqp3 = void(const int& m, const int& n, void* a, const int& lda, int* columns, void* tau,
@@ -27,6 +41,12 @@ using Laswp = void(const int& n, void* a, const int& lda, const int& first, cons
                    const int* pivots, const int& stride);
 using Swap = void(const int& n, void* x, const int& x_stride, void* y, const int& y_stride);
 Potrf spotrf_, dpotrf_, cpotrf_, zpotrf_;
+Potrf spotri_, dpotri_, cpotri_, zpotri_;
+Potrs spotrs_, dpotrs_, cpotrs_, zpotrs_;
+Getrs sgetrs_, dgetrs_, cgetrs_, zgetrs_;
+Gels sgels_, dgels_, cgels_, zgels_;
+Syevd ssyevd_, dsyevd_;
+Heevd cheevd_, zheevd_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
 Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
 RealGeqp3 sgeqp3_, dgeqp3_;

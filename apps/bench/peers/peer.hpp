@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "bench/harness/implementation.hpp"
+#include "bench/harness/matrices.hpp"
 #include "bench/harness/module.hpp"
 #include "local/cuda/context_scope.hpp"
 
@@ -58,6 +59,8 @@ class Peer {
   PeerKind kind_;
   Factories factories_;
 };
+
+inline const char* letter_of(Uplo uplo) { return uplo == Uplo::lower ? "L" : "U"; }
 
 /// The generated matrices are far from singular, so a nonzero `info` means that the peer failed.
 inline void require_success(const std::string& routine, int info) {

@@ -1,6 +1,8 @@
 // The peer that calls ScaLAPACK, with the grid and block size of the matrix that it is given.
+// Linked behind librubato_scalapack, the same code makes the module that times the drop-in.
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "bench/peers/blas_threads.hpp"
@@ -16,6 +18,16 @@ using Ppotrf = void(const char* uplo, const int& n, void* a, const int& i, const
                     const Descriptor&, int& info, std::size_t);
 using Pgetrf = void(const int& m, const int& n, void* a, const int& i, const int& j,
                     const Descriptor&, int* pivots, int& info);
+using Ppotrs = void(const char* uplo, const int& n, const int& nrhs, const void* a, const int& ia,
+                    const int& ja, const Descriptor&, void* b, const int& ib, const int& jb,
+                    const Descriptor&, int& info, std::size_t);
+using Pgetrs = void(const char* op, const int& n, const int& nrhs, const void* a, const int& ia,
+                    const int& ja, const Descriptor&, int* pivots, void* b, const int& ib,
+                    const int& jb, const Descriptor&, int& info, std::size_t);
+using Pgels = void(const char* op, const int& m, const int& n, const int& nrhs, void* a,
+                   const int& ia, const int& ja, const Descriptor&, void* b, const int& ib,
+                   const int& jb, const Descriptor&, void* work, const int& work_size, int& info,
+                   std::size_t);
 using Pgeqrf = void(const int& m, const int& n, void* a, const int& i, const int& j,
                     const Descriptor&, void* tau, void* work, const int& work_size, int& info);
 using RealPgeqpf = void(const int& m, const int& n, void* a, const int& i, const int& j,
@@ -43,6 +55,10 @@ using Pheevd = void(const char* job, const char* uplo, const int& n, void* a, co
 Psyevd pssyevd_, pdsyevd_;
 Pheevd pcheevd_, pzheevd_;
 Ppotrf pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
+Ppotrf pspotri_, pdpotri_, pcpotri_, pzpotri_;
+Ppotrs pspotrs_, pdpotrs_, pcpotrs_, pzpotrs_;
+Pgetrs psgetrs_, pdgetrs_, pcgetrs_, pzgetrs_;
+Pgels psgels_, pdgels_, pcgels_, pzgels_;
 Pgetrf psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_;
 Pgeqrf psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_;
 RealPgeqpf psgeqpf_, pdgeqpf_;
@@ -61,7 +77,7 @@ namespace {
 
 class BlacsGrid {
  public:
-  explicit BlacsGrid(GridShape shape) {
+  explicit BlacsGrid(GridShape shape) : shape_(shape) {
     Cblacs_get(-1, 0, &context_);
     Cblacs_gridinit(&context_, "Row", shape.rows, shape.cols);
     // The first message of a communicator connects it, which should not be timed.
@@ -71,6 +87,8 @@ class BlacsGrid {
   ~BlacsGrid() { Cblacs_gridexit(context_); }
   BlacsGrid(const BlacsGrid&) = delete;
   BlacsGrid& operator=(const BlacsGrid&) = delete;
+
+  GridShape shape() const { return shape_; }
 
   template <Scalar T>
   Descriptor describe(const Matrix<T>& a) const {
@@ -92,6 +110,7 @@ class BlacsGrid {
   }
 
  private:
+  GridShape shape_;
   int context_ = 0;
 };
 
@@ -108,6 +127,11 @@ std::vector<Whole> gather(const std::vector<Part>& part, const Axis& axis, bool 
   return whole;
 }
 
+template <Scalar T>
+std::vector<T> gather_tau(const Matrix<T>& a, const std::vector<T>& tau) {
+  return gather<T>(tau, a.col_axis().slice(0, diagonal_size(a)), a.context().grid_row() == 0);
+}
+
 void require_success_everywhere(const char* routine, int info) {
   std::array<int, 2> extremes{info, -info};
   MPI_Allreduce(MPI_IN_PLACE, extremes.data(), 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
@@ -122,33 +146,25 @@ class Scalapack : public Implementation<T> {
   Cholesky<T> cholesky(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
     const auto potrf = local::pick<T>(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_);
     const BlasThreads threads(threads_);
-    const BlacsGrid grid(a.context().grid());
+    const BlacsGrid& grid = grid_of(a);
     const Descriptor descriptor = grid.describe(a);
     int info = 0;
     watch.start();
-    potrf(uplo == Uplo::lower ? "L" : "U", narrow(a.rows()), a.data(), 1, 1, descriptor, info, 1);
+    potrf(letter_of(uplo), narrow(a.rows()), a.data(), 1, 1, descriptor, info, 1);
     watch.stop();
     require_success_everywhere("p?potrf", info);
     return Cholesky<T>::from_factors(a, uplo);
   }
 
   LU<T> lu(const Matrix<T>& a, Stopwatch& watch) override {
-    const auto getrf = local::pick<T>(psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_);
-    const BlasThreads threads(threads_);
-    const BlacsGrid grid(a.context().grid());
-    const Descriptor descriptor = grid.describe(a);
-    std::vector<int> pivots(a.local_rows() + a.row_axis().block);
-    int info = 0;
-    watch.start();
-    getrf(narrow(a.rows()), narrow(a.cols()), a.data(), 1, 1, descriptor, pivots.data(), info);
-    watch.stop();
-    require_success_everywhere("p?getrf", info);
-    return LU<T>::from_factors(a, gather<Index>(pivots, a.row_axis(), a.context().grid_col() == 0));
+    const Axis diagonal = a.row_axis().slice(0, diagonal_size(a));
+    return LU<T>::from_factors(
+        a, gather<Index>(getrf(a, watch), diagonal, a.context().grid_col() == 0));
   }
 
   QR<T> qr(const Matrix<T>& a, Stopwatch& watch) override {
     const BlasThreads threads(threads_);
-    const BlacsGrid grid(a.context().grid());
+    const BlacsGrid& grid = grid_of(a);
     const Descriptor descriptor = grid.describe(a);
     std::vector<T> tau(a.local_cols() + 1);
     int info = 0;
@@ -157,19 +173,14 @@ class Scalapack : public Implementation<T> {
                                                              a.data(), 1, 1, descriptor, tau.data(),
                                                              work, work_size, info);
     };
-    T size{};
-    geqrf(&size, -1);
-    std::vector<T> work = work_array(size);
-    watch.start();
-    geqrf(work.data(), narrow(work.size()));
-    watch.stop();
+    time_with_workspace<T>(watch, geqrf);
     require_success_everywhere("p?geqrf", info);
-    return QR<T>::from_factors(a, gather<T>(tau, a.col_axis(), a.context().grid_row() == 0));
+    return QR<T>::from_factors(a, gather_tau(a, tau));
   }
 
   PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
     const BlasThreads threads(threads_);
-    const BlacsGrid grid(a.context().grid());
+    const BlacsGrid& grid = grid_of(a);
     std::vector<T> tau(a.local_cols() + 1);
     std::vector<int> columns(a.local_cols() + 1);
     std::vector<T> work(a.local_rows() + 3 * a.local_cols() + 3);
@@ -189,15 +200,70 @@ class Scalapack : public Implementation<T> {
     watch.stop();
     require_success_everywhere("p?geqpf", info);
     for (int& column : columns) --column;
-    const bool contributes = a.context().grid_row() == 0;
-    return PivotedQR<T>::from_factors(a, gather<Index>(columns, a.col_axis(), contributes),
-                                      gather<T>(tau, a.col_axis(), contributes), a.cols());
+    return PivotedQR<T>::from_factors(
+        a, gather<Index>(columns, a.col_axis(), a.context().grid_row() == 0), gather_tau(a, tau),
+        diagonal_size(a));
+  }
+
+  void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
+                      Stopwatch& watch) override {
+    const auto potrs = local::pick<T>(pspotrs_, pdpotrs_, pcpotrs_, pzpotrs_);
+    Stopwatch untimed;
+    cholesky(a, uplo, untimed);
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    int info = 0;
+    watch.time([&] {
+      potrs(letter_of(uplo), narrow(a.rows()), narrow(b.cols()), a.data(), 1, 1, grid.describe(a),
+            b.data(), 1, 1, grid.describe(b), info, 1);
+    });
+    require_success_everywhere("p?potrs", info);
+  }
+
+  void lu_solve(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    const auto getrs = local::pick<T>(psgetrs_, pdgetrs_, pcgetrs_, pzgetrs_);
+    Stopwatch untimed;
+    std::vector<int> pivots = getrf(a, untimed);
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    int info = 0;
+    watch.time([&] {
+      getrs("N", narrow(a.rows()), narrow(b.cols()), a.data(), 1, 1, grid.describe(a),
+            pivots.data(), b.data(), 1, 1, grid.describe(b), info, 1);
+    });
+    require_success_everywhere("p?getrs", info);
+  }
+
+  void cholesky_inverse(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    const auto potri = local::pick<T>(pspotri_, pdpotri_, pcpotri_, pzpotri_);
+    Stopwatch untimed;
+    cholesky(a, uplo, untimed);
+    const BlasThreads threads(threads_);
+    const Descriptor descriptor = grid_of(a).describe(a);
+    int info = 0;
+    watch.time(
+        [&] { potri(letter_of(uplo), narrow(a.rows()), a.data(), 1, 1, descriptor, info, 1); });
+    require_success_everywhere("p?potri", info);
+  }
+
+  Matrix<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    const auto gels = local::pick<T>(psgels_, pdgels_, pcgels_, pzgels_);
+    const Matrix<T> x = gels_array(a, b);
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    int info = 0;
+    time_with_workspace<T>(watch, [&](T* work, int work_size) {
+      gels("N", narrow(a.rows()), narrow(a.cols()), narrow(x.cols()), a.data(), 1, 1,
+           grid.describe(a), x.data(), 1, 1, grid.describe(x), work, work_size, info, 1);
+    });
+    require_success_everywhere("p?gels", info);
+    return x.submatrix(0, 0, a.cols(), x.cols());
   }
 
   std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
-    if (!with_vectors) throw InvalidArgument("p?syevd cannot leave out the vectors");
+    if (!with_vectors) throw Unsupported("p?syevd without vectors");
     const BlasThreads threads(threads_);
-    const BlacsGrid grid(a.context().grid());
+    const BlacsGrid& grid = grid_of(a);
     const Matrix<T> z = a.clone();
     const Index n = a.rows();
     const Index block = a.col_axis().block;
@@ -224,6 +290,8 @@ class Scalapack : public Implementation<T> {
     }
     watch.stop();
     require_success_everywhere("p?syevd", info);
+    // If A is a single block, only its owner gets the eigenvalues.
+    MPI_Bcast(values.data(), narrow(n * sizeof(Real<T>)), MPI_BYTE, 0, MPI_COMM_WORLD);
     copy(z, a);
     return {values.begin(), values.end()};
   }
@@ -231,7 +299,7 @@ class Scalapack : public Implementation<T> {
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     const auto multiply = local::pick<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_);
     const BlasThreads threads(threads_);
-    const BlacsGrid grid(a.context().grid());
+    const BlacsGrid& grid = grid_of(a);
     const T one(1);
     const T zero(0);
     watch.start();
@@ -242,7 +310,28 @@ class Scalapack : public Implementation<T> {
   }
 
  private:
+  // The grid outlives a call, as in a program, because the drop-in keeps its threads with the grid.
+  const BlacsGrid& grid_of(const Matrix<T>& a) {
+    const GridShape shape = a.context().grid();
+    return grid_ && grid_->shape() == shape ? *grid_ : grid_.emplace(shape);
+  }
+
+  // Returns this rank's part of IPIV.
+  std::vector<int> getrf(const Matrix<T>& a, Stopwatch& watch) {
+    const auto factor = local::pick<T>(psgetrf_, pdgetrf_, pcgetrf_, pzgetrf_);
+    const BlasThreads threads(threads_);
+    const Descriptor descriptor = grid_of(a).describe(a);
+    std::vector<int> pivots(a.local_rows() + a.row_axis().block);
+    int info = 0;
+    watch.time([&] {
+      factor(narrow(a.rows()), narrow(a.cols()), a.data(), 1, 1, descriptor, pivots.data(), info);
+    });
+    require_success_everywhere("p?getrf", info);
+    return pivots;
+  }
+
   int threads_;
+  std::optional<BlacsGrid> grid_;
 };
 
 }  // namespace

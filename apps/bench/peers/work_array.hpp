@@ -5,7 +5,9 @@
 #include <limits>
 #include <vector>
 
+#include "bench/harness/stopwatch.hpp"
 #include "rubato/types.hpp"
+#include "support/narrow.hpp"
 
 namespace rubato::bench {
 
@@ -14,6 +16,15 @@ template <Scalar T>
 std::vector<T> work_array(T answer) {
   const Real<T> size = std::nextafter(std::real(answer), std::numeric_limits<Real<T>>::max());
   return std::vector<T>(static_cast<std::size_t>(std::ceil(size)));
+}
+
+/// Times `call(work, work_size)`, after a first call that queries the size of the workspace.
+template <Scalar T, class Call>
+void time_with_workspace(Stopwatch& watch, Call call) {
+  T size{};
+  call(&size, -1);
+  std::vector<T> work = work_array(size);
+  watch.time([&] { call(work.data(), narrow(work.size())); });
 }
 
 }  // namespace rubato::bench

@@ -22,6 +22,12 @@ std::string resident_name(Memory memory) {
   return memory == Memory::pinned ? "pinned" : "pageable";
 }
 
+}  // namespace
+
+void print_beside_json(const std::string& json_target, const std::string& text) {
+  if (app::is_root()) (json_target == "-" ? std::cerr : std::cout) << text << std::flush;
+}
+
 void require_passed(const Result& result) {
   if (result.passed()) return;
   const Problem& problem = result.problem;
@@ -31,8 +37,6 @@ void require_passed(const Result& result) {
                   result.library, problem.routine, case_name, problem.rows, problem.cols,
                   result.error(), problem.residual_limit));
 }
-
-}  // namespace
 
 Report::Report(const Request& request, const Context& context, Memory resident,
                std::optional<Result> gemm)
@@ -51,9 +55,7 @@ Report::Report(const Request& request, const Context& context, Memory resident,
   print("\n");
 }
 
-void Report::print(const std::string& text) const {
-  if (app::is_root()) (request_.json == "-" ? std::cerr : std::cout) << text << std::flush;
-}
+void Report::print(const std::string& text) const { print_beside_json(request_.json, text); }
 
 void Report::add(const std::vector<Result>& results) {
   results_.insert(results_.end(), results.begin(), results.end());

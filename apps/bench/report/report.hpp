@@ -10,13 +10,18 @@
 
 namespace rubato::bench {
 
+/// Prints whole lines on the root. They go to standard error if the JSON takes standard output.
+void print_beside_json(const std::string& json_target, const std::string& text);
+
+/// Throws NumericalError if the result failed its check.
+void require_passed(const Result& result);
+
 class Report {
  public:
   /// Collective. Prints the heading. Other rates are reported as fractions of the rate of `gemm`.
   Report(const Request& request, const Context& context, Memory resident,
          std::optional<Result> gemm = {});
 
-  /// Prints whole lines on the root. They go to standard error if the JSON takes standard output.
   void print(const std::string& text) const;
 
   /// Keeps results for `finish`.

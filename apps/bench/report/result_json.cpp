@@ -61,6 +61,7 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"case", problem.case_name.empty() ? Json() : Json(problem.case_name)},
           {"m", problem.rows},
           {"n", problem.cols},
+          {"nrhs", as_json(problem.nrhs)},
           {"library", result.library},
           {"grid", as_json(result.grid())},
           {"block", as_json(result.block())},

@@ -1,9 +1,12 @@
 // The matrix under test: a master copy that is generated once, and a work copy that runs overwrite.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "bench/harness/matrices.hpp"
+#include "bench/harness/matrix_names.hpp"
 #include "rubato/io.hpp"
 #include "rubato/operations.hpp"
 
@@ -27,8 +30,24 @@ class Operands {
   /// Returns false, and changes nothing, if the shape differs.
   bool reuse_for(const std::string& name, Index m, Index n) {
     if (m != work_.rows() || n != work_.cols()) return false;
+    system_.reset();
     if (name != name_) read_matrix(name_ = name, master_);
     return true;
+  }
+
+  /// A random X and its product B = A X, both in the work matrix's memory.
+  struct System {
+    Matrix<T> x;
+    Matrix<T> b;
+  };
+
+  /// Collective. Returns a system with `nrhs` columns, which is kept for later runs.
+  const System& system(Index nrhs) const {
+    if (system_ && system_->x.cols() == nrhs) return *system_;
+    const System made{zeros_like(work_, work_.cols(), nrhs), zeros_like(work_, work_.rows(), nrhs)};
+    read_matrix(random_matrix(work_.cols(), nrhs), made.x);
+    gemm(Op::none, Op::none, T(1), master_, made.x, T(0), made.b);
+    return system_.emplace(made);
   }
 
   void restore() const { copy(master_, work_); }
@@ -60,6 +79,7 @@ class Operands {
   std::string name_;
   Matrix<T> work_;
   Matrix<T> master_;
+  mutable std::optional<System> system_;
 };
 
 }  // namespace rubato::bench

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "bench/harness/matrix_names.hpp"
+#include "bench/routines/residuals.hpp"
 #include "common/accuracy.hpp"
 #include "common/eig_operations.hpp"
 
@@ -18,20 +19,38 @@ namespace {
 using app::probe_vector;
 using app::product;
 
+Index one_column(Index /*n*/) { return 1; }
+Index n_columns(Index n) { return n; }
+
 template <Scalar T, Method method>
-double factor_operations(Index m, Index n) {
-  return operation_count(method, m, n, is_complex<T>);
+double factor_operations(Dimensions size) {
+  return operation_count(method, size.m, size.n, is_complex<T>);
 }
 
+// A solve with two triangular factors costs as much as the product A X.
 template <Scalar T>
-double gemm_operations(Index m, Index n) {
-  return (is_complex<T> ? 8.0 : 2.0) * double(m) * double(n) * double(n);
+double product_operations(Dimensions size) {
+  return (is_complex<T> ? 8.0 : 2.0) * double(size.m) * double(size.n) * double(size.nrhs);
 }
 
 // Counts only the solve. The work of the condition estimate depends on the matrix.
 template <Scalar T>
-double solve_operations(Index /*m*/, Index n) {
-  return (is_complex<T> ? 8.0 : 2.0) * double(n) * double(n);
+double solve_operations(Dimensions size) {
+  return product_operations<T>({size.n, size.n, 1});
+}
+
+// trtri and lauum each cost as much as potrf.
+template <Scalar T>
+double inverse_operations(Dimensions size) {
+  return 2 * factor_operations<T, Method::cholesky>(size);
+}
+
+// For a tall A, each column takes 4 m n - 2 n^2 operations for Q and n^2 for R.
+template <Scalar T>
+double least_squares_operations(Dimensions size) {
+  const auto [n, m] = std::minmax(size.m, size.n);
+  return factor_operations<T, Method::qr>({m, n}) + 2 * product_operations<T>({m, n, size.nrhs}) -
+         product_operations<T>({n, n, size.nrhs}) / 2;
 }
 
 /// Solves A x = b with the factors, for a b in the range of A, and returns the backward error.
@@ -58,19 +77,51 @@ double call_cholesky(Implementation<T>& implementation, const Operands<T>& opera
 template <Scalar T>
 double call_lu(Implementation<T>& implementation, const Operands<T>& operands,
                const Request& /*request*/, Stopwatch& watch) {
-  return solve_error(operands.master(), implementation.lu(operands.work(), watch));
+  const Matrix<T>& a = operands.master();
+  const LU<T> factors = implementation.lu(operands.work(), watch);
+  return a.rows() == a.cols() ? solve_error(a, factors) : lu_residual(a, factors);
 }
 
 template <Scalar T>
 double call_qr(Implementation<T>& implementation, const Operands<T>& operands,
                const Request& /*request*/, Stopwatch& watch) {
-  return solve_error(operands.master(), implementation.qr(operands.work(), watch));
+  const Matrix<T>& a = operands.master();
+  const QR<T> factors = implementation.qr(operands.work(), watch);
+  return a.rows() >= a.cols() ? solve_error(a, factors) : solve_error(a, as_pivoted(factors));
 }
 
 template <Scalar T>
 double call_qrcp(Implementation<T>& implementation, const Operands<T>& operands,
                  const Request& /*request*/, Stopwatch& watch) {
   return solve_error(operands.master(), implementation.qrcp(operands.work(), watch));
+}
+
+template <Scalar T, Method method>
+double call_substitute(Implementation<T>& implementation, const Operands<T>& operands,
+                       const Request& request, Stopwatch& watch) {
+  const Matrix<T>& b = operands.system(request.nrhs.value_or(1)).b;
+  const Matrix<T> x = b.clone();
+  if constexpr (method == Method::lu) {
+    implementation.lu_solve(operands.work(), x, watch);
+  } else {
+    implementation.cholesky_solve(operands.work(), request.uplo, x, watch);
+  }
+  return solution_residual(operands.master(), b, x);
+}
+
+template <Scalar T>
+double call_least_squares(Implementation<T>& implementation, const Operands<T>& operands,
+                          const Request& request, Stopwatch& watch) {
+  const Matrix<T>& b = operands.system(request.nrhs.value_or(1)).b;
+  return solution_residual(operands.master(), b,
+                           implementation.least_squares(operands.work(), b, watch));
+}
+
+template <Scalar T>
+double call_inverse(Implementation<T>& implementation, const Operands<T>& operands,
+                    const Request& request, Stopwatch& watch) {
+  implementation.cholesky_inverse(operands.work(), request.uplo, watch);
+  return inverse_residual(operands.master(), operands.work(), request.uplo);
 }
 
 template <Scalar T, Method method>
@@ -88,6 +139,7 @@ constexpr Routine<T> mixed(std::string_view name, std::string (*matrix)(Index, I
   return {.name = name,
           .is_blocked = true,
           .refines = true,
+          .in_survey = false,
           .matrix = matrix,
           .operations = factor_operations<T, method>,
           .call = call_mixed<T, method>};
@@ -95,8 +147,8 @@ constexpr Routine<T> mixed(std::string_view name, std::string (*matrix)(Index, I
 
 // Counts the reduction and the back-transformation of the one-stage method.
 template <Scalar T, bool with_vectors>
-double eig_operations(Index /*m*/, Index n) {
-  return app::eig_operations(n, is_complex<T>, with_vectors ? n : 0);
+double eig_operations(Dimensions size) {
+  return app::eig_operations(size.n, is_complex<T>, with_vectors ? size.n : 0);
 }
 
 // Without eigenvectors, the check is that the sum of the squared eigenvalues equals |A|_F^2.
@@ -119,6 +171,9 @@ template <Scalar T, bool with_vectors>
 constexpr Routine<T> eigenproblem(std::string_view name) {
   return {.name = name,
           .is_blocked = true,
+          .in_survey = with_vectors,
+          .in_drop_in = with_vectors,
+          .operation_cost = 3,
           .matrix = definite_matrix,
           .operations = eig_operations<T, with_vectors>,
           .call = call_eig<T, with_vectors>};
@@ -133,7 +188,7 @@ bool is_plausible_rcond(double rcond, const Matrix<T>& a, const Matrix<T>& b, co
   return rcond > 0 && rcond <= slack * bound;
 }
 
-template <Scalar T, bool estimates>
+template <Scalar T>
 double call_solve(Implementation<T>& implementation, const Operands<T>& operands,
                   const Request& /*request*/, Stopwatch& watch) {
   const Matrix<T>& a = operands.master();
@@ -143,49 +198,89 @@ double call_solve(Implementation<T>& implementation, const Operands<T>& operands
   const Matrix<T> x = b.clone(operands.work().memory());
   watch.start();
   factors.solve(x);
-  const double rcond = estimates ? factors.rcond() : 0;
+  const double rcond = factors.rcond();
   watch.stop();
-  if (estimates && !is_plausible_rcond(rcond, a, b, x))
-    return std::numeric_limits<double>::infinity();
+  if (!is_plausible_rcond(rcond, a, b, x)) return std::numeric_limits<double>::infinity();
   return app::backward_error(a, b, x);
 }
 
-// Times C = A B, and checks C x = A (B x). B is the square top of A, which saves a third matrix.
+// Times C = A B, and checks C p = A (B p). Where it can be, B is the square top of A and C is the
+// work matrix, which saves two matrices.
 template <Scalar T>
 double call_gemm(Implementation<T>& implementation, const Operands<T>& operands,
-                 const Request& /*request*/, Stopwatch& watch) {
+                 const Request& request, Stopwatch& watch) {
   const Matrix<T> a = operands.input();
-  const Matrix<T> b = a.submatrix(0, 0, a.cols(), a.cols());
-  const Matrix<T>& c = operands.work();
+  const Index nrhs = request.nrhs.value_or(a.cols());
+  const bool is_top = nrhs == a.cols() && nrhs <= a.rows();
+  const Matrix<T> b = is_top ? a.submatrix(0, 0, nrhs, nrhs) : operands.system(nrhs).x;
+  const Matrix<T> c = is_top ? operands.work() : zeros_like(a, a.rows(), nrhs);
   implementation.gemm(a, b, c, watch);
-  const Matrix<T> x = probe_vector(c);
-  return app::backward_error(c, product(a, product(b, x)), x);
+  const Matrix<T> p = probe_vector(c);
+  const Matrix<T> expected = product(a, product(b, p));
+  return app::distance(product(c, p), expected);
 }
 
 template <Scalar T>
 constexpr Routine<T> routines[] = {
     {.name = "cholesky",
      .is_blocked = true,
+     .in_drop_in = true,
      .matrix = definite_matrix,
      .operations = factor_operations<T, Method::cholesky>,
      .call = call_cholesky<T>},
     {.name = "lu",
+     .allows_rectangular = true,
      .is_blocked = true,
+     .in_drop_in = true,
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::lu>,
      .call = call_lu<T>},
     {.name = "qr",
-     .allows_tall = true,
+     .allows_rectangular = true,
      .is_blocked = true,
+     .in_drop_in = true,
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::qr>,
      .call = call_qr<T>},
     {.name = "qrcp",
-     .allows_tall = true,
+     .allows_rectangular = true,
      .is_blocked = true,
+     .in_drop_in = true,
+     .operation_cost = 8,
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::qrcp>,
      .call = call_qrcp<T>},
+    {.name = "cholesky-solve",
+     .default_nrhs = one_column,
+     .untimed = Method::cholesky,
+     .in_drop_in = true,
+     .in_command = true,
+     .matrix = definite_matrix,
+     .operations = product_operations<T>,
+     .call = call_substitute<T, Method::cholesky>},
+    {.name = "lu-solve",
+     .default_nrhs = one_column,
+     .untimed = Method::lu,
+     .in_drop_in = true,
+     .in_command = true,
+     .matrix = random_matrix,
+     .operations = product_operations<T>,
+     .call = call_substitute<T, Method::lu>},
+    {.name = "least-squares",
+     .allows_rectangular = true,
+     .default_nrhs = one_column,
+     .is_blocked = true,
+     .in_drop_in = true,
+     .in_command = true,
+     .matrix = random_matrix,
+     .operations = least_squares_operations<T>,
+     .call = call_least_squares<T>},
+    {.name = "cholesky-inverse",
+     .untimed = Method::cholesky,
+     .in_drop_in = true,
+     .matrix = definite_matrix,
+     .operations = inverse_operations<T>,
+     .call = call_inverse<T>},
     mixed<T, Method::lu>("mixed-random", random_matrix),
     mixed<T, Method::cholesky>("mixed-spd", definite_matrix),
     mixed<T, Method::cholesky>("mixed-kernel", kernel_matrix),
@@ -193,28 +288,39 @@ constexpr Routine<T> routines[] = {
     eigenproblem<T, false>("eigenvalues"),
     {.name = "solve",
      .follows_lu = true,
+     .untimed = Method::lu,
+     .in_survey = false,
      .matrix = random_matrix,
      .operations = solve_operations<T>,
-     .call = call_solve<T, true>},
+     .call = call_solve<T>},
     {.name = "substitute",
      .follows_lu = true,
      .reads_once = true,
+     .untimed = Method::lu,
+     .in_survey = false,
      .matrix = random_matrix,
      .operations = solve_operations<T>,
-     .call = call_solve<T, false>},
+     .call = call_substitute<T, Method::lu>},
     {.name = "gemm",
-     .allows_tall = true,
+     .allows_rectangular = true,
+     .default_nrhs = n_columns,
      .matrix = random_matrix,
-     .operations = gemm_operations<T>,
+     .operations = product_operations<T>,
      .call = call_gemm<T>},
 };
 
 }  // namespace
 
 template <Scalar T>
-Problem Routine<T>::problem(Index m, Index n) const {
-  Problem problem{std::string(name), m, n, operations(m, n),
-                  residual_limit(m, n, std::numeric_limits<Real<T>>::epsilon())};
+Problem Routine<T>::problem(Index m, Index n, std::optional<Index> nrhs) const {
+  if (default_nrhs != nullptr && !nrhs) nrhs = default_nrhs(n);
+  // The checks' sums may run along any dimension.
+  const Index longest = std::max({m, n, nrhs.value_or(0)});
+  constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  Problem problem{
+      std::string(name), m, n, operations({m, n, nrhs.value_or(0)}),
+      std::max(residual_limit(m, n, epsilon), residual_limit(longest, longest, epsilon))};
+  problem.nrhs = nrhs;
   if (reads_once) problem.bytes_moved = double(m) * double(n) * sizeof(T);
   return problem;
 }
@@ -233,6 +339,11 @@ Sample Routine<T>::run(Implementation<T>& implementation, Operands<T>& operands,
     if (!operands.move_master_to_host()) throw;
   }
   return run(implementation, operands, request);
+}
+
+template <Scalar T>
+std::span<const Routine<T>> Routine<T>::all() {
+  return routines<T>;
 }
 
 template <Scalar T>

@@ -10,6 +10,7 @@
 #include "bench/peers/peer.hpp"
 #include "bench/report/report.hpp"
 #include "bench/report/tables.hpp"
+#include "bench/routines/host_context.hpp"
 #include "bench/routines/routine.hpp"
 #include "bench/routines/rubato_implementation.hpp"
 #include "common/accuracy.hpp"
@@ -121,7 +122,7 @@ class Benchmark {
     Operands<T> operands(uncapped_, context_.layout(n, n), working_memory_, gemm.matrix(n, n));
     RubatoImplementation<T> ours;
     Result result{gemm.problem(n, n), "rubato"};
-    run_interleaved({make_run(result, gemm, ours, operands)}, request_.repeats);
+    run_interleaved({{result, [&] { return gemm.run(ours, operands, {}); }}}, request_.repeats);
     return result;
   }
 
@@ -135,13 +136,13 @@ class Benchmark {
     if (block_options.empty()) block_options.emplace_back();
 
     std::vector<RubatoImplementation<T>> ours(block_options.begin(), block_options.end());
-    std::vector<Result> results(ours.size(), {routine.problem(m, n), "rubato"});
+    std::vector<Result> results(ours.size(), {routine.problem(m, n, request_.nrhs), "rubato"});
     std::vector<TimedRun> timed_runs;
     for (std::size_t i = 0; i < ours.size(); ++i) {
       timed_runs.push_back(make_run(results[i], routine, ours[i], operands));
     }
 
-    Result peer_result{routine.problem(m, n), request_.peer};
+    Result peer_result{routine.problem(m, n, request_.nrhs), request_.peer};
     std::optional<Operands<T>> peer_operands;
     std::optional<Trace> trace;
     std::optional<FactorOptions> peer_options = options_of_peer(request_.peer);
@@ -246,7 +247,7 @@ class Benchmark {
 
   // LU without pivoting gets a positive definite matrix, on which it is stable.
   std::string matrix_for(const Routine<T>& routine, Index m, Index n) const {
-    const bool is_lu = routine.name == "lu" || routine.follows_lu;
+    const bool is_lu = routine.name == "lu" || routine.untimed == Method::lu;
     return is_lu && request_.options.pivoting == Pivoting::none ? definite_matrix(m, n)
                                                                 : routine.matrix(m, n);
   }
@@ -255,13 +256,10 @@ class Benchmark {
   // every layout, so the peer solves the same problem as Rubato.
   Operands<T> for_host_peer(const Routine<T>& routine, Index m, Index n,
                             const Candidate& candidate) const {
-    const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu,
-                                           .transport = TransportKind::mpi,
-                                           .panel = PanelPlacement::host,
-                                           .grid = candidate.grid,
-                                           .threads = request_.options.threads});
-    return {
-        context, {m, n, candidate.block, candidate.block}, Memory::host, matrix_for(routine, m, n)};
+    return {host_context(candidate.grid, request_.options),
+            {m, n, candidate.block, candidate.block},
+            Memory::host,
+            matrix_for(routine, m, n)};
   }
 
   // Returns operands that hold the named matrix. The latest operands are kept for the next routine,
@@ -292,7 +290,10 @@ void check_flags(const Request& request) {
             " does not time the refinement that --precision mixed needs; the routine mixed does");
     require(request.peer != "native" || routine.is_blocked,
             "--peer native is for factorizations; time ", name, " again with --arithmetic native");
-    if (!routine.allows_tall && request.rows) {
+    require(!request.nrhs || routine.default_nrhs != nullptr, name, " takes no --nrhs");
+    require(!request.rows || name != "lu" || request.options.pivoting != Pivoting::none,
+            "LU without pivoting is timed on square matrices, so it takes no -m");
+    if (!routine.allows_rectangular && request.rows) {
       throw InvalidArgument(fmt::format("{} is timed on square matrices, so it takes no -m", name));
     }
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bench/harness/implementation.hpp"
+#include "bench/harness/matrices.hpp"
 #include "bench/harness/result.hpp"
 #include "bench/harness/workspace_meter.hpp"
 
@@ -42,6 +43,31 @@ class RubatoImplementation : public Implementation<T> {
     return timed(a, watch, [&] { return rubato::qrcp(a, {.complete = true}, options_); });
   }
 
+  void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
+                      Stopwatch& watch) override {
+    Stopwatch untimed;
+    const Cholesky<T> factors = cholesky(a, uplo, untimed);
+    watch.time([&] { factors.solve(b); });
+  }
+
+  void lu_solve(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    Stopwatch untimed;
+    const LU<T> factors = lu(a, untimed);
+    watch.time([&] { factors.solve(b); });
+  }
+
+  void cholesky_inverse(const Matrix<T>& a, Uplo uplo, Stopwatch& watch) override {
+    Stopwatch untimed;
+    const Cholesky<T> factors = cholesky(a, uplo, untimed);
+    watch.time([&] { factors.invert(); });
+  }
+
+  Matrix<T> least_squares(const Matrix<T>& a, const Matrix<T>& b, Stopwatch& watch) override {
+    Matrix<T> x = zeros_like(a, a.cols(), b.cols());
+    timed(a, watch, [&] { return rubato::least_squares(a, b, x, options_); });
+    return x;
+  }
+
   /// Solves in mixed precision, unless the options say otherwise.
   void solve(Method method, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& x,
              Stopwatch& watch) override {
@@ -74,9 +100,7 @@ class RubatoImplementation : public Implementation<T> {
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
-    watch.start();
-    rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c);
-    watch.stop();
+    watch.time([&] { rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c); });
   }
 
  private:

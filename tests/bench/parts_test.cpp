@@ -15,7 +15,7 @@ namespace {
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr Index order = 60;
 
-// Gives wrong answers, by perturbing the last diagonal entry of its input.
+// Gives wrong answers, by perturbing the last entry of its input.
 class PerturbedImplementation : public RubatoImplementation<double> {
  public:
   Cholesky<double> cholesky(const Matrix<double>& a, Uplo uplo, Stopwatch& watch) override {
@@ -27,6 +27,10 @@ class PerturbedImplementation : public RubatoImplementation<double> {
   QR<double> qr(const Matrix<double>& a, Stopwatch& watch) override {
     return RubatoImplementation::qr(perturbed(a), watch);
   }
+  Matrix<double> least_squares(const Matrix<double>& a, const Matrix<double>& b,
+                               Stopwatch& watch) override {
+    return RubatoImplementation::least_squares(perturbed(a), b, watch);
+  }
   void gemm(const Matrix<double>& a, const Matrix<double>& b, const Matrix<double>& c,
             Stopwatch& watch) override {
     RubatoImplementation::gemm(perturbed(a.clone()), b, c, watch);
@@ -34,7 +38,7 @@ class PerturbedImplementation : public RubatoImplementation<double> {
 
  private:
   static Matrix<double> perturbed(const Matrix<double>& a) {
-    const Matrix<double> corner = a.submatrix(order - 1, order - 1, 1, 1);
+    const Matrix<double> corner = a.submatrix(a.rows() - 1, a.cols() - 1, 1, 1);
     if (corner.local_rows() * corner.local_cols() == 1) corner.local(0, 0) += 1e-6;
     return a;
   }
@@ -47,14 +51,17 @@ Result with_samples(std::vector<Sample> samples) {
 TEST(Residual, TellsAWrongAnswerFromARightOne) {
   const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
   const double limit = residual_limit(order, order, std::numeric_limits<double>::epsilon());
-  for (const char* name : {"cholesky", "lu", "qr", "solve", "gemm"}) {
+  for (const char* name : {"cholesky", "lu", "qr", "cholesky-solve", "lu-solve", "least-squares",
+                           "cholesky-inverse", "solve", "gemm"}) {
     const auto& routine = Routine<double>::named(name);
-    Operands<double> operands(context, {order, order, 8, 8}, Memory::host,
-                              routine.matrix(order, order));
-    PerturbedImplementation wrong;
-    RubatoImplementation<double> right;
-    EXPECT_GT(routine.run(wrong, operands, {}).residual.value(), limit) << name;
-    EXPECT_LE(routine.run(right, operands, {}).residual.value(), limit) << name;
+    for (const Index m : {order, order + 21, order - 21}) {
+      if (m != order && !routine.allows_rectangular) continue;
+      Operands<double> operands(context, {m, order, 8, 8}, Memory::host, routine.matrix(m, order));
+      PerturbedImplementation wrong;
+      RubatoImplementation<double> right;
+      EXPECT_GT(routine.run(wrong, operands, {}).residual.value(), limit) << name << m;
+      EXPECT_LE(routine.run(right, operands, {}).residual.value(), limit) << name << m;
+    }
   }
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 
 import pytest
 
@@ -126,6 +127,68 @@ def test_tall_shapes_count_their_own_operations():
     assert gemm["gflops"] * 1e9 * gemm["seconds"]["median"] == pytest.approx(2 * 300 * 40 * 40)
 
 
+@pytest.mark.parametrize(
+    ("peer", "ranks"), [("lapack", 1), pytest.param("scalapack", 2, marks=needs_scalapack)]
+)
+def test_wide_shapes_and_right_hand_sides(peer, ranks):
+    flags = f"--type z --peer {peer} --peer-blocks 16"
+    bench(ranks, f"lu,qr,qrcp,least-squares,gemm -m 37 -n 90 {flags}")
+    bench(ranks, f"cholesky-inverse -n 70 --uplo upper {flags}")
+    results = bench(ranks, f"cholesky-solve,lu-solve,gemm -n 70 --nrhs 33 {flags}")["results"]
+    assert [each["nrhs"] for each in results] == [33] * 6
+
+
+def survey(ranks, arguments):
+    """Returns the cases and the text of a survey, which must pass."""
+    run = launch(ranks, f"survey {arguments} --repeats 1 --threads 1 --json -")
+    assert run.returncode == 0, run.stderr
+    cases = json.loads(run.stdout)["cases"]
+    for case in cases:
+        assert case["ours"]["passed"]
+        assert case["theirs"]["passed"]
+        assert_speedup(case["ours"], case["theirs"])
+    assert [case["ratio"] for case in cases] == sorted(
+        case["ours"]["speedup"]["median"] for case in cases
+    )
+    return cases, run.stderr
+
+
+@needs_scalapack
+def test_the_survey_draws_every_routine_and_shape(monkeypatch):
+    monkeypatch.setenv("RUBATO_VERBOSE", "1")
+    cases, text = survey(2, "-n 150 --cases 100")
+    assert len(cases) == 100
+    assert len({case["routine"] for case in cases}) >= 10
+    assert {case["type"] for case in cases} == set(EPSILON)
+    assert {(case["m"] > case["n"]) - (case["m"] < case["n"]) for case in cases} == {-1, 0, 1}
+    assert {case["interface"] for case in cases} == {"library", "drop-in"}
+    for case in cases:
+        assert case["m"] * case["n"] * (case["nrhs"] or 1) % 2 == 1
+        assert min(case["m"], case["n"]) <= 150
+    # Only Rubato's side of each of the two rounds reaches the drop-in.
+    solves = [c for c in cases if (c["interface"], c["routine"]) == ("drop-in", "lu-solve")]
+    assert text.count("getrs m=") == 2 * len(solves) > 0
+
+
+def test_the_seed_decides_the_cases():
+    def drawn(seed):
+        cases, _ = survey(1, f"-n 60 --cases 20 --interfaces library --seed {seed}")
+        return sorted((case["routine"], case["type"], case["m"], case["n"]) for case in cases)
+
+    assert drawn(1) == drawn(1) != drawn(2)
+
+
+def test_the_command_is_surveyed_beside_numpy():
+    pytest.importorskip("numpy")
+    cases, _ = survey(1, f"-n 60 --cases 1 --interfaces command --python {sys.executable}")
+    assert [case["peer"] for case in cases] == ["numpy"]
+
+
+def test_the_command_is_skipped_without_its_peer():
+    _, text = survey(1, "-n 60 --cases 1 --interfaces library,command --python false")
+    assert "skipping the command" in text
+
+
 def test_blocks_and_steps():
     results = bench(2, "lu -n 96,64 --blocks 16,32 --steps")["results"]
     assert [(each["n"], each["block"]) for each in results] == [
@@ -231,8 +294,11 @@ def test_panel(scalar, threads):
     [
         ("svd -n 50", "there is no routine 'svd'"),
         ("lu -n 0", "-n"),
-        ("lu -n 50 -m 80", "takes no -m"),
-        ("qr -n 50 -m 20", "-m must be at least -n"),
+        ("cholesky -n 50 -m 80", "takes no -m"),
+        ("lu -n 50 --nrhs 2", "takes no --nrhs"),
+        ("lu -n 50 --seed 2", "only survey takes --seed"),
+        ("survey --routines mixed-spd", "the survey does not draw mixed-spd"),
+        ("survey --interfaces command", "no interface here"),
         ("lu -n 50 --peer magma", "the peer 'magma' is not available"),
         ("lu -n 50 --peer lapack", "lapack runs on one rank, not on 2"),
         ("lu -n 50 --resident device", "needs a GPU"),

@@ -34,17 +34,23 @@ EigenOptions options_for(const std::string& range, Index n) {
   return {.first = first - 1, .count = last - first + 1};
 }
 
-MatrixInfo describe_pair(const Request& request) {
-  const NamedInput input{request.a, describe_input(MPI_COMM_WORLD, request.a)};
-  require_square(input, "eig");
-  MatrixInfo a = input.info.matrix;
-  const MatrixInfo b = request.b.empty() ? a : describe_matrix(MPI_COMM_WORLD, request.b);
+struct Operands {
+  Input a, b;
+  MatrixInfo common;  ///< Both are read with this size and type.
+};
+
+Operands describe_pair(const Request& request) {
+  const Input input_a = describe_input(MPI_COMM_WORLD, request.a);
+  require_square(input_a, "eig");
+  const Input input_b = request.b.empty() ? input_a : describe_input(MPI_COMM_WORLD, request.b);
+  MatrixInfo a = input_a.matrix;
+  const MatrixInfo& b = input_b.matrix;
   if (b.rows != a.rows || b.cols != a.cols) {
     throw InvalidArgument(fmt::format("{} is {} x {}, so {} must be too, and it is {} x {}",
                                       request.a, a.rows, a.cols, request.b, b.rows, b.cols));
   }
   a.type = request.type.value_or(common_type(a.type, b.type));
-  return a;
+  return {input_a, input_b, a};
 }
 
 void check_eig_outputs(const Context& context, const EigRequest& request, const MatrixInfo& a) {
@@ -65,8 +71,9 @@ template <Scalar T>
 class Eig {
  public:
   /// Allocates all the matrices and checks that the plan fits, before anything is read.
-  Eig(const Context& context, const EigRequest& request, Report& report)
+  Eig(const Context& context, const EigRequest& request, const Operands& operands, Report& report)
       : request_(request.common),
+        operands_(operands),
         vectors_(request.vectors),
         options_(options_for(request.range, report.n)),
         report_(report),
@@ -79,8 +86,8 @@ class Eig {
 
   Spectrum run() {
     const Stopwatch reading;
-    read_matrix(request_.a, a_);
-    if (b_) read_matrix(request_.b, *b_);
+    read_input(operands_.a, a_);
+    if (b_) read_input(operands_.b, *b_);
     report_.read_seconds = reading.seconds();
     const Stopwatch solving;
     Spectrum spectrum = solve();
@@ -118,7 +125,7 @@ class Eig {
 
   void check(const std::vector<double>& values, const Matrix<T>& z) {
     // The Cholesky factorization has overwritten B.
-    if (b_) read_matrix(request_.b, *b_);
+    if (b_) read_input(operands_.b, *b_);
     const EigenAccuracy accuracy = measure_eigenpairs(a_, b_, values, z);
     report_.backward_error = accuracy.residual;
     report_.orthogonality = accuracy.orthogonality;
@@ -147,6 +154,7 @@ class Eig {
   }
 
   const Request& request_;
+  const Operands& operands_;
   const std::string& vectors_;
   EigenOptions options_;
   Report& report_;
@@ -164,7 +172,8 @@ void run_eig(const EigRequest& request) {
     if (!output.empty()) check_matrix_path(MPI_COMM_WORLD, output);
   }
   check_json_target(common.json);
-  const MatrixInfo a = describe_pair(common);
+  const Operands operands = describe_pair(common);
+  const MatrixInfo& a = operands.common;
   const Context context(MPI_COMM_WORLD, common.options);
   check_eig_outputs(context, request, a);
 
@@ -172,7 +181,7 @@ void run_eig(const EigRequest& request) {
   report.type = a.type;
   report.m = report.n = a.rows;
   report.spectrum = with_scalar_type(a.type, [&]<Scalar T>() {
-    Eig<T> eig(context, request, report);
+    Eig<T> eig(context, request, operands, report);
     return common.dry_run ? Spectrum{} : eig.run();
   });
   report.add_context(context);

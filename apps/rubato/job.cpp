@@ -14,11 +14,10 @@ namespace rubato::app {
 
 namespace {
 
-NamedInput describe_a(Job& job) {
+Input describe_a(Job& job) {
   const Request& request = job.request;
-  NamedInput input{request.a, describe_input(MPI_COMM_WORLD, request.a)};
-  const MatrixInfo& a = job.a = input.info.matrix;
-  job.reads_a_in_parallel = input.info.is_parallel;
+  Input input = describe_input(MPI_COMM_WORLD, request.a);
+  const MatrixInfo& a = job.a = input.matrix;
   if (request.method && traits_of(*request.method).inverts)
     require_square(input, fmt::format("--method {}", to_string(*request.method)));
   job.methods = {request.method.value_or(a.rows == a.cols ? Method::lu : Method::qr)};
@@ -26,7 +25,7 @@ NamedInput describe_a(Job& job) {
   return input;
 }
 
-NamedInput describe_saved_factors(Job& job) {
+Input describe_saved_factors(Job& job) {
   const Request& request = job.request;
   const FactorsInfo saved = describe_factors(MPI_COMM_WORLD, request.factors);
   job.a = {saved.rows, saved.cols, saved.type};
@@ -45,29 +44,28 @@ NamedInput describe_saved_factors(Job& job) {
         fmt::format("{}: holds {} factors of type {}, which --method and --type cannot change",
                     request.factors, to_string(saved.method), type_letter(saved.type)));
   }
-  return {request.factors, {job.a}};
+  return {{job.a}, request.factors};
 }
 
-MatrixInfo describe_b(const std::string& name, const NamedInput& a) {
-  const InputInfo b = describe_input(MPI_COMM_WORLD, name);
-  if (b.may_be_a_vector && b.matrix.cols == a.info.matrix.rows)
+MatrixInfo describe_b(const Input& b, const Input& a) {
+  if (b.may_be_a_vector && b.matrix.cols == a.matrix.rows)
     return {b.matrix.cols, 1, b.matrix.type, Shape::vector};
-  require_same_rows(a, {name, b});
+  require_same_rows(a, b);
   if (b.may_have_thousands) {
     throw InvalidArgument(fmt::format(
         "{}, line {}: each line may be one number with separators of thousands; save the file "
         "without them, "
         "or begin it with the line \"sep=,\" or \"sep=space\" if it has several columns",
-        name, b.first_row.line));
+        b.name, b.first_row.line));
   }
   if (!b.commas.may_be_one_column) return b.matrix;
   // Lines such as "1,5" may be one right-hand side or two. Decimal commas in A settle it as one.
-  if (a.info.commas.suggests_decimals) return {b.matrix.rows, 1, b.matrix.type, Shape::vector};
+  if (a.commas.suggests_decimals) return {b.matrix.rows, 1, b.matrix.type, Shape::vector};
   throw InvalidArgument(
       fmt::format("{}, line {}: the commas in the file may separate two columns, or mark the "
                   "decimals or thousands of one; "
                   "begin it with the line \"sep=,\" for two, or \"sep=;\" for one",
-                  name, b.first_row.line));
+                  b.name, b.first_row.line));
 }
 
 Index local_bytes(const Context& context, ScalarType type, const Layout& layout) {
@@ -81,11 +79,12 @@ Index local_bytes(const Context& context, ScalarType type, const Layout& layout)
 Job describe_job(const Request& request) {
   Job job;
   job.request = request;
-  const NamedInput input = (request.factors.empty() ? describe_a : describe_saved_factors)(job);
+  job.input_a = (request.factors.empty() ? describe_a : describe_saved_factors)(job);
   const MatrixInfo& a = job.a;
+  if (!request.b.empty()) job.input_b = describe_input(MPI_COMM_WORLD, request.b);
   job.b = request.b.empty()
               ? MatrixInfo{a.rows, request.goal == Goal::solution ? 1 : 0, a.type, Shape::vector}
-              : describe_b(request.b, input);
+              : describe_b(job.input_b, job.input_a);
   job.type =
       request.type.value_or(request.factors.empty() ? common_type(a.type, job.b.type) : a.type);
   if (!request.factors.empty() && is_complex_type(job.b.type) && !is_complex_type(job.type)) {
@@ -117,7 +116,7 @@ Forecast plan_placement(const Context& context, const Job& job) {
   if (!job.request.checkpoint.empty()) options.precision = Precision::full;
   try {
     Forecast placement = forecast(context, problem, options);
-    if (job.reads_a_in_parallel && fits_on_gpus(context, problem, placement))
+    if (job.input_a.is_parallel && fits_on_gpus(context, problem, placement))
       placement.memory = Memory::device;
     return placement;
   } catch (const OutOfMemory& error) {

@@ -14,7 +14,8 @@ struct Job {
   MatrixInfo a;
   MatrixInfo b;
   std::vector<Method> methods;  ///< The methods that the solver may choose, the likeliest first.
-  bool reads_a_in_parallel = false;
+  Input input_a;
+  Input input_b;
 
   /// QR factors the transpose of a wide matrix.
   bool is_transposed() const { return methods.front() == Method::qr && a.rows < a.cols; }

@@ -14,10 +14,10 @@ template <Scalar T>
 void read_right_hand_sides(const Job& job, const Matrix<T>& b) {
   const Request& request = job.request;
   if (request.type || !is_single_type(job.type) || is_single_type(job.b.type))
-    return read_matrix(request.b, b);
+    return read_input(job.input_b, b);
   const std::string letter = type_letter(job.type);
-  read_matrix_in_range(
-      request.b, b,
+  read_input(
+      job.input_b, b,
       fmt::format("; B is double (type {}) and the factors in {} are float (type {}), so scale B "
                   "or factor with --type {}, or give --type {} to let small entries underflow",
                   type_letter(job.b.type), request.factors, letter,

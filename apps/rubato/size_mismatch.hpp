@@ -7,16 +7,11 @@
 
 namespace rubato::app {
 
-struct NamedInput {
-  std::string name;
-  InputInfo info;
-};
-
 /// Throws InvalidArgument, with the likely cause and its remedy, unless B has as many rows as A.
-void require_same_rows(const NamedInput& a, const NamedInput& b);
+void require_same_rows(const Input& a, const Input& b);
 
 /// Throws InvalidArgument, with the likely cause, unless A is square. `required_by` names what
 /// needs a square matrix, such as "--method lu".
-void require_square(const NamedInput& a, const std::string& required_by);
+void require_square(const Input& a, const std::string& required_by);
 
 }  // namespace rubato::app

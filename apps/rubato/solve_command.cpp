@@ -46,11 +46,12 @@ Options with_defaults(const Job& job) {
   if (!options.power) options.power = PowerMode::observe;
   // A user who names a grid expects all its ranks to work, even those that share a GPU.
   if (options.grid && !options.working_ranks) options.working_ranks = WorkingRanks::all;
-  // No rank is left idle if the solve outweighs the factorization.
+  // No rank is left idle if the solve outweighs the factorization. The grid then suits the wider of
+  // A and B.
   const bool is_mostly_solve =
       !request.factors.empty() || 4 * job.b.cols > std::min(job.a.rows, job.a.cols);
   if (!options.grid && is_mostly_solve)
-    options.grid = suggest_grid(world_size(), job.a.rows, job.a.cols);
+    options.grid = suggest_grid(world_size(), job.a.rows, std::max(job.a.cols, job.b.cols));
   return options;
 }
 

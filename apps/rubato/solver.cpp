@@ -83,7 +83,7 @@ class Solver {
  private:
   Matrix<T> read_a() const {
     Matrix<T> a(context_, forecast_.layout, forecast_.memory);
-    read_matrix(request_.a, a);
+    read_input(job_.input_a, a);
     return a;
   }
 
@@ -110,7 +110,7 @@ class Solver {
                          .rank = {.max_rank = request_.max_rank},
                          .factor = factor_options_,
                          .meter_energy = true,
-                         .restore = [this, a] { read_matrix(request_.a, a); },
+                         .restore = [this, a] { read_input(job_.input_a, a); },
                          .before_factoring = [this](Method method) { prepare_for(method); }};
     options.factor.observers.push_back(&account_);
     if (is_root()) options.factor.observers.push_back(&progress_);

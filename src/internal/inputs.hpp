@@ -1,9 +1,17 @@
 // Details of a matrix file that the programs need, beyond those of `describe_matrix`.
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include "rubato/io.hpp"
 
 namespace rubato {
+
+namespace io {
+struct TableLayout;
+}
+
 inline namespace internal {
 
 /// How a file of delimited text uses commas.
@@ -32,17 +40,23 @@ struct InputInfo {
   bool may_be_a_vector = false;  ///< It is one row, which can also be read into one column.
 };
 
+struct Input : InputInfo {
+  std::string name;
+  /// Rank 0 keeps the layout of delimited text, so that reading need not scan the file again.
+  std::shared_ptr<const io::TableLayout> table{};
+};
+
 /// Collective.
-RUBATO_API InputInfo describe_input(MPI_Comm comm, const std::string& name);
+RUBATO_API Input describe_input(MPI_Comm comm, const std::string& name);
 
 /// Removes the array's name from "file.h5:name". It looks at this rank's file system.
 RUBATO_API std::string file_of_input(const std::string& name);
 
-/// Works as `read_matrix` does, but also rejects an entry of a file that loses digits to underflow
-/// in T. `advice` is appended to the message for an entry that overflows or underflows.
+/// Works as `read_matrix` does. With `advice`, it also rejects an entry of a file that loses digits
+/// to underflow in T, and appends the advice to the message for one that overflows or underflows.
 template <Scalar T>
-RUBATO_API void read_matrix_in_range(const std::string& name, const Matrix<T>& into,
-                                     const std::string& advice);
+RUBATO_API void read_input(const Input& input, const Matrix<T>& into,
+                           const std::optional<std::string>& advice = {});
 
 }  // namespace internal
 }  // namespace rubato

@@ -22,6 +22,9 @@ struct Entry {
   T value{};
 };
 
+/// A file lists every entry once, by rows or by columns, or else it lists any entries in any order.
+enum class EntryOrder { by_rows, by_columns, any };
+
 /// Rounds to T. A real T drops the imaginary part.
 template <Scalar T>
 T to_scalar(Value value) {
@@ -58,10 +61,9 @@ inline std::string why_not_finite(const Entry<Value>& entry) {
 /// Decides which entries of a file are refused after rounding to the matrix's scalar type.
 class RangeCheck {
  public:
-  /// Refuses only entries that are not finite.
-  RangeCheck() = default;
-  /// Also refuses entries that lose digits to underflow. `advice` ends the message.
-  explicit RangeCheck(std::string advice) : advice_(std::move(advice)) {}
+  /// Refuses entries that are not finite. With `advice`, which ends the message, it also refuses
+  /// those that lose digits to underflow.
+  explicit RangeCheck(std::optional<std::string> advice) : advice_(std::move(advice)) {}
 
   template <Scalar T>
   bool admits(Value value, T rounded) const {

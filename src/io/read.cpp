@@ -9,6 +9,7 @@
 #include "internal/inputs.hpp"
 #include "io/arrays/array_formats.hpp"
 #include "io/dense_array.hpp"
+#include "io/distribute/file_chunks.hpp"
 #include "io/distribute/scatter.hpp"
 #include "io/file/shared_file.hpp"
 #include "io/format.hpp"
@@ -36,9 +37,10 @@ bool is_matlab_row(Format format, const MatrixInfo& info) {
   return format == Format::matlab && info.rows == 1 && info.cols > 1;
 }
 
-InputInfo describe(const dist::Communicator& comm, const std::string& name) {
+Input describe(const dist::Communicator& comm, const std::string& name) {
   dist::require_same(comm, "the matrix to read", name);
-  return from_root(comm, [&]() -> InputInfo {
+  std::shared_ptr<const TableLayout> table;
+  const InputInfo info = from_root(comm, [&]() -> InputInfo {
     if (Generator::is_named_by(name))
       return {.matrix = Generator(name).info(), .is_parallel = true};
     const Format format = detect_format(name);
@@ -50,9 +52,10 @@ InputInfo describe(const dist::Communicator& comm, const std::string& name) {
               .may_be_a_vector = is_matlab_row(format, layout.info)};
     }
     if (format == Format::matrix_market) return {MarketParser(name).info()};
-    const TableLayout layout = detect_table_layout(name);
-    return {layout.info, layout.commas, layout.may_have_thousands, layout.first_row};
+    table = std::make_shared<TableLayout>(detect_table_layout(name));
+    return {table->info, table->commas, table->may_have_thousands, table->first_row};
   });
+  return {info, name, table};
 }
 
 template <Scalar T>
@@ -78,12 +81,26 @@ void require_no_underflow(const dist::Communicator& comm, const std::string& nam
   }
 }
 
-/// Collective. Rank 0 takes entries from `next_in_file`, and scatters them to their owners.
+/// Collective. Sets A to the entries that `next` returns on rank 0, column by column.
+template <Scalar T, class Next>
+void store_in_order(dist::Runtime& runtime, const dist::View& a, Next next) {
+  store_chunks_from_root(runtime, a, [&](const FileChunk& chunk, std::span<std::byte> entries) {
+    dist::on_root(runtime.comm(), [&] {
+      std::generate_n(reinterpret_cast<T*>(entries.data()), chunk.size(),
+                      [&] { return next().value().value; });
+    });
+  });
+  // This call checks that the file ends here.
+  dist::on_root(runtime.comm(), [&] { next(); });
+}
+
+/// Collective. Rank 0 takes entries from `next_in_file`, and sends them to their owners.
 template <Scalar T, class Next, class Fail>
-void read_listed_entries(const dist::Communicator& comm, const std::string& name, Next next_in_file,
-                         Fail fail, const Matrix<T>& into, const RangeCheck& range) {
+void read_listed_entries(const dist::Communicator& comm, const std::string& name, EntryOrder order,
+                         Next next_in_file, Fail fail, const Matrix<T>& into,
+                         const RangeCheck& range) {
   double largest = 0;
-  const EntryStream<T> next = [&]() -> std::optional<Entry<T>> {
+  const auto next = [&]() -> std::optional<Entry<T>> {
     const std::optional<Entry<Value>> entry = next_in_file();
     if (!entry) return std::nullopt;
     const T value = to_scalar<T>(entry->value);
@@ -92,7 +109,12 @@ void read_listed_entries(const dist::Communicator& comm, const std::string& name
     largest = std::max(largest, max_abs_part(entry->value));
     return Entry<T>{entry->row, entry->col, value};
   };
-  scatter_entries(name, next, into);
+  if (order == EntryOrder::any) {
+    scatter_entries<T>(name, next, into);
+  } else {
+    const dist::View a = api::view_of(into);
+    store_in_order<T>(runtime_of(into.context()), order == EntryOrder::by_rows ? a.t() : a, next);
+  }
   require_no_underflow<T>(comm, name, largest);
 }
 
@@ -104,8 +126,9 @@ void read_text(const dist::Communicator& comm, const std::string& path,
   const auto fail = [&](const std::string& cause, const std::string& advice) {
     parser->lines().fail(cause, advice);
   };
+  const EntryOrder order = from_root(comm, [&] { return parser->order(); });
   read_listed_entries(
-      comm, path, [&] { return parser->next(); }, fail, into, range);
+      comm, path, order, [&] { return parser->next(); }, fail, into, range);
 }
 
 template <Scalar T>
@@ -117,12 +140,13 @@ void read_market(const dist::Communicator& comm, const std::string& path, const 
 }
 
 template <Scalar T>
-void read_table(const dist::Communicator& comm, const std::string& path, const Matrix<T>& into,
+void read_table(const dist::Communicator& comm, const Input& input, const Matrix<T>& into,
                 const RangeCheck& range) {
+  const std::string& path = input.name;
   std::optional<TableParser> parser;
   std::vector<std::string> notes;
   dist::on_root(comm, [&] {
-    TableLayout layout = detect_table_layout(path);
+    TableLayout layout = input.table ? *input.table : detect_table_layout(path);
     if (layout.commas.may_be_one_column && into.cols() == 1) layout.take_as_one_column(',');
     notes = layout.notes;
     if (layout.commas.may_be_one_column && layout.info.rows != 2) {
@@ -180,7 +204,7 @@ void read_array(const dist::Communicator& comm, const std::string& name, Format 
       throw InvalidArgument(concat(name, ": ", cause, advice));
     };
     return read_listed_entries(
-        comm, name, [&] { return reader->next(); }, fail, into, range);
+        comm, name, EntryOrder::any, [&] { return reader->next(); }, fail, into, range);
   }
   const auto fetch = [&](const FileChunk& chunk, std::span<std::byte> bytes) {
     if (!reader) reader = open_array(name, format, cache_bytes);
@@ -191,7 +215,8 @@ void read_array(const dist::Communicator& comm, const std::string& name, Format 
 }
 
 template <Scalar T>
-void read_any(const std::string& name, const Matrix<T>& into, const RangeCheck& range) {
+void read_any(const Input& input, const Matrix<T>& into, const RangeCheck& range) {
+  const std::string& name = input.name;
   const dist::Call call = api::enter(into.context(), "read_matrix", name, into);
   const dist::Communicator& comm = runtime_of(into.context()).comm();
   if (Generator::is_named_by(name)) {
@@ -208,14 +233,14 @@ void read_any(const std::string& name, const Matrix<T>& into, const RangeCheck& 
     case Format::matrix_market:
       return read_market(comm, name, into, range);
     case Format::table:
-      return read_table(comm, name, into, range);
+      return read_table(comm, input, into, range);
   }
 }
 
 }  // namespace
 }  // namespace io
 
-InputInfo internal::describe_input(MPI_Comm comm, const std::string& name) {
+Input internal::describe_input(MPI_Comm comm, const std::string& name) {
   return io::describe(dist::Communicator::duplicate(comm), name);
 }
 
@@ -227,28 +252,28 @@ MatrixInfo describe_matrix(MPI_Comm comm, const std::string& name) {
 
 template <Scalar T>
 void read_matrix(const std::string& name, const Matrix<T>& into) {
-  io::read_any(name, into, {});
+  read_input({{}, name}, into);
 }
 
 template <Scalar T>
-void internal::read_matrix_in_range(const std::string& name, const Matrix<T>& into,
-                                    const std::string& advice) {
-  io::read_any(name, into, io::RangeCheck(advice));
+void internal::read_input(const Input& input, const Matrix<T>& into,
+                          const std::optional<std::string>& advice) {
+  io::read_any(input, into, io::RangeCheck(advice));
 }
 
 template <Scalar T>
 Matrix<T> read_matrix(const Context& context, const std::string& name, Memory memory) {
-  const MatrixInfo info = io::describe(runtime_of(context).comm(), name).matrix;
-  io::require_type_holds<T>(name, info);
-  Matrix<T> matrix(context, info.rows, info.cols, memory);
-  read_matrix(name, matrix);
+  const Input input = io::describe(runtime_of(context).comm(), name);
+  io::require_type_holds<T>(name, input.matrix);
+  Matrix<T> matrix(context, input.matrix.rows, input.matrix.cols, memory);
+  read_input(input, matrix);
   return matrix;
 }
 
-#define RUBATO_INSTANTIATE(T)                                                        \
-  template void read_matrix(const std::string&, const Matrix<T>&);                   \
-  template void internal::read_matrix_in_range(const std::string&, const Matrix<T>&, \
-                                               const std::string&);                  \
+#define RUBATO_INSTANTIATE(T)                                            \
+  template void read_matrix(const std::string&, const Matrix<T>&);       \
+  template void internal::read_input(const Input&, const Matrix<T>&,     \
+                                     const std::optional<std::string>&); \
   template Matrix<T> read_matrix(const Context&, const std::string&, Memory);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
 #undef RUBATO_INSTANTIATE

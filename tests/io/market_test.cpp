@@ -64,6 +64,23 @@ TEST_F(MatrixMarket, ALongFileReachesATransposedSubmatrix) {
   expect_refusal(file(text + "1\r\n"), "line 420003: more entries than the 420000");
 }
 
+// The first file is dense enough for the widest tiles, and the second takes many of the narrowest.
+TEST_F(MatrixMarket, CoordinatesInAnyOrderReachAScratchFile) {
+  constexpr Index n = 1100;
+  for (const Index count : {n * 10, n / 10}) {
+    std::string text = "coordinate real general\n1100 1100 " + std::to_string(count) + "\n";
+    std::vector<double> sums(n * n);
+    for (Index k = 0; k < count; ++k) {
+      const Index i = k * 701 % n;
+      const Index j = k * k % 1093;
+      text += std::to_string(i + 1) + ' ' + std::to_string(j + 1) + ' ' + std::to_string(k) + '\n';
+      sums[i + j * n] += static_cast<double>(k);
+    }
+    expect_entries(read_matrix<double>(context_, file(text), Memory::scratch).clone(Memory::host),
+                   [&](Index i, Index j) { return sums[i + j * n]; });
+  }
+}
+
 TEST_F(MatrixMarket, ABadHeaderIsNamed) {
   expect_refusal(create("a.mtx", "1 2\n3 4\n"), "line 1: expected a banner");
   expect_refusal(file("array quaternion general\n1 1\n1\n"),

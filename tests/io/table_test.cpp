@@ -217,12 +217,12 @@ TEST_F(Table, UnderflowOfOneEntryIsRefusedOnRequest) {
   const Matrix<std::complex<float>> column(context_, Layout{3, 1, 1, 1});
   const auto message_for = [&](const std::string& entry) {
     const std::string name = create("b.txt", "0.1\n0\n" + entry + '\n');
-    return message_of([&] { read_matrix_in_range(name, column, "; advice"); });
+    return message_of([&] { read_input({{}, name}, column, "; advice"); });
   };
   for (const char* entry : {"1e-50", "-1.234e-42", "1+1e-50i"})
     EXPECT_THAT(message_for(entry), HasSubstr("which underflows single precision; advice"));
   EXPECT_THAT(message_for("1e50"), HasSubstr("which overflows single precision; advice"));
-  read_matrix_in_range(create("b.txt", "0.1\n0\n1.2e-38\n"), column, "");
+  read_input({{}, create("b.txt", "0.1\n0\n1.2e-38\n")}, column, "");
   expect_entries(column, [](Index i, Index) { return std::array{0.1F, 0.0F, 1.2e-38F}[i]; });
 }
 
@@ -306,6 +306,26 @@ TEST_F(Table, RowsMayBeLongerThanTheFirstBuffer) {
   std::string text;
   for (Index k = 0; k < 3 * n; ++k) text += std::to_string(k + 1) + (k % n < n - 1 ? "," : "\r\n");
   expect_entries(read_matrix<double>(context_, create("a.csv", text)),
+                 [](Index i, Index j) { return static_cast<double>(i * n + j + 1); });
+}
+
+TEST_F(Table, ReadingKeepsTheLayoutThatWasDescribed) {
+  const Input input = describe_input(MPI_COMM_WORLD, create("a.csv", "1.5,2\n3,4\n"));
+  const Matrix<double> a(context_, 2, 2);
+  read_input(input, a);
+  expect_entries(a, [](Index i, Index j) { return i + j == 0 ? 1.5 : 2. * i + j + 1; });
+  create("a.csv", "1.5,2\n3,4\n5,6\n");
+  EXPECT_THAT(message_of([&] { read_input(input, a); }), testing::HasSubstr("has grown"));
+  create("a.csv", "1.5,2\n");
+  EXPECT_THAT(message_of([&] { read_input(input, a); }), testing::HasSubstr("has shrunk"));
+}
+
+TEST_F(Table, ARowMayBeLongerThanAChunk) {
+  constexpr Index n = 300'000;
+  std::string text;
+  for (Index k = 0; k < 2 * n; ++k) text += std::to_string(k + 1) + (k % n < n - 1 ? " " : "\n");
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu, .threads = 1});
+  expect_entries(read_matrix<double>(context, create("a.txt", text)),
                  [](Index i, Index j) { return static_cast<double>(i * n + j + 1); });
 }
 

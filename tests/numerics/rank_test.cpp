@@ -278,6 +278,22 @@ TEST_F(RankRevealing, StopsWithinABlockOfTheRank) {
   }
 }
 
+// There are more columns than `column_norms` takes at once, and the last is the largest.
+TEST_F(RankRevealing, FewRowsNeedLittleWorkspace) {
+  constexpr Index n = 70'000;
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
+  for (const Pivoting pivoting : both_ways) {
+    const Matrix<double> a(context, 2, n);
+    a.fill([](Index i, Index j) { return j == n - 1 ? 9 : static_cast<double>(1 + i * j % 3); });
+    EXPECT_LT(plan(Method::qrcp, a, {.pivoting = pivoting}).needs.host_bytes, (10 << 20) + 120 * n);
+    const auto factored = qrcp(a, {}, {.pivoting = pivoting});
+    EXPECT_EQ(factored.rank(), 2);
+    if (pivoting == Pivoting::exact) {
+      EXPECT_EQ(factored.permutation().front(), n - 1);
+    }
+  }
+}
+
 TEST_F(RankRevealing, TheSeedDecidesTheSketch) {
   const Context context = typical_contexts().back();
   const Dense a = Random(1).matrix<double>(40, 60);

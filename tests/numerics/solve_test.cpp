@@ -59,6 +59,39 @@ class HardProblems : public Solvers {
   }
 };
 
+TEST_F(HardProblems, ManyRightHandSidesStayOnTheirRanks) {
+  Random random(1);
+  const Dense a = random.positive_definite<Complex>(6);
+  const Dense x = random.matrix<Complex>(6, 600);
+  for (const Context& typical : typical_contexts()) {
+    Options options = runtime_of(typical).options();
+    if (typical.backend() != Backend::cpu) continue;
+    options.grid = {1, runtime_of(typical).comm().size()};
+    const Context context(MPI_COMM_WORLD, options);
+    for (const Method method : {Method::cholesky, Method::lu}) {
+      const Matrix<Complex> found(context, {6, 600, 8, 8});
+      const Matrix<Complex> b = distribute<Complex>(context, a * x, 8);
+      const Index before = runtime_of(context).bytes_sent();
+      solve(distribute<Complex>(context, a, 8), b, found, {.method = method});
+      // Without copies of A, the columns of B would be sent many times.
+      EXPECT_LT(runtime_of(context).bytes_sent() - before, 2 * 6 * 600 * Index{sizeof(Complex)});
+      EXPECT_LT(forward_error(gather(found), x), 1e-12);
+    }
+  }
+}
+
+TEST_F(HardProblems, SmallMatricesSolveForManyRightHandSides) {
+  repeat([](const Context& context, Random& random) {
+    const Method method = random.one_of({Method::cholesky, Method::lu, Method::qr, Method::qrcp});
+    const Index n = random.between(1, 6);
+    const Dense a = method == Method::cholesky || method == Method::lu
+                        ? random.positive_definite<Complex>(n)
+                        : random.matrix<Complex>(2 * n, n);
+    const Dense x = random.matrix<Complex>(n, 100);
+    EXPECT_LT(forward_error(solved<Complex>(context, a, a * x, {.method = method}).x, x), 1e-11);
+  });
+}
+
 TEST_F(HardProblems, ScaledRowsDoNotMisleadThePivots) {
   for (const Context& context : typical_contexts())
     EXPECT_LT(error_for(context, from_rows({{2, 2e14}, {1, 1}})), 1e-15);

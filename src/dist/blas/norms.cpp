@@ -28,7 +28,8 @@ std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measu
   const Block totals = agree_on(runtime.comm(), [&] {
     values.resize(a.local.cols);
     weights = local_part(solo, workspace, a.rows, row_weights);
-    return workspace.on_device(Type::d, a.local.cols);
+    return a.local.on_device() ? workspace.on_device(Type::d, a.local.cols)
+                               : local::column_of(std::span(values));
   });
   solo.panel_lane().fill(totals, 0);
   for_each_resident_strip(runtime, a, Use::read, [&](const View& strip, Range columns) {
@@ -38,22 +39,22 @@ std::vector<double> column_totals(Runtime& runtime, const View& a, Measure measu
                       scale, weights, divisors});
     if (a.local.on_disk()) solo.synchronize();
   });
-  solo.panel_lane().copy(totals, local::column_of(std::span(values)));
+  if (totals.on_device()) solo.panel_lane().copy(totals, local::column_of(std::span(values)));
   solo.synchronize();
   return values;
 }
 
 /// Combines the totals of each rank's local columns into those of the whole columns.
 std::vector<double> on_all_ranks(Runtime& runtime, const Axis& cols, Measure measure,
-                                 const std::vector<double>& own) {
+                                 std::vector<double> own) {
+  // MPI_MAX may drop a NaN.
+  for (double& total : own) total = std::isnan(total) ? HUGE_VAL : total;
   std::vector<double> all;
   agree_on(runtime.comm(), [&] {
+    if (std::ssize(own) == cols.size) return all.swap(own);
     all.resize(cols.size);
-    // MPI_MAX may drop a NaN.
-    for (Index j = 0; const Range block : own_blocks_of(cols, {0, cols.size})) {
-      for (Index global = block.begin; global < block.end; ++global, ++j)
-        all[global] = std::isnan(own[j]) ? HUGE_VAL : own[j];
-    }
+    for (const Range block : own_blocks_of(cols, {0, cols.size}))
+      std::copy_n(&own[cols.local(block.begin)], block.size(), &all[block.begin]);
   });
   if (local::is_maximum(measure)) {
     runtime.comm().max(all);
@@ -139,34 +140,46 @@ std::vector<double> largest_exponents(Runtime& runtime, const View& a,
 Block local_part(GridExecutor& executor, Workspace& workspace, const Axis& axis,
                  std::span<const double> all) {
   if (all.empty()) return {};
+  const Block whole = local::column_of(all.first(axis.size));
+  if (axis.local_size() == axis.size && executor.can_access(whole)) return whole;
   const Block staged = workspace.on_host(Type::d, axis.local_size());
-  const Block part = workspace.on_device(Type::d, staged.rows);
+  const Block part =
+      executor.can_access(staged) ? staged : workspace.on_device(Type::d, staged.rows);
   if (part.empty()) return part;
-  for (Index i = 0; double& value : executor.scheduler().on_host<double>(staged))
-    value = all[axis.global(i++)];
-  executor.panel_lane().copy(staged, part);
+  const std::span<double> values = executor.scheduler().on_host<double>(staged);
+  for (const Range block : own_blocks_of(axis, {0, axis.size}))
+    std::copy_n(&all[block.begin], block.size(), &values[axis.local(block.begin)]);
+  if (part.on_device()) executor.panel_lane().copy(staged, part);
   return part;
 }
 
 std::vector<double> column_norms(Runtime& runtime, const View& a) {
   using local::SafeSquares;
+  // The columns are taken in chunks, because their sums would outweigh a matrix of few rows.
+  const Index width = std::clamp<Index>(a.cols.size, 1, 1 << 16);
   GridExecutor& solo = runtime.solo(a.local.on_device());
   std::vector<SafeSquares> all;
   std::vector<double> norms;
   Workspace workspace = solo.workspace();
   local::ReadbackBuffer own = agree_on(runtime.comm(), [&] {
-    all.resize(a.cols.size);
+    all.reserve(width);
     norms.resize(a.cols.size);
-    return local::ReadbackBuffer(workspace, Type::d, SafeSquares::doubles * a.local.cols);
+    return local::ReadbackBuffer(workspace, Type::d,
+                                 SafeSquares::doubles * std::min(width, a.local.cols));
   });
-  solo.panel_lane().submit(
-      local::Squares{a.local, own.on_device().shaped(SafeSquares::doubles, a.local.cols)});
-  own.download(solo.panel_lane(), own.on_device().rows);
-  solo.synchronize();
-  const SafeSquares* sums = own.await(solo.scheduler()).as<SafeSquares>();
-  for (Index j = 0; j < a.local.cols; ++j) all[a.cols.global(j)] = sums[j];
-  runtime.comm().sum({reinterpret_cast<double*>(all.data()), SafeSquares::doubles * all.size()});
-  std::ranges::transform(all, norms.begin(), &SafeSquares::root);
+  for (const Range columns : pieces_of(a.all_cols(), width)) {
+    const View chunk = a.columns(columns);
+    const Block squares = own.on_device().shaped(SafeSquares::doubles, chunk.local.cols);
+    solo.panel_lane().submit(local::Squares{chunk.local, squares});
+    own.download(solo.panel_lane(), squares.size());
+    solo.synchronize();
+    const SafeSquares* sums = own.await(solo.scheduler()).as<SafeSquares>();
+    all.assign(columns.size(), {});
+    for (const Range block : own_blocks_of(chunk.cols, chunk.all_cols()))
+      std::copy_n(&sums[chunk.cols.local(block.begin)], block.size(), &all[block.begin]);
+    runtime.comm().sum({reinterpret_cast<double*>(all.data()), SafeSquares::doubles * all.size()});
+    std::ranges::transform(all, &norms[columns.begin], &SafeSquares::root);
+  }
   return norms;
 }
 

@@ -30,7 +30,8 @@ std::vector<double> largest_exponents(Runtime& runtime, const View& a,
                                       std::span<const double> row_exponents = {});
 
 /// Uploads this rank's entries of a vector that is distributed along `axis`, on the executor's
-/// panel lane. An empty vector gives an empty block. It is not collective.
+/// panel lane. An empty vector gives an empty block. The block may refer to the vector itself, and
+/// must only be read. It is not collective.
 Block local_part(GridExecutor& executor, Workspace& workspace, const Axis& axis,
                  std::span<const double> all);
 

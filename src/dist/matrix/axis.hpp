@@ -50,6 +50,11 @@ inline bool same_distribution(const Axis& a, const Axis& b) {
   return a.ranks == 1 || in_one_block || (a.block == b.block && a.offset == b.offset);
 }
 
+/// Returns the end of the consecutive indices from `global` on that have its owner.
+inline Index run_end(const Axis& axis, Index global) {
+  return axis.ranks == 1 ? axis.size : axis.block_end(global);
+}
+
 /// Cuts a range at the block boundaries.
 inline std::vector<Range> blocks_of(const Axis& axis, Range range) {
   std::vector<Range> blocks;

@@ -28,7 +28,8 @@ class ExactPivoting : public Algorithm {
         a_(setup.a),
         tau_(setup.factors.householder.tau),
         order_(setup, 0),
-        widest_(std::min({executor_.tuning().block.most / 4, Index{64}, a_.cols.size})),
+        widest_(
+            std::min({executor_.tuning().block.most / 4, Index{64}, a_.rows.size, a_.cols.size})),
         width_(widest_),
         chosen_(setup.workspace, Type::index, widest_),
         scalars_(setup.workspace, a_.type(), 2 * widest_) {

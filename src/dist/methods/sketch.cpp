@@ -13,11 +13,12 @@ namespace rubato::dist {
 
 namespace {
 
-/// The extra rows are needed to estimate the norms of a panel's last columns.
-Index sketch_size(std::span<const Range> panels) {
+/// The extra rows are needed to estimate the norms of a panel's last columns. They are at most as
+/// many as A has.
+Index sketch_size(const View& a, std::span<const Range> panels) {
   Index widest = 0;
   for (const Range panel : panels) widest = std::max(widest, panel.size());
-  return widest + std::max<Index>(widest / 8, 16);
+  return widest + std::min(std::max<Index>(widest / 8, 16), a.rows.size);
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ Sketch::Sketch(const MethodSetup& setup)
     : executor_(setup.executor),
       a_(setup.a),
       seed_(setup.factors.search.options.seed),
-      size_(sketch_size(setup.panels)),
+      size_(sketch_size(a_, setup.panels)),
       rows_(setup.workspace.on_device(a_.type(), a_.local.cols, size_)),
       work_(setup.workspace.on_device(
           a_.type(),

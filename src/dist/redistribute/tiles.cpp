@@ -6,7 +6,7 @@ std::vector<SharedRun> shared_runs(const Axis& mine, const Axis& other) {
   std::vector<SharedRun> runs;
   for (Index begin = 0, size = mine.local_size(); begin < size; begin = runs.back().mine.end) {
     const Index global = mine.global(begin);
-    const Index end = begin + std::min(mine.block_end(global), other.block_end(global)) - global;
+    const Index end = begin + std::min(run_end(mine, global), run_end(other, global)) - global;
     const int owner = other.owner(global);
     const Index theirs = other.seen_from(owner).local(global);
     const bool extends_last = !runs.empty() && runs.back().owner == owner &&

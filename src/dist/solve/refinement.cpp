@@ -112,8 +112,10 @@ Index batch_width(Runtime& runtime, const View& b) {
   if (b.cols.size <= hosts) return hosts;
   const Index columns_that_fit =
       spare_host_bytes(runtime) / 2 / b.rows.size / Refiner<T>::most_bytes_per_row;
-  return hosts * std::clamp<Index>(columns_that_fit, 1,
-                                   local::ceil_div(runtime.tuning().block.least, hosts));
+  // Short columns need a wider batch, to outweigh the collectives of each round.
+  const Index wanted =
+      std::max(local::ceil_div(runtime.tuning().block.least, hosts), (1 << 15) / b.rows.size);
+  return hosts * std::clamp<Index>(columns_that_fit, 1, wanted);
 }
 
 template <Scalar T>

@@ -44,13 +44,15 @@ double largest_quotient(const std::vector<double>& numerators,
 /// w times as small, or 1 / w^2 of its own size.
 std::vector<double> damping_for(std::span<const double> row_sizes, Index n) {
   std::vector<double> sizes;
+  sizes.reserve(row_sizes.size());
   std::ranges::copy_if(row_sizes, std::back_inserter(sizes),
                        [](double size) { return size > -HUGE_VAL; });
   const auto next = sizes.begin() + std::min(n, std::ssize(sizes) - 1);
   std::ranges::nth_element(sizes, next, std::greater());
-  std::vector<double> exponents;
-  for (const double size : row_sizes) exponents.push_back(2 * std::min(*next - size, 0.0));
-  return exponents;
+  const double rest = *next;
+  sizes.clear();
+  for (const double size : row_sizes) sizes.push_back(2 * std::min(rest - size, 0.0));
+  return sizes;
 }
 
 Index order_of(Index m, Index n) { return m == n ? n : m + n; }
@@ -115,6 +117,7 @@ void Solution::check(const View& a, std::span<const double> row_sizes) {
     // The weights are relative to the heaviest row. A row of zeros only repeats an entry of b, and
     // gets no weight.
     const double heaviest = std::ranges::max(row_sizes);
+    weights_.reserve(row_sizes.size());
     for (const double size : row_sizes)
       weights_.push_back(std::isinf(size) ? 0 : std::exp2(std::min(heaviest - size, 512.0)));
     damping_ = damping_for(row_sizes, a.cols.size);

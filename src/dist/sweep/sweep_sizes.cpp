@@ -10,10 +10,12 @@ Index extent_at(Index first, const View& a) {
 }
 
 /// A step's panels are factored one after another while the previous update runs. The rule keeps
-/// that update large enough to hide them.
+/// that update large enough to hide them. No step has more panels than the matrix.
 void deepen(SweepSizes& sizes, local::BlockRule rule, const View& a) {
   sizes.depth_rule = rule;
-  sizes.depth = sizes.width * std::max<Index>(rule.for_extent(extent_at(0, a)) / sizes.width, 1);
+  const Index panels = local::ceil_div(std::min(a.rows.size, a.cols.size), sizes.width);
+  sizes.depth =
+      sizes.width * std::clamp<Index>(rule.for_extent(extent_at(0, a)) / sizes.width, 1, panels);
 }
 
 /// The error of mixed precision grows with the depth, and out of core the memory is better spent

@@ -1,6 +1,8 @@
 // Adds single entries, in any order, to a rank's local part of a matrix in any kind of memory.
 #pragma once
 
+#include <bit>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -22,8 +24,7 @@ class Accumulator {
         executor_(runtime_of(matrix.context()).solo(a_.local.on_device())),
         workspace_(executor_.workspace()) {
     if (a_.local.on_host()) return;
-    // A stable sort needs as much memory again as the buffer, and the tile takes at most half as
-    // much.
+    // Sorting needs as much memory again as the buffer, and the tile takes at most half as much.
     const Index buffer_bytes = dist::spare_host_bytes(runtime_of(matrix.context())) / 4;
     capacity_ = std::clamp<Index>(buffer_bytes / Index{sizeof(Entry<T>)}, 1, 1 << 22);
     while (widest_ < 1024 && 4 * widest_ * widest_ <= capacity_) widest_ *= 2;
@@ -72,6 +73,20 @@ class Accumulator {
             std::min((most.*index / least_edge + 1) * least_edge, size)};
   }
 
+  /// Orders the pending entries by their tile in one direction, with a stable counting sort.
+  void sort_by_tile(Index Entry<T>::*index, local::Range range, Index edge) {
+    const int shift = std::countr_zero(static_cast<std::size_t>(edge));
+    const auto tile_of = [&](const Entry<T>& entry) {
+      return (entry.*index - range.begin) >> shift;
+    };
+    std::vector<Index> starts(local::ceil_div(range.size(), edge));
+    for (const Entry<T>& entry : pending_) ++starts[tile_of(entry)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
+    sorted_.resize(pending_.size());
+    for (const Entry<T>& entry : pending_) sorted_[starts[tile_of(entry)]++] = entry;
+    pending_.swap(sorted_);
+  }
+
   /// Copies each tile that has pending entries to the host, adds them, and copies it back. Each
   /// copy waits for the disk, so the tiles are large unless the entries are sparse.
   void flush() {
@@ -84,7 +99,8 @@ class Accumulator {
       return std::pair(cols.begin + ((entry.col - cols.begin) & -edge),
                        rows.begin + ((entry.row - rows.begin) & -edge));
     };
-    std::ranges::stable_sort(pending_, {}, origin_of);
+    sort_by_tile(&Entry<T>::row, rows, edge);
+    sort_by_tile(&Entry<T>::col, cols, edge);
     local::Lane& lane = executor_.panel_lane();
     for (auto entry = pending_.begin(); entry != pending_.end();) {
       const auto [j, i] = origin_of(*entry);
@@ -111,6 +127,7 @@ class Accumulator {
   Index widest_ = least_edge;  ///< The edge of a tile is a power of two, up to this.
   Index capacity_ = 0;
   std::vector<Entry<T>> pending_;  ///< They have local indices.
+  std::vector<Entry<T>> sorted_;   ///< The buffer of `sort_by_tile`.
 };
 
 }  // namespace rubato::io

@@ -2,7 +2,7 @@
 // in one block needs no further divisions.
 #pragma once
 
-#include "rubato/layout.hpp"
+#include "dist/matrix/axis.hpp"
 
 namespace rubato::io {
 
@@ -24,8 +24,8 @@ class AxisCursor {
  private:
   void move_to(Index global) {
     if (global >= begin_ && global < end_) return;
-    begin_ = global;
-    end_ = axis_.block_end(global);
+    begin_ = axis_.ranks == 1 ? 0 : global;
+    end_ = dist::run_end(axis_, global);
     owner_ = axis_.owner(global);
     shift_ = global - axis_.local(global);
   }

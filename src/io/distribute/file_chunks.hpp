@@ -17,10 +17,12 @@ namespace rubato::io {
 /// the order of the ranks. Ranks that are left over get an empty one.
 using ChunkVisitor = std::function<void(const FileChunk& chunk, std::span<std::byte> entries)>;
 
-// Both are collective, take a matrix in any memory, and call the visitor on all ranks at once.
+// All are collective, take a matrix in any memory, and call the visitor on all ranks at once.
 
 /// Sets A to the entries that `read` puts in the buffer.
 void store_chunks(dist::Runtime& runtime, const dist::View& a, const ChunkVisitor& read);
+/// Does the same, but rank 0 gets all the chunks, in the order of the file.
+void store_chunks_from_root(dist::Runtime& runtime, const dist::View& a, const ChunkVisitor& read);
 /// Gives `write` all the entries of A.
 void load_chunks(dist::Runtime& runtime, const dist::View& a, const ChunkVisitor& write);
 

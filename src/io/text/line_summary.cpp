@@ -14,6 +14,7 @@ std::string with_decimal_point(std::string_view text) {
 }
 
 bool is_number(std::string_view text) {
+  if (parse_real(text)) return true;
   const std::string converted = with_decimal_point(text);
   return parse_real(converted) || parse_complex_sum(converted) || parse_complex_pair(text);
 }
@@ -34,8 +35,9 @@ LineSummary::LineSummary(std::string_view content, char separator) {
     const Field field = fields.next();
     if (count < 3) (count == 0 ? first : count == 1 ? second : third) = field;
     if (is_number(field.text)) ++numbers;
-    if (field.text != std::to_string(count)) all_count_from_zero = false;
-    if (count > 0 && field.text != std::to_string(count - 1)) rest_count_from_zero = false;
+    if (all_count_from_zero) all_count_from_zero = field.text == std::to_string(count);
+    if (rest_count_from_zero && count > 0)
+      rest_count_from_zero = field.text == std::to_string(count - 1);
   }
 }
 

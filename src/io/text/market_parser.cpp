@@ -1,5 +1,6 @@
 #include "io/text/market_parser.hpp"
 
+#include <charconv>
 #include <initializer_list>
 #include <utility>
 
@@ -103,20 +104,20 @@ std::optional<Entry<Value>> MarketParser::next() {
                 " that the size line declares: ", quote(line_));
   }
   const Entry<Value> entry = parse_entry();
-  implied_ = mirror(entry);
+  if (symmetry_ != Symmetry::general) implied_ = mirror(entry);
   return entry;
 }
 
-Entry<Value> MarketParser::parse_entry() {
-  Entry<Value> entry{row_, col_, 1.0};
+inline Entry<Value> MarketParser::parse_entry() {
+  Entry<Value> entry{row_, col_};
   if (coordinate_) {
     entry.row = take_index("a row index", info_.rows);
     entry.col = info_.shape == Shape::vector ? 0 : take_index("a column index", info_.cols);
   } else if (++row_ == info_.rows) {
     row_ = first_stored_row(++col_);
   }
-  if (field_ != Field::pattern) entry.value.real(take_real("a number"));
-  if (field_ == Field::complex) entry.value.imag(take_real("an imaginary part"));
+  const double real = field_ == Field::pattern ? 1 : take_real("a number");
+  entry.value = {real, field_ == Field::complex ? take_real("an imaginary part") : 0};
   expect_end_of_line();
   if (!is_finite(entry.value)) lines_.fail(why_not_finite(entry));
   return entry;
@@ -124,7 +125,6 @@ Entry<Value> MarketParser::parse_entry() {
 
 // Returns the entry across the diagonal that the symmetry implies, if there is one.
 std::optional<Entry<Value>> MarketParser::mirror(const Entry<Value>& entry) {
-  if (symmetry_ == Symmetry::general) return std::nullopt;
   const auto [row, col, value] = entry;
   Value mirrored = value;
   if (symmetry_ == Symmetry::skew) mirrored = -value;
@@ -175,6 +175,14 @@ Index MarketParser::take_index(const char* what, Index size) {
 }
 
 double MarketParser::take_real(const char* what) {
+  // A number as C prints it needs no separate search for its end.
+  const std::string_view rest = trimmed(rest_);
+  double plain = 0;
+  const auto [stop, error] = std::from_chars(rest.data(), rest.data() + rest.size(), plain);
+  if (error == std::errc{} && (stop == rest.end() || is_blank(*stop))) {
+    rest_ = {stop, rest.end()};
+    return plain;
+  }
   const std::string_view word = take_word(rest_);
   const std::optional<double> value = parse_real(word);
   if (!value) fail_to_find(what, word);

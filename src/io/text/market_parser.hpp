@@ -16,6 +16,9 @@ class MarketParser {
 
   const MatrixInfo& info() const { return info_; }
   const LineReader& lines() const { return lines_; }
+  EntryOrder order() const {
+    return coordinate_ || symmetry_ != Symmetry::general ? EntryOrder::any : EntryOrder::by_columns;
+  }
 
   /// Returns the next entry, either stored or implied by symmetry. The caller must sum entries with
   /// the same indices. Returns nothing after checking that the file ends where it should.

@@ -17,6 +17,7 @@ class TableParser {
 
   const MatrixInfo& info() const { return layout_.info; }
   const LineReader& lines() const { return lines_; }
+  static EntryOrder order() { return EntryOrder::by_rows; }
 
   /// Returns the entries row by row. Returns nothing after checking that the file ends
   /// where it should.

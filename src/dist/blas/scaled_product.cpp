@@ -4,9 +4,9 @@
 
 #include "dist/blas/multiply.hpp"
 #include "dist/blas/norms.hpp"
+#include "dist/blas/panel_broadcast.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/redistribute/column_batches.hpp"
-#include "dist/redistribute/replica.hpp"
 #include "dist/redistribute/strips.hpp"
 
 namespace rubato::dist {
@@ -20,10 +20,10 @@ std::span<const double> slice(std::span<const double> exponents, Range range) {
   return exponents.empty() ? exponents : exponents.subspan(range.begin, range.size());
 }
 
-/// Y = Y + alpha f(R A C) X, where f is what `store` does to an entry. A is in memory. If it is a
-/// replica, each rank multiplies its own columns.
+/// Y = Y + alpha f(R A C) X, where f is what `store` does to an entry. A is in memory. If each
+/// rank has a copy of it, each multiplies its own columns.
 void multiply_by_tiles(Runtime& runtime, double alpha, Store store, const View& a, Powers powers,
-                       const View& x, const View& y, bool is_replica = false) {
+                       const View& x, const View& y, bool is_replicated = false) {
   GridExecutor& executor = runtime.executor_for(a);
   Workspace workspace = executor.workspace();
   const bool is_plain = store == Store::assign && powers.is_identity();
@@ -58,7 +58,7 @@ void multiply_by_tiles(Runtime& runtime, double alpha, Store store, const View& 
       }
     }
   };
-  if (!is_replica) {
+  if (!is_replicated) {
     sum_along_rows(runtime, a, x, 1, y, product);
   } else if (executor.is_member()) {
     product(executor.panel_lane(), x.local, 1, y.local);
@@ -66,13 +66,32 @@ void multiply_by_tiles(Runtime& runtime, double alpha, Store store, const View& 
   executor.synchronize();
 }
 
+/// Returns true if A is small, and several ranks hold whole columns of a much wider X and Y. Unless
+/// each rank got a copy of A, all of X would pass through the few ranks that hold it.
+bool replicates_a(const Runtime& runtime, const View& a, const View& x, const View& y) {
+  const bool is_small = local::bytes_of(a.type(), a.rows.size, a.cols.size) <=
+                            static_cast<double>(runtime.tuning().message_bytes) &&
+                        4 * std::max(a.rows.size, a.cols.size) <= y.cols.size;
+  const auto is_operand = [&](const Block& own) {
+    return !own.conjugated && !own.transposed && own.type == a.type() &&
+           (runtime.has_gpu() ? own.on_device() : own.on_host());
+  };
+  return is_small && y.rows.ranks == 1 && y.cols.ranks > 1 && x.is_distributed_like(y) &&
+         is_operand(x.local) && is_operand(y.local);
+}
+
 void multiply_by_strips(Runtime& runtime, double alpha, Store store, const View& a, Powers powers,
                         const View& x, const View& y) {
-  const bool is_alike =
-      x.is_distributed_like(y) && x.local.memory == y.local.memory && !x.local.conjugated;
-  if (const auto buffer = is_alike ? allocate_replica(runtime, a, y) : nullptr)
-    return multiply_by_tiles(runtime, alpha, store, replicate(runtime, a, y, *buffer), powers, x, y,
-                             true);
+  if (replicates_a(runtime, a, x, y)) {
+    GridExecutor& executor = runtime.executor_for(y);
+    Workspace workspace = executor.workspace();
+    PanelBroadcaster broadcaster = agree_on(runtime.comm(), [&] {
+      return PanelBroadcaster(runtime, executor, workspace, 0, {{a}, y, true, 1}, a.cols.size);
+    });
+    const Block copy = broadcaster.broadcast(a, y).col_range(0, x.local.rows);
+    return multiply_by_tiles(runtime, alpha, store, {copy, y.rows, x.rows, y.grid, y.flipped},
+                             powers, x, y, true);
+  }
   if (a.local.conjugated)
     return multiply_by_strips(runtime, alpha, store, a.conj(), powers, x.conj(), y.conj());
   for_each_resident_strip(runtime, a, Use::read, [&](const View& strip, Range columns) {

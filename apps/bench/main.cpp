@@ -91,7 +91,7 @@ void add_flags(CLI::App& cli, Request& request) {
   add_sizes(cli, "--blocks", request.blocks,
             "Rubato's block sizes to compare, or for eig its bands");
   add_sizes(cli, "--inner", request.inner_blocks,
-            "geqrt's inner block sizes (default: 64), or apply-q's diamond widths");
+            "geqrt's inner block sizes (default: 64), or apply-q's bandwidths on a CPU");
   cli.add_flag("--steps", request.steps, "Print each step's panel, update and wait times");
   cli.add_flag("--energy", request.energy, "Measure each call's joules too");
   cli.add_option("--json", request.json, "Write the results here; - for standard output")

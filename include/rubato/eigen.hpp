@@ -22,14 +22,19 @@ struct EigenOptions {
   /// default they are all those from `first` on.
   Index first = 0;
   std::optional<Index> count{};
-  /// The bandwidth of the matrix between the two reduction stages. A GPU allows at most 64, or 32
-  /// in double complex.
+  /// The bandwidth of the matrix between the two reduction stages. A CPU rounds it up to a multiple
+  /// of 4, and a GPU always takes 64, or 32 for complex types.
   std::optional<Index> band{};
   /// If the scaling of A or the condition of B would cost the small eigenvalues more than half
   /// their digits, they are computed again from a shifted reciprocal problem. That at least doubles
   /// the time, and needs three more matrices in host memory. If this is false, the errors are
   /// LAPACK's.
   bool resolve_small = true;
+  /// Selects the values in (low, high], in place of `first` and `count`. Z may then have more
+  /// columns than there are values, and the others stay unchanged.
+  std::optional<std::pair<double, double>> between{};
+  /// These get progress and activities, but no steps.
+  std::vector<Observer*> observers{};
 };
 
 /// The result of an eigensolver call. It is the same on every rank.
@@ -39,9 +44,10 @@ struct Spectrum {
   std::optional<double> rcond_of_b{};  ///< An estimate of B's reciprocal condition in the 1-norm.
   Index reciprocal_problems = 0;       ///< How many `resolve_small` has had to solve.
   Plan plan{};
-  Index band = 0;
+  Index band = 0;  ///< It is 1 if the problem was small enough for one stage.
   /// The name and time of each stage that ran. The names are for people to read, and may change.
   std::vector<std::pair<std::string, double>> seconds{};
+  Index first = 0;  ///< The number of eigenvalues below `values`.
 };
 
 template <Scalar T>

@@ -15,7 +15,10 @@ using api::shape_of;
 std::string text_of(const EigenOptions& options) {
   return concat("uplo ", describe(options.uplo), ", first ", options.first, ", count ",
                 describe(options.count), ", band ", describe(options.band),
-                options.resolve_small ? "" : ", one pass");
+                options.resolve_small ? "" : ", one pass",
+                options.between ? concat(", between ", describe(options.between->first), " and ",
+                                         describe(options.between->second))
+                                : "");
 }
 
 template <Scalar T>
@@ -26,6 +29,11 @@ dist::Eigenproblem checked(const Matrix<T>& a, bool with_vectors, const EigenOpt
   const Index count = options.count.value_or(n - options.first);
   require(count >= 0 && count <= n - options.first, "eig: there are not ", count,
           " values from value ", options.first, " on, in a matrix of order ", n);
+  if (options.between) {
+    require(options.first == 0 && !options.count, "eig: give an interval or a count, not both");
+    require(options.between->first < options.between->second,
+            "eig: the interval's lower end must be below its upper end");
+  }
   require(options.band.value_or(1) > 0, "eig: the band must be positive");
   return {api::view_of(a), nullptr, with_vectors, {options.first, options.first + count}, options};
 }
@@ -39,7 +47,8 @@ Spectrum solve(const Matrix<T>& a, const Cholesky<T>* b, const Matrix<T>* z,
   dist::Runtime& runtime = runtime_of(a.context());
   dist::Eigenproblem problem = checked(a, z != nullptr, options);
   const Index n = a.rows();
-  const Index count = problem.wanted.size();
+  if (z != nullptr && options.between) problem.wanted.end = std::min(z->cols(), n);
+  const Index count = z != nullptr && options.between ? z->cols() : problem.wanted.size();
   if (z != nullptr)
     require(z->rows() == n && z->cols() == count, "eig: Z is ", shape_of(*z), ", and must be ", n,
             " x ", count);

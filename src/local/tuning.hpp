@@ -19,13 +19,15 @@ struct Purpose {
 };
 
 struct EigenTuning {
-  /// A wider band speeds up the reduction to band form, but slows the bulge chasing.
+  /// A wider band speeds up the reduction to band form, but slows the bulge chasing. It is 0 on a
+  /// GPU, whose kernels take only `Diamonds::gpu_band`.
   Index band;
-  Index diamond_width;  ///< Products with zeros add diamond_width / band to the useful work.
-  /// A lane applies a group's diamonds to this many columns of the eigenvectors at a time.
-  Index diamond_columns;
-  /// Each product of the reduction to band form covers this many local columns.
-  Index strip;
+  BlockRule depth;  ///< The reduction to band form updates the matrix after this many columns.
+  BlockRule strip;  ///< Each of its products covers this many local columns.
+  Index groups;     ///< One ApplyDiamonds takes this many groups.
+  Index leaf;       ///< LAPACK solves tridiagonal matrices up to this order.
+  /// Up to these orders, a single rank is faster, and so is the reduction in one stage.
+  Index one_rank_order, one_stage_order;
 };
 
 /// The sizes of emulated products. A back end that cannot emulate leaves them 0.
@@ -117,36 +119,46 @@ constexpr Index gpu_block(const Purpose& purpose, Index extent, bool is_one_rank
   return BlockRule{.least = 256, .most = is_wide ? 1024 : 512, .count = 4}.for_extent(extent);
 }
 
-inline constexpr Tuning cpu_tuning{
-    .block = {.least = 48, .most = 192, .count = 12},
-    .depth = {.least = 12, .most = 192, .count = 8},
-    .method_block = cpu_block,
-    .least_good_block = 96,
-    .gathered_rows = 0,
-    .chunk_columns = 2048,
-    .message_bytes = 2 << 20,
-    .transfer_bytes = 2 << 20,
-    .eigen = {.band = 64, .diamond_width = 16, .diamond_columns = 256, .strip = 192}};
+inline constexpr Tuning cpu_tuning{.block = {.least = 48, .most = 192, .count = 12},
+                                   .depth = {.least = 12, .most = 192, .count = 8},
+                                   .method_block = cpu_block,
+                                   .least_good_block = 96,
+                                   .gathered_rows = 0,
+                                   .chunk_columns = 2048,
+                                   .message_bytes = 2 << 20,
+                                   .transfer_bytes = 2 << 20,
+                                   .eigen = {.band = 32,
+                                             .depth = {.least = 32, .most = 128, .count = 24},
+                                             .strip = {.least = 64, .most = 256, .count = 8},
+                                             .groups = 8,
+                                             .leaf = 32,
+                                             .one_rank_order = 192,
+                                             .one_stage_order = 192}};
 
-inline constexpr Tuning gpu_tuning{
-    .block = {.least = 256, .most = 1024, .count = 12},
-    .depth = {.least = 256, .most = 2048, .count = 20},
-    .method_block = gpu_block,
-    .least_good_block = 256,
-    .gathered_rows = 65536,
-    .chunk_columns = 8192,
-    .message_bytes = 16 << 20,
-    .transfer_bytes = 32 << 20,
-    .eigen = {.band = 64, .diamond_width = 64, .diamond_columns = 12288, .strip = 4096},
-    .emulation = {.tile = 256,
-                  .piece_rows = 4096,
-                  .piece_columns = 16384,
-                  .piece_depth = 8192,
-                  .least_size = 850,
-                  .least_volume = 8e9,
-                  .least_order = least_emulated_order,
-                  .deepest_update = 4096},
-    // TCP stays below this, and PCIe and InfiniBand exceed it.
-    .slow_link = 5e9};
+inline constexpr Tuning gpu_tuning{.block = {.least = 256, .most = 1024, .count = 12},
+                                   .depth = {.least = 256, .most = 2048, .count = 20},
+                                   .method_block = gpu_block,
+                                   .least_good_block = 256,
+                                   .gathered_rows = 65536,
+                                   .chunk_columns = 8192,
+                                   .message_bytes = 16 << 20,
+                                   .transfer_bytes = 32 << 20,
+                                   .eigen = {.band = 0,
+                                             .depth = {.least = 256, .most = 1024, .count = 24},
+                                             .strip = {.least = 1024, .most = 4096, .count = 3},
+                                             .groups = 16,
+                                             .leaf = 64,
+                                             .one_rank_order = 8192,
+                                             .one_stage_order = 3000},
+                                   .emulation = {.tile = 256,
+                                                 .piece_rows = 4096,
+                                                 .piece_columns = 16384,
+                                                 .piece_depth = 8192,
+                                                 .least_size = 850,
+                                                 .least_volume = 8e9,
+                                                 .least_order = least_emulated_order,
+                                                 .deepest_update = 4096},
+                                   // TCP stays below this, and PCIe and InfiniBand exceed it.
+                                   .slow_link = 5e9};
 
 }  // namespace rubato::local

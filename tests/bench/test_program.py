@@ -92,10 +92,10 @@ def test_the_eigensolver_beside_scalapack(scalar):
     assert_speedup(*measure(2, arguments)[0]["results"])
 
 
-def test_eigenvalues_and_the_three_ways_to_apply_q():
+def test_eigenvalues_and_the_bulges_q():
     assert "bulges" in measure(1, "eigenvalues -n 100")[1]
     results = measure(1, "apply-q -n 150 --type z --inner 8")[0]["results"]
-    assert [each["library"] for each in results] == ["form", "left", "right"]
+    assert [each["library"] for each in results] == ["left"]
 
 
 @needs_scalapack

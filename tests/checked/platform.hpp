@@ -43,7 +43,7 @@ class CheckedPlatform : public local::Platform {
                       .chunk_columns = 24,
                       .message_bytes = 2048,
                       .transfer_bytes = 4096,
-                      .eigen = {4, 2, 16, 8},
+                      .eigen = {4, {4, 12, 1}, {4, 8, 2}, 2, 4, 9, 6},
                       .emulation = {.tile = 2,
                                     .piece_rows = 16,
                                     .piece_columns = 24,

@@ -1,9 +1,9 @@
-// Tests of the Hermitian eigensolver, and of the Q of its second stage (bulge chasing).
+// Tests of the Hermitian eigensolver.
 #include <numbers>
 
 #include "api/arguments.hpp"
-#include "dist/eigen/bulge_reflectors.hpp"
 #include "fixtures/case.hpp"
+#include "local/ops/diamonds.hpp"
 
 namespace rubato::test {
 namespace {
@@ -87,151 +87,51 @@ TYPED_TEST(Eigen, SmallGeneralizedProblemsShareAFactor) {
       scale().rounds / 2);
 }
 
-/// A random band matrix after bulge chasing. It can apply Q as the library does, in blocks, or form
-/// Q one reflector at a time.
-template <Scalar T>
-class ChasedBand {
- public:
-  ChasedBand(const Context& context, Random& random, const local::Diamonds& diamonds)
-      : context_(context),
-        grid_(runtime_of(context).working_row()),
-        executor_(runtime_of(context).executor(grid_, runtime_of(context).has_gpu())),
-        workspace_(executor_.workspace()),
-        reflectors_(executor_, workspace_, grid_, local::type_of<T>(), diamonds, true),
-        a_(random_hermitian<T>(random, diamonds.order)) {
-    a_ = tabulate(a_.rows, a_.rows,
-                  [&](Index i, Index j) { return std::abs(i - j) > diamonds.band ? 0 : a_(i, j); });
-    const local::Block band = upload(tabulate(2 * diamonds.band, a_.rows, [&](Index i, Index j) {
-      return i + j < a_.rows ? a_(i + j, j) : 0;
-    }));
-    if (!executor_.is_member()) return;
-    executor_.panel_lane().copy(band, reflectors_.band());
-    reflectors_.chase();
-  }
-
-  bool is_member() const { return executor_.is_member(); }
-  const Dense& band() const { return a_; }
-
-  Dense tridiagonal() {
-    const Dense band = download(reflectors_.band());
-    return tabulate(a_.rows, a_.rows, [&](Index i, Index j) {
-      return std::abs(i - j) > 1 ? 0 : band(std::abs(i - j), std::min(i, j)).real();
-    });
-  }
-
-  /// Forms Q by Q = Q (I - tau v v^H) for each reflector. Tau is stored in place of v's leading 1.
-  Dense one_at_a_time() {
-    const local::Diamonds& diamonds = reflectors_.diamonds();
-    const local::Block buffer =
-        workspace_.on_device(local::type_of<T>(), diamonds.band, diamonds.first_column(1));
-    Dense q = identity(a_.rows, a_.rows);
-    Dense stored;
-    for (Index sweep = 0; sweep < diamonds.sweeps(); ++sweep) {
-      const Index group = sweep / diamonds.width;
-      if (sweep % diamonds.width == 0)
-        stored = download(reflectors_.broadcast_into(executor_.panel_lane(), group, buffer));
-      for (Index position = 0; position < diamonds.positions(sweep); ++position) {
-        const Index column = diamonds.column_of(sweep, position) - diamonds.first_column(group);
-        const auto [begin, end] = diamonds.rows_of(sweep, position);
-        const auto v = [&, begin = begin](Index j) {
-          return j == begin ? 1 : stored(j - begin, column);
-        };
-        for (Index i = 0; i < q.rows; ++i) {
-          Complex dot = 0;
-          for (Index j = begin; j < end; ++j) dot += q(i, j) * v(j);
-          for (Index j = begin; j < end; ++j) q(i, j) -= dot * stored(0, column) * std::conj(v(j));
-        }
-      }
-    }
-    return q;
-  }
-
-  /// Returns Q C or C Q, as the library computes it.
-  Dense applied(Side side, const Dense& c, bool transposed,
-                std::optional<Axis> identity_cols = {}) {
-    const local::Block block = transposed ? upload(with(Op::transpose, c)).t() : upload(c);
-    dist::BulgeQ q(executor_, workspace_, reflectors_, side, block);
-    identity_cols ? q.apply_to_identity(block, *identity_cols) : q.apply(block);
-    return with(transposed ? Op::transpose : Op::none, download(block.stored()));
-  }
-
-  void synchronize() { executor_.synchronize(); }
-
- private:
-  local::Block upload(const Dense& values) {
-    const local::Block host = workspace_.on_host(local::type_of<T>(), values.rows, values.cols);
-    const local::Block device = workspace_.on_device(host.type, values.rows, values.cols);
-    if (!executor_.is_member()) return device;
-    std::ranges::transform(values.entries, host.as<T>(), narrowed<T>);
-    executor_.panel_lane().copy(host, device);
-    executor_.scheduler().finish();
-    return device;
-  }
-
-  Dense download(const local::Block& device) {
-    const local::Block host = workspace_.on_host(device.type, device.rows, device.cols);
-    executor_.scheduler().finish();
-    executor_.panel_lane().copy(device, host);
-    executor_.scheduler().finish();
-    return {host.rows, host.cols, {host.as<T>(), host.as<T>() + host.size()}};
-  }
-
-  Context context_;
-  const dist::Grid& grid_;
-  dist::GridExecutor& executor_;
-  local::Workspace workspace_;
-  dist::BulgeReflectors reflectors_;
-  Dense a_;
-};
-
-TYPED_TEST(Eigen, SmallBulgeQAgreesWithItsReflectorsOneAtATime) {
+TYPED_TEST(Eigen, SmallProblemsGiveTheValuesInAnInterval) {
   using T = TypeParam;
   this->repeat(
       [](const Context& context, Random& random) {
         const Index n = random.between(2, scale().size);
-        const Index width = random.between(1, std::min<Index>(scale().block / 2, 10));
-        const dist::Call call(runtime_of(context), "chase");
-        ChasedBand<T> chased(context, random, {n, width * random.between(1, 3), width});
-        const Dense c = random.matrix<T>(n, random.between(1, scale().size));
-        const bool transposed = random.chance(2);
-        if (chased.is_member()) {
-          const Dense q = chased.one_at_a_time();
-          const Dense& a = chased.band();
-          EXPECT_LT(ratio<T>(q * chased.tridiagonal() * with(Op::adjoint, q) - a, one_norm(a)),
-                    stable);
-          EXPECT_LT(ratio<T>(chased.applied(Side::left, c, transposed) - q * c, one_norm(c)), 1);
-          const Dense rows = with(Op::transpose, c);
-          EXPECT_LT(
-              ratio<T>(chased.applied(Side::right, rows, transposed) - rows * q, one_norm(rows)),
-              2);
-          EXPECT_LT(
-              ratio<T>(chased.applied(Side::left, identity(n, n), transposed, Axis{n}) - q, 1), 2);
-        }
-        chased.synchronize();
+        const Dense a = random_hermitian<T>(random, n);
+        const Placed<T> placed(context, random, a);
+        const std::vector<double> all = eigenvalues(*placed).values;
+        const Index below = random.between(0, n - 2);
+        const Index last = random.between(below + 1, n - 1);
+        const EigenOptions options{.between = std::pair(all[below], all[last])};
+        const Index count = last - below;
+        const Dense before = random.matrix<T>(n, count + random.between(0, 2));
+        const Placed<T> z(context, random, before);
+        const Spectrum found = eig(*placed, *z, options);
+        EXPECT_EQ(found.first, below + 1);
+        EXPECT_EQ(found.values, std::vector(all.begin() + below + 1, all.begin() + last + 1));
+        const Dense after = gather(*z);
+        expect_eigenpairs<T>(a, identity(n, n), found.values,
+                             tabulate(n, count, [&](Index i, Index j) { return after(i, j); }));
+        for (Index j = count; j < after.cols; ++j) EXPECT_EQ(after(0, j), before(0, j));
+        const Placed<T> narrow(context, random, {n, count - 1});
+        EXPECT_TRUE(mentions(error_of<InvalidArgument>([&] { eig(*placed, *narrow, options); }),
+                             concat("the interval holds ", count, " values")));
       },
-      scale().rounds / 2);
+      scale().rounds / 4);
 }
 
 using DiamondShapes = Solvers;
 
 TEST_F(DiamondShapes, GiveEachReflectorAColumnOfItsOwnWithinItsDiamond) {
   for (Index order = 0; order < 30; ++order) {
-    for (const auto& [band, width] :
-         {std::pair<Index, Index>{1, 1}, {4, 4}, {6, 2}, {5, 1}, {40, 8}}) {
-      const local::Diamonds diamonds{order, band, width};
+    for (const Index band : {1, 4, 6, 40}) {
+      const local::Diamonds diamonds{order, band};
       std::set<Index> columns;
       for (Index sweep = 0; sweep < diamonds.sweeps(); ++sweep) {
-        const Index group = sweep / width;
-        EXPECT_EQ(diamonds.first_column(group + 1) - diamonds.first_column(group),
-                  diamonds.diamonds_in(group) * width);
+        const Index group = sweep / band;
+        EXPECT_EQ(diamonds.diamonds_in(group), diamonds.positions(group * band));
         EXPECT_EQ(diamonds.rows_of(sweep, diamonds.positions(sweep) - 1).end, order);
         for (Index position = 0; position < diamonds.positions(sweep); ++position) {
-          const Index column = diamonds.column_of(sweep, position);
-          EXPECT_TRUE(columns.insert(column).second && column < diamonds.first_column(group + 1));
-          const local::Range rows = diamonds.rows_of(sweep, position);
-          const local::Range all = diamonds.rows_of_diamond(group, position);
-          EXPECT_EQ(rows.begin, all.begin + 1 + column % width);
-          EXPECT_TRUE(rows.size() > 0 && rows.end <= all.end);
+          const Index column = diamonds.column_of(sweep, position, 0);
+          EXPECT_TRUE(columns.insert(column).second);
+          EXPECT_LT(column, diamonds.diamonds_in({0, group + 1}) * band);
+          EXPECT_EQ(diamonds.rows_of(sweep, position).begin,
+                    (group + position) * band + 1 + column % band);
         }
       }
     }

@@ -285,7 +285,10 @@ TEST_F(RankRevealing, FewRowsNeedLittleWorkspace) {
   for (const Pivoting pivoting : both_ways) {
     const Matrix<double> a(context, 2, n);
     a.fill([](Index i, Index j) { return j == n - 1 ? 9 : static_cast<double>(1 + i * j % 3); });
-    EXPECT_LT(plan(Method::qrcp, a, {.pivoting = pivoting}).needs.host_bytes, (10 << 20) + 120 * n);
+    const auto bytes_for = [&](const Matrix<double>& some) {
+      return plan(Method::qrcp, some, {.pivoting = pivoting}).needs.host_bytes;
+    };
+    EXPECT_LT(bytes_for({context, 2, 2 * n}) - bytes_for(a), 8 * 20 * n);
     const auto factored = qrcp(a, {}, {.pivoting = pivoting});
     EXPECT_EQ(factored.rank(), 2);
     if (pivoting == Pivoting::exact) {

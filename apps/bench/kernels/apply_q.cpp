@@ -1,4 +1,4 @@
-// Times forming and applying the Q of the eigensolver's bulge chasing, as block reflectors.
+// Times the kernel that applies the Q of the eigensolver's bulge chasing.
 #include "api/arguments.hpp"
 #include "bench/harness/interleave.hpp"
 #include "bench/harness/matrix_names.hpp"
@@ -7,19 +7,19 @@
 #include "common/accuracy.hpp"
 #include "common/scalar_type.hpp"
 #include "dist/eigen/bulge_reflectors.hpp"
+#include "dist/eigen/eigenvectors.hpp"
 
 namespace rubato::bench {
 
 namespace {
 
-/// Returns y = B x for a Hermitian band B on the host, stored as ChaseBulges stores it. Only its
-/// first `diagonals` diagonals are read.
+/// Returns y = B x for a Hermitian band B on the host, whose column j starts on the diagonal.
 template <Scalar T>
-Matrix<T> band_product(const Matrix<T>& band, Index diagonals, const Matrix<T>& x) {
+Matrix<T> band_product(const Matrix<T>& band, const Matrix<T>& x) {
   Matrix<T> y(x.context(), x.rows(), 1);
   for (Index j = 0; j < x.rows(); ++j) {
     y.local(j, 0) += std::real(band.local(0, j)) * x.local(j, 0);
-    for (Index d = 1; d < std::min(diagonals, x.rows() - j); ++d) {
+    for (Index d = 1; d < std::min(band.rows(), x.rows() - j); ++d) {
       y.local(j + d, 0) += band.local(d, j) * x.local(j, 0);
       y.local(j, 0) += local::conjugated(band.local(d, j)) * x.local(j + d, 0);
     }
@@ -32,80 +32,68 @@ class QTrial {
  public:
   QTrial(Fixture& fixture, const local::Diamonds& diamonds)
       : context_(fixture.context()),
+        n_(diamonds.order),
         runner_(context_, fixture.has_gpu()),
-        reflectors_(runner_.executor(), runner_.workspace(), runtime_of(context_).grid(),
-                    local::type_of<T>(), diamonds, true),
-        given_(read_matrix<T>(context_, random_matrix(diamonds.order, diamonds.order),
-                              fixture.working_memory())),
-        q_(given_.clone()),
-        c_(given_.clone()),
-        probe_(app::probe_vector(given_)),
-        band_(read_matrix<T>(context_, random_matrix(2 * diamonds.band, diamonds.order))),
-        tridiagonal_(band_.clone()) {
-    for (Index j = 0; j < band_.cols(); ++j) {
-      for (Index d = std::min(diamonds.band + 1, band_.cols() - j); d < band_.rows(); ++d)
-        band_.local(d, j) = 0;
+        reflectors_(runner_.executor(), runner_.workspace(), local::type_of<T>(), diamonds, true),
+        band_(read_matrix<T>(context_, random_matrix(diamonds.band + 1, n_))),
+        tridiagonal_(context_, 2, n_),
+        q_(context_, n_, n_, fixture.working_memory()),
+        probe_(app::probe_vector(q_)),
+        vectors_(runner_.executor(), runner_.workspace(), api::view_of(q_), n_) {
+    for (Index j = 0; j < n_; ++j) {
+      for (Index d = n_ - j; d < band_.rows(); ++d) band_.local(d, j) = 0;
     }
-    runner_.copy(block_of(band_), reflectors_.band());
-    reflectors_.chase();
-    runner_.copy(reflectors_.band(), block_of(tridiagonal_));
+    const Matrix<T> resident = band_.clone(fixture.working_memory());
+    const Matrix<Real<T>> columns(context_, n_, 2, fixture.working_memory());
+    runner_.time([&](Lane&) { reflectors_.chase(block_of(resident), block_of(columns)); });
+    const Matrix<Real<T>> on_host = columns.clone(Memory::host);
+    tridiagonal_.fill([&](Index i, Index j) { return on_host.local(j, i); });
   }
 
-  /// Forms Q and checks B Q = Q T, where B is the band and T is tridiagonal. This must run before
-  /// `apply`, which is checked against this Q.
-  Sample form() {
-    runner_.executor().panel_lane().fill(block_of(q_), 0);
-    runner_.executor().panel_lane().fill(block_of(q_).diagonal(), 1);
-    const double seconds = time(
-        Side::left, [&](dist::BulgeQ& q) { q.apply_to_identity(block_of(q_), q_.col_axis()); });
-    return {seconds, app::distance(band_product(band_, band_.rows(), app::product(q_, probe_)),
-                                   app::product(q_, band_product(tridiagonal_, 2, probe_)))};
-  }
-
-  // C = Q C or C = C Q
-  Sample apply(Side side) {
-    copy(given_, c_);
-    const double seconds = time(side, [&](dist::BulgeQ& q) { q.apply(block_of(c_)); });
-    const auto& [outer, inner] = side == Side::left ? std::pair(q_, given_) : std::pair(given_, q_);
-    return {seconds, app::distance(app::product(c_, probe_),
-                                   app::product(outer, app::product(inner, probe_)))};
+  /// Applies Q to the identity and checks B Q = Q T, where B is the band and T is tridiagonal.
+  Sample apply() {
+    KernelRunner runner(context_, q_.memory() == Memory::device);
+    dist::BulgeQ q(runner.executor(), runner.workspace(), reflectors_, vectors_.transposed());
+    runner.time([&](Lane& lane) {
+      lane.fill(vectors_.transposed(), 0);
+      lane.fill(vectors_.part(0).diagonal(), 1);
+    });
+    const double seconds = runner.time([&](Lane&) { q.apply([](double) {}); });
+    runner.time([&](Lane& lane) {
+      vectors_.distribute();
+      lane.copy(vectors_.distributed().local, block_of(q_));
+    });
+    return {seconds, app::distance(band_product(band_, app::product(q_, probe_)),
+                                   app::product(q_, band_product(tridiagonal_, probe_)))};
   }
 
  private:
-  static Block block_of(const Matrix<T>& a) { return api::view_of(a).local; }
-
-  template <class Work>
-  double time(Side side, Work work) {
-    KernelRunner runner(context_, c_.memory() == Memory::device);
-    dist::BulgeQ q(runner.executor(), runner.workspace(), reflectors_, side, block_of(c_));
-    return runner.time([&](Lane& /*lane*/) { work(q); });
+  template <Scalar Any>
+  static Block block_of(const Matrix<Any>& a) {
+    return api::view_of(a).local;
   }
 
   const Context& context_;
+  Index n_;
   KernelRunner runner_;
   dist::BulgeReflectors reflectors_;
-  Matrix<T> given_, q_, c_, probe_, band_, tridiagonal_;
+  Matrix<T> band_, tridiagonal_, q_, probe_;
+  dist::Eigenvectors vectors_;
 };
 
 template <Scalar T>
-void compare_sides(Fixture& fixture, const local::Diamonds& diamonds) {
+void time_q(Fixture& fixture, const local::Diamonds& diamonds) {
   const Index n = diamonds.order;
-  const auto result = [&](const char* name, double cubes) {
-    return Result{
-        {.routine = "apply-q",
-         .rows = n,
-         .cols = n,
-         .operations = (is_complex<T> ? 4 : 1) * cubes * std::pow(static_cast<double>(n), 3),
-         .residual_limit = fixture.residual_limit(n, n),
-         .block = diamonds.width},
-        name};
-  };
-  std::vector<Result> results{result("form", 4.0 / 3), result("left", 2), result("right", 2)};
+  std::vector<Result> results{
+      {{.routine = "apply-q",
+        .rows = n,
+        .cols = n,
+        .operations = (is_complex<T> ? 8 : 2) * std::pow(static_cast<double>(n), 3),
+        .residual_limit = fixture.residual_limit(n, n),
+        .block = diamonds.band},
+       "left"}};
   QTrial<T> trial(fixture, diamonds);
-  run_interleaved({{results[0], [&] { return trial.form(); }},
-                   {results[1], [&] { return trial.apply(Side::left); }},
-                   {results[2], [&] { return trial.apply(Side::right); }}},
-                  fixture.request().repeats);
+  run_interleaved({{results[0], [&] { return trial.apply(); }}}, fixture.request().repeats);
   fixture.report().print(variant_rows(results));
   fixture.report().add(results);
 }
@@ -114,19 +102,13 @@ void compare_sides(Fixture& fixture, const local::Diamonds& diamonds) {
 
 void run_apply_q(Fixture& fixture) {
   const Request& request = fixture.request();
-  const local::EigenTuning& tuning = runtime_of(fixture.context()).tuning().eigen;
-  const Index band =
-      std::min(tuning.band, local::ChaseBulges::widest_band(size_of(fixture.type())));
-  const std::vector<Index> widths = request.inner_blocks.empty()
-                                        ? std::vector{std::min(tuning.diamond_width, band)}
-                                        : request.inner_blocks;
+  const local::Tuning& tuning = runtime_of(fixture.context()).tuning();
   fixture.report().print(variant_heading());
   for (const Index n : request.sizes) {
-    for (const Index width : widths) {
-      require(band % width == 0, "--inner must divide the band, which is ", band);
-      app::with_scalar_type(request.type, [&]<Scalar T>() {
-        compare_sides<T>(fixture, {n, band, width});
-      });
+    for (const Index band :
+         request.inner_blocks.empty() ? std::vector{tuning.eigen.band} : request.inner_blocks) {
+      const dist::EigenSizes sizes(tuning, fixture.type(), n, {}, band, {});
+      app::with_scalar_type(request.type, [&]<Scalar T>() { time_q<T>(fixture, sizes.diamonds); });
     }
   }
 }

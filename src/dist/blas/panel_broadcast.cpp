@@ -41,7 +41,7 @@ void transpose_panel(GridExecutor& executor, Lane& lane, Line line, const Axis& 
   for (int root = 0; root < held.ranks; ++root) {
     if (heights[root] == 0) continue;
     // On a square grid one root has all the rows, and they need no unpacking.
-    const bool has_all = heights[root] == to.rows;
+    const bool has_all = held.ranks == 1 || heights[root] == to.rows;
     const Block message = has_all ? to : buffer.shaped_like(to, heights[root], to.cols);
     const auto for_each_run = [&](auto visit) {
       Index top = 0;

@@ -72,6 +72,16 @@ void GridExecutor::exchange(Lane& lane, Line line, std::vector<Message> sends,
                        .receives = std::move(receives)});
 }
 
+void GridExecutor::broadcast_over_grid(Lane& lane, const Block& data, int root) {
+  const int column = root % size(Line::row);
+  if (grid_->col == column) broadcast(lane, Line::column, data, root / size(Line::row));
+  broadcast(lane, Line::row, data, column);
+}
+
+void GridExecutor::sum_over_grid(Lane& lane, const Block& data) {
+  for (const Line line : {Line::column, Line::row}) sum(lane, line, data);
+}
+
 Block GridExecutor::broadcast_into(Lane& lane, Line line, int root, const Block& source, Index m,
                                    Index n, const Block& buffer) {
   if (size(line) == 1) return source;

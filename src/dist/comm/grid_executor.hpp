@@ -35,6 +35,7 @@ class GridExecutor {
   GridExecutor(const Grid& grid, const ExecutorConfig& config, std::unique_ptr<Transport> transport,
                std::unique_ptr<HostCollectives> host_collectives);
 
+  const Grid& grid() const { return *grid_; }
   bool is_member() const { return grid_->is_member(); }
   const Communicator& all_ranks() const { return *all_ranks_; }
   const local::Tuning& tuning() const { return config_.tuning; }
@@ -64,6 +65,11 @@ class GridExecutor {
   void broadcast(Lane& lane, Line line, const Block& data, int root);
   void sum(Lane& lane, Line line, const Block& data);
   void exchange(Lane& lane, Line line, std::vector<Message> sends, std::vector<Message> receives);
+
+  // These take all ranks of the grid, first down the columns and then along the rows. `root` is a
+  // position in the grid.
+  void broadcast_over_grid(Lane& lane, const Block& data, int root);
+  void sum_over_grid(Lane& lane, const Block& data);
 
   /// Broadcasts the root's m x n `source` into `buffer`, and returns the result. If the line has
   /// only one rank, it returns `source` itself and needs no buffer.

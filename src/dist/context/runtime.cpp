@@ -178,9 +178,8 @@ const Grid& Runtime::working_grid(Index m, Index n) {
   return all_work ? grid() : add_grid(suggest_grid(narrow(ranks.size()), m, n), ranks);
 }
 
-const Grid& Runtime::working_row() {
-  const std::vector<int>& ranks = working_grid(1, 1).ranks;
-  return add_grid({1, narrow(ranks.size())}, ranks);
+const Grid& Runtime::first_working_rank() {
+  return add_grid({1, 1}, {working_grid(1, 1).ranks.front()});
 }
 
 Arithmetic Runtime::arithmetic(std::optional<Arithmetic> asked) const {

@@ -44,8 +44,8 @@ class Runtime {
   /// for each GPU by default.
   const Grid& working_grid(Index m, Index n);
 
-  /// Returns the ranks of the working grid, arranged as one process row.
-  const Grid& working_row();
+  /// Returns a grid of the first working rank alone.
+  const Grid& first_working_rank();
 
   /// Returns the block size for an m x n matrix on a grid.
   Index block_for(GridShape grid, Index m, Index n, std::optional<Purpose> purpose = {}) const;

@@ -1,184 +1,189 @@
-// The panel lane factors a panel and forms W, for which it needs all of the previous update. It
-// then updates the next panel's columns, while the far lane updates the others.
 #include "dist/eigen/band_reduction.hpp"
+
+#include "dist/blas/panel_broadcast.hpp"
+#include "dist/redistribute/tiles.hpp"
+#include "dist/sweep/sweep_monitor.hpp"
 
 namespace rubato::dist {
 
-namespace {
-
-/// Views the part of A below the band as a QR factorization, whose reflectors are stored alike.
-Factors below_band(const View& a, Index band, const Plan& plan) {
-  const Index order = std::max<Index>(a.rows.size - band, 0);
-  Factors qr;
-  qr.method = Method::qr;
-  qr.plan = plan;
-  qr.working.view = a.sub(a.rows_from(a.rows.size - order), {0, order});
-  qr.working.view.rows.offset = 0;
-  return qr;
-}
-
-}  // namespace
-
 BandReduction::BandReduction(GridExecutor& executor, Workspace& workspace, const View& a,
-                             Index band, const Plan& plan)
+                             const EigenSizes& sizes, const Plan& plan, Arithmetic arithmetic)
     : executor_(executor),
       a_(a),
-      band_(band),
-      qr_(below_band(a, band, plan)),
-      panels_(pieces_of(qr_.view().all_cols(), band)),
-      panel_({executor, workspace, qr_.view(), panels_, qr_.plan}),
-      block_factor_(workspace, a.type(), band),
-      own_columns_(workspace, a.local.cols),
-      tau_(workspace.on_device(a.type(), qr_.view().cols.size)),
-      host_tau_(workspace.on_host(a.type(), tau_.rows)),
-      spare_(workspace.on_device(a.type(), a.local.rows, band)),
-      products_(workspace.on_device(a.type(), aligned_rows(a.local.rows), band)),
-      own_products_(workspace.on_device(a.type(), aligned_rows(a.local.cols), band)),
-      t_(workspace.on_device(a.type(), band, band)),
-      small_(workspace.on_device(a.type(), band, 2 * band)) {
-  for (Slot& slot : slots_) {
-    slot = {workspace.on_device(a.type(), products_.rows, 2 * band),
-            workspace.on_device(a.type(), own_products_.rows, 2 * band)};
-  }
+      sizes_(sizes),
+      band_(sizes.diamonds.band),
+      below_(sizes.below_band(a)),
+      panels_(pieces_of(below_.all_cols(), band_)),
+      panel_({executor, workspace, below_, panels_, plan}),
+      block_factor_(workspace, a.type(), band_),
+      left_(workspace.on_device(a.type(), aligned_rows(a.local.rows), 2 * sizes.depth)),
+      right_(workspace.on_device(a.type(), aligned_rows(a.local.cols), 2 * sizes.depth)),
+      products_(workspace.on_device(a.type(), left_.rows + right_.rows, band_)),
+      packed_(workspace.on_device(a.type(), a.rows.ranks > 1 ? a.local.cols : 0, band_)),
+      t_(workspace.on_device(a.type(), band_, band_)),
+      small_(workspace.on_device(a.type(), 2 * sizes.depth, band_)),
+      multiplier_(
+          workspace, a.type(), executor.tuning().emulation, arithmetic,
+          {{{a.local.rows, std::min(sizes.strip / a.cols.ranks, a.local.cols), 2 * sizes.depth}}}) {
 }
 
-void BandReduction::run(const Block& result) {
-  Lane& lane = executor_.panel_lane();
-  Lane& far = executor_.far_lane();
-  for (Index j = 0; Index & column : own_columns_.rewrite(executor_.scheduler(), a_.local.cols))
-    column = a_.cols.global(j++);
-  own_columns_.upload(lane);
-  lane.fill(tau_, 0);
-
+void BandReduction::run(const Block& tau, const Block& diagonals, const StageProgress& progress) {
+  const Index n = a_.rows.size;
+  const StepLabels label(executor_.scheduler(), nullptr);
+  lane().fill(tau, 0);
   Event updated;
-  for (std::size_t k = 0; const Range panel : panels_) {
-    const Index width = panel.size();
-    const Slot& buffer = slots_[k++ % slots_.size()];
-    const Slot slot{buffer.left.col_range(0, 2 * width), buffer.right.col_range(0, 2 * width)};
-    const Block t = t_.shaped(width, width);
-    panel_.factor(lane, {panel, tau_.row_range(panel), spare_});
-    panel_.finish_panel(lane);
-    broadcast_reflectors(panel, slot.left.col_range(0, width), t);
-    const Event before = std::exchange(updated, {});
-    lane.wait(before, "the rest of A is up to date");
-    multiply_by_v(panel, slot);
-    form_w(panel, slot, t);
+  for (Index k = 0; const Range columns : pieces_of(below_.all_cols(), sizes_.depth)) {
+    const Range rest{columns.begin, n};
+    const Step step{columns,
+                    left_.shaped(aligned_rows(local_count(a_.rows, rest)), 2 * columns.size()),
+                    right_.shaped(aligned_rows(local_count(a_.cols, rest)), 2 * columns.size())};
+    label(Stage::panel, k);
+    lane().fill(step.left, 0);
+    lane().fill(step.right, 0);
+    for (const Range panel : pieces_of(columns, band_))
+      reduce_panel(step, panel, tau.row_range(panel));
 
-    const Index next_end = std::min(panel.end + band_, a_.cols.size);
-    far.wait(lane.record(), "W has arrived");
-    update(lane, panel, slot, {panel.end, next_end});
-    update(far, panel, slot, {next_end, a_.cols.size});
-    updated = far.record();
-    // This wait keeps the host within one step of the device.
-    executor_.scheduler().wait(before, "the rest of A is up to date");
+    // A22 = A22 - L R^H
+    label(Stage::update, k++);
+    for (const Range strip : strips_from(columns.end)) {
+      const Range rows = a_.rows_from(strip.begin);
+      multiplier_.gemm(lane(), -1, left_rows(step, step.left, rows),
+                       right_rows(step, step.right, strip).adjoint(), 1, a_.part(rows, strip),
+                       local::ErrorBound::norms);
+    }
+    executor_.scheduler().wait(std::exchange(updated, lane().record()), "the lane has drained");
+    progress(1 - std::pow(static_cast<double>(rest.size()) / static_cast<double>(n), 3));
   }
-  lane.wait(updated, "the rest of A is up to date");
-  extract_band(result);
-  executor_.sum(lane, a_.along_row(), tau_);
-  lane.copy(tau_, host_tau_);
+  extract_band(diagonals);
+  executor_.sum(lane(), a_.along_row(), tau);
 }
 
-Factors BandReduction::reflectors() const {
-  Factors qr = qr_;
-  qr.sizes = plain_sizes(qr.view());
-  for (Index j = 0; j < tau_.rows && executor_.is_member(); ++j)
-    qr.householder.tau.push_back(local::entry(host_tau_, j, 0));
-  return qr;
+Block BandReduction::left_rows(const Step& step, const Block& left, Range rows) const {
+  return rows_from_first(left, a_.rows, step.columns.begin, rows);
+}
+
+Block BandReduction::right_rows(const Step& step, const Block& right, Range cols) const {
+  return rows_from_first(right, a_.cols, step.columns.begin, cols);
 }
 
 std::vector<Range> BandReduction::strips_from(Index first) const {
-  const Index cycles = local::ceil_div(executor_.tuning().eigen.strip, a_.cols.block);
-  return Slabs{0, cycles * a_.cols.block * a_.cols.ranks}.over({first, a_.cols.size});
+  return Slabs{0, sizes_.strip}.over({first, a_.cols.size});
 }
 
-/// Forms V and T on the panel's owner, and broadcasts them along the process row.
-///
 /// If the last panel is narrower than the band, some trailing columns must be reflected only from
-/// the left. Rows of zeros at the top of V achieve that.
-void BandReduction::broadcast_reflectors(Range panel, const Block& v, const Block& t) {
-  Lane& lane = executor_.panel_lane();
-  const Range rows = a_.rows_from(panel.begin + band_);
-  if (a_.cols.is_mine(panel.begin)) {
-    const Block own = v.row_range(rows);
-    lane.fill(v.row_range(panel.end, rows.begin), 0);
-    lane.copy(a_.part(rows, panel), own);
-    expose_reflectors(lane, own.row_range(0, panel.size()));
-    block_factor_.form(lane, block_factor_.gram(lane, own), tau_.row_range(panel), t);
-  }
-  executor_.broadcast(lane, a_.along_row(), t, a_.cols.owner(panel.begin));
-  executor_.broadcast(lane, a_.along_row(), v, a_.cols.owner(panel.begin));
-}
-
-/// Gathers the rows of `all` that match this rank's columns of A, from `first` on.
-void BandReduction::gather_own_rows(Index first, const Block& all, const Block& own) {
-  const Range mine{a_.cols.local(first), a_.local.cols};
-  executor_.panel_lane().gather_rows(all, own_columns_.range(mine), own.row_range(mine));
-}
-
-/// Computes A22 V into `products_`, from the part of A22 that the strips maintain.
-void BandReduction::multiply_by_v(Range panel, const Slot& slot) {
-  Lane& lane = executor_.panel_lane();
+/// the left. The rows of zeros at the top of V achieve that.
+void BandReduction::reduce_panel(const Step& step, Range panel, const Block& tau) {
   const Index width = panel.size();
-  const Block v = slot.left.col_range(0, width);
-  const Block own_v = slot.right.col_range(width, 2 * width);
-  const Block products = products_.col_range(0, width);
-  const Block own_products = own_products_.col_range(0, width);
-  // By symmetry, a strip's adjoint gives its own rows of the product, from its diagonal square on.
-  gather_own_rows(panel.end, v, own_v);
-  for (const Range strip : strips_from(panel.end)) {
-    const Range rows = a_.rows_from(strip.begin);
-    lane.gemm(1, a_.part(rows, strip).adjoint(), v.row_range(rows), 0,
-              rows_of(own_products, a_.cols, strip));
+  const Range earlier{0, 2 * (panel.begin - step.columns.begin)};
+  const Range first{earlier.end, earlier.end + width};
+  const Range second{first.end, first.end + width};
+  // panel = panel - L R^H
+  if (const Range rows = a_.rows_from(panel.begin); earlier.size() > 0) {
+    lane().gemm(-1, left_rows(step, step.left.col_range(earlier), rows),
+                right_rows(step, step.right.col_range(earlier), panel).adjoint(), 1,
+                a_.part(rows, panel));
   }
-  // Each strip also contributes, untransposed, to the rows below its square.
-  const Range mine{a_.cols.local(panel.end), a_.local.cols};
-  lane.fill(products, 0);
-  lane.scatter_rows(own_products.row_range(mine), products, own_columns_.range(mine));
-  for (const Range strip : strips_from(panel.end)) {
-    const Range below = a_.rows_from(strip.end);
-    lane.gemm(1, a_.part(below, strip), rows_of(own_v, a_.cols, strip), 1,
-              products.row_range(below));
-  }
-  executor_.sum(lane, a_.along_row(), products);
-}
+  panel_.factor(lane(), {panel, tau, products_});
+  panel_.finish_panel(lane());
 
-/// W = X - V (T^H V^H X) / 2, where X = A22 V T.
-void BandReduction::form_w(Range panel, const Slot& slot, const Block& t) {
-  Lane& lane = executor_.panel_lane();
-  const Index width = panel.size();
+  const Block t = t_.shaped(width, width);
+  broadcast_reflectors(step, panel, tau, step.left.col_range(first), t);
+  transpose(step, step.left.col_range(first), step.right.col_range(second));
+  const Block a_v =
+      multiply_by_v(step, panel, step.left.col_range(first), step.right.col_range(second));
+
+  // W = X - V (T^H V^H X) / 2, where X = A22 V T.
   const Range rows = a_.rows_from(panel.end);
-  const Block v = slot.left.col_range(0, width).row_range(rows);
-  const Block w = slot.left.col_range(width, 2 * width).row_range(rows);
+  const Block v = left_rows(step, step.left.col_range(first), rows);
+  const Block w = left_rows(step, step.left.col_range(second), rows);
   const Block vh_x = small_.shaped(width, width);
   const Block th_vh_x = small_.shaped(width, width, vh_x.size());
-  lane.gemm(1, products_.col_range(0, width).row_range(rows), t, 0, w);
-  lane.gemm(1, v.adjoint(), w, 0, vh_x);
-  lane.gemm(1, t.adjoint(), vh_x, 0, th_vh_x);
-  lane.gemm(-0.5, v, th_vh_x, 1, w);
-  gather_own_rows(panel.end, slot.left.col_range(width, 2 * width), slot.right.col_range(0, width));
+  lane().gemm(1, a_v, t, 0, w);
+  lane().gemm(1, v.adjoint(), w, 0, vh_x);
+  executor_.sum(lane(), a_.down_column(), vh_x);
+  lane().gemm(1, t.adjoint(), vh_x, 0, th_vh_x);
+  lane().gemm(-0.5, v, th_vh_x, 1, w);
+  transpose(step, step.left.col_range(second), step.right.col_range(first));
 }
 
-/// A22 = A22 - [V W] [W V]^H, for some columns.
-void BandReduction::update(Lane& lane, Range panel, const Slot& slot, Range columns) {
-  for (const Range strip : strips_from(panel.end)) {
+/// Forms V and T on the panel's process column, and broadcasts them along the process rows.
+void BandReduction::broadcast_reflectors(const Step& step, Range panel, const Block& tau,
+                                         const Block& v, const Block& t) {
+  if (a_.cols.is_mine(panel.begin)) {
+    const Range rows = a_.rows_from(panel.begin + band_);
+    const Block own = left_rows(step, v, rows);
+    lane().copy(a_.part(rows, panel), own);
+    expose_reflectors(lane(), own.row_range(0, local_count(below_.rows, panel)));
+    const Block gram = block_factor_.gram(lane(), own);
+    executor_.sum(lane(), a_.down_column(), gram);
+    block_factor_.form(lane(), gram, tau, t);
+  }
+  executor_.broadcast(lane(), a_.along_row(), t, a_.cols.owner(panel.begin));
+  executor_.broadcast(lane(), a_.along_row(), v, a_.cols.owner(panel.begin));
+}
+
+/// Gives each rank the rows of some columns of L that match its columns of A.
+void BandReduction::transpose(const Step& step, const Block& left, const Block& right) {
+  const Range rest = a_.rows_from(step.columns.begin);
+  const View trailing = a_.sub(rest, rest);
+  transpose_panel(executor_, lane(), a_.down_column(), trailing.rows, left, trailing.cols, right,
+                  packed_);
+}
+
+/// Returns this rank's rows of (A22 - L R^H) V, from the part of A22 that the strips maintain.
+Block BandReduction::multiply_by_v(const Step& step, Range panel, const Block& v,
+                                   const Block& v_right) {
+  const Range rest = a_.rows_from(panel.end);
+  const View a22 = a_.sub(rest, rest);
+  const Block by_rows = products_.shaped(aligned_rows(a22.local.rows), panel.size());
+  const Block by_cols =
+      products_.shaped(aligned_rows(a22.local.cols), panel.size(), by_rows.size());
+  lane().fill(products_.shaped(by_rows.size() + by_cols.size(), 1), 0);
+
+  // By symmetry, a strip's adjoint gives the strip's rows of the product, from its square on.
+  for (const Range strip : strips_from(rest.begin)) {
     const Range rows = a_.rows_from(strip.begin);
-    const Range part = common(strip, columns);
-    lane.gemm(-1, slot.left.row_range(rows), rows_of(slot.right, a_.cols, part).adjoint(), 1,
-              a_.part(rows, part));
+    lane().gemm(1, a_.part(rows, strip).adjoint(), left_rows(step, v, rows), 0,
+                rows_from_first(by_cols, a_.cols, rest.begin, strip));
   }
+  executor_.sum(lane(), a_.down_column(), by_cols);
+  for (const SharedRun& run : shared_runs(a22.rows, a22.cols)) {
+    if (run.owner == a22.cols.me)
+      lane().copy(by_cols.row_range(run.theirs, run.theirs + run.mine.size()),
+                  by_rows.row_range(run.mine));
+  }
+
+  // Each strip also contributes, untransposed, to the rows below its square.
+  for (const Range strip : strips_from(rest.begin)) {
+    const Range below = a_.rows_from(strip.end);
+    lane().gemm(1, a_.part(below, strip), right_rows(step, v_right, strip), 1,
+                rows_from_first(by_rows, a_.rows, rest.begin, below));
+  }
+
+  // Each process column subtracts L (R^H V) for its own rows of R and V.
+  const Block result = by_rows.row_range(0, a22.local.rows);
+  if (const Range earlier{0, 2 * (panel.begin - step.columns.begin)}; earlier.size() > 0) {
+    const Block rh_v = small_.shaped(earlier.size(), panel.size());
+    lane().gemm(1, right_rows(step, step.right.col_range(earlier), rest).adjoint(),
+                right_rows(step, v_right, rest), 0, rh_v);
+    lane().gemm(-1, left_rows(step, step.left.col_range(earlier), rest), rh_v, 1, result);
+  }
+  executor_.sum(lane(), a_.along_row(), by_rows);
+  return result;
 }
 
-void BandReduction::extract_band(const Block& result) {
-  Lane& lane = executor_.panel_lane();
-  lane.fill(result, 0);
-  for (const Range block : own_blocks_of(a_.cols, a_.all_cols())) {
-    // Each column of this view starts on the diagonal. At the end of A it runs into the extra rows
-    // of zeros.
-    Block diagonals = a_.part(block, block).diagonal();
-    diagonals.rows = band_ + 1;
-    lane.copy(diagonals, result.col_range(block).row_range(0, diagonals.rows));
+/// The band consists of the lower triangles on the diagonal and the triangles R below them.
+void BandReduction::extract_band(const Block& diagonals) {
+  const Block matrix = local::ChaseBulges::skewed(diagonals);
+  lane().fill(diagonals, 0);
+  for (const Range cols : pieces_of(a_.all_cols(), band_)) {
+    const Range below = common(a_.rows_from(0), {cols.end, cols.end + band_});
+    for (const auto& [rows, part] : {std::pair(cols, Part::lower), std::pair(below, Part::upper)}) {
+      if (const Block own = a_.part(rows, cols); !own.empty())
+        lane().add(1, own, 0, matrix.row_range(rows).col_range(cols), part);
+    }
   }
-  executor_.sum(lane, a_.along_row(), result);
+  executor_.sum_over_grid(lane(), diagonals);
 }
 
 }  // namespace rubato::dist

@@ -4,125 +4,115 @@ namespace rubato::dist {
 
 using local::Diamonds;
 
-BulgeReflectors::BulgeReflectors(GridExecutor& executor, Workspace& workspace, const Grid& grid,
-                                 Type type, const Diamonds& diamonds, bool keeps)
+BulgeReflectors::BulgeReflectors(GridExecutor& executor, Workspace& workspace, Type type,
+                                 const Diamonds& diamonds, bool keeps)
     : executor_(&executor),
-      grid_(&grid),
       diamonds_(diamonds),
+      batches_(pieces_of({0, diamonds.groups()}, executor.tuning().eigen.groups)),
       first_groups_{0},
-      band_(workspace.on_device(type, 2 * diamonds.band, diamonds.order)),
+      turn_(executor.is_member() ? position_of(executor.grid().position()) : 0),
+      band_(workspace.on_device(type, 3 * diamonds.band, diamonds.order)),
       counters_(workspace.on_device(Type::index, diamonds.order)) {
-  // Divide the groups so that all ranks store about equally many reflectors.
-  const Index all = diamonds.first_column(diamonds.groups());
-  for (int rank = 1; rank <= grid.shape.cols; ++rank) {
-    Index group = first_groups_.back();
-    while (diamonds.first_column(group) < all * rank / grid.shape.cols) ++group;
-    first_groups_.push_back(group);
+  // Divide the batches so that all ranks store about equally many reflectors.
+  const Index all = diamonds.diamonds_in({0, diamonds.groups()});
+  const Index turns = std::ssize(executor.grid().ranks);
+  auto batch = batches_.begin();
+  for (Index turn = 1; turn <= turns; ++turn) {
+    Index end = first_groups_.back();
+    while (diamonds.diamonds_in({0, end}) < all * turn / turns) end = (batch++)->end;
+    first_groups_.push_back(end);
   }
-  const Range own = keeps && grid.is_member() ? groups_of(grid.col) : Range{};
   store_ = workspace.on_device(type, diamonds.band,
-                               diamonds.first_column(own.end) - diamonds.first_column(own.begin));
+                               keeps ? diamonds.diamonds_in(groups_of(turn_)) * diamonds.band : 0);
 }
 
-Range BulgeReflectors::groups_of(int rank) const {
-  return {first_groups_[rank], first_groups_[rank + 1]};
+int BulgeReflectors::position_of(int turn) const {
+  const int cols = executor_->grid().shape.cols;
+  const int row = turn / cols;
+  return row * cols + (row % 2 == 0 ? turn % cols : cols - 1 - turn % cols);
 }
 
-void BulgeReflectors::chase() {
+std::pair<Line, Message> BulgeReflectors::handover(int other_turn) const {
+  const int cols = executor_->grid().shape.cols;
+  const Index first = first_groups_[std::max(turn_, other_turn)] * diamonds_.band;
+  const Block rest = band_.col_range(std::min(first, band_.cols), band_.cols);
+  if (other_turn / cols != turn_ / cols) return {Line::column, {other_turn / cols, rest}};
+  return {Line::row, {position_of(other_turn) % cols, rest}};
+}
+
+void BulgeReflectors::chase(const Block& diagonals, const Block& tridiagonal) {
   Lane& lane = executor_->panel_lane();
+  const Index band = diamonds_.band;
+  const bool is_last = turn_ + 2 == std::ssize(first_groups_);
   lane.fill(store_, 0);
-  for (int rank = 0; rank < grid_->shape.cols; ++rank) {
-    const Range groups = groups_of(rank);
-    if (groups.size() == 0) continue;
-    const Range sweeps{groups.begin * diamonds_.width,
-                       std::min(groups.end * diamonds_.width, diamonds_.sweeps())};
-    if (rank == grid_->col)
-      lane.submit(local::ChaseBulges{diamonds_, sweeps, band_, store_, counters_});
-    executor_->broadcast(lane, Line::row, band_, rank);
+  lane.fill(tridiagonal, 0);
+  if (turn_ == 0) {
+    lane.fill(band_, 0);
+    lane.copy(diagonals, band_.row_range(band, band + diagonals.rows));
+  } else {
+    const auto [line, message] = handover(turn_ - 1);
+    executor_->exchange(lane, line, {}, {message});
   }
+
+  const Range groups = groups_of(turn_);
+  const Range columns = local::common(
+      {0, band_.cols}, {groups.begin * band, is_last ? band_.cols : groups.end * band});
+  if (const Range sweeps = common(columns, {0, diamonds_.sweeps()}); sweeps.size() > 0)
+    lane.submit(local::ChaseBulges{diamonds_, sweeps, band_, store_, counters_});
+  if (!is_last) {
+    const auto [line, message] = handover(turn_ + 1);
+    executor_->exchange(lane, line, {message}, {});
+  }
+
+  for (const Index k : {0, 1}) {
+    const Block real_parts = as_real(band_.sub(band + k, columns.begin, 1, columns.size()));
+    lane.copy(real_parts.row_range(0, 1).t(), tridiagonal.sub(columns.begin, k, columns.size(), 1));
+  }
+  executor_->sum_over_grid(lane, tridiagonal);
 }
 
-Block BulgeReflectors::broadcast_into(Lane& lane, Index group, const Block& buffer) const {
-  const int owner =
-      narrow(std::ranges::upper_bound(first_groups_, group) - first_groups_.begin() - 1);
-  const Index first = diamonds_.first_column(group) - diamonds_.first_column(first_groups_[owner]);
-  const Index count = diamonds_.diamonds_in(group) * diamonds_.width;
-  const Block own = owner == grid_->col ? store_.col_range(first, first + count) : Block{};
-  return executor_->broadcast_into(lane, Line::row, owner, own, diamonds_.band, count, buffer);
+Block BulgeReflectors::broadcast_into(Lane& lane, Index batch, const Block& buffer) const {
+  const Range groups = batches_[batch];
+  const int turn =
+      narrow(std::ranges::upper_bound(first_groups_, groups.begin) - first_groups_.begin() - 1);
+  const Index first = diamonds_.diamonds_in({first_groups_[turn], groups.begin}) * diamonds_.band;
+  const Index count = diamonds_.diamonds_in(groups) * diamonds_.band;
+  const Block stored =
+      turn == turn_ ? store_.col_range(first, first + count) : buffer.col_range(0, count);
+  executor_->broadcast_over_grid(lane, stored, position_of(turn));
+  return stored;
 }
 
 BulgeQ::BulgeQ(GridExecutor& executor, Workspace& workspace, const BulgeReflectors& reflectors,
-               Side side, const Block& c)
-    : executor_(&executor), reflectors_(&reflectors), side_(side) {
+               const Block& transposed_z)
+    : executor_(&executor), reflectors_(&reflectors), transposed_z_(transposed_z) {
+  if (reflectors.batches().empty() || !executor.is_member()) return;
   const Diamonds& diamonds = reflectors.diamonds();
-  const Index extent = std::max<Index>(side == Side::left ? c.cols : c.rows, 1);
-  const Index threads = c.on_device() ? 1 : workspace.pool().workers_for(extent, 1);
-  const Index pieces = local::ceil_div(extent, executor.tuning().eigen.diamond_columns * threads);
-  piece_ = aligned_rows(local::ceil_div(extent, pieces));
-  const Index count = diamonds.diamonds_in(0);
-  for (Slot& slot : slots_) {
-    slot = {workspace.on_device(c.type, diamonds.band, count * diamonds.width),
-            workspace.on_device(c.type, diamonds.width, count * diamonds.height()),
-            workspace.on_device(c.type, diamonds.height(), count * diamonds.width)};
-  }
-  for (Block& work : work_) work = workspace.on_device(c.type, diamonds.width, piece_);
+  const Range largest = reflectors.batches().front();
+  const Index received = executor.grid().ranks.size() > 1 ? diamonds.diamonds_in(largest) : 0;
+  for (Block& buffer : buffers_)
+    buffer = workspace.on_device(reflectors.type(), diamonds.band, received * diamonds.band);
+  scratch_ = workspace.on_device(Type::byte, workspace.device().scratch_bytes(local::ApplyDiamonds{
+                                                 diamonds, largest, {}, transposed_z}));
 }
 
-/// Q C takes the groups from the last to the first, and C Q takes them from the first to the last.
-void BulgeQ::apply(const Block& c, const std::optional<Axis>& identity_cols) {
+/// Q Z takes the groups from the last to the first.
+void BulgeQ::apply(const StageProgress& progress) {
   const Diamonds& diamonds = reflectors_->diamonds();
-  const bool left = side_ == Side::left;
-  const Range all{0, left ? c.cols : c.rows};
-  const std::array lanes{&executor_->near_lane(), &executor_->far_lane()};
-  Lane& panel_lane = executor_->panel_lane();
-  for (Index step = 0; step < diamonds.groups(); ++step) {
-    const Index group = left ? diamonds.groups() - 1 - step : step;
-    Slot& slot = slots_[step % slots_.size()];
-    for (const Event& event : slot.used)
-      executor_->scheduler().wait(event, "the diamonds have been applied");
-    const Index count = diamonds.diamonds_in(group);
-    panel_lane.submit(local::FormDiamonds{
-        diamonds.width, reflectors_->broadcast_into(panel_lane, group, slot.stored),
-        slot.v_adjoint.col_range(0, count * diamonds.height()),
-        slot.v_times_t.col_range(0, count * diamonds.width)});
-    const Event formed = panel_lane.record();
-    for (Lane* lane : lanes) lane->wait(formed, "the diamonds are formed");
-
-    // Skip the columns of the identity before this group's first sweep. No later group has changed
-    // them, so they are zero in the rows that this group acts on.
-    const Range nonzero{identity_cols ? identity_cols->local(group * diamonds.width) : 0, all.end};
-    for (std::size_t k = 0; const Range piece : pieces_of(all, piece_)) {
-      const Range part = common(piece, nonzero);
-      const std::size_t which = k++ % lanes.size();
-      if (part.size() > 0)
-        apply_group(*lanes[which], group, slot, left ? c.col_range(part) : c.row_range(part),
-                    work_[which]);
-    }
-    slot.used = {lanes[0]->record(), lanes[1]->record()};
-  }
-}
-
-void BulgeQ::apply_group(Lane& lane, Index group, const Slot& slot, const Block& c,
-                         const Block& work) const {
-  const Diamonds& diamonds = reflectors_->diamonds();
-  const Index width = diamonds.width;
-  const Index count = diamonds.diamonds_in(group);
-  for (Index step = 0; step < count; ++step) {
-    const Index position = side_ == Side::left ? step : count - 1 - step;
-    const Range rows = diamonds.rows_of_diamond(group, position);
-    const Block v_adjoint = slot.v_adjoint.sub(0, position * diamonds.height(), width, rows.size());
-    const Block v_times_t = slot.v_times_t.sub(0, position * width, rows.size(), width);
-    if (side_ == Side::left) {
-      // C = C - (V T) (V^H C)
-      const Block products = work.shaped_like(c, width, c.cols);
-      lane.gemm(1, v_adjoint, c.row_range(rows), 0, products);
-      lane.gemm(-1, v_times_t, products, 1, c.row_range(rows));
-    } else {
-      // C = C - (C V T) V^H
-      const Block products = work.shaped_like(c, c.rows, width);
-      lane.gemm(1, c.col_range(rows), v_times_t, 0, products);
-      lane.gemm(-1, products, v_adjoint, 1, c.col_range(rows));
-    }
+  const auto diamonds_from = [&](Index group) {
+    return static_cast<double>(diamonds.diamonds_in({group, diamonds.groups()}));
+  };
+  Lane& sender = executor_->panel_lane();
+  Lane& far = executor_->far_lane();
+  std::array<Event, 2> applied;
+  for (Index batch = std::ssize(reflectors_->batches()) - 1; batch >= 0; --batch) {
+    const Range groups = reflectors_->batches()[batch];
+    executor_->scheduler().wait(applied[batch % 2], "the diamonds have been applied");
+    const Block stored = reflectors_->broadcast_into(sender, batch, buffers_[batch % 2]);
+    far.wait(sender.record(), "the diamonds have arrived");
+    far.submit(local::ApplyDiamonds{diamonds, groups, stored, transposed_z_, scratch_});
+    applied[batch % 2] = far.record();
+    progress(diamonds_from(groups.end) / diamonds_from(0));
   }
 }
 

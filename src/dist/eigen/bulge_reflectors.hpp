@@ -2,81 +2,72 @@
 // and applies Q.
 //
 // Sweep s clears column s, and chases the bulge down the band with one reflector at each position.
-// The reflectors of a group of consecutive sweeps at one position form a diamond (see
-// local::Diamonds), which is applied as one block reflector:
+// The reflectors of a group of consecutive sweeps at one position form a diamond D (see
+// local::Diamonds), and
 //
-//   D = I - V T V^H
 //   Q_g = D_last ... D_1 D_0    over the positions of group g
 //   Q = Q_0 Q_1 ... Q_last      over the groups
 #pragma once
 
 #include "dist/comm/grid_executor.hpp"
+#include "dist/eigen/eigen_sizes.hpp"
 
 namespace rubato::dist {
 
-/// Computes and stores the reflectors. The grid has one process row, and each rank stores some
-/// consecutive groups. The calls only enqueue work, and only ranks of the grid make them.
+/// Computes and stores the reflectors. A batch is the groups that one ApplyDiamonds takes, and each
+/// rank stores some consecutive batches. Only ranks of the grid make the calls that enqueue work.
 class BulgeReflectors {
  public:
   /// The reflectors are stored only if `keeps` is set, and otherwise Q cannot be applied. Throws
   /// OutOfMemory on this rank alone.
-  BulgeReflectors(GridExecutor& executor, Workspace& workspace, const Grid& grid, Type type,
+  BulgeReflectors(GridExecutor& executor, Workspace& workspace, Type type,
                   const local::Diamonds& diamonds, bool keeps);
 
+  Type type() const { return band_.type; }
   const local::Diamonds& diamonds() const { return diamonds_; }
-  /// Returns this rank's copy of the band, in the storage that ChaseBulges takes.
-  const Block& band() const { return band_; }
+  const std::vector<Range>& batches() const { return batches_; }
 
-  /// Chases the bulges on the panel lane. The ranks take turns: each runs the sweeps of its own
-  /// groups, and then broadcasts the band.
-  void chase();
+  /// Chases the bulges of a band whose column j has the entries from (j, j) down, and gives each
+  /// rank the two columns of the result, as Hetrd does. The ranks take turns: each runs the sweeps
+  /// of its own batches, and sends the rest of the band to the next.
+  void chase(const Block& diagonals, const Block& tridiagonal);
 
-  /// Broadcasts a group's reflectors from their owner, and returns where this rank has them.
-  Block broadcast_into(Lane& lane, Index group, const Block& buffer) const;
+  /// Broadcasts a batch's reflectors from their owner, and returns where this rank has them.
+  Block broadcast_into(Lane& lane, Index batch, const Block& buffer) const;
 
  private:
-  Range groups_of(int rank) const;
+  /// Returns the grid position of the rank that has this turn. Odd process rows are taken
+  /// backwards, so that each rank shares a line with the next.
+  int position_of(int turn) const;
+  Range groups_of(int turn) const { return {first_groups_[turn], first_groups_[turn + 1]}; }
+  /// Returns the message that carries the band between this rank's turn and an adjacent one.
+  std::pair<Line, Message> handover(int other_turn) const;
 
   GridExecutor* executor_;
-  const Grid* grid_;
   local::Diamonds diamonds_;
-  /// The first group of each rank, and then the number of groups.
+  std::vector<Range> batches_;
+  /// The first group of each turn, and then the number of groups.
   std::vector<Index> first_groups_;
+  int turn_;
   Block band_, store_, counters_;
 };
 
-/// Applies Q to a matrix C. The columns of C (its rows, for C Q) are independent, and are divided
-/// among the ranks and two lanes. Meanwhile the panel lane forms the next group's diamonds.
+/// Applies Q to whole columns of Z, which each rank holds as ApplyDiamonds takes them. The panel
+/// lane broadcasts a batch while the far lane applies the one before.
 class BulgeQ {
  public:
-  /// Allocates for local blocks with the shape and storage order of `c`. Throws OutOfMemory on this
-  /// rank alone.
-  BulgeQ(GridExecutor& executor, Workspace& workspace, const BulgeReflectors& reflectors, Side side,
-         const Block& c);
+  /// Throws OutOfMemory on this rank alone.
+  BulgeQ(GridExecutor& executor, Workspace& workspace, const BulgeReflectors& reflectors,
+         const Block& transposed_z);
 
-  /// C = Q C or C Q, for this rank's local part of C. No lane may have work pending on it.
-  void apply(const Block& c) { apply(c, {}); }
-  /// C = Q C, where C holds the identity, and `cols` is the distribution of its columns.
-  void apply_to_identity(const Block& c, const Axis& cols) { apply(c, cols); }
+  void apply(const StageProgress& progress);
 
  private:
-  struct Slot {
-    Block stored, v_adjoint, v_times_t;
-    std::array<Event, 2> used{};
-  };
-
-  void apply(const Block& c, const std::optional<Axis>& identity_cols);
-  void apply_group(Lane& lane, Index group, const Slot& slot, const Block& c,
-                   const Block& work) const;
-
   GridExecutor* executor_;
   const BulgeReflectors* reflectors_;
-  Side side_;
-  /// A lane takes this many columns (or rows) of C at a time, so that they stay in cache from one
-  /// diamond to the next.
-  Index piece_;
-  std::array<Slot, 2> slots_;
-  std::array<Block, 2> work_;
+  Block transposed_z_;
+  std::array<Block, 2> buffers_;
+  Block scratch_;
 };
 
 }  // namespace rubato::dist

@@ -16,6 +16,9 @@ struct Eigenproblem {
   /// If it is set, this is called before Z is written. It gets both triangles of A, times
   /// 2^-exponent, in the back end's memory.
   std::function<void(const View& a, int exponent)> inspect{};
+  /// If it is set, this gets all values and returns the range that replaces `wanted`. That may be
+  /// narrower than Z, but not wider.
+  std::function<Range(const std::vector<double>& values)> select{};
 };
 
 struct Eigensolution {

@@ -42,7 +42,11 @@ class Resolver {
 
   Spectrum run() {
     problem_.inspect = [&](const View& a, int exponent) { inspect(a, exponent); };
+    if (problem_.options.between) problem_.select = std::bind_front(&Resolver::select, this);
     auto [spectrum, values] = solve_eigenproblem(runtime_, problem_, z_);
+    problem_.wanted = {spectrum.first, spectrum.first + std::ssize(spectrum.values)};
+    problem_.options.observers = {};
+    if (problem_.with_vectors) z_ = z_.columns({0, problem_.wanted.size()});
     values_ = std::move(values);
     errors_ = bound_.of(values_);
     largest_ = std::max(std::abs(values_.front()), std::abs(values_.back()));
@@ -90,6 +94,32 @@ class Resolver {
     a_ = new_matrix(n_, n_);
     redistribute(runtime_, a, a_->view);
     scale(runtime_, a_->view, {.cols = std::vector<double>(n_, exponent)});
+  }
+
+  /// Returns the range of the values that lie in the wanted interval. If A is graded and errors
+  /// leave that in doubt, the doubtful values are resolved first.
+  Range select(std::vector<double> values) {
+    const auto [low, high] = problem_.options.between.value();
+    const auto inside = [&, low = low, high = high](const std::vector<double>& margins,
+                                                    double sign) {
+      Range range{0, n_};
+      while (range.size() > 0 && values[range.begin] + sign * margins[range.begin] <= low)
+        ++range.begin;
+      while (range.size() > 0 && values[range.end - 1] - sign * margins[range.end - 1] > high)
+        --range.end;
+      return range;
+    };
+    const std::vector<double> errors = bound_.of(values);
+    const Range possible = inside(errors, bound_.growth());
+    if (a_ && possible.size() > inside(errors, -bound_.growth()).size()) {
+      const Eigenproblem again{a_->view, problem_.b, false, possible, {.uplo = Uplo::lower}};
+      std::ranges::copy(solve_and_resolve(runtime_, again, {}).values,
+                        values.begin() + possible.begin);
+    }
+    const Range found = common(possible, inside(std::vector<double>(n_), 0));
+    require(found.size() <= problem_.wanted.size(), "eig: the interval holds ", found.size(),
+            " values, and Z has only ", problem_.wanted.size(), " columns");
+    return found;
   }
 
   /// Returns the size of the smallest wanted value whose error exceeds `loss` eps times its size. A

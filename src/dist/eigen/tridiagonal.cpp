@@ -2,181 +2,146 @@
 
 #include <numeric>
 
-#include "dist/comm/agreement.hpp"
-
 namespace rubato::dist {
 
-namespace {
-
-using local::SecularRoot;
+using local::SecularStep;
+using local::SecularTable;
 using local::cpu::Eigenpair;
-using local::cpu::Merge;
 
-int depth_for(Index order, Index leaf_order) {
-  int depth = 0;
-  while (local::ceil_div(order, Index{1} << depth) > leaf_order) ++depth;
-  return depth;
+MergeTree::MergeTree(GridExecutor& executor, Workspace& workspace, Type type, Index order)
+    : executor_(&executor),
+      pool_(&workspace.pool()),
+      has_data_(workspace.device().has_data()),
+      tolerance_(2 * epsilon_of(type)),
+      diagonal_(workspace.list<double>(order)),
+      off_diagonal_(workspace.list<double>(order)),
+      values_(workspace.list<double>(order)),
+      roots_(workspace.list<Index>(order)) {
+  Index leaf = order;
+  do {
+    leaf = local::ceil_div(leaf, 2);
+    Level& level = levels_.emplace_back(
+        Level{{workspace.list<local::cpu::Rotation>(order), workspace.list<Index>(order)},
+              workspace.on_device(Type::d, order, SecularTable::columns)});
+    // The lists keep their capacity.
+    level.deflations.rotations.clear();
+    level.deflations.columns.clear();
+  } while (leaf > executor.tuning().eigen.leaf);
+  host_tridiagonal_ = workspace.on_host(real_type(type), order, 2);
+  host_leaves_ = workspace.on_host(real_type(type), leaf, order);
+  leaves_ = workspace.on_device(real_type(type), leaf, order);
+  host_pairs_ = workspace.on_host(Type::d, Eigenpair::doubles, order);
+  pairs_ = workspace.on_device(Type::d, Eigenpair::doubles, order);
+  host_table_ = workspace.on_host(Type::d, order, SecularTable::columns);
 }
 
-class DivideAndConquer {
- public:
-  DivideAndConquer(Runtime& runtime, Tridiagonal t, Type type, Index leaf_order)
-      : runtime_(runtime), t_(std::move(t)), tolerance_(2 * epsilon_of(type)) {
-    // Scale T so that its largest entry is 1.
-    for (const auto* entries : {&t_.diagonal, &t_.off_diagonal}) {
-      for (const double entry : *entries)
-        largest_entry_ = std::max(largest_entry_, std::abs(entry));
-    }
-    for (auto* entries : {&t_.diagonal, &t_.off_diagonal}) {
-      for (double& entry : *entries) entry /= largest_entry_;
-    }
-    const std::size_t n = t_.diagonal.size();
-    pairs_.resize(n);
-    tree_.values.resize(n);
-    tree_.columns.resize(n);
-    tree_.leaf_order = leaf_order;
-    tree_.leaf_vectors.resize(n * leaf_order);
-    tree_.levels.assign(depth_for(std::ssize(pairs_), leaf_order),
-                        {.roots = std::vector<SecularRoot>(n), .weights = std::vector<double>(n)});
-  }
-
-  MergeTree run() {
-    solve_leaves();
-    for (int depth = tree_.leaf_depth() - 1; depth >= 0; --depth) merge(depth);
-    std::iota(tree_.columns.begin(), tree_.columns.end(), 0);
-    std::ranges::stable_sort(tree_.columns, {}, [&](Index j) { return pairs_[j].value; });
-    std::ranges::transform(tree_.columns, tree_.values.begin(),
-                           [&](Index j) { return pairs_[j].value * largest_entry_; });
-    return std::move(tree_);
-  }
-
- private:
-  /// Distributes items cyclically over all threads of all ranks. Each thread calls `work(first,
-  /// stride)` once, and is to process the items first, first + stride, and so on.
-  template <class Work>
-  void run_cyclically(Index items, Index least_each, Work work) {
-    const Communicator& comm = runtime_.comm();
-    local::cpu::ThreadPool& pool = runtime_.pool();
-    agree_on(comm, [&] {
-      pool.run(pool.workers_for(items / comm.size(), least_each),
-               [&](const local::cpu::Worker& worker) {
-                 work(Index{comm.rank()} + Index{comm.size()} * worker.index(),
-                      Index{comm.size()} * worker.count());
-               });
-    });
-  }
-
-  /// Gives all ranks every entry, by a sum. Each entry must be 0 on all ranks but one.
-  template <class Entry>
-  void allgather(std::vector<Entry>& entries) const {
-    runtime_.comm().sum({reinterpret_cast<double*>(entries.data()),
-                         entries.size() * sizeof(Entry) / sizeof(double)});
-  }
-
-  void solve_leaves() {
-    const Index count = Index{1} << tree_.leaf_depth();
-    // Subtract |b| on both sides of every cut.
-    for (Index k = 1; k < count; ++k) {
-      const Index cut = tree_.part(tree_.leaf_depth(), k).begin;
-      for (const Index i : {cut - 1, cut}) t_.diagonal[i] -= std::abs(t_.off_diagonal[cut - 1]);
-    }
-    const Block all = local::column_of(std::span(tree_.leaf_vectors))
-                          .shaped(tree_.leaf_order, std::ssize(pairs_));
-    run_cyclically(count, 1, [&](Index first, Index stride) {
-      for (Index k = first; k < count; k += stride) {
-        const Range leaf = tree_.part(tree_.leaf_depth(), k);
-        const Block vectors = all.sub(0, leaf.begin, leaf.size(), leaf.size());
-        const auto values = std::span(t_.diagonal).subspan(leaf.begin, leaf.size());
-        if (!local::cpu::solve_tridiagonal(
-                values, std::span(t_.off_diagonal).subspan(leaf.begin, leaf.size()), vectors))
-          throw NumericalError("the tridiagonal eigenproblem has not converged");
-        for (Index j = 0; j < leaf.size(); ++j) {
-          const double* vector = vectors.as<double>() + j * vectors.ld;
-          pairs_[leaf.begin + j] = {values[j], vector[0], vector[leaf.size() - 1]};
-        }
-      }
-    });
-    allgather(pairs_);
-    allgather(tree_.leaf_vectors);
-  }
-
-  /// Calls `work(merge, its first row, j, scratch)` for each eigenpair j of each merge at a depth.
-  /// Each call runs on one thread of one rank.
-  template <class Work>
-  void for_each_pair(int depth, Work work) {
-    constexpr Index least_each = 128;
-    const std::vector<Merge>& merges = tree_.levels[depth].merges;
-    run_cyclically(std::ssize(pairs_), least_each, [&](Index place, Index stride) {
-      std::vector<double> scratch(pairs_.size() / merges.size() + 1);
-      for (Index k = 0; k < std::ssize(merges); ++k) {
-        const Range part = tree_.part(depth, k);
-        for (; place < part.end; place += stride)
-          work(merges[k], part.begin, place - part.begin, scratch);
-      }
-    });
-  }
-
-  void merge(int depth) {
-    auto& [merges, roots, weights] = tree_.levels[depth];
-    // Every rank sets up and deflates every merge.
-    agree_on(runtime_.comm(), [&, &merges = merges] {
-      for (Index k = 0; k < Index{1} << depth; ++k) {
-        const Range part = tree_.part(depth, k);
-        const Range first = tree_.part(depth + 1, 2 * k);
-        merges.emplace_back(std::span(pairs_).subspan(part.begin, part.size()), first.size(),
-                            t_.off_diagonal[first.end - 1], tolerance_);
-      }
-    });
-    find_pairs(depth, std::span(roots), std::span(weights));
-  }
-
-  void find_pairs(int depth, std::span<SecularRoot> roots, std::span<double> weights) {
-    // Solve the secular equation for each lambda_j that has not deflated.
-    for_each_pair(depth, [&](const Merge& merge, Index first, Index j, std::span<double> scratch) {
-      if (j < merge.size()) roots[first + j] = merge.root(j, scratch);
-    });
-    allgather(tree_.levels[depth].roots);
-
-    // Recompute z so that the computed roots are exact, which keeps U orthogonal (Gu and
-    // Eisenstat).
-    for_each_pair(depth, [&](const Merge& merge, Index first, Index j, std::span<double>) {
-      if (j < merge.size()) weights[first + j] = merge.weight(j, roots.subspan(first));
-    });
-    allgather(tree_.levels[depth].weights);
-
-    // Normalize each column of U, and compute the first and last rows of diag(Q1, Q2) U.
-    std::ranges::fill(pairs_, Eigenpair{});
-    std::vector<SecularRoot> scaled(roots.size());
-    for_each_pair(depth, [&](const Merge& merge, Index first, Index j, std::span<double>) {
-      scaled[first + j] = roots[first + j];
-      pairs_[first + j] = j < merge.size() ? merge.pair(scaled[first + j], weights.subspan(first))
-                                           : merge.deflated_pair(j);
-    });
-    allgather(pairs_);
-    allgather(scaled);
-    std::ranges::copy(scaled, roots.begin());
-  }
-
-  Runtime& runtime_;
-  Tridiagonal t_;
-  double tolerance_;
-  double largest_entry_ = std::numeric_limits<double>::min();
-  std::vector<Eigenpair> pairs_;
-  MergeTree tree_;
-};
-
-}  // namespace
-
-MergeTree solve_tridiagonal(Runtime& runtime, Tridiagonal t, Type type, Index leaf_order) {
-  return agree_on(runtime.comm(),
-                  [&] { return DivideAndConquer(runtime, std::move(t), type, leaf_order); })
-      .run();
+void MergeTree::solve(const Block& tridiagonal) {
+  read_scaled(tridiagonal);
+  solve_leaves();
+  for (Index depth = std::ssize(levels_) - 1; depth >= 0; --depth) merge(depth);
+  on_host([&] {
+    const std::span<const Eigenpair> found = pairs();
+    std::iota(roots_.begin(), roots_.end(), 0);
+    std::ranges::stable_sort(roots_, {}, [&](Index j) { return found[j].value; });
+    std::ranges::transform(roots_, values_.begin(),
+                           [&](Index j) { return found[j].value * scale_; });
+  });
 }
 
-double merge_tree_bytes(Index order, Index leaf_order) {
-  constexpr Index doubles_for_each_level = 24;
-  return local::bytes_of(Type::d, order,
-                         leaf_order + doubles_for_each_level * (depth_for(order, leaf_order) + 1));
+Range MergeTree::own_share(Index count) const {
+  const Grid& grid = executor_->grid();
+  return local::part_of({0, count}, grid.position(), std::ssize(grid.ranks));
+}
+
+void MergeTree::on_host(const std::function<void()>& work) {
+  scheduler().finish(executor_->panel_lane());
+  if (has_data_ && scheduler().is_computing()) scheduler().guard(work);
+}
+
+std::span<Eigenpair> MergeTree::pairs() {
+  return {reinterpret_cast<Eigenpair*>(scheduler().on_host<double>(host_pairs_).data()),
+          static_cast<std::size_t>(order())};
+}
+
+/// Scales T so that its largest entry is 1, and subtracts |b| on both sides of every cut.
+void MergeTree::read_scaled(const Block& tridiagonal) {
+  executor_->panel_lane().copy(tridiagonal, host_tridiagonal_);
+  on_host([&] {
+    local::with_real(tridiagonal.type, [&]<class R>(R) {
+      const std::span<const R> entries = scheduler().on_host<const R>(host_tridiagonal_);
+      std::copy_n(entries.begin(), order(), diagonal_.begin());
+      std::copy_n(entries.begin() + order(), order() - 1, off_diagonal_.begin());
+    });
+    scale_ = std::numeric_limits<double>::min();
+    for (Index i = 0; i < order(); ++i)
+      scale_ = std::max({scale_, std::abs(diagonal_[i]), std::abs(off_diagonal_[i])});
+    for (auto* entries : {&diagonal_, &off_diagonal_}) {
+      for (double& entry : *entries) entry /= scale_;
+    }
+    for (Index k = 1; k < Index{1} << levels_.size() && order() > 1; ++k) {
+      const Index cut = part(std::ssize(levels_), k).begin;
+      for (const Index i : {cut - 1, cut}) diagonal_[i] -= std::abs(off_diagonal_[cut - 1]);
+    }
+  });
+}
+
+/// Each rank solves some leaves and leaves zeros for the others, so a sum gives it all of them.
+void MergeTree::solve_leaves() {
+  on_host([&] {
+    const std::span<Eigenpair> found = pairs();
+    std::ranges::fill(found, Eigenpair{});
+    std::fill_n(scheduler().on_host<std::byte>(host_leaves_).data(), host_leaves_.bytes(),
+                std::byte{});
+    const Range own = own_share(Index{1} << levels_.size());
+    pool_->run(pool_->workers_for(own.size(), 2), [&](const local::cpu::Worker& worker) {
+      for (auto [k, end] = worker.range_of(own); k < end; ++k) {
+        const Range leaf = part(std::ssize(levels_), k);
+        const auto of_leaf = [&](auto& all) {
+          return std::span(all).subspan(leaf.begin, leaf.size());
+        };
+        local::cpu::solve_leaf(of_leaf(diagonal_), of_leaf(off_diagonal_), of_leaf(found),
+                               host_leaves_.col_range(leaf));
+      }
+    });
+  });
+  Lane& lane = executor_->panel_lane();
+  lane.copy(host_leaves_, leaves_);
+  lane.copy(host_pairs_, pairs_);
+  for (const Block& shares : {leaves_, pairs_}) executor_->sum_over_grid(lane, shares);
+  lane.copy(pairs_, host_pairs_);
+}
+
+void MergeTree::merge(Index depth) {
+  Level& level = levels_[depth];
+  const SecularTable table(host_table_);
+  on_host([&] {
+    std::ranges::fill(scheduler().on_host<double>(host_table_), 0);
+    for (Index k = 0; k < Index{1} << depth; ++k) {
+      const Index cut = part(depth + 1, 2 * k).end;
+      level.deflations.append(pairs(), part(depth, k), cut, cut > 0 ? off_diagonal_[cut - 1] : 0,
+                              tolerance_, table);
+    }
+  });
+  // A dry run assumes that nothing deflates.
+  for (Index k = 0; k < Index{1} << depth && !has_data_; ++k)
+    level.deflations.counts.push_back(part(depth, k).size());
+
+  Lane& lane = executor_->panel_lane();
+  lane.copy(host_table_, level.table);
+  for (const SecularStep step : {SecularStep::roots, SecularStep::weights, SecularStep::norms}) {
+    lane.submit(local::Secular{step, level.table, own_share(order()), part(depth, 0).size()});
+    executor_->sum_over_grid(lane, level.table.col_range(SecularTable::results_of(step)));
+  }
+  const Range results{SecularTable::origin, SecularTable::columns};
+  lane.copy(level.table.col_range(results), host_table_.col_range(results));
+  on_host([&] {
+    scheduler().on_host<const double>(host_table_);
+    for (Index j = 0; Eigenpair & pair : pairs()) {
+      pair = {table[SecularTable::origin][j] + table[SecularTable::shift][j],
+              table[SecularTable::new_top][j], table[SecularTable::new_bottom][j]};
+      ++j;
+    }
+  });
 }
 
 }  // namespace rubato::dist

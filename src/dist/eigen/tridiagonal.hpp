@@ -8,52 +8,65 @@
 //   U_ij = z_i / (d_i - lambda_j)                      with each column then normalized
 //   Q = diag(Q1, Q2) U
 //
-// A merge thus needs only the first and last entries of each eigenvector. So the hosts together
-// find the eigenvalues without forming Q, and leave a MergeTree from which the back end can build
-// it (see tridiagonal_vectors.hpp).
+// A merge thus needs only the first and last entries of each eigenvector. So the eigenvalues are
+// found without forming Q, and leave a record from which any of its columns can be built (see
+// tridiagonal_vectors.hpp). The hosts deflate, and the ranks' back ends share the O(n^2) work.
 #pragma once
 
-#include "dist/context/runtime.hpp"
-#include "local/cpu/secular.hpp"
+#include "dist/comm/grid_executor.hpp"
+#include "local/cpu/deflation.hpp"
 
 namespace rubato::dist {
 
-struct Tridiagonal {
-  std::vector<double> diagonal;
-  std::vector<double>
-      off_diagonal;  ///< The off-diagonal, padded with a final 0 to the same length.
-};
-
-/// The eigenvalues, and the record of all the merges. It is replicated on every rank.
-struct MergeTree {
-  /// Returns the rows of the k-th of the 2^depth subproblems at a depth.
-  Range part(int depth, Index k) const {
-    return local::part_of({0, std::ssize(values)}, k, Index{1} << depth);
-  }
-  int leaf_depth() const { return narrow(levels.size()); }
-
-  /// The merges that produce the subproblems of one depth. A merge's roots and weights start at the
-  /// index of its first row.
+/// The eigenvalues, and the record of all the merges. Every rank of the grid has all of it.
+class MergeTree {
+ public:
+  /// The merges that produce the subproblems of one depth.
   struct Level {
-    std::vector<local::cpu::Merge> merges{};
-    std::vector<local::SecularRoot> roots;
-    std::vector<double> weights;
+    local::cpu::Deflations deflations;
+    Block table;  ///< A SecularTable in the back end's memory.
   };
 
-  std::vector<Level> levels{};  ///< Level 0 is the final merge.
-  Index leaf_order = 0;
-  /// Each leaf's vectors start at the top of columns of `leaf_order` entries.
-  std::vector<double> leaf_vectors{};
-  std::vector<double> values{};  ///< The eigenvalues, in ascending order.
-  /// The last merge leaves the vector of values[j] in column columns[j].
-  std::vector<Index> columns{};
+  /// The precision of `type` is that of the vectors, and sets the tolerance for deflation. Throws
+  /// OutOfMemory on this rank alone.
+  MergeTree(GridExecutor& executor, Workspace& workspace, Type type, Index order);
+
+  /// Only ranks of the grid call this. T has the diagonal and the subdiagonal as its columns.
+  void solve(const Block& tridiagonal);
+
+  Index order() const { return leaves_.cols; }
+  /// Returns the rows of the k-th of the 2^depth subproblems at a depth.
+  Range part(Index depth, Index k) const {
+    return local::part_of({0, order()}, k, Index{1} << depth);
+  }
+  /// Level 0 is the final merge, and the leaves lie below the last.
+  const std::vector<Level>& levels() const { return levels_; }
+  /// Each leaf's vectors start at the top of its columns.
+  const Block& leaves() const { return leaves_; }
+  /// Returns the eigenvalues in ascending order, and each one's root in the final merge.
+  const std::vector<double>& values() const { return values_; }
+  const std::vector<Index>& roots() const { return roots_; }
+
+ private:
+  Scheduler& scheduler() { return executor_->scheduler(); }
+  Range own_share(Index count) const;
+  /// Runs the host's arithmetic, unless this rank has failed or has no data.
+  void on_host(const std::function<void()>& work);
+  std::span<local::cpu::Eigenpair> pairs();
+
+  void read_scaled(const Block& tridiagonal);
+  void solve_leaves();
+  void merge(Index depth);
+
+  GridExecutor* executor_;
+  local::cpu::ThreadPool* pool_;
+  bool has_data_;
+  double tolerance_;
+  double scale_ = 1;
+  std::vector<double> diagonal_, off_diagonal_, values_;
+  std::vector<Index> roots_;
+  std::vector<Level> levels_;
+  Block host_tridiagonal_, host_leaves_, leaves_, host_pairs_, pairs_, host_table_;
 };
-
-/// Solves the problem on all ranks of the context together. The precision of `type` sets the
-/// tolerance for deflation.
-MergeTree solve_tridiagonal(Runtime& runtime, Tridiagonal t, Type type, Index leaf_order);
-
-/// Returns the host memory that `solve_tridiagonal` needs on each rank.
-double merge_tree_bytes(Index order, Index leaf_order);
 
 }  // namespace rubato::dist

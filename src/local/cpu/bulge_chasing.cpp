@@ -3,8 +3,7 @@
 #include <atomic>
 
 #include "local/cpu/kernels.hpp"
-#include "local/cpu/lapack.hpp"
-#include "local/cpu/small_blas.hpp"
+#include "local/cpu/level2.hpp"
 #include "local/ops/householder.hpp"
 
 namespace rubato::local::cpu {
@@ -17,22 +16,23 @@ template <Scalar T>
 class SweepStepper {
  public:
   explicit SweepStepper(const ChaseBulges& op)
-      : op_(op),
-        a_(op.matrix()),
-        band_(narrow(op.diamonds.band)),
-        ld_(narrow(a_.ld)),
-        wv_(2 * op.diamonds.band),
-        uy_(2 * op.diamonds.band) {}
+      : op_(op), a_(op.matrix()), band_(op.diamonds.band), vectors_(6 * band_) {}
 
+  template <int bytes>
   void step(Index sweep, Index position) {
+    using Blas = Level2<T, bytes>;
     const Range rows = op_.diamonds.rows_of(sweep, position);
-    const int m = narrow(rows.size());
+    const Index m = rows.size();
     if (position == 0) {
-      annihilate_column(m, &at<T>(a_, rows.begin, sweep));
+      annihilate_column<Blas>(m, &at<T>(a_, rows.begin, sweep));
     } else {
-      move_bulge(m, &at<T>(a_, rows.begin, rows.begin - band_));
+      move_bulge<Blas>(m, &at<T>(a_, rows.begin, rows.begin - band_));
     }
-    reflect_both_sides(m, &at<T>(a_, rows.begin, rows.begin));
+    // Both triangles of D are kept. The previous sweep has left all but its last column.
+    for (Index j = sweep == op_.sweeps.begin ? rows.begin : rows.end - 1; j < rows.end; ++j) {
+      for (Index i = rows.begin; i < j; ++i) at<T>(a_, i, j) = conjugated(at<T>(a_, j, i));
+    }
+    reflect_both_sides<Blas>(m, &at<T>(a_, rows.begin, rows.begin));
     if (op_.store.empty()) return;
     T* stored = &at<T>(op_.store, 0, op_.store_column(sweep, position));
     std::copy_n(v(), m, stored);
@@ -40,17 +40,21 @@ class SweepStepper {
   }
 
  private:
-  T* w() { return wv_.data(); }
-  T* v() { return wv_.data() + band_; }
+  T* v() { return &vectors_[0]; }
+  T* w() { return &vectors_[band_]; }
+  T* u() { return &vectors_[2 * band_]; }
+  T* y() { return &vectors_[3 * band_]; }
+  T* work() { return &vectors_[4 * band_]; }
 
   /// Computes the reflector that annihilates all but the first entry of a column, and applies it.
-  void annihilate_column(int m, T* column) {
-    const Reflector<T> reflector =
-        bulge_reflector(column[0], real_of(small::dot(column + 1, column + 1, m - 1)));
+  template <class Blas>
+  void annihilate_column(Index m, T* column) {
+    const T alpha = std::exchange(column[0], T(0));
+    const Reflector<T> reflector = bulge_reflector(alpha, real_of(Blas::dot(column, column, m)));
     tau_ = reflector.tau;
+    for (Index i = 0; i < m; ++i) v()[i] = std::exchange(column[i], T(0)) * reflector.scale;
     v()[0] = 1;
     column[0] = reflector.beta;
-    for (int i = 1; i < m; ++i) v()[i] = std::exchange(column[i], T(0)) * reflector.scale;
   }
 
   /// Applies the previous reflector u to B from the right, which creates the bulge. The new
@@ -60,33 +64,35 @@ class SweepStepper {
   ///   w = tau_u B u
   ///   y = tau_v (B^H v - (w^H v) u)
   ///   B = B - w u^H - v y^H
-  void move_bulge(int m, T* b) {
-    const int n = band_ - 1;
-    T* u = uy_.data();
-    T* y = u + band_;
-    std::copy_n(v() + 1, n, u);
-    fortran::gemv<T>('N', m, band_, tau_, b, ld_, v(), 1, T(0), w(), 1, 1);
-    for (int i = 0; i < m; ++i) b[i] -= w()[i];
-    annihilate_column(m, b);
-    if (n == 0) return;
-    std::copy_n(u, n, y);
-    fortran::gemv<T>('C', m, n, tau_, b + ld_, ld_, v(), 1, -tau_ * small::dot(w(), v(), m), y, 1,
-                     1);
-    fortran::gemm<T>('N', 'C', m, n, 2, T(-1), w(), band_, u, band_, T(1), b + ld_, ld_, 1, 1);
+  template <class Blas>
+  void move_bulge(Index m, T* b) {
+    const Index n = band_ - 1;
+    std::copy_n(v() + 1, n, u());
+    Blas(m, band_, b, a_.ld, work()).multiply(tau_, v(), w());
+    for (Index i = 0; i < m; ++i) b[i] -= w()[i];
+    annihilate_column<Blas>(m, b);
+    const Blas rest(m, n, b + a_.ld, a_.ld, work());
+    const T product = Blas::dot(w(), v(), m);
+    for (Index j = 0; j < n; ++j) y()[j] = -product * u()[j];
+    rest.add_adjoint_product(v(), y());
+    for (Index j = 0; j < n; ++j) y()[j] *= tau_;
+    rest.subtract_rank_2(w(), u(), v(), y());
   }
 
   /// D = H^H D H = D - v w^H - w v^H, where w = p - (conj(tau) v^H p / 2) v and p = tau D v.
-  void reflect_both_sides(int m, T* d) {
-    fortran::hemv<T>('L', m, tau_, d, ld_, v(), 1, T(0), w(), 1, 1);
-    const T half = conjugated(tau_) * small::dot(v(), w(), m) / T(2);
-    for (int i = 0; i < m; ++i) w()[i] -= half * v()[i];
-    fortran::her2<T>('L', m, T(-1), v(), 1, w(), 1, d, ld_, 1);
+  template <class Blas>
+  void reflect_both_sides(Index m, T* d) {
+    const Blas block(m, m, d, a_.ld, work());
+    block.multiply(tau_, v(), w());
+    const T half = conjugated(tau_) * Blas::dot(v(), w(), m) * Real<T>(0.5);
+    for (Index i = 0; i < m; ++i) w()[i] -= half * v()[i];
+    block.subtract_rank_2(v(), w(), w(), v());
   }
 
   const ChaseBulges& op_;
   Block a_;
-  int band_, ld_;
-  std::vector<T> wv_, uy_;  ///< The two-column matrices [w v] and [u y].
+  Index band_;
+  std::vector<T> vectors_;
   T tau_{};
 };
 
@@ -118,7 +124,10 @@ void chase(const ChaseBulges& op, ThreadPool& pool) {
           std::this_thread::yield();
         for (Index k = 0, position = front; k < size && position >= 0; ++k, position -= lag) {
           if (position >= op.diamonds.positions(first + k)) continue;
-          steppers[worker.index() * sweeps_per_batch + k].step(first + k, position);
+          with_widest_vectors([&]<int bytes>() {
+            steppers[worker.index() * sweeps_per_batch + k].template step<bytes>(first + k,
+                                                                                 position);
+          });
           if (k + 1 == size)
             progress[worker.index()].steps.store(encode(first + k, position + 1),
                                                  std::memory_order_release);
@@ -126,8 +135,6 @@ void chase(const ChaseBulges& op, ThreadPool& pool) {
       }
     }
   };
-  // A threaded BLAS would split even these small products, which is slow and changes the rounding.
-  if (workers == 1) return pool.run_serial([&] { pool.run(1, run_batches); });
   pool.run(workers, run_batches);
 }
 

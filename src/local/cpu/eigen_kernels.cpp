@@ -1,42 +1,63 @@
 // The eigensolver's small operations on the host.
+#include <numeric>
+
 #include "local/cpu/kernels.hpp"
+#include "local/cpu/lapack.hpp"
 
 namespace rubato::local::cpu {
 
 namespace {
 
-/// Forms W = V T column by column: w_j = tau_j (v_j - W(:, 0:j) V(:, 0:j)^H v_j).
-template <Scalar T>
-void form_diamond(const Block& stored, const Block& v_adjoint, const Block& v_times_t) {
-  const auto entry = [&](Index i, Index j) { return at<T>(stored, i, j); };
-  for (Index j = 0; j < v_times_t.cols; ++j) {
-    for (Index i = 0; i < v_times_t.rows; ++i) {
-      at<T>(v_times_t, i, j) = Diamonds::v<T>(entry, stored.rows, i, j);
-      at<T>(v_adjoint, j, i) = conjugated(at<T>(v_times_t, i, j));
+/// Independent partial results let the compiler vectorize the divisions.
+struct ReduceInLanes {
+  static constexpr Index lanes = 8;
+  using Lanes = std::array<double, lanes>;
+
+  template <class Visit>
+  static void for_each(Index begin, Index end, const Visit& visit) {
+    for (; begin + lanes <= end; begin += lanes) {
+#pragma GCC unroll 1
+      for (Index k = 0; k < lanes; ++k) visit(k, begin + k);
     }
+    for (Index k = 0; begin + k < end; ++k) visit(k, begin + k);
   }
-  std::vector<T> buffer(v_times_t.cols * v_times_t.cols);
-  const Block gram = column_of(std::span(buffer)).shaped(v_times_t.cols, v_times_t.cols);
-  run(Gemm{1, v_adjoint, v_times_t, 0, gram});
-  for (Index j = 0; j < v_times_t.cols; ++j) {
-    const T tau = entry(0, j);
-    const Block column = v_times_t.col_range(j, j + 1);
-    run(Gemm{-1, v_times_t.col_range(0, j), gram.sub(0, j, j, 1), 1, column});
-    for (Index i = 0; i < v_times_t.rows; ++i) at<T>(column, i, 0) *= tau;
+
+  template <class Term>
+  static SecularSums sum(Index begin, Index end, const Term& term) {
+    Lanes a{}, b{}, c{};
+    for_each(begin, end, [&](Index k, Index i) {
+      const SecularSums terms = term(i);
+      a[k] += terms.a;
+      b[k] += terms.b;
+      c[k] += terms.c;
+    });
+    const auto total = [](const Lanes& sums) { return std::reduce(sums.begin(), sums.end()); };
+    return {total(a), total(b), total(c)};
   }
-}
+
+  template <class Factor>
+  static double product(Index begin, Index end, const Factor& factor) {
+    Lanes products;
+    products.fill(1);
+    for_each(begin, end, [&](Index k, Index i) { products[k] *= factor(i); });
+    return std::reduce(products.begin(), products.end(), 1.0, std::multiplies());
+  }
+};
+
+constexpr Index hetrd_block = 32;
 
 }  // namespace
 
-void run(const FormDiamonds& op) {
-  const Index height = op.v_times_t.rows;
-  with_scalar(op.stored.type, [&]<class T>(T) {
-    for (Index k = 0; k < op.count(); ++k) {
-      const Range columns{k * op.width, (k + 1) * op.width};
-      form_diamond<T>(op.stored.col_range(columns),
-                      op.v_adjoint.col_range(k * height, (k + 1) * height),
-                      op.v_times_t.col_range(columns));
-    }
+Index scratch_for(const Hetrd& op, const ThreadPool& /*pool*/) {
+  return op.a.rows * hetrd_block * size_of(op.a.type);
+}
+
+void run(const Hetrd& op) {
+  with_scalar(op.a.type, [&]<class T>(T) {
+    int info = 0;
+    fortran::hetrd<T>('L', narrow(op.a.rows), op.a.as<T>(), ld(op.a),
+                      &at<Real<T>>(op.tridiagonal, 0, 0), &at<Real<T>>(op.tridiagonal, 0, 1),
+                      op.tau.as<T>(), op.scratch.as<T>(), narrow(op.a.rows * hetrd_block), info, 1);
   });
 }
 
@@ -56,21 +77,24 @@ void run(const Rotate& op) {
   });
 }
 
-void run(const SecularVectors& op) {
-  const auto* poles = op.poles.as<SecularPole>();
-  with_real(op.u.type, [&]<class R>(R) {
-    for (Index j = 0; j < op.u.cols; ++j) {
-      const SecularRoot root = op.roots.as<SecularRoot>()[j];
-      R* column = &at<R>(op.u, 0, j);
-      for (Index i = 0; i < op.u.rows; ++i) column[i] = static_cast<R>(poles[i].entry_of(root));
-    }
+/// The rows go to the threads in turn, because the deflated ones cost nothing.
+void run(const Secular& op, ThreadPool& pool) {
+  pool.run(pool.workers_for(op.rows.size() * op.order, 1 << 15), [&](const Worker& worker) {
+    for (Index row = op.rows.begin + worker.index(); row < op.rows.end; row += worker.count())
+      SecularRow<ReduceInLanes>(SecularTable(op.table), row).run(op.step);
   });
 }
 
-void run(const Widen& op) {
-  with_real(op.from.type, [&]<class R>(R) {
-    for (Index j = 0; j < op.to.cols; ++j)
-      std::copy_n(&at<R>(op.from, 0, j), op.to.rows, &at<std::complex<R>>(op.to, 0, j));
+void run(const SecularVectors& op) {
+  const SecularTable table(op.table);
+  with_real(op.u.type, [&]<class R>(R) {
+    for (Index j = 0; j < op.u.cols; ++j) {
+      R* column = &at<R>(op.u, 0, j);
+      for (Index r = 0; r < op.u.rows; ++r) {
+        const Index root = op.roots.empty() ? r : op.roots.as<Index>()[r];
+        column[r] = static_cast<R>(table.vector_entry(op.first_pole + j, root));
+      }
+    }
   });
 }
 

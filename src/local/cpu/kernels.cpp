@@ -91,17 +91,7 @@ void run_parallel(const Demote& op, ThreadPool& pool) {
 
 void run_parallel(const SecularVectors& op, ThreadPool& pool) {
   by_columns(pool, op.u.cols, op.u.bytes(), [&](Range cols) {
-    return SecularVectors{op.poles, op.roots.col_range(cols), op.u.col_range(cols)};
-  });
-}
-
-void run_parallel(const FormDiamonds& op, ThreadPool& pool) {
-  by_columns(pool, op.count(), op.v_times_t.bytes() * op.width, [&](Range some) {
-    const auto part = [&](const Block& all, Index each) {
-      return all.col_range(some.begin * each, some.end * each);
-    };
-    return FormDiamonds{op.width, part(op.stored, op.width), part(op.v_adjoint, op.v_times_t.rows),
-                        part(op.v_times_t, op.width)};
+    return SecularVectors{op.table, op.roots, op.first_pole + cols.begin, op.u.col_range(cols)};
   });
 }
 

@@ -63,12 +63,15 @@ void run(const BalanceColumns& op);
 void run(const SplitResidues& op);
 void run(const ResidueGemm& op);
 
-// eigen_kernels.cpp and bulge_chasing.cpp
-void run(const FormDiamonds& op);
+// eigen_kernels.cpp, bulge_chasing.cpp and diamonds.cpp
+void run(const Hetrd& op);
 void run(const Rotate& op);
+void run(const Secular& op, ThreadPool& pool);
 void run(const SecularVectors& op);
-void run(const Widen& op);
 void run(const ChaseBulges& op, ThreadPool& pool);
+void run(const ApplyDiamonds& op, ThreadPool& pool);
+Index scratch_for(const Hetrd& op, const ThreadPool& pool);
+inline Index scratch_for(const ApplyDiamonds& /*op*/, const ThreadPool& /*pool*/) { return 0; }
 
 // lu_panel.cpp, qr_panel.cpp and cholesky_panel.cpp
 void run(const Potrf& op, ThreadPool& pool);

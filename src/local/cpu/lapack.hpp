@@ -26,9 +26,9 @@ template <class T> using Gemv = void(Char, Int, Int, const T&, const T*, Int, co
 template <class T> using Herk = void(Char, Char, Int, Int, const Real<T>&, const T*, Int, const Real<T>&, T*, Int, Length, Length);
 template <class T> using Hemm = void(Char, Char, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length, Length);
 template <class T> using Hemv = void(Char, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Length);
-template <class T> using Her2 = void(Char, Int, const T&, const T*, Int, const T*, Int, T*, Int, Length);
 template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&, const T*, Int, T*, Int, Length, Length, Length, Length);
 template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
+template <class T> using Hetrd = void(Char, Int, T*, Int, Real<T>*, Real<T>*, T*, T*, Int, int&, Length);
 template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
 template <class T> using Geqrt = void(Int, Int, Int, T*, Int, T*, Int, T*, int&);
 template <class T> using RealGeqp3 = void(Int, Int, T*, Int, int*, T*, T*, Int, int&);
@@ -44,9 +44,9 @@ Gemv<float> sgemv_;   Gemv<double> dgemv_;   Gemv<C> cgemv_;   Gemv<Z> zgemv_;
 Herk<float> ssyrk_;   Herk<double> dsyrk_;   Herk<C> cherk_;   Herk<Z> zherk_;
 Hemm<float> ssymm_;   Hemm<double> dsymm_;   Hemm<C> chemm_;   Hemm<Z> zhemm_;
 Hemv<float> ssymv_;   Hemv<double> dsymv_;   Hemv<C> chemv_;   Hemv<Z> zhemv_;
-Her2<float> ssyr2_;   Her2<double> dsyr2_;   Her2<C> cher2_;   Her2<Z> zher2_;
 Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
+Hetrd<float> ssytrd_; Hetrd<double> dsytrd_; Hetrd<C> chetrd_; Hetrd<Z> zhetrd_;
 Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
 Geqrt<float> sgeqrt_; Geqrt<double> dgeqrt_; Geqrt<C> cgeqrt_; Geqrt<Z> zgeqrt_;
 RealGeqp3<float> sgeqp3_; RealGeqp3<double> dgeqp3_; ComplexGeqp3<C> cgeqp3_; ComplexGeqp3<Z> zgeqp3_;
@@ -55,7 +55,6 @@ SignedLu<float> slaorhr_col_getrfnp_;  SignedLu<double> dlaorhr_col_getrfnp_;
 SignedLu<C> claunhr_col_getrfnp_;      SignedLu<Z> zlaunhr_col_getrfnp_;
 RealLacn2<float> slacn2_; RealLacn2<double> dlacn2_; ComplexLacn2<C> clacn2_; ComplexLacn2<Z> zlacn2_;
 void dsteqr_(Char, Int, double*, double*, double*, Int, double*, int&, Length);
-void dlaed4_(Int, Int, const double*, const double*, double*, const double&, double&, int&);
 }
 // clang-format on
 
@@ -70,7 +69,7 @@ constexpr auto hemm = pick<T>(ssymm_, dsymm_, chemm_, zhemm_);
 template <Scalar T>
 constexpr auto hemv = pick<T>(ssymv_, dsymv_, chemv_, zhemv_);
 template <Scalar T>
-constexpr auto her2 = pick<T>(ssyr2_, dsyr2_, cher2_, zher2_);
+constexpr auto hetrd = pick<T>(ssytrd_, dsytrd_, chetrd_, zhetrd_);
 template <Scalar T>
 constexpr auto trsm = pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_);
 template <Scalar T>

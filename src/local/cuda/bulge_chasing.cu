@@ -24,7 +24,7 @@ constexpr int parts = 8;
 
 template <class T>
 struct Shared {
-  static constexpr int order = ChaseBulges::widest_band(sizeof(T));
+  static constexpr int order = Diamonds::gpu_band * sizeof(RealPart<T>) / sizeof(T);
   static constexpr int per_thread = order / parts;  ///< The entries of a row that one thread holds.
 
   T off_diagonal[order][order + 1];  ///< B, indexed as [column][row].

@@ -24,11 +24,13 @@ void launch(cudaStream_t stream, const Randomize& op);
 void launch(cudaStream_t stream, const Generate& op);
 void launch(cudaStream_t stream, const Demote& op);
 void launch(cudaStream_t stream, const Split& op);
-void launch(cudaStream_t stream, const FormDiamonds& op);
+void launch(cudaStream_t stream, const Secular& op);
 void launch(cudaStream_t stream, const Rotate& op);
 void launch(cudaStream_t stream, const SecularVectors& op);
-void launch(cudaStream_t stream, const Widen& op);
 void launch(cudaStream_t stream, const ChaseBulges& op, int multiprocessors);
+
+void launch(cudaStream_t stream, const ApplyDiamonds& op, int multiprocessors);
+Index scratch_bytes_for(const ApplyDiamonds& op);
 
 /// The operation's scratch must hold two doubles for each column.
 void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors);

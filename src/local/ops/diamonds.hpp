@@ -8,14 +8,15 @@ namespace rubato::local {
 /// Sweep s annihilates column s of a band matrix below the subdiagonal. It then chases the bulge
 /// down the band, with one reflector at each position.
 ///
-/// Consecutive sweeps form groups. The reflectors of one group at one position form a diamond, in
-/// which each reflector starts one row below the previous one. A diamond is applied as I - V T V^H,
-/// where V has an extra first row of zeros that keeps its rows aligned. Each reflector is stored as
-/// a column of `band` entries, with tau in place of the leading 1.
+/// Each `band` consecutive sweeps form a group. The reflectors of one group at one position form a
+/// diamond, in which each reflector starts one row below the previous one. A reflector is stored as
+/// a column of `band` entries, with tau in place of the leading 1. Those of a diamond are adjacent.
 struct Diamonds {
+  /// The GPU's kernels take only a band of this many real numbers, or half as many complex ones.
+  static constexpr int gpu_band = 64;
+
   Index order;
   Index band;
-  Index width;  ///< The number of sweeps in a group, which divides `band`.
 
   constexpr Index sweeps() const { return order > 0 ? order - 1 : 0; }
   constexpr Index positions(Index sweep) const { return ceil_div(order - 1 - sweep, band); }
@@ -25,39 +26,17 @@ struct Diamonds {
     return {first, std::min(first + band, order)};
   }
 
-  constexpr Index groups() const { return ceil_div(sweeps(), width); }
-  constexpr Index height() const { return band + width; }
-  constexpr Index diamonds_in(Index group) const { return positions(group * width); }
+  constexpr Index groups() const { return ceil_div(sweeps(), band); }
+  constexpr Index diamonds_in(Index group) const { return groups() - group; }
 
-  constexpr Range rows_of_diamond(Index group, Index position) const {
-    const Index first = group * width + position * band;
-    return {first, std::min(first + height(), order)};
+  /// Returns the number of diamonds in a range of groups.
+  constexpr Index diamonds_in(Range some) const {
+    return some.size() * (diamonds_in(some.begin) + diamonds_in(some.end - 1)) / 2;
   }
 
-  /// Returns a group's first column in the storage of all reflectors. For `groups()`, it returns
-  /// the total number of columns.
-  constexpr Index first_column(Index group) const {
-    return (diamonds_in_last(groups()) - diamonds_in_last(groups() - group)) * width;
-  }
-
-  constexpr Index column_of(Index sweep, Index position) const {
-    return first_column(sweep / width) + position * width + sweep % width;
-  }
-
-  /// Returns V(row, column), given the stored columns of the diamond.
-  template <class T, class Stored>
-  static constexpr T v(const Stored& stored, Index band, Index row, Index column) {
-    const Index offset = row - 1 - column;
-    return offset == 0 ? T(1) : offset > 0 && offset < band ? stored(offset, column) : T(0);
-  }
-
- private:
-  /// Returns the number of diamonds in the last `count` groups. The last `band / width` groups have
-  /// one diamond each, the `band / width` before them have two each, and so on.
-  constexpr Index diamonds_in_last(Index count) const {
-    const Index groups_per_band = band / width;
-    const Index full = count / groups_per_band;
-    return groups_per_band * full * (full + 1) / 2 + count % groups_per_band * (full + 1);
+  /// Returns a reflector's column in an array that starts with those of `first_group`.
+  constexpr Index column_of(Index sweep, Index position, Index first_group) const {
+    return (diamonds_in({first_group, sweep / band}) + position) * band + sweep % band;
   }
 };
 

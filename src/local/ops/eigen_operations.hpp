@@ -5,31 +5,42 @@
 #include "local/ops/diamonds.hpp"
 #include "local/ops/householder.hpp"
 #include "local/ops/kernel_call.hpp"
+#include "local/ops/secular.hpp"
 
 namespace rubato::local {
 
-/// Runs a range of the sweeps that reduce a Hermitian band matrix to real tridiagonal form. The
-/// matrix must be scaled so that its largest entry is near 1.
-///
-/// Column j of `band` holds the entries from (j, j) down, followed by as many again for the bulges.
-/// `store` receives the reflectors of the groups of these sweeps only, and must start as zeros. It
-/// is empty if the reflectors are not needed.
-struct ChaseBulges {
-  /// The GPU kernel keeps two square blocks of the band in shared memory, which limits its width.
-  static constexpr Index widest_band(Index scalar_bytes) { return scalar_bytes > 8 ? 32 : 64; }
+/// Reduces the lower triangle of A to tridiagonal form in one stage, as LAPACK's xHETRD does. The
+/// real `tridiagonal` gets the diagonal in its first column and the subdiagonal in its second.
+struct Hetrd {
+  Block a, tau, tridiagonal, scratch{};
 
+  Operands operands() { return {output(a), output(tau), output(tridiagonal), output(scratch)}; }
+  KernelCall call() const { return call_on("hetrd", a, a.cols); }
+};
+
+/// Runs the sweeps of some groups, which reduce a Hermitian band matrix to real tridiagonal form.
+/// The matrix must be scaled so that its largest entry is near 1.
+///
+/// Column j of `band` has three parts of `diamonds.band` rows. The first is workspace, the second
+/// starts with entry (j, j), and the third has room for the bulges. `store` receives the reflectors
+/// and must start as zeros. It is empty if the reflectors are not needed.
+struct ChaseBulges {
   Diamonds diamonds;
   Range sweeps;
   Block band, store;
   Block counters;  ///< Workspace with one index for each column.
 
   /// Returns a view of the band storage that is indexed like the full matrix.
-  Block matrix() const {
-    return {band.data, diamonds.order, diamonds.order, band.ld - 1, band.type, band.memory};
+  Block matrix() const { return skewed(band.rows_from(diamonds.band)); }
+
+  /// Views an array whose columns start on the diagonal as the square matrix that it belongs to.
+  static Block skewed(const Block& diagonals) {
+    return {diagonals.data,   diagonals.cols, diagonals.cols,
+            diagonals.ld - 1, diagonals.type, diagonals.memory};
   }
 
   constexpr Index store_column(Index sweep, Index position) const {
-    return diamonds.column_of(sweep, position) - diamonds.column_of(sweeps.begin, 0);
+    return diamonds.column_of(sweep, position, sweeps.begin / diamonds.band);
   }
 
   /// Returns how many steps of the previous sweep must be complete before this step starts. The
@@ -53,16 +64,21 @@ RUBATO_ANYWHERE Reflector<T> bulge_reflector(T alpha, double tail_squares) {
                        : Reflector<T>(alpha, tail_squares);
 }
 
-/// Forms V^H and the product V T of each diamond from its stored reflectors. The results for
-/// consecutive diamonds lie side by side.
-struct FormDiamonds {
-  Index width;
-  Block stored, v_adjoint, v_times_t;
+/// Z = Q Z, where Q is the product of the stored reflectors of some groups. A is the real transpose
+/// of Z, so a complex row of Z takes two columns of A, with its real and its imaginary parts.
+///
+/// A complex reflector is thus a real block reflector with the columns v and i v, and one kernel
+/// serves all types. It applies a few reflectors at a time, whose V is nearly free of zeros.
+struct ApplyDiamonds {
+  /// The rows of A must be a multiple of this, and its columns must start on 32-byte boundaries.
+  static constexpr Index row_multiple = 16;
 
-  Index count() const { return stored.cols / width; }
+  Diamonds diamonds;
+  Range groups;
+  Block stored, a, scratch{};
 
-  Operands operands() { return {output(v_times_t), output(v_adjoint), input(stored)}; }
-  KernelCall call() const { return call_on("form_diamonds", v_times_t, width); }
+  Operands operands() { return {output(a), input(stored), output(scratch)}; }
+  KernelCall call() const { return call_on("apply_diamonds", a, groups.size() * diamonds.band); }
 };
 
 /// Applies Givens rotations to the columns of a real A, in order. For each column (i, j) of `pairs`
@@ -74,43 +90,27 @@ struct Rotate {
   KernelCall call() const { return {Kernel::other, {a.rows, pairs.cols, 1}, "rotate"}; }
 };
 
-/// An eigenvalue lambda = origin + shift of D + rho z z^T, where `origin` is an entry of D. This
-/// form keeps every difference d_i - lambda accurate. `scale` normalizes the eigenvector.
-struct SecularRoot {
-  static constexpr Index doubles = 3;
+/// Takes one step of the merges of divide and conquer, for some rows of a SecularTable.
+struct Secular {
+  SecularStep step;
+  Block table;
+  Range rows;
+  Index order;  ///< The order of the merges, which determines the cost.
 
-  double origin = 0, shift = 0, scale = 0;
-
-  /// Returns pole - lambda.
-  RUBATO_ANYWHERE double distance_to(double pole) const { return (pole - origin) - shift; }
+  Operands operands() { return {output(table)}; }
+  KernelCall call() const { return {Kernel::other, {rows.size(), order, 1}, "secular"}; }
 };
 
-/// An entry d_i of D, with its weight z_i.
-struct SecularPole {
-  static constexpr Index doubles = 2;
-
-  double value = 0, weight = 0;
-
-  /// Returns entry i of the root's unit eigenvector, which is scale z_i / (d_i - lambda).
-  RUBATO_ANYWHERE double entry_of(const SecularRoot& root) const {
-    return weight / root.distance_to(value) * root.scale;
-  }
-};
-
-/// Forms the eigenvectors U of D + rho z z^T, with a row for each pole and a column for each root.
+/// Forms eigenvectors of one merge as the rows of U. `table` has that merge's rows. Row r of U
+/// belongs to root `roots[r]`, or to root r if the list is empty, and is zero for a negative root.
+/// The columns belong to the poles from `first_pole` on.
 struct SecularVectors {
-  Block poles, roots, u;
+  Block table, roots;
+  Index first_pole;
+  Block u;
 
-  Operands operands() { return {output(u), input(poles), input(roots)}; }
+  Operands operands() { return {output(u), input(table), input(roots)}; }
   KernelCall call() const { return call_on("secular_vectors", u); }
-};
-
-/// Copies a real block into a complex one.
-struct Widen {
-  Block from, to;
-
-  Operands operands() { return {output(to), input(from)}; }
-  KernelCall call() const { return call_on("widen", to); }
 };
 
 }  // namespace rubato::local

@@ -264,8 +264,8 @@ using Operation =
     std::variant<Copy, Fill, Add, DotColumns, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm,
                  Potrf, Getrf, Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
                  FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, ChaseBulges,
-                 FormDiamonds, Rotate, SecularVectors, Widen, Scale, BalanceColumns, SplitResidues,
-                 ResidueGemm, Generate>;
+                 ApplyDiamonds, Hetrd, Rotate, Secular, SecularVectors, Scale, BalanceColumns,
+                 SplitResidues, ResidueGemm, Generate>;
 
 // These return an equivalent operation whose output block is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

@@ -64,7 +64,8 @@ void add_flags(CLI::App& cli, Request& request) {
   cli.add_option(
          "routine", request.routines,
          "Any of cholesky, lu, qr, qrcp, cholesky-solve, lu-solve, least-squares, "
-         "cholesky-inverse, eig, eigenvalues, solve, substitute, gemm, and mixed, "
+         "cholesky-inverse, eig, eig-pair, eigenvalues, solve, substitute, gemm, hemm, herk, trmm, "
+         "trsm, and mixed, "
          "which is mixed-random, mixed-spd and mixed-kernel; or one kernel: swap, geqrt, panel or "
          "apply-q; or survey, which draws cases from a seed; or calibrate, which writes a machine "
          "file for rubato-sim")
@@ -75,10 +76,12 @@ void add_flags(CLI::App& cli, Request& request) {
   cli.add_option("-m", request.rows,
                  "The rows of A, for lu, qr, qrcp, least-squares, gemm, geqrt and panel")
       ->check(app::positive());
-  cli.add_option("--nrhs", request.nrhs, "The columns of B (default: 1, or n for gemm)")
+  cli.add_option(
+         "--nrhs", request.nrhs,
+         "The columns of B (default: 1, or n for the BLAS), or the lowest eigenvectors to find")
       ->check(app::positive());
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
-                   "Cholesky's triangle (default: lower)");
+                   "The triangle for Cholesky and the BLAS (default: lower)");
   add_choice<Memory>(cli, "--resident", request.resident,
                      {{"device", Memory::device},
                       {"pinned", Memory::pinned},

@@ -35,6 +35,26 @@ class PerturbedImplementation : public RubatoImplementation<double> {
             Stopwatch& watch) override {
     RubatoImplementation::gemm(perturbed(a.clone()), b, c, watch);
   }
+  void hemm(const Matrix<double>& a, Uplo uplo, const Matrix<double>& b, const Matrix<double>& c,
+            Stopwatch& watch) override {
+    RubatoImplementation::hemm(perturbed(a), uplo, b, c, watch);
+  }
+  void herk(const Matrix<double>& b, Uplo uplo, const Matrix<double>& c,
+            Stopwatch& watch) override {
+    RubatoImplementation::herk(perturbed(b.clone()), uplo, c, watch);
+  }
+  void trmm(const Matrix<double>& a, Uplo uplo, const Matrix<double>& b,
+            Stopwatch& watch) override {
+    RubatoImplementation::trmm(perturbed(a), uplo, b, watch);
+  }
+  void trsm(const Matrix<double>& a, Uplo uplo, const Matrix<double>& b,
+            Stopwatch& watch) override {
+    RubatoImplementation::trsm(perturbed(a), uplo, b, watch);
+  }
+  std::vector<double> eig_pair(const Matrix<double>& a, const Matrix<double>& b, Index vectors,
+                               Stopwatch& watch) override {
+    return RubatoImplementation::eig_pair(a, perturbed(b), vectors, watch);
+  }
 
  private:
   static Matrix<double> perturbed(const Matrix<double>& a) {
@@ -51,8 +71,9 @@ Result with_samples(std::vector<Sample> samples) {
 TEST(Residual, TellsAWrongAnswerFromARightOne) {
   const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu});
   const double limit = residual_limit(order, order, std::numeric_limits<double>::epsilon());
-  for (const char* name : {"cholesky", "lu", "qr", "cholesky-solve", "lu-solve", "least-squares",
-                           "cholesky-inverse", "solve", "gemm"}) {
+  for (const char* name :
+       {"cholesky", "lu", "qr", "cholesky-solve", "lu-solve", "least-squares", "cholesky-inverse",
+        "solve", "gemm", "hemm", "herk", "trmm", "trsm", "eig-pair"}) {
     const auto& routine = Routine<double>::named(name);
     for (const Index m : {order, order + 21, order - 21}) {
       if (m != order && !routine.allows_rectangular) continue;

@@ -85,11 +85,20 @@ def test_mixed_precision_is_timed_with_its_refinement():
         assert launch(1, f"{arguments} -n 20").returncode == 2
 
 
-@needs_scalapack
-@pytest.mark.parametrize("scalar", "dc")
-def test_the_eigensolver_beside_scalapack(scalar):
-    arguments = f"eig -n 150 --type {scalar} --peer scalapack --peer-blocks 16"
-    assert_speedup(*measure(2, arguments)[0]["results"])
+@pytest.mark.parametrize("flags", ["--type d", "--type c --nrhs 23 --uplo upper"])
+@pytest.mark.parametrize(
+    ("peer", "ranks"), [("lapack", 1), pytest.param("scalapack", 2, marks=needs_scalapack)]
+)
+def test_the_blas_and_the_eigensolvers_beside_a_peer(peer, ranks, flags):
+    arguments = f"hemm,herk,trmm,trsm,eig,eig-pair -n 150 {flags} --peer {peer} --peer-blocks 16"
+    results = measure(ranks, arguments)[0]["results"]
+    assert len(results) == 12
+    for ours, theirs in zip(results[::2], results[1::2], strict=True):
+        assert_speedup(ours, theirs)
+    eig, pair = results[8::2]
+    assert eig["nrhs"] == (23 if "--nrhs" in flags else None)
+    assert "bulges" in [stage["name"] for stage in eig["stages"]]
+    assert pair["stages"][0]["name"] == "cholesky"
 
 
 def test_eigenvalues_and_the_bulges_q():
@@ -296,6 +305,7 @@ def test_panel(scalar, threads):
         ("lu -n 0", "-n"),
         ("cholesky -n 50 -m 80", "takes no -m"),
         ("lu -n 50 --nrhs 2", "takes no --nrhs"),
+        ("eig -n 50 --nrhs 51", "--nrhs must not exceed -n"),
         ("lu -n 50 --seed 2", "only survey takes --seed"),
         ("survey --routines mixed-spd", "the survey does not draw mixed-spd"),
         ("survey --interfaces command", "no interface here"),

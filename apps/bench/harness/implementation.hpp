@@ -57,16 +57,38 @@ class Implementation {
   virtual std::vector<std::string> routes(Index /*n*/) const { return {}; }
   virtual void select_route(const std::string& /*route*/) {}
 
-  /// Returns all eigenvalues of A, given by its lower triangle. Any eigenvectors overwrite A.
-  virtual std::vector<double> eig(const Matrix<T>& /*a*/, bool /*with_vectors*/,
-                                  Stopwatch& /*watch*/) {
+  /// Returns the eigenvalues of A, given by its lower triangle. If `vectors` is not 0, it finds at
+  /// least that many of the lowest eigenpairs, and their vectors overwrite A's first columns.
+  virtual std::vector<double> eig(const Matrix<T>& /*a*/, Index /*vectors*/, Stopwatch&) {
     throw Unsupported("eigensolver");
+  }
+  /// Does the same for A z = lambda B z. The timing includes the Cholesky factorization of B.
+  virtual std::vector<double> eig_pair(const Matrix<T>& /*a*/, const Matrix<T>& /*b*/,
+                                       Index /*vectors*/, Stopwatch&) {
+    throw Unsupported("generalized eigensolver");
   }
 
   /// C = A B
   virtual void gemm(const Matrix<T>& /*a*/, const Matrix<T>& /*b*/, const Matrix<T>& /*c*/,
                     Stopwatch&) {
     throw Unsupported("GEMM");
+  }
+  /// C = A B, for a Hermitian A that is given by one triangle.
+  virtual void hemm(const Matrix<T>& /*a*/, Uplo, const Matrix<T>& /*b*/, const Matrix<T>& /*c*/,
+                    Stopwatch&) {
+    throw Unsupported("HEMM");
+  }
+  /// Sets one triangle of C to that of B B^H.
+  virtual void herk(const Matrix<T>& /*b*/, Uplo, const Matrix<T>& /*c*/, Stopwatch&) {
+    throw Unsupported("HERK");
+  }
+  /// B = A B, for a triangular A.
+  virtual void trmm(const Matrix<T>& /*a*/, Uplo, const Matrix<T>& /*b*/, Stopwatch&) {
+    throw Unsupported("TRMM");
+  }
+  /// B = inv(A) B, for a triangular A.
+  virtual void trsm(const Matrix<T>& /*a*/, Uplo, const Matrix<T>& /*b*/, Stopwatch&) {
+    throw Unsupported("TRSM");
   }
 };
 

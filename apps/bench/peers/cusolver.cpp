@@ -46,6 +46,25 @@ void time_routine(const char* name, const OnDevice<T>& a, Sizes sizes, Stopwatch
   require_success(name, work.info.download().front());
 }
 
+/// Times a cuBLAS call, with the upload of its inputs and the download of its output.
+template <Scalar T, class Call>
+void time_blas(const char* name, std::initializer_list<const OnDevice<T>*> inputs,
+               const OnDevice<T>& output, Stopwatch& watch, Call call) {
+  wait_for_device();
+  watch.start();
+  for (const OnDevice<T>* input : inputs) input->upload();
+  check(call(), name);
+  output.download();
+  wait_for_device();
+  watch.stop();
+}
+
+template <class Value>
+std::vector<double> first_values(const DeviceArray<Value>& values, Index count) {
+  const std::vector<Value> all = values.download();
+  return {all.begin(), all.begin() + count};
+}
+
 template <Scalar T>
 class Cusolver : public Implementation<T> {
  public:
@@ -151,11 +170,9 @@ class Cusolver : public Implementation<T> {
                      native(solution.data()), narrow(solution.ld()), rest...);
     };
     const auto solve_with_r = [&] {
-      check(local::pick<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64)(
-                blas_.get(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
-                is_wide ? adjoint : CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, n, x.cols(), native(&one),
-                native(factors), ld, native(solution.data()), solution.ld()),
-            "cublas?trsm_64");
+      check(
+          solve_triangular(Uplo::upper, is_wide ? adjoint : CUBLAS_OP_N, n, factors, ld, solution),
+          "cublas?trsm_64");
     };
     int size = 0;
     check(ormqr(local::pick<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize,
@@ -211,26 +228,72 @@ class Cusolver : public Implementation<T> {
 
   void select_route(const std::string& route) override { route_ = route; }
 
-  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
+  std::vector<double> eig(const Matrix<T>& a, Index vectors, Stopwatch& watch) override {
     constexpr cudaDataType real = sizeof(Real<T>) == 4 ? CUDA_R_32F : CUDA_R_64F;
-    const auto job = with_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+    constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
+    const auto job = vectors > 0 ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+    const Index n = a.rows();
     const OnDevice matrix(a);
-    const DeviceArray<Real<T>> values(a.rows());
-    const auto call = [&](auto routine, auto... rest) {
-      return routine(solver_.get(), params_.get(), job, CUBLAS_FILL_MODE_LOWER, a.rows(), type,
-                     matrix.data(), matrix.ld(), real, values.data(), type, rest...);
+    const DeviceArray<Real<T>> values(n);
+    Real<T> no_bound = 0;
+    Index found = n;
+    const auto call = [&](auto for_all, auto for_lowest, auto... rest) {
+      if (vectors == 0 || vectors == n)
+        return for_all(solver_.get(), params_.get(), job, lower, n, type, matrix.data(),
+                       matrix.ld(), real, values.data(), type, rest...);
+      return for_lowest(solver_.get(), params_.get(), job, CUSOLVER_EIG_RANGE_I, lower, n, type,
+                        matrix.data(), matrix.ld(), &no_bound, &no_bound, 1, vectors, &found, real,
+                        values.data(), type, rest...);
     };
     Sizes sizes;
-    check(call(cusolverDnXsyevd_bufferSize, &sizes.device, &sizes.host),
-          "cusolverDnXsyevd_bufferSize");
+    check(
+        call(cusolverDnXsyevd_bufferSize, cusolverDnXsyevdx_bufferSize, &sizes.device, &sizes.host),
+        "cusolverDnXsyevd_bufferSize");
     time_routine(
-        "cusolverDnXsyevd", matrix, sizes, watch, with_vectors ? Epilogue{} : [] {},
+        "cusolverDnXsyevd", matrix, sizes, watch, vectors > 0 ? Epilogue{} : [] {},
         [&](Workspace& work) {
-          return call(cusolverDnXsyevd, work.device.data(), sizes.device, work.host.data(),
-                      sizes.host, work.info.data());
+          return call(cusolverDnXsyevd, cusolverDnXsyevdx, work.device.data(), sizes.device,
+                      work.host.data(), sizes.host, work.info.data());
         });
-    const std::vector<Real<T>> found = values.download();
-    return {found.begin(), found.end()};
+    return first_values(values, found);
+  }
+
+  std::vector<double> eig_pair(const Matrix<T>& a, const Matrix<T>& b, Index vectors,
+                               Stopwatch& watch) override {
+    constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
+    constexpr auto job = CUSOLVER_EIG_MODE_VECTOR;
+    const int n = narrow(a.rows());
+    const OnDevice matrix(a);
+    const OnDevice definite(b);
+    const DeviceArray<Real<T>> values(n);
+    int found = n;
+    const auto call = [&](auto for_all, auto for_lowest, auto... rest) {
+      if (vectors == n)
+        return for_all(solver_.get(), CUSOLVER_EIG_TYPE_1, job, lower, n, native(matrix.data()),
+                       narrow(matrix.ld()), native(definite.data()), narrow(definite.ld()),
+                       values.data(), rest...);
+      return for_lowest(solver_.get(), CUSOLVER_EIG_TYPE_1, job, CUSOLVER_EIG_RANGE_I, lower, n,
+                        native(matrix.data()), narrow(matrix.ld()), native(definite.data()),
+                        narrow(definite.ld()), 0, 0, 1, narrow(vectors), &found, values.data(),
+                        rest...);
+    };
+    int size = 0;
+    check(call(local::pick<T>(cusolverDnSsygvd_bufferSize, cusolverDnDsygvd_bufferSize,
+                              cusolverDnChegvd_bufferSize, cusolverDnZhegvd_bufferSize),
+               local::pick<T>(cusolverDnSsygvdx_bufferSize, cusolverDnDsygvdx_bufferSize,
+                              cusolverDnChegvdx_bufferSize, cusolverDnZhegvdx_bufferSize),
+               &size),
+          "cusolverDn?sygvd_bufferSize");
+    const DeviceArray<T> array(size);
+    time_routine("cusolverDn?sygvd", matrix, {}, watch, {}, [&](Workspace& work) {
+      definite.upload();
+      return call(
+          local::pick<T>(cusolverDnSsygvd, cusolverDnDsygvd, cusolverDnChegvd, cusolverDnZhegvd),
+          local::pick<T>(cusolverDnSsygvdx, cusolverDnDsygvdx, cusolverDnChegvdx,
+                         cusolverDnZhegvdx),
+          native(array.data()), size, work.info.data());
+    });
+    return first_values(values, found);
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
@@ -238,17 +301,56 @@ class Cusolver : public Implementation<T> {
     const OnDevice left(a);
     const OnDevice right(b);
     const OnDevice result(c);
-    wait_for_device();
-    watch.start();
-    left.upload();
-    right.upload();
-    check(cublasGemmEx_64(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, c.rows(), c.cols(), a.cols(), &one,
-                          left.data(), type, left.ld(), right.data(), type, right.ld(), &zero,
-                          result.data(), type, result.ld(), compute, CUBLAS_GEMM_DEFAULT),
-          "cublasGemmEx_64");
-    result.download();
-    wait_for_device();
-    watch.stop();
+    time_blas("cublasGemmEx_64", {&left, &right}, result, watch, [&] {
+      return cublasGemmEx_64(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, c.rows(), c.cols(), a.cols(),
+                             &one, left.data(), type, left.ld(), right.data(), type, right.ld(),
+                             &zero, result.data(), type, result.ld(), compute, CUBLAS_GEMM_DEFAULT);
+    });
+  }
+
+  void hemm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, const Matrix<T>& c,
+            Stopwatch& watch) override {
+    const OnDevice left(a);
+    const OnDevice right(b);
+    const OnDevice result(c);
+    time_blas("cublas?hemm_64", {&left, &right}, result, watch, [&] {
+      return local::pick<T>(cublasSsymm_64, cublasDsymm_64, cublasChemm_64, cublasZhemm_64)(
+          blas_.get(), CUBLAS_SIDE_LEFT, fill_mode(uplo), c.rows(), c.cols(), native(&one),
+          native(left.data()), left.ld(), native(right.data()), right.ld(), native(&zero),
+          native(result.data()), result.ld());
+    });
+  }
+
+  void herk(const Matrix<T>& b, Uplo uplo, const Matrix<T>& c, Stopwatch& watch) override {
+    const OnDevice columns(b);
+    const OnDevice result(c);
+    const Real<T> alpha = 1;
+    const Real<T> beta = 0;
+    time_blas("cublas?herk_64", {&columns}, result, watch, [&] {
+      return local::pick<T>(cublasSsyrk_64, cublasDsyrk_64, cublasCherk_64, cublasZherk_64)(
+          blas_.get(), fill_mode(uplo), CUBLAS_OP_N, b.rows(), b.cols(), &alpha,
+          native(columns.data()), columns.ld(), &beta, native(result.data()), result.ld());
+    });
+  }
+
+  /// cuBLAS's trmm has a separate output, which here is B itself, as in the BLAS.
+  void trmm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    const OnDevice triangle(a);
+    const OnDevice result(b);
+    time_blas("cublas?trmm_64", {&triangle, &result}, result, watch, [&] {
+      return local::pick<T>(cublasStrmm_64, cublasDtrmm_64, cublasCtrmm_64, cublasZtrmm_64)(
+          blas_.get(), CUBLAS_SIDE_LEFT, fill_mode(uplo), CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT,
+          b.rows(), b.cols(), native(&one), native(triangle.data()), triangle.ld(),
+          native(result.data()), result.ld(), native(result.data()), result.ld());
+    });
+  }
+
+  void trsm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    const OnDevice triangle(a);
+    const OnDevice result(b);
+    time_blas("cublas?trsm_64", {&triangle, &result}, result, watch, [&] {
+      return solve_triangular(uplo, CUBLAS_OP_N, a.rows(), triangle.data(), triangle.ld(), result);
+    });
   }
 
  private:
@@ -300,6 +402,14 @@ class Cusolver : public Implementation<T> {
                          int* info) {
     return cusolverDnXgetrs(solver_.get(), params_.get(), CUBLAS_OP_N, b.rows(), b.cols(), type,
                             a.data(), a.ld(), pivots, type, b.data(), b.ld(), info);
+  }
+
+  // Overwrites the first n rows of B with inv(op(A)) B.
+  cublasStatus_t solve_triangular(Uplo uplo, cublasOperation_t op, Index n, const T* a, Index ld,
+                                  const OnDevice<T>& b) {
+    return local::pick<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64)(
+        blas_.get(), CUBLAS_SIDE_LEFT, fill_mode(uplo), op, CUBLAS_DIAG_NON_UNIT, n, b.cols(),
+        native(&one), native(a), ld, native(b.data()), b.ld());
   }
 
   Sizes geqrf_sizes(Index m, Index n, const T* a, Index ld, const T* tau) {

@@ -130,9 +130,77 @@ class Lapack : public Implementation<T> {
     return x.submatrix(0, 0, a.cols(), x.cols());
   }
 
-  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
+  std::vector<double> eig(const Matrix<T>& a, Index vectors, Stopwatch& watch) override {
+    return timed_eig("syevd", a.rows(), vectors > 0, watch, [&](auto&&... rest) {
+      local::pick<T>(ssyevd_, dsyevd_, cheevd_, zheevd_)(
+          vectors > 0 ? "V" : "N", "L", narrow(a.rows()), a.data(), narrow(a.ld()), rest..., 1, 1);
+    });
+  }
+
+  std::vector<double> eig_pair(const Matrix<T>& a, const Matrix<T>& b, Index /*vectors*/,
+                               Stopwatch& watch) override {
+    return timed_eig("sygvd", a.rows(), true, watch, [&](auto&&... rest) {
+      local::pick<T>(ssygvd_, dsygvd_, chegvd_, zhegvd_)(1, "V", "L", narrow(a.rows()), a.data(),
+                                                         narrow(a.ld()), b.data(), narrow(b.ld()),
+                                                         rest..., 1, 1);
+    });
+  }
+
+  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
+    const auto multiply = local::pick<T>(sgemm_, dgemm_, cgemm_, zgemm_);
     const BlasThreads threads(threads_);
-    const Index n = a.rows();
+    watch.time([&] {
+      multiply("N", "N", narrow(c.rows()), narrow(c.cols()), narrow(a.cols()), &one, a.data(),
+               narrow(a.ld()), b.data(), narrow(b.ld()), &zero, c.data(), narrow(c.ld()), 1, 1);
+    });
+  }
+
+  void hemm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, const Matrix<T>& c,
+            Stopwatch& watch) override {
+    const auto multiply = local::pick<T>(ssymm_, dsymm_, chemm_, zhemm_);
+    const BlasThreads threads(threads_);
+    watch.time([&] {
+      multiply("L", letter_of(uplo), narrow(c.rows()), narrow(c.cols()), &one, a.data(),
+               narrow(a.ld()), b.data(), narrow(b.ld()), &zero, c.data(), narrow(c.ld()), 1, 1);
+    });
+  }
+
+  void herk(const Matrix<T>& b, Uplo uplo, const Matrix<T>& c, Stopwatch& watch) override {
+    const auto update = local::pick<T>(ssyrk_, dsyrk_, cherk_, zherk_);
+    const BlasThreads threads(threads_);
+    watch.time([&] {
+      update(letter_of(uplo), "N", narrow(b.rows()), narrow(b.cols()), &one, b.data(),
+             narrow(b.ld()), &zero, c.data(), narrow(c.ld()), 1, 1);
+    });
+  }
+
+  void trmm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    time_triangular(local::pick<T>(strmm_, dtrmm_, ctrmm_, ztrmm_), a, uplo, b, watch);
+  }
+
+  void trsm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    time_triangular(local::pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_), a, uplo, b, watch);
+  }
+
+ private:
+  // herk reads only the real parts of these.
+  static constexpr T one{1};
+  static constexpr T zero{0};
+
+  void time_triangular(Trsm* routine, const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
+                       Stopwatch& watch) const {
+    const BlasThreads threads(threads_);
+    watch.time([&] {
+      routine("L", letter_of(uplo), "N", "N", narrow(b.rows()), narrow(b.cols()), &one, a.data(),
+              narrow(a.ld()), b.data(), narrow(b.ld()), 1, 1, 1, 1);
+    });
+  }
+
+  // Times `solve(values, work arrays..., info)`, which finds all eigenvalues by divide and conquer.
+  template <class Solve>
+  std::vector<double> timed_eig(const char* name, Index n, bool with_vectors, Stopwatch& watch,
+                                Solve solve) const {
+    const BlasThreads threads(threads_);
     std::vector<Real<T>> values(n);
     // The workspace query leaves no room for a blocked back-transformation, which takes up to 64
     // more columns and a 65 x 64 triangular factor.
@@ -141,35 +209,21 @@ class Lapack : public Implementation<T> {
     std::vector<Real<T>> real_work(is_complex<T> ? squares + 5 * n + 1 : 0);
     std::vector<int> integer_work(5 * n + 3);
     int info = 0;
-    const auto syevd = [&](auto... real_arrays) {
-      local::pick<T>(ssyevd_, dsyevd_, cheevd_, zheevd_)(
-          with_vectors ? "V" : "N", "L", narrow(n), a.data(), narrow(a.ld()), values.data(),
-          work.data(), narrow(work.size()), real_arrays..., integer_work.data(),
-          narrow(integer_work.size()), info, 1, 1);
+    const auto call = [&](auto... real_arrays) {
+      solve(values.data(), work.data(), narrow(work.size()), real_arrays..., integer_work.data(),
+            narrow(integer_work.size()), info);
     };
     watch.start();
     if constexpr (is_complex<T>) {
-      syevd(real_work.data(), narrow(real_work.size()));
+      call(real_work.data(), narrow(real_work.size()));
     } else {
-      syevd();
+      call();
     }
     watch.stop();
-    require_success("syevd", info);
+    require_success(name, info);
     return {values.begin(), values.end()};
   }
 
-  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
-    const auto multiply = local::pick<T>(sgemm_, dgemm_, cgemm_, zgemm_);
-    const BlasThreads threads(threads_);
-    const T one(1);
-    const T zero(0);
-    watch.start();
-    multiply("N", "N", narrow(c.rows()), narrow(c.cols()), narrow(a.cols()), &one, a.data(),
-             narrow(a.ld()), b.data(), narrow(b.ld()), &zero, c.data(), narrow(c.ld()), 1, 1);
-    watch.stop();
-  }
-
- private:
   int threads_;
 };
 

@@ -23,6 +23,15 @@ using Heevd = void(const char* job, const char* uplo, const int& n, void* a, con
                    void* values, void* work, const int& work_size, void* real_work,
                    const int& real_work_size, int* integer_work, const int& integer_work_size,
                    int& info, std::size_t, std::size_t);
+using Sygvd = void(const int& pencil, const char* job, const char* uplo, const int& n, void* a,
+                   const int& lda, void* b, const int& ldb, void* values, void* work,
+                   const int& work_size, int* integer_work, const int& integer_work_size, int& info,
+                   std::size_t, std::size_t);
+using Hegvd = void(const int& pencil, const char* job, const char* uplo, const int& n, void* a,
+                   const int& lda, void* b, const int& ldb, void* values, void* work,
+                   const int& work_size, void* real_work, const int& real_work_size,
+                   int* integer_work, const int& integer_work_size, int& info, std::size_t,
+                   std::size_t);
 using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
                    const int& work_size, int& info);
 using RealGeqp3 = void(const int& m, const int& n, void* a, const int& lda, int* columns, void* tau,
@@ -32,6 +41,15 @@ using ComplexGeqp3 = void(const int& m, const int& n, void* a, const int& lda, i
 using Gemm = void(const char* op_a, const char* op_b, const int& m, const int& n, const int& k,
                   const void* alpha, const void* a, const int& lda, const void* b, const int& ldb,
                   const void* beta, void* c, const int& ldc, std::size_t, std::size_t);
+using Hemm = void(const char* side, const char* uplo, const int& m, const int& n, const void* alpha,
+                  const void* a, const int& lda, const void* b, const int& ldb, const void* beta,
+                  void* c, const int& ldc, std::size_t, std::size_t);
+using Herk = void(const char* uplo, const char* op, const int& n, const int& k, const void* alpha,
+                  const void* a, const int& lda, const void* beta, void* c, const int& ldc,
+                  std::size_t, std::size_t);
+using Trsm = void(const char* side, const char* uplo, const char* op, const char* diag,
+                  const int& m, const int& n, const void* alpha, const void* a, const int& lda,
+                  void* b, const int& ldb, std::size_t, std::size_t, std::size_t, std::size_t);
 using Geqrt = void(const int& m, const int& n, const int& inner, void* a, const int& lda, void* t,
                    const int& ldt, void* work, int& info);
 using Gemqrt = void(const char* side, const char* op, const int& m, const int& n, const int& k,
@@ -47,11 +65,17 @@ Getrs sgetrs_, dgetrs_, cgetrs_, zgetrs_;
 Gels sgels_, dgels_, cgels_, zgels_;
 Syevd ssyevd_, dsyevd_;
 Heevd cheevd_, zheevd_;
+Sygvd ssygvd_, dsygvd_;
+Hegvd chegvd_, zhegvd_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
 Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
 RealGeqp3 sgeqp3_, dgeqp3_;
 ComplexGeqp3 cgeqp3_, zgeqp3_;
 Gemm sgemm_, dgemm_, cgemm_, zgemm_;
+Hemm ssymm_, dsymm_, chemm_, zhemm_;
+Herk ssyrk_, dsyrk_, cherk_, zherk_;
+Trsm strmm_, dtrmm_, ctrmm_, ztrmm_;
+Trsm strsm_, dtrsm_, ctrsm_, ztrsm_;
 Geqrt sgeqrt_, dgeqrt_, cgeqrt_, zgeqrt_;
 Gemqrt sgemqrt_, dgemqrt_, cgemqrt_, zgemqrt_;
 Laswp slaswp_, dlaswp_, claswp_, zlaswp_;

@@ -42,6 +42,21 @@ using Pgemm = void(const char* op_a, const char* op_b, const int& m, const int& 
                    const Descriptor&, const void* b, const int& ib, const int& jb,
                    const Descriptor&, const void* beta, void* c, const int& ic, const int& jc,
                    const Descriptor&);
+using Phemm = void(const char* side, const char* uplo, const int& m, const int& n,
+                   const void* alpha, const void* a, const int& ia, const int& ja,
+                   const Descriptor&, const void* b, const int& ib, const int& jb,
+                   const Descriptor&, const void* beta, void* c, const int& ic, const int& jc,
+                   const Descriptor&);
+using Pherk = void(const char* uplo, const char* op, const int& n, const int& k, const void* alpha,
+                   const void* a, const int& ia, const int& ja, const Descriptor&, const void* beta,
+                   void* c, const int& ic, const int& jc, const Descriptor&);
+using Ptrsm = void(const char* side, const char* uplo, const char* op, const char* diag,
+                   const int& m, const int& n, const void* alpha, const void* a, const int& ia,
+                   const int& ja, const Descriptor&, void* b, const int& ib, const int& jb,
+                   const Descriptor&);
+using Phegst = void(const int& pencil, const char* uplo, const int& n, void* a, const int& ia,
+                    const int& ja, const Descriptor&, const void* b, const int& ib, const int& jb,
+                    const Descriptor&, void* scale, int& info, std::size_t);
 using Psyevd = void(const char* job, const char* uplo, const int& n, void* a, const int& ia,
                     const int& ja, const Descriptor&, void* values, void* z, const int& iz,
                     const int& jz, const Descriptor&, void* work, const int& work_size,
@@ -64,6 +79,11 @@ Pgeqrf psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_;
 RealPgeqpf psgeqpf_, pdgeqpf_;
 ComplexPgeqpf pcgeqpf_, pzgeqpf_;
 Pgemm psgemm_, pdgemm_, pcgemm_, pzgemm_;
+Phemm pssymm_, pdsymm_, pchemm_, pzhemm_;
+Pherk pssyrk_, pdsyrk_, pcherk_, pzherk_;
+Ptrsm pstrmm_, pdtrmm_, pctrmm_, pztrmm_;
+Ptrsm pstrsm_, pdtrsm_, pctrsm_, pztrsm_;
+Phegst pssygst_, pdsygst_, pchegst_, pzhegst_;
 
 void Cblacs_get(int context, int what, int* value);
 void Cblacs_gridinit(int* context, const char* order, int rows, int cols);
@@ -260,8 +280,96 @@ class Scalapack : public Implementation<T> {
     return x.submatrix(0, 0, a.cols(), x.cols());
   }
 
-  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
-    if (!with_vectors) throw Unsupported("p?syevd without vectors");
+  std::vector<double> eig(const Matrix<T>& a, Index vectors, Stopwatch& watch) override {
+    if (vectors == 0) throw Unsupported("p?syevd without vectors");
+    return timed_eig(
+        a, watch, [] {}, [](const Matrix<T>& /*z*/) {});
+  }
+
+  /// With B = L L^H, this solves inv(L) A inv(L^H) y = lambda y, and z = inv(L^H) y.
+  std::vector<double> eig_pair(const Matrix<T>& a, const Matrix<T>& b, Index vectors,
+                               Stopwatch& watch) override {
+    const BlacsGrid& grid = grid_of(a);
+    const int n = narrow(a.rows());
+    int potrf_info = 0;
+    int hegst_info = 0;
+    const auto reduce = [&] {
+      Real<T> scale = 1;  // ScaLAPACK never sets another value.
+      local::pick<T>(pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_)("L", n, b.data(), 1, 1,
+                                                             grid.describe(b), potrf_info, 1);
+      local::pick<T>(pssygst_, pdsygst_, pchegst_, pzhegst_)(
+          1, "L", n, a.data(), 1, 1, grid.describe(a), b.data(), 1, 1, grid.describe(b), &scale,
+          hegst_info, 1);
+    };
+    std::vector<double> values = timed_eig(a, watch, reduce, [&](const Matrix<T>& z) {
+      local::pick<T>(pstrsm_, pdtrsm_, pctrsm_, pztrsm_)("L", "L", "C", "N", n, narrow(vectors),
+                                                         &one, b.data(), 1, 1, grid.describe(b),
+                                                         z.data(), 1, 1, grid.describe(z));
+    });
+    require_success_everywhere("p?potrf", potrf_info);
+    require_success_everywhere("p?sygst", hegst_info);
+    return values;
+  }
+
+  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
+    const auto multiply = local::pick<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_);
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    watch.start();
+    multiply("N", "N", narrow(c.rows()), narrow(c.cols()), narrow(a.cols()), &one, a.data(), 1, 1,
+             grid.describe(a), b.data(), 1, 1, grid.describe(b), &zero, c.data(), 1, 1,
+             grid.describe(c));
+    watch.stop();
+  }
+
+  void hemm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, const Matrix<T>& c,
+            Stopwatch& watch) override {
+    const auto multiply = local::pick<T>(pssymm_, pdsymm_, pchemm_, pzhemm_);
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    watch.time([&] {
+      multiply("L", letter_of(uplo), narrow(c.rows()), narrow(c.cols()), &one, a.data(), 1, 1,
+               grid.describe(a), b.data(), 1, 1, grid.describe(b), &zero, c.data(), 1, 1,
+               grid.describe(c));
+    });
+  }
+
+  void herk(const Matrix<T>& b, Uplo uplo, const Matrix<T>& c, Stopwatch& watch) override {
+    const auto update = local::pick<T>(pssyrk_, pdsyrk_, pcherk_, pzherk_);
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(c);
+    watch.time([&] {
+      update(letter_of(uplo), "N", narrow(b.rows()), narrow(b.cols()), &one, b.data(), 1, 1,
+             grid.describe(b), &zero, c.data(), 1, 1, grid.describe(c));
+    });
+  }
+
+  void trmm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    time_triangular(local::pick<T>(pstrmm_, pdtrmm_, pctrmm_, pztrmm_), a, uplo, b, watch);
+  }
+
+  void trsm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    time_triangular(local::pick<T>(pstrsm_, pdtrsm_, pctrsm_, pztrsm_), a, uplo, b, watch);
+  }
+
+ private:
+  // p?herk reads only the real parts of these.
+  static constexpr T one{1};
+  static constexpr T zero{0};
+
+  void time_triangular(Ptrsm* routine, const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
+                       Stopwatch& watch) {
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    watch.time([&] {
+      routine("L", letter_of(uplo), "N", "N", narrow(b.rows()), narrow(b.cols()), &one, a.data(), 1,
+              1, grid.describe(a), b.data(), 1, 1, grid.describe(b));
+    });
+  }
+
+  // Times `before()`, p?syevd and `after(Z)`, and then overwrites A with Z.
+  template <class Before, class After>
+  std::vector<double> timed_eig(const Matrix<T>& a, Stopwatch& watch, Before before, After after) {
     const BlasThreads threads(threads_);
     const BlacsGrid& grid = grid_of(a);
     const Matrix<T> z = a.clone();
@@ -283,11 +391,13 @@ class Scalapack : public Implementation<T> {
           narrow(integer_work.size()), info, 1, 1);
     };
     watch.start();
+    before();
     if constexpr (is_complex<T>) {
       syevd(real_work.data(), narrow(real_work.size()));
     } else {
       syevd();
     }
+    after(z);
     watch.stop();
     require_success_everywhere("p?syevd", info);
     // If A is a single block, only its owner gets the eigenvalues.
@@ -296,20 +406,6 @@ class Scalapack : public Implementation<T> {
     return {values.begin(), values.end()};
   }
 
-  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
-    const auto multiply = local::pick<T>(psgemm_, pdgemm_, pcgemm_, pzgemm_);
-    const BlasThreads threads(threads_);
-    const BlacsGrid& grid = grid_of(a);
-    const T one(1);
-    const T zero(0);
-    watch.start();
-    multiply("N", "N", narrow(c.rows()), narrow(c.cols()), narrow(a.cols()), &one, a.data(), 1, 1,
-             grid.describe(a), b.data(), 1, 1, grid.describe(b), &zero, c.data(), 1, 1,
-             grid.describe(c));
-    watch.stop();
-  }
-
- private:
   // The grid outlives a call, as in a program, because the drop-in keeps its threads with the grid.
   const BlacsGrid& grid_of(const Matrix<T>& a) {
     const GridShape shape = a.context().grid();

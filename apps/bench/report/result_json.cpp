@@ -32,6 +32,12 @@ Json as_json(const StepTimes& step) {
           {"wait", step.wait}};
 }
 
+Json as_json(const decltype(Spectrum::seconds)& stages) {
+  Json list;
+  for (const auto& [name, seconds] : stages) list.push_back({{"name", name}, {"seconds", seconds}});
+  return list;
+}
+
 template <class Item>
 Json as_json(const std::optional<Item>& item) {
   return item ? as_json(*item) : Json();
@@ -88,6 +94,7 @@ Json as_json(const Result& result, const std::optional<Result>& gemm) {
           {"route", result.routes.empty() ? Json() : Json(result.routes.front().name)},
           {"iterations", result.refinement ? Json(result.refinement->iterations) : Json()},
           {"fell_back", result.refinement ? Json(result.refinement->fell_back) : Json()},
+          {"stages", as_json(result.stages)},
           {"steps", profiled ? as_json(profiled->steps) : Json()},
           {"overlap", profiled ? overlap_of(result, *profiled) : Json()}};
 }

@@ -33,6 +33,12 @@ double product_operations(Dimensions size) {
   return (is_complex<T> ? 8.0 : 2.0) * double(size.m) * double(size.n) * double(size.nrhs);
 }
 
+// trsm, trmm and herk work on half of a square matrix.
+template <Scalar T>
+double triangle_operations(Dimensions size) {
+  return product_operations<T>(size) / 2;
+}
+
 // Counts only the solve. The work of the condition estimate depends on the matrix.
 template <Scalar T>
 double solve_operations(Dimensions size) {
@@ -145,38 +151,65 @@ constexpr Routine<T> mixed(std::string_view name, std::string (*matrix)(Index, I
           .call = call_mixed<T, method>};
 }
 
+Index vectors_of(Dimensions size) { return size.nrhs > 0 ? size.nrhs : size.n; }
+
 // Counts the reduction and the back-transformation of the one-stage method.
 template <Scalar T, bool with_vectors>
 double eig_operations(Dimensions size) {
-  return app::eig_operations(size.n, is_complex<T>, with_vectors ? size.n : 0);
+  return app::eig_operations(size.n, is_complex<T>, with_vectors ? vectors_of(size) : 0);
+}
+
+// A pair adds potrf, hegst, which costs three times as much, and trsm on the vectors.
+template <Scalar T>
+double eig_pair_operations(Dimensions size) {
+  return eig_operations<T, true>(size) + 4 * factor_operations<T, Method::cholesky>(size) +
+         triangle_operations<T>({size.n, size.n, vectors_of(size)});
 }
 
 // Without eigenvectors, the check is that the sum of the squared eigenvalues equals |A|_F^2.
-template <Scalar T, bool with_vectors>
-double call_eig(Implementation<T>& implementation, const Operands<T>& operands,
-                const Request& /*request*/, Stopwatch& watch) {
-  const Matrix<T>& a = operands.master();
-  const std::vector<double> values = implementation.eig(operands.work(), with_vectors, watch);
+template <Scalar T>
+double call_eigenvalues(Implementation<T>& implementation, const Operands<T>& operands,
+                        const Request& /*request*/, Stopwatch& watch) {
+  const std::vector<double> values = implementation.eig(operands.work(), 0, watch);
   if (!std::ranges::is_sorted(values)) return HUGE_VAL;
-  if constexpr (with_vectors) {
-    const auto [residual, orthogonality] =
-        app::measure_eigenpairs<T>(a, {}, values, operands.work());
-    return residual + orthogonality;
-  }
   const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
-  return std::abs(std::sqrt(squares) / norm(Norm::frobenius, a) - 1);
+  return std::abs(std::sqrt(squares) / norm(Norm::frobenius, operands.master()) - 1);
 }
 
-template <Scalar T, bool with_vectors>
+// Returns a positive definite B that is unrelated to gen:spd, which uses the lower triangle.
+template <Scalar T>
+Matrix<T> second_definite_matrix(const Matrix<T>& a) {
+  Matrix<T> b = zeros_like(a, a.rows(), a.cols());
+  read_matrix(random_matrix(a.rows(), a.cols()), b);
+  mirror(Uplo::upper, b);
+  shift_diagonal(b, 2 * std::sqrt(static_cast<Real<T>>(a.rows())));
+  return b;
+}
+
+template <Scalar T, bool is_pair>
+double call_eig(Implementation<T>& implementation, const Operands<T>& operands,
+                const Request& request, Stopwatch& watch) {
+  const Matrix<T>& work = operands.work();
+  const Index vectors = request.nrhs.value_or(work.cols());
+  const auto b = is_pair ? std::optional(second_definite_matrix(work)) : std::nullopt;
+  const std::vector<double> values = b ? implementation.eig_pair(work, b->clone(), vectors, watch)
+                                       : implementation.eig(work, vectors, watch);
+  if (std::ssize(values) < vectors || !std::ranges::is_sorted(values)) return HUGE_VAL;
+  const auto [residual, orthogonality] = app::measure_eigenpairs<T>(
+      operands.master(), b, values, work.submatrix(0, 0, work.rows(), vectors));
+  return residual + orthogonality;
+}
+
+template <Scalar T, bool is_pair>
 constexpr Routine<T> eigenproblem(std::string_view name) {
   return {.name = name,
+          .counts_vectors = true,
           .is_blocked = true,
-          .in_survey = with_vectors,
-          .in_drop_in = with_vectors,
+          .in_drop_in = true,
           .operation_cost = 3,
           .matrix = definite_matrix,
-          .operations = eig_operations<T, with_vectors>,
-          .call = call_eig<T, with_vectors>};
+          .operations = is_pair ? eig_pair_operations<T> : eig_operations<T, true>,
+          .call = call_eig<T, is_pair>};
 }
 
 // Any solution proves |inv(A)| >= |x| / |b|, and so rcond <= |b| / (|A| |x|). The estimator
@@ -218,6 +251,62 @@ double call_gemm(Implementation<T>& implementation, const Operands<T>& operands,
   const Matrix<T> p = probe_vector(c);
   const Matrix<T> expected = product(a, product(b, p));
   return app::distance(product(c, p), expected);
+}
+
+template <Scalar T>
+const Matrix<T>& random_columns(const Operands<T>& operands, const Request& request) {
+  return operands.system(request.nrhs.value_or(operands.work().cols())).x;
+}
+
+template <Scalar T>
+double call_hemm(Implementation<T>& implementation, const Operands<T>& operands,
+                 const Request& request, Stopwatch& watch) {
+  const Matrix<T>& b = random_columns(operands, request);
+  const Matrix<T> c = zeros_like(b, b.rows(), b.cols());
+  keep_triangle(request.uplo, operands.work());
+  implementation.hemm(operands.work(), request.uplo, b, c, watch);
+  return solution_residual(operands.master(), c, b);
+}
+
+// Checks C p = B (B^H p). The error is relative to |C|, because B^H p may cancel.
+template <Scalar T>
+double call_herk(Implementation<T>& implementation, const Operands<T>& operands,
+                 const Request& request, Stopwatch& watch) {
+  const Matrix<T>& b = random_columns(operands, request);
+  const Matrix<T>& c = operands.work();
+  implementation.herk(b, request.uplo, c, watch);
+  mirror(request.uplo, c);
+  const Matrix<T> p = probe_vector(c);
+  return app::distance(product(c, p), product(b, product(b, p, Op::adjoint)),
+                       norm(Norm::frobenius, c));
+}
+
+// The other triangle of A is cleared only after the call, which must not read it.
+template <Scalar T, bool solves>
+double call_triangular(Implementation<T>& implementation, const Operands<T>& operands,
+                       const Request& request, Stopwatch& watch) {
+  const Matrix<T>& a = operands.work();
+  const Matrix<T>& b = random_columns(operands, request);
+  const Matrix<T> result = b.clone();
+  if constexpr (solves) {
+    implementation.trsm(a, request.uplo, result, watch);
+  } else {
+    implementation.trmm(a, request.uplo, result, watch);
+  }
+  operands.restore();
+  keep_triangle(request.uplo, a);
+  return solves ? solution_residual(a, b, result) : solution_residual(a, result, b);
+}
+
+template <Scalar T>
+constexpr Routine<T> level_3(std::string_view name, double (*operations)(Dimensions),
+                             decltype(Routine<T>::call) call) {
+  return {.name = name,
+          .default_nrhs = n_columns,
+          .in_drop_in = true,
+          .matrix = definite_matrix,
+          .operations = operations,
+          .call = call};
 }
 
 template <Scalar T>
@@ -284,8 +373,14 @@ constexpr Routine<T> routines[] = {
     mixed<T, Method::lu>("mixed-random", random_matrix),
     mixed<T, Method::cholesky>("mixed-spd", definite_matrix),
     mixed<T, Method::cholesky>("mixed-kernel", kernel_matrix),
-    eigenproblem<T, true>("eig"),
-    eigenproblem<T, false>("eigenvalues"),
+    eigenproblem<T, false>("eig"),
+    eigenproblem<T, true>("eig-pair"),
+    {.name = "eigenvalues",
+     .is_blocked = true,
+     .in_survey = false,
+     .matrix = definite_matrix,
+     .operations = eig_operations<T, false>,
+     .call = call_eigenvalues<T>},
     {.name = "solve",
      .follows_lu = true,
      .untimed = Method::lu,
@@ -304,9 +399,14 @@ constexpr Routine<T> routines[] = {
     {.name = "gemm",
      .allows_rectangular = true,
      .default_nrhs = n_columns,
+     .in_drop_in = true,
      .matrix = random_matrix,
      .operations = product_operations<T>,
      .call = call_gemm<T>},
+    level_3<T>("hemm", product_operations<T>, call_hemm<T>),
+    level_3<T>("herk", triangle_operations<T>, call_herk<T>),
+    level_3<T>("trmm", triangle_operations<T>, call_triangular<T, false>),
+    level_3<T>("trsm", triangle_operations<T>, call_triangular<T, true>),
 };
 
 }  // namespace

@@ -25,7 +25,8 @@ struct Routine {
   bool allows_rectangular = false;
   /// Returns the columns of B, given n, when the request names none. It is null if there is no B.
   Index (*default_nrhs)(Index n) = nullptr;
-  bool is_blocked = false;  ///< True if the routine has a block size and steps.
+  bool counts_vectors = false;  ///< True if `nrhs`, when it is given, is a number of eigenvectors.
+  bool is_blocked = false;      ///< True if the routine has a block size and steps.
   bool refines = false;  ///< True if it factors and solves, which Rubato does in mixed precision.
   /// True if it times a use of Rubato's LU factors. No other library runs it.
   bool follows_lu = false;

@@ -290,7 +290,10 @@ void check_flags(const Request& request) {
             " does not time the refinement that --precision mixed needs; the routine mixed does");
     require(request.peer != "native" || routine.is_blocked,
             "--peer native is for factorizations; time ", name, " again with --arithmetic native");
-    require(!request.nrhs || routine.default_nrhs != nullptr, name, " takes no --nrhs");
+    require(!request.nrhs || routine.default_nrhs != nullptr || routine.counts_vectors, name,
+            " takes no --nrhs");
+    require(!routine.counts_vectors || request.nrhs.value_or(0) <= std::ranges::min(request.sizes),
+            name, " has at most n vectors, so --nrhs must not exceed -n");
     require(!request.rows || name != "lu" || request.options.pivoting != Pivoting::none,
             "LU without pivoting is timed on square matrices, so it takes no -m");
     if (!routine.allows_rectangular && request.rows) {

@@ -86,11 +86,53 @@ class RubatoImplementation : public Implementation<T> {
       timed(a, watch, [&] { return solved(rubato::cholesky(a, Uplo::lower, options)); });
   }
 
-  std::vector<double> eig(const Matrix<T>& a, bool with_vectors, Stopwatch& watch) override {
-    const EigenOptions options{.uplo = Uplo::lower, .band = options_.block};
+  std::vector<double> eig(const Matrix<T>& a, Index vectors, Stopwatch& watch) override {
+    return timed_eig(a, vectors, watch, [&](const Matrix<T>& z, const EigenOptions& options) {
+      return vectors > 0 ? rubato::eig(a, z, options) : eigenvalues(a, options);
+    });
+  }
+
+  std::vector<double> eig_pair(const Matrix<T>& a, const Matrix<T>& b, Index vectors,
+                               Stopwatch& watch) override {
+    return timed_eig(a, vectors, watch, [&](const Matrix<T>& z, const EigenOptions& options) {
+      const double began = MPI_Wtime();
+      const Cholesky<T> factor = rubato::cholesky(b);
+      const double seconds = MPI_Wtime() - began;
+      Spectrum spectrum = rubato::eig(a, factor, z, options);
+      spectrum.seconds.emplace(spectrum.seconds.begin(), "cholesky", seconds);
+      return spectrum;
+    });
+  }
+
+  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
+    watch.time([&] { rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c); });
+  }
+
+  void hemm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, const Matrix<T>& c,
+            Stopwatch& watch) override {
+    watch.time([&] { rubato::hemm(Side::left, uplo, 1, a, b, 0, c); });
+  }
+
+  void herk(const Matrix<T>& b, Uplo uplo, const Matrix<T>& c, Stopwatch& watch) override {
+    watch.time([&] { rubato::herk(uplo, Op::none, 1, b, 0, c); });
+  }
+
+  void trmm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    watch.time([&] { rubato::trmm(Side::left, uplo, Op::none, Diag::non_unit, 1, a, b); });
+  }
+
+  void trsm(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    watch.time([&] { rubato::trsm(Side::left, uplo, Op::none, Diag::non_unit, 1, a, b); });
+  }
+
+ private:
+  template <class Solve>
+  std::vector<double> timed_eig(const Matrix<T>& a, Index vectors, Stopwatch& watch, Solve solve) {
+    const EigenOptions options{
+        .uplo = Uplo::lower, .count = vectors > 0 ? vectors : a.rows(), .band = options_.block};
     const WorkspaceMeter meter(a.context());
     watch.start();
-    const Spectrum spectrum = with_vectors ? rubato::eig(a, a, options) : eigenvalues(a, options);
+    const Spectrum spectrum = solve(a.submatrix(0, 0, a.rows(), vectors), options);
     watch.stop();
     note_workspace(a, meter);
     plan_ = spectrum.plan;
@@ -99,11 +141,6 @@ class RubatoImplementation : public Implementation<T> {
     return spectrum.values;
   }
 
-  void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
-    watch.time([&] { rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c); });
-  }
-
- private:
   template <class Factor>
   auto timed(const Matrix<T>& a, Stopwatch& watch, Factor factor) {
     const WorkspaceMeter meter(a.context());

@@ -9,7 +9,9 @@ if(SCALAPACK_LIBRARY)
   add_dependencies(test_drop_in rubato_scalapack)
 endif()
 
-rubato_test(c FROM_OUTSIDE SOURCES c_interface_test.cpp USES rubato RANKS 1 4 LABELS sanitize)
+rubato_test(c FROM_OUTSIDE
+            SOURCES c_factors_test.cpp c_interface_test.cpp c_operations_test.cpp c_reports_test.cpp
+            USES rubato RANKS 1 4 LABELS sanitize)
 
 add_executable(test_teardown teardown.cpp)
 target_link_libraries(test_teardown PRIVATE rubato)
@@ -20,10 +22,12 @@ set_tests_properties(teardown PROPERTIES TIMEOUT 60 ENVIRONMENT "${RUBATO_TEST_E
                      FAIL_REGULAR_EXPRESSION ".")
 
 if(RUBATO_HAS_FORTRAN)
-  add_executable(test_fortran fortran_test.f90)
+  add_executable(test_fortran fortran_checks.f90 fortran_factors_test.f90 fortran_operations_test.f90
+                              fortran_test.f90)
   target_link_libraries(test_fortran PRIVATE rubato_fortran)
   add_test(NAME fortran
-           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5 $<TARGET_FILE:test_fortran>)
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 5 $<TARGET_FILE:test_fortran>
+                   ${CMAKE_CURRENT_BINARY_DIR}/fortran_files)
   set_tests_properties(fortran PROPERTIES TIMEOUT 120 ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT}")
 endif()
 

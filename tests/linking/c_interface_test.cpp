@@ -1,95 +1,10 @@
 // Tests the C interface through the library that users link. examples/ shows that it compiles as C.
-#include <gtest/gtest.h>
-#include <rubato.h>
-
-#include <cmath>
-#include <complex>
 #include <numeric>
-#include <vector>
 
-#include "support/world.hpp"
+#include "linking/c_fixture.hpp"
 
+namespace rubato::test {
 namespace {
-
-using rubato::test::world_rank;
-
-constexpr int64_t n = 37;
-
-#define SUCCEEDS(call) ASSERT_EQ(call, RUBATO_SUCCESS) << rubato_last_error()
-
-void expect_failure(rubato_status status, const char* cause,
-                    rubato_status expected = RUBATO_INVALID_ARGUMENT) {
-  EXPECT_EQ(status, expected);
-  EXPECT_NE(std::string(rubato_last_error()).find(cause), std::string::npos) << rubato_last_error();
-}
-
-class C : public testing::Test {
- protected:
-  void SetUp() override { SUCCEEDS(rubato_context_create(MPI_COMM_WORLD, {}, &context)); }
-
-  // The context is destroyed first, which is allowed.
-  void TearDown() override {
-    rubato_context_destroy(&context);
-    for (rubato_matrix& matrix : matrices) rubato_matrix_destroy(&matrix);
-    rubato_factors_destroy(&factors);
-    rubato_factors_destroy(&factors);
-  }
-
-  rubato_matrix read(const char* name, int type = RUBATO_DOUBLE) {
-    EXPECT_EQ(rubato_read_matrix(context, name, type, memory(), &matrices.emplace_back()), 0);
-    return matrices.back();
-  }
-
-  /// Returns device memory if there is a GPU, and otherwise host memory.
-  int memory() {
-    rubato_matrix probe;
-    const bool has_gpu = rubato_matrix_create(context, RUBATO_FLOAT, {1, 1, 1, 1, 0, 0},
-                                              RUBATO_DEVICE, &probe) == RUBATO_SUCCESS;
-    rubato_matrix_destroy(&probe);
-    return has_gpu ? RUBATO_DEVICE : RUBATO_HOST;
-  }
-
-  /// Overwrites B with op(A) X - B, and returns its largest magnitude.
-  template <class T = double>
-  double residual(int op, rubato_matrix a, rubato_matrix x, rubato_matrix b) {
-    const T plus = 1;
-    const T minus = -1;
-    double largest = NAN;
-    EXPECT_EQ(rubato_gemm(op, RUBATO_NO_TRANSPOSE, &plus, a, x, &minus, b), RUBATO_SUCCESS);
-    EXPECT_EQ(rubato_norm(b, RUBATO_MAX_NORM, &largest), RUBATO_SUCCESS);
-    return largest;
-  }
-
-  template <class T>
-  void expect_solves(int type, double tolerance) {
-    for (const bool by_lu : {false, true}) {
-      const char* name = by_lu ? "gen:random:37" : "gen:spd:37";
-      const rubato_matrix x = read("gen:random:37x3", type);
-      rubato_factors_destroy(&factors);
-      SUCCEEDS(by_lu ? rubato_lu(read(name, type), &factors)
-                     : rubato_cholesky(read(name, type), RUBATO_UPPER, &factors));
-      SUCCEEDS(rubato_solve(factors, RUBATO_ADJOINT, x));
-      EXPECT_LT(residual<T>(RUBATO_ADJOINT, read(name, type), x, read("gen:random:37x3", type)),
-                tolerance);
-    }
-  }
-
-  double number(const char* name) const {
-    double value = -1;
-    EXPECT_EQ(rubato_report_number(factors, name, &value), RUBATO_SUCCESS);
-    return value;
-  }
-
-  std::string text(const char* name) const {
-    const char* value = "";
-    EXPECT_EQ(rubato_report_text(factors, name, &value), RUBATO_SUCCESS);
-    return value;
-  }
-
-  rubato_context context{};
-  std::vector<rubato_matrix> matrices;
-  rubato_factors factors{};
-};
 
 TEST_F(C, SolvesInAllTypes) {
   expect_solves<float>(RUBATO_FLOAT, 1e-3);
@@ -129,7 +44,6 @@ TEST_F(C, SolvesASystemInOneCheckedCall) {
   SUCCEEDS(rubato_context_set_stream(context, nullptr));
   const rubato_matrix a = read("gen:minij:37");
   const rubato_matrix x = read("gen:random:37x2");
-  rubato_solution solution{};
   SUCCEEDS(rubato_solve_system(a, read("gen:random:37x2"), x, nullptr, &solution));
   SUCCEEDS(rubato_context_unset_stream(context));
   EXPECT_LT(residual(RUBATO_NO_TRANSPOSE, a, x, read("gen:random:37x2")), 1e-13);
@@ -280,7 +194,7 @@ TEST_F(C, TakesOptionsAndGivesAReport) {
   EXPECT_TRUE(std::isnan(number("joules")));
   EXPECT_EQ(text("backend") + text("pivoting"), "cpupartial");
   double unused = 0;
-  expect_failure(rubato_report_number(factors, "speed", &unused), "it has block, ");
+  expect_failure(rubato_report_number(factors, "mood", &unused), ", block, ");
 
   if (world_rank() == 0)
     expect_failure(rubato_options_set(&options, "grid", "two"), "grid: \"two\"");
@@ -324,3 +238,4 @@ TEST_F(C, RefusesEverywhereWhatIsWrongOnOneRank) {
 }
 
 }  // namespace
+}  // namespace rubato::test

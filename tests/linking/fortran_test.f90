@@ -1,11 +1,14 @@
-! Tests the Fortran module with `use mpi`. The example covers `use mpi_f08`.
+! Tests the Fortran module with `use mpi`, on one rank and on all the others. The example covers
+! `use mpi_f08`. The argument names a folder for files.
 program fortran_test
   use, intrinsic :: iso_c_binding
   use mpi
   use rubato
+  use fortran_checks
+  use fortran_factors_test
+  use fortran_operations_test
   implicit none
 
-  integer, parameter :: n = 11
   type(rubato_options) :: options
   type(rubato_context) :: context
   type(rubato_factors) :: factors
@@ -13,6 +16,7 @@ program fortran_test
   type(rubato_share) :: share
   type(rubato_matrix) :: a, minij
   integer :: reversed, rank, error
+  character(1000) :: folder
 
   call expect(rubato_context_create(MPI_COMM_WORLD, context) == RUBATO_INVALID_ARGUMENT, "too early")
   call MPI_Init(error)
@@ -29,6 +33,9 @@ program fortran_test
   call test_complex()
   call test_rank()
   call test_eig()
+  call get_command_argument(1, folder)
+  call test_operations(reversed, context)
+  call test_factors(reversed, context, trim(folder)//merge("/alone", "/group", rank == 0))
   call test_mixed()
   call test_solve()
   call expect(len(rubato_version()) >= 5, "there is a version")
@@ -172,17 +179,6 @@ contains
     call rubato_destroy(factors)
     call rubato_destroy(minij)
     call rubato_destroy(a)
-  end subroutine
-
-  subroutine succeeds(status)
-    integer, intent(in) :: status
-    call expect(status == RUBATO_SUCCESS, rubato_last_error())
-  end subroutine
-
-  subroutine expect(holds, what)
-    logical, intent(in) :: holds
-    character(*), intent(in) :: what
-    if (.not. holds) error stop what
   end subroutine
 
 end program

@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from program import MPIEXEC, launch
 from projects import EXAMPLES, MPI, SOURCE, build, on_ranks, succeed
@@ -41,10 +42,42 @@ def test_the_programs_run_from_the_install(prefix):
 
 
 def test_the_examples_find_the_package(examples):
-    assert "length 0.80 errs" in on_ranks(examples / "gaussian_process").stdout
     assert "e = 2.718281828459" in on_ranks(examples / "polynomial_fit", ranks=6).stdout
     if HAS_FORTRAN:
         assert "mean 1.8207" in on_ranks(examples / "integral_equation", ranks=3).stdout
+
+
+def test_the_gaussian_process_agrees_with_finite_differences(examples):
+    index = np.arange(1000)
+    places = (index + 0.5) / 100
+    y = np.sin(3 * places) + places / 4 + 0.1 * np.sqrt(2) * np.sin(1e3 * index**2)
+
+    def covariances(others, length):
+        return np.exp(-(np.subtract.outer(others, places) ** 2) / length**2 / 2)
+
+    def log_likelihood(length, noise):
+        k = covariances(places, length) + noise**2 * np.eye(1000)
+        return -(y @ np.linalg.solve(k, y) + np.linalg.slogdet(2 * np.pi * k)[1]) / 2
+
+    def printed(pattern):
+        found = re.search(pattern, output)
+        assert found, output
+        return [float(number) for number in found.groups()]
+
+    output = on_ranks(examples / "gaussian_process").stdout
+    assert "length 0.80 errs" in output
+    step = np.exp(1e-4)
+    expected = [
+        log_likelihood(0.8, 0.1),
+        (log_likelihood(0.8 * step, 0.1) - log_likelihood(0.8 / step, 0.1)) / 2e-4,
+        (log_likelihood(0.8, 0.1 * step) - log_likelihood(0.8, 0.1 / step)) / 2e-4,
+    ]
+    found = printed(r"0\.80: log-likelihood (\S+), gradient (\S+) (\S+)")
+    assert found == pytest.approx(expected, abs=1e-3)
+    c = covariances(np.array([0.1, 5.1]), 0.8)
+    explained = c @ np.linalg.solve(covariances(places, 0.8) + 0.01 * np.eye(1000), c.T)
+    found = printed(r"variances (\S+) at the edge and (\S+) in")
+    assert found == pytest.approx(1 - np.diag(explained), rel=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
-// The C interface's errors, options and contexts.
-#include "bindings/c/handles.hpp"
+// The C interface's errors, summaries, settings and contexts.
+#include "bindings/c/options.hpp"
 #include "internal/settings.hpp"
 
 using namespace rubato;
@@ -48,6 +48,8 @@ rubato_status rubato::c::status_of_exception() noexcept {
     return fail(RUBATO_IO_ERROR, error.what());
   } catch (const CommunicationError& error) {
     return fail(RUBATO_COMMUNICATION_ERROR, error.what());
+  } catch (const Stopped& error) {
+    return fail(RUBATO_STOPPED, error.what());
   } catch (const std::exception& error) {
     return fail(RUBATO_OTHER_ERROR, error.what());
   } catch (...) {
@@ -60,6 +62,31 @@ const char* rubato_version() { return RUBATO_VERSION; }
 
 void rubato_options_destroy(rubato_options* options) { destroy(options); }
 void rubato_context_destroy(rubato_context* context) { destroy(context); }
+void rubato_summary_destroy(rubato_summary* summary) { destroy(summary); }
+
+rubato_status rubato_summary_number(rubato_summary summary, const char* name, double* number) {
+  return guarded(
+      [&] { *non_null(number, "number") = state_of(summary, "the summary").report.number(name); });
+}
+
+rubato_status rubato_summary_text(rubato_summary summary, const char* name, const char** text) {
+  return guarded(
+      [&] { *non_null(text, "text") = state_of(summary, "the summary").report.text(name); });
+}
+
+rubato_status rubato_build_info(rubato_summary* summary) {
+  clear(summary);
+  return guarded([&] {
+    const BuildInfo build = build_info();
+    Report& report = new_report(non_null(summary, "summary"));
+    report.set_text("version", build.version);
+    report.set_text("mpi", build.mpi);
+    report.set_text("blas", build.blas);
+    report.set("cuda", build.cuda);
+    report.set("nccl", build.nccl);
+    report.set("gzip", build.gzip);
+  });
+}
 
 rubato_status rubato_options_set(rubato_options* options, const char* name, const char* value) {
   return change_options(options, [&](Options& changed) {
@@ -81,24 +108,73 @@ rubato_status rubato_options_set_log(rubato_options* options,
   });
 }
 
-rubato_status rubato_context_create(MPI_Comm comm, rubato_options options,
-                                    rubato_context* context) {
+rubato_status rubato_context_create_for(MPI_Comm comm, rubato_options options,
+                                        const rubato_problem* problem, rubato_context* context) {
   clear(context);
   return guarded([&] {
-    const Options chosen = dist::agree_on(dist::Communicator::duplicate(comm), [&] {
+    const auto all = dist::Communicator::duplicate(comm);
+    const auto [chosen, shape] = dist::agree_on(all, [&] {
       non_null(context, "context");
-      if (options.state == nullptr) return Options{};
-      if (options.state->error) std::rethrow_exception(options.state->error);
-      return options.state->options;
+      return std::pair(options_from(options),
+                       problem != nullptr ? std::optional(problem_from(*problem)) : std::nullopt);
     });
-    context->state = new rubato_context_state{Context(comm, chosen)};
+    dist::require_same(all, "the problem", shape ? "given" : "null");
+    context->state =
+        new rubato_context_state{shape ? Context(comm, chosen, *shape) : Context(comm, chosen)};
   });
+}
+
+rubato_status rubato_context_create_for_f(MPI_Fint comm, rubato_options options,
+                                          const rubato_problem* problem, rubato_context* context) {
+  MPI_Comm converted = dist::mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+  return rubato_context_create_for(converted, options, problem, context);
+}
+
+rubato_status rubato_context_create(MPI_Comm comm, rubato_options options,
+                                    rubato_context* context) {
+  return rubato_context_create_for(comm, options, nullptr, context);
 }
 
 rubato_status rubato_context_create_f(MPI_Fint comm, rubato_options options,
                                       rubato_context* context) {
-  MPI_Comm converted = dist::mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
-  return rubato_context_create(converted, options, context);
+  return rubato_context_create_for_f(comm, options, nullptr, context);
+}
+
+rubato_status rubato_context_describe(rubato_context context, int rank, rubato_summary* summary) {
+  clear(summary);
+  return with_context(context, [&](const Context& cpp_context) {
+    check_on_all_ranks(cpp_context, [&] {
+      non_null(summary, "summary");
+      require(rank >= 0 && rank < cpp_context.size(), "there is no rank ", rank);
+    });
+    const RankInfo info = cpp_context.ranks()[rank];
+    std::vector<std::string> transports;
+    for (const TransportKind kind : cpp_context.transports()) transports.push_back(to_string(kind));
+    Report& report = new_report(summary);
+    report.set("ranks", cpp_context.size());
+    report.set_text("backend", to_string(cpp_context.backend()));
+    report.set_text("transports", as_lines(transports));
+    report.set_text("warnings", as_lines(cpp_context.warnings()));
+    report.set_text("host", info.host);
+    report.set_text("device", info.device);
+    report.set_text("device_uuid", info.device_uuid);
+    report.set_text("cpus", info.cpus);
+    report.set("cores", info.cores);
+    report.set("threads", info.threads);
+    report.set("peak_host_bytes", info.peak_host_bytes);
+    report.set("peak_device_bytes", info.peak_device_bytes);
+    report.set("bytes_sent", info.bytes_sent);
+  });
+}
+
+rubato_status rubato_suggest_grid(int ranks, int64_t m, int64_t n, int* rows, int* cols) {
+  return guarded([&] {
+    require(ranks > 0 && m >= 0 && n >= 0, "there is no grid of ", ranks, " ranks for a ", m, " x ",
+            n, " matrix");
+    const GridShape grid = suggest_grid(ranks, m, n);
+    *non_null(rows, "rows") = grid.rows;
+    *non_null(cols, "cols") = grid.cols;
+  });
 }
 
 rubato_status rubato_context_grid(rubato_context context, rubato_grid* grid) {
@@ -113,8 +189,8 @@ rubato_status rubato_context_layout(rubato_context context, int64_t rows, int64_
                                     rubato_layout* layout) {
   return guarded([&] {
     require(rows >= 0 && cols >= 0, "a matrix cannot be ", rows, " x ", cols);
-    const Layout chosen = state_of(context, "the context").context.layout(rows, cols);
-    *non_null(layout, "layout") = {rows, cols, chosen.row_block, chosen.col_block, 0, 0};
+    *non_null(layout, "layout") =
+        layout_for(state_of(context, "the context").context.layout(rows, cols));
   });
 }
 

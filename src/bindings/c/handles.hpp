@@ -1,4 +1,4 @@
-// The state behind the C interface's handles, and the checks of its arguments.
+// The state behind the C interface's handles, and the calls that turn exceptions into statuses.
 #pragma once
 
 #include <variant>
@@ -7,6 +7,7 @@
 #include "bindings/c/report.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/context/runtime.hpp"
+#include "dist/sweep/factors.hpp"
 #include "rubato.h"
 #include "rubato/rubato.hpp"
 
@@ -38,9 +39,25 @@ struct rubato_matrix_state {
 struct rubato_factors_state {
   rubato::Context context;
   rubato::c::AnyType<rubato::c::AnyMethod> factors;
-  double seconds;  ///< The time and the energy are those of the call that made the factors.
-  std::optional<rubato::Energy> energy;
+  /// These three measure the call that computed the factors, if there was one.
+  std::optional<double> seconds{};
+  std::optional<rubato::Energy> energy{};
+  std::optional<rubato::TimeSpent> spent{};
   rubato::c::Report report{};
+};
+
+struct rubato_summary_state {
+  rubato::c::Report report;
+};
+
+struct rubato_checkpoint_state {
+  rubato::Context context;
+  rubato::Checkpoint checkpoint;
+};
+
+struct rubato_trace_state {
+  rubato::Context context;
+  rubato::Trace trace;
 };
 
 namespace rubato::c {
@@ -89,30 +106,15 @@ void destroy(Handle* handle) {
   if (handle != nullptr) delete std::exchange(handle->state, nullptr);
 }
 
-/// Converts a C constant. The constants from `first` to `last` map to Enum's values, in order.
-template <class Enum>
-Enum enum_from(int value, int first, int last, const char* name) {
-  require(value >= first && value <= last, value, " is not one of the constants for ", name);
-  return static_cast<Enum>(value - first);
+/// Gives the handle an empty summary, and returns that.
+inline Report& new_report(rubato_summary* summary) {
+  summary->state = new rubato_summary_state;
+  return summary->state->report;
 }
 
-inline ScalarType type_from(int type) {
-  return enum_from<ScalarType>(type, RUBATO_FLOAT, RUBATO_COMPLEX_DOUBLE, "a type");
-}
-inline Op op_from(int op) {
-  return enum_from<Op>(op, RUBATO_NO_TRANSPOSE, RUBATO_ADJOINT, "an op");
-}
-
-inline Layout layout_from(const rubato_layout& layout) {
-  return {layout.rows,      layout.cols,       layout.row_block,
-          layout.col_block, layout.row_source, layout.col_source};
-}
-
-template <Scalar T>
-Matrix<T> matrix_of(rubato_matrix handle, const char* name) {
-  const auto* matrix = std::get_if<Matrix<T>>(&state_of(handle, name).matrix);
-  require(matrix != nullptr, name, " has another scalar type than the rest of the call");
-  return *matrix;
+/// Throws if a caller's function has returned anything but 0.
+inline void require_callback_succeeded(const char* name, int result) {
+  if (result != 0) throw Error(concat(name, " returned ", result));
 }
 
 /// Calls `work` with the typed matrix.
@@ -120,5 +122,33 @@ template <class Work>
 rubato_status with_matrix(rubato_matrix handle, Work work) {
   return guarded([&] { std::visit(work, state_of(handle, "the matrix").matrix); });
 }
+
+/// Calls `work` with the context.
+template <class Work>
+rubato_status with_context(rubato_context handle, Work work) {
+  return guarded([&] { work(state_of(handle, "the context").context); });
+}
+
+/// Calls `work` with the factors, in the class of their method and type.
+template <class Work>
+void visit_factors(const rubato_factors_state& state, Work work) {
+  std::visit([&](const auto& any_method) { std::visit(work, any_method); }, state.factors);
+}
+
+/// Calls `work(factors, T{})`. The constraints on `work` select the methods that the call accepts.
+template <class Work>
+rubato_status with_factors(rubato_factors handle, const char* name, Work work) {
+  const auto call = [&]<template <class> class Kind, class T>(const Kind<T>& factors) {
+    if constexpr (std::invocable<Work, const Kind<T>&, T>) {
+      work(factors, T{});
+    } else {
+      throw InvalidArgument(concat(name, " is not for ", to_string(internals_of(factors).method)));
+    }
+  };
+  return guarded([&] { visit_factors(state_of(handle, "the factors"), call); });
+}
+
+/// Fills the handle, and then throws NumericalError if the factors have a failed pivot.
+void hand_over(rubato_factors_state state, rubato_factors* handle);
 
 }  // namespace rubato::c

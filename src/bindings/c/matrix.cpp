@@ -1,6 +1,5 @@
-// The C interface's matrices, and the operations on them.
-#include "api/access.hpp"
-#include "bindings/c/handles.hpp"
+// The C interface's matrices, their views and their files.
+#include "bindings/c/arguments.hpp"
 
 using namespace rubato;
 using namespace rubato::c;
@@ -17,8 +16,7 @@ rubato_status make_matrix(rubato_context handle, int type, int memory, rubato_ma
     const auto [scalar, location] = check_on_all_ranks(context, [&] {
       non_null(matrix, "matrix");
       check(context);
-      return std::pair(type_from(type),
-                       enum_from<Memory>(memory, RUBATO_HOST, RUBATO_SCRATCH, "a memory"));
+      return std::pair(enum_from<ScalarType>(type), enum_from<Memory>(memory));
     });
     dist::require_same(runtime_of(context).comm(), "the type", std::to_string(type));
     local::with_scalar(local::type_of(scalar), [&, location = location](auto tag) {
@@ -35,6 +33,12 @@ int64_t global_index(rubato_matrix matrix, int64_t local, AxisOf axis_of) {
     if (local >= 0 && local < axis.local_size()) global = axis.global(local);
   });
   return global;
+}
+
+rubato_status write_in_shape(rubato_matrix matrix, const char* path, Shape shape) {
+  return checked_call(
+      matrix, [&](const char* name, const auto& a) { write_matrix(name, a, shape); },
+      Pointer<const char>{path, "the path"}, MatrixArgument{matrix, "A"});
 }
 
 }  // namespace
@@ -85,10 +89,52 @@ rubato_status rubato_submatrix(rubato_matrix matrix, int64_t i, int64_t j, int64
   });
 }
 
+rubato_status rubato_transposed(rubato_matrix matrix, rubato_matrix* view) {
+  clear(view);
+  return checked_call(
+      matrix,
+      [](const auto& a, rubato_matrix* result) {
+        result->state = new rubato_matrix_state{a.transposed()};
+      },
+      MatrixArgument{matrix, "A"}, Pointer<rubato_matrix>{view, "view"});
+}
+
+rubato_status rubato_clone(rubato_matrix matrix, int memory, rubato_matrix* clone) {
+  clear(clone);
+  return checked_call(
+      matrix,
+      [](const auto& a, Memory location, rubato_matrix* result) {
+        result->state = new rubato_matrix_state{a.clone(location)};
+      },
+      MatrixArgument{matrix, "A"}, Constant<Memory>{memory},
+      Pointer<rubato_matrix>{clone, "clone"});
+}
+
+rubato_status rubato_for_each_strip(rubato_matrix matrix, int use,
+                                    int (*visit)(rubato_matrix strip, int64_t offset, void* user),
+                                    void* user) {
+  return with_matrix(matrix, [&]<class T>(const Matrix<T>& a) {
+    const Use access = check_on_all_ranks(a.context(), [&] {
+      non_null(visit, "visit");
+      return enum_from<Use>(use);
+    });
+    a.for_each_strip(access, [&](const Matrix<T>& strip, Index offset) {
+      rubato_matrix_state state{strip};
+      require_callback_succeeded("visit", visit({&state}, offset, user));
+    });
+  });
+}
+
+int rubato_is_transposed(rubato_matrix matrix) {
+  bool is_transposed = false;
+  with_matrix(matrix, [&](const auto& a) { is_transposed = a.is_transposed(); });
+  return static_cast<int>(is_transposed);
+}
+
 rubato_status rubato_matrix_describe(rubato_matrix matrix, rubato_matrix_info* info) {
   return with_matrix(matrix, [&](const auto& a) {
     *non_null(info, "info") = {RUBATO_FLOAT + static_cast<int>(matrix.state->matrix.index()),
-                               RUBATO_HOST + static_cast<int>(a.memory()),
+                               constant_for(a.memory()),
                                a.rows(),
                                a.cols(),
                                {a.local_rows(), a.local_cols()},
@@ -105,40 +151,26 @@ int64_t rubato_global_col(rubato_matrix matrix, int64_t local_col) {
   return global_index(matrix, local_col, [](const auto& a) { return a.col_axis(); });
 }
 
+rubato_status rubato_read_into(const char* name, rubato_matrix matrix) {
+  return checked_call(
+      matrix, [](const char* source, const auto& a) { read_matrix(source, a); },
+      Pointer<const char>{name, "the name"}, MatrixArgument{matrix, "A"});
+}
+
 rubato_status rubato_write_matrix(rubato_matrix matrix, const char* path) {
-  return with_matrix(matrix, [&](const auto& a) {
-    write_matrix(check_on_all_ranks(a.context(), [&] { return non_null(path, "the path"); }), a);
-  });
+  return write_in_shape(matrix, path, Shape::matrix);
 }
 
-rubato_status rubato_copy(rubato_matrix from, rubato_matrix to, int op) {
-  return with_matrix(from, [&]<class T>(const Matrix<T>& source) {
-    const auto [target, operation] = check_on_all_ranks(
-        source.context(), [&] { return std::pair(matrix_of<T>(to, "the target"), op_from(op)); });
-    copy(source, target, operation);
-  });
+rubato_status rubato_write_vector(rubato_matrix matrix, const char* path) {
+  return write_in_shape(matrix, path, Shape::vector);
 }
 
-rubato_status rubato_norm(rubato_matrix matrix, int kind, double* norm) {
-  return with_matrix(matrix, [&](const auto& a) {
-    const Norm which = check_on_all_ranks(a.context(), [&] {
-      non_null(norm, "norm");
-      return enum_from<Norm>(kind, RUBATO_ONE_NORM, RUBATO_MAX_NORM, "a norm");
-    });
-    *norm = rubato::norm(which, a);
-  });
-}
-
-rubato_status rubato_gemm(int op_a, int op_b, const void* alpha, rubato_matrix a, rubato_matrix b,
-                          const void* beta, rubato_matrix c) {
-  return with_matrix(a, [&]<class T>(const Matrix<T>& left) {
-    const auto scalar = [](const void* value) {
-      return *static_cast<const T*>(non_null(value, "a scalar"));
-    };
-    const auto arguments = check_on_all_ranks(left.context(), [&] {
-      return std::tuple(op_from(op_a), op_from(op_b), scalar(alpha), left, matrix_of<T>(b, "B"),
-                        scalar(beta), matrix_of<T>(c, "C"));
-    });
-    std::apply(gemm<T>, arguments);
+rubato_status rubato_describe_file(rubato_context context, const char* name,
+                                   rubato_file_info* info) {
+  return with_context(context, [&](const Context& cpp_context) {
+    require_pointers(cpp_context, {{name, "the name"}, {info, "info"}});
+    const MatrixInfo found = describe_matrix(runtime_of(cpp_context).comm().get(), name);
+    *info = {constant_for(found.type), found.rows, found.cols,
+             static_cast<int>(found.shape == Shape::vector)};
   });
 }

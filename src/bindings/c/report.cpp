@@ -17,32 +17,53 @@ const auto& entry_of(const Entries& entries, const char* name, const char* kind)
   throw InvalidArgument(concat("the report has no ", kind, " \"", name, "\"; it has ", names));
 }
 
+template <class Whole, class Member>
+std::optional<double> member_of(const std::optional<Whole>& whole, Member Whole::*member) {
+  if (!whole) return std::nullopt;
+  return (*whole).*member;
+}
+
 }  // namespace
 
+std::string as_lines(const std::vector<std::string>& texts) {
+  std::string lines;
+  for (const std::string& text : texts) lines += text + '\n';
+  return lines;
+}
+
 void Report::describe(const Context& context, Index m, Index n, const SolveReport& report) {
-  const Plan& plan = report.plan;
   const local::MemoryTracker& tracker = runtime_of(context).tracker();
-  const std::optional<RankPower> use =
-      report.power ? report.power->ranks.at(context.rank()) : std::nullopt;
+  describe(report.plan);
+  describe(report.energy, context.rank());
+  describe(report.power, context.rank());
   set("info", report.info);
   set("m", m);
   set("n", n);
-  set("block", plan.block);
   set("rank", report.rank);
   set("rank_tolerance", report.rank_tolerance);
-  set("iterations", report.mixed ? static_cast<double>(report.mixed->iterations) : NAN);
-  set("fell_back", report.mixed ? static_cast<double>(report.mixed->fell_back) : NAN);
+  set("iterations", member_of(report.mixed, &Refinement::iterations));
+  set("fell_back", member_of(report.mixed, &Refinement::fell_back));
+  set("resumed_from_column", report.resumed_from_column);
   set("seconds", report.seconds.factor);
   set("gflops", report.gflops);
-  set("slabs", plan.slabs);
   set("bytes_moved", report.bytes_moved);
   set("emulated_share", report.emulated_share);
   set("peak_host_bytes", tracker.host.peak);
   set("peak_device_bytes", tracker.device.peak);
-  set("joules", report.energy ? report.energy->job.total() : std::nullopt);
-  set("mean_clock", use ? use->backend.mean : NAN);
-
   set_text("method", to_string(report.method));
+  set_text("warnings", as_lines(context.warnings()) + as_lines(report.warnings));
+}
+
+void Report::describe(const Plan& plan) {
+  constexpr std::array memories{"host", "pinned", "device", "scratch"};
+  set("block", plan.block);
+  set("column_by_column", plan.column_by_column);
+  set("copied", plan.copied);
+  set("out_of_core", plan.out_of_core);
+  set("slabs", plan.slabs);
+  set("memory_needed.host_bytes", plan.needs.host_bytes);
+  set("memory_needed.device_bytes", plan.needs.device_bytes);
+  set("memory_needed.scratch_bytes", plan.needs.scratch_bytes);
   set_text("grid", to_string(plan.grid));
   set_text("backend", to_string(plan.backend));
   set_text("transport", to_string(plan.transport));
@@ -50,11 +71,39 @@ void Report::describe(const Context& context, Index m, Index n, const SolveRepor
   set_text("pivoting", plan.pivoting ? to_string(*plan.pivoting) : "");
   set_text("precision", to_string(plan.precision));
   set_text("arithmetic", to_string(plan.arithmetic));
-  std::string warnings;
-  for (const auto* list : {&context.warnings(), &report.warnings}) {
-    for (const std::string& warning : *list) warnings += warning + '\n';
-  }
-  set_text("warnings", warnings);
+  set_text("memory", memories.at(static_cast<std::size_t>(plan.memory)));
+}
+
+void Report::describe(const std::optional<Energy>& energy, int rank) {
+  const auto set_joules = [&](const std::string& prefix, const Joules& joules) {
+    set(prefix + "joules", joules.total());
+    set(prefix + "gpu_joules", joules.gpu);
+    set(prefix + "cpu_joules", joules.cpu);
+  };
+  set_joules("", energy ? energy->job : Joules{});
+  set_joules("rank_", energy ? energy->ranks.at(rank) : Joules{});
+}
+
+void Report::describe(const std::optional<PowerReport>& power, int rank) {
+  const auto set_clock = [&](const std::string& prefix, const std::optional<ClockUse>& use) {
+    set(prefix + "mean_clock", member_of(use, &ClockUse::mean));
+    set(prefix + "advised_clock", member_of(use, &ClockUse::advised));
+    set(prefix + "slack", member_of(use, &ClockUse::slack));
+  };
+  const std::optional<RankPower> own = power ? power->ranks.at(rank) : std::nullopt;
+  set_clock("", own ? std::optional(own->backend) : std::nullopt);
+  set_clock("host_", own ? own->host : std::nullopt);
+  set("speed", member_of(own, &RankPower::speed));
+  set("power.delay_seconds", member_of(power, &PowerReport::delay_seconds));
+  set("power.prediction_error", member_of(power, &PowerReport::prediction_error));
+  set_text("power.mode", to_string(power ? power->mode : PowerMode::off));
+  set_text("power.clocks", to_string(power ? power->clocks : ClockControl::none));
+}
+
+void Report::describe(const std::optional<TimeSpent>& spent) {
+  set("idle_seconds", member_of(spent, &TimeSpent::idle));
+  set("panel_seconds", member_of(spent, &TimeSpent::panel));
+  set("update_seconds", member_of(spent, &TimeSpent::update));
 }
 
 void Report::set(const std::string& name, std::optional<double> number) {

@@ -9,24 +9,44 @@ module rubato
 
   public :: RUBATO_SUCCESS, RUBATO_INVALID_ARGUMENT, RUBATO_NUMERICAL_ERROR, RUBATO_OUT_OF_MEMORY
   public :: RUBATO_DEVICE_ERROR, RUBATO_IO_ERROR, RUBATO_COMMUNICATION_ERROR, RUBATO_OTHER_ERROR
+  public :: RUBATO_STOPPED
   public :: RUBATO_FLOAT, RUBATO_DOUBLE, RUBATO_COMPLEX_FLOAT, RUBATO_COMPLEX_DOUBLE
   public :: RUBATO_HOST, RUBATO_PINNED, RUBATO_DEVICE, RUBATO_SCRATCH
   public :: RUBATO_NO_TRANSPOSE, RUBATO_TRANSPOSE, RUBATO_ADJOINT
   public :: RUBATO_LOWER, RUBATO_UPPER, RUBATO_LEFT, RUBATO_RIGHT
   public :: RUBATO_ONE_NORM, RUBATO_INFINITY_NORM, RUBATO_FROBENIUS_NORM, RUBATO_MAX_NORM
   public :: RUBATO_BY_CHOLESKY, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP
+  public :: RUBATO_NON_UNIT, RUBATO_UNIT, RUBATO_HERMITIAN, RUBATO_SYMMETRIC, RUBATO_A_AND_B
+  public :: RUBATO_A_TIMES_B, RUBATO_B_TIMES_A, RUBATO_READ, RUBATO_OVERWRITE, RUBATO_UPDATE
   public :: rubato_options, rubato_context, rubato_matrix, rubato_factors, rubato_solution
   public :: rubato_grid, rubato_layout, rubato_share, rubato_matrix_info
+  public :: rubato_summary, rubato_checkpoint, rubato_trace, rubato_meter, rubato_rank_options
+  public :: rubato_factor_options, rubato_solver_options, rubato_adoption, rubato_problem
+  public :: rubato_file_info, rubato_factors_info
 
   public :: rubato_last_error, rubato_version, rubato_destroy, rubato_options_set
   public :: rubato_context_create, rubato_context_grid, rubato_context_layout, rubato_context_share
   public :: rubato_context_set_stream, rubato_context_unset_stream
   public :: rubato_matrix_create, rubato_matrix_view, rubato_submatrix, rubato_matrix_describe
-  public :: rubato_global_row, rubato_global_col, rubato_read_matrix, rubato_write_matrix
+  public :: rubato_global_row, rubato_global_col, rubato_read_matrix, rubato_read_into, rubato_write_matrix
   public :: rubato_copy, rubato_norm, rubato_gemm, rubato_solve_system
   public :: rubato_cholesky, rubato_lu, rubato_qr, rubato_least_squares, rubato_solve, rubato_invert
   public :: rubato_qr_solve, rubato_apply_q, rubato_form_q, rubato_rcond, rubato_log_abs_det
   public :: rubato_qrcp, rubato_permutation, rubato_pivots, rubato_tau, rubato_report, rubato_eig
+  public :: rubato_hemm, rubato_symm, rubato_herk, rubato_syrk, rubato_her2k, rubato_syr2k
+  public :: rubato_trmm, rubato_trsm, rubato_hegst, rubato_add, rubato_scale, rubato_keep_triangle
+  public :: rubato_mirror, rubato_options_set_log, rubato_build_info, rubato_context_describe
+  public :: rubato_transposed, rubato_clone, rubato_for_each_strip, rubato_matrix_trace, rubato_dot
+  public :: rubato_solve_r, rubato_det_sign, rubato_rcond_with_norm, rubato_checkpoint_contents
+  public :: rubato_checkpoint_stop_if_asked, rubato_checkpoint_discard, rubato_trace_create
+  public :: rubato_meter_create, rubato_meter_restart, rubato_meter_read
+  public :: rubato_checkpoint_request_stop, rubato_suggest_grid, rubato_is_transposed
+  public :: rubato_write_vector, rubato_describe_file, rubato_gather, rubato_scatter
+  public :: rubato_diagonal, rubato_shift_diagonal, rubato_column_norms, rubato_trtri
+  public :: rubato_cholesky_from_factors, rubato_lu_from_factors, rubato_qr_from_factors
+  public :: rubato_qrcp_from_factors, rubato_save_factors, rubato_describe_factors
+  public :: rubato_load_factors, rubato_checkpoint_create, rubato_trace_write, rubato_plan
+  public :: rubato_forecast, rubato_plan_eig, rubato_factor_to_file, rubato_solve_from_file
 
   !> Takes the integer of `use mpi`, or the type of `use mpi_f08`.
   interface rubato_context_create
@@ -43,8 +63,27 @@ module rubato
     module procedure tau_s, tau_d, tau_c, tau_z
   end interface
 
+  !> Only the root's array is used. With a C pointer, also pass the type, shape and memory.
+  interface rubato_gather
+    module procedure gather_s, gather_d, gather_c, gather_z, gather_pointer
+  end interface
+
+  interface rubato_scatter
+    module procedure scatter_s, scatter_d, scatter_c, scatter_z, scatter_pointer
+  end interface
+
+  interface rubato_diagonal
+    module procedure diagonal_s, diagonal_d, diagonal_c, diagonal_z
+  end interface
+
+  !> An array of one shift applies to the whole diagonal.
+  interface rubato_shift_diagonal
+    module procedure shift_s, shift_d, shift_c, shift_z
+  end interface
+
   interface rubato_report
     module procedure report_number, report_text, solution_number, solution_text
+    module procedure summary_number, summary_text
   end interface
 
 contains
@@ -65,20 +104,31 @@ contains
     status = c_options_set(options, to_c(name), to_c(value))
   end function
 
-  integer function create_context(comm, context, options) result(status)
+  integer function create_context(comm, context, options, problem) result(status)
     integer, intent(in) :: comm
     type(rubato_context), intent(out) :: context
     type(rubato_options), intent(in), optional :: options
+    type(rubato_problem), target, intent(in), optional :: problem
     type(rubato_options) :: chosen
+    type(c_ptr) :: address
     if (present(options)) chosen = options
-    status = c_context_create(int(comm, c_int), chosen, context)
+    address = c_null_ptr
+    if (present(problem)) address = c_loc(problem)
+    status = c_context_create(int(comm, c_int), chosen, address, context)
   end function
 
-  integer function create_context_f08(comm, context, options) result(status)
+  integer function create_context_f08(comm, context, options, problem) result(status)
     type(MPI_Comm), intent(in) :: comm
     type(rubato_context), intent(out) :: context
     type(rubato_options), intent(in), optional :: options
-    status = create_context(comm%MPI_VAL, context, options)
+    type(rubato_problem), intent(in), optional :: problem
+    status = create_context(comm%MPI_VAL, context, options, problem)
+  end function
+
+  integer function rubato_suggest_grid(ranks, m, n, rows, cols) result(status)
+    integer, intent(in) :: ranks, m, n
+    integer, intent(out) :: rows, cols
+    status = c_suggest_grid(ranks, wide(m), wide(n), rows, cols)
   end function
 
   integer function rubato_context_layout(context, rows, cols, layout) result(status)
@@ -168,74 +218,399 @@ contains
     status = c_read_matrix(context, to_c(name), type, memory, matrix)
   end function
 
+  integer function rubato_read_into(name, matrix) result(status)
+    character(*), intent(in) :: name
+    type(rubato_matrix), intent(in) :: matrix
+    status = c_read_into(to_c(name), matrix)
+  end function
+
   integer function rubato_write_matrix(matrix, path) result(status)
     type(rubato_matrix), intent(in) :: matrix
     character(*), intent(in) :: path
     status = c_write_matrix(matrix, to_c(path))
   end function
 
-  integer function rubato_qrcp(a, factors, tolerance, max_rank, leading, complete, seed) result(status)
+  logical function rubato_is_transposed(matrix)
+    type(rubato_matrix), intent(in) :: matrix
+    rubato_is_transposed = c_is_transposed(matrix) /= 0
+  end function
+
+  integer function rubato_write_vector(matrix, path) result(status)
+    type(rubato_matrix), intent(in) :: matrix
+    character(*), intent(in) :: path
+    status = c_write_vector(matrix, to_c(path))
+  end function
+
+  integer function rubato_describe_file(context, name, info) result(status)
+    type(rubato_context), intent(in) :: context
+    character(*), intent(in) :: name
+    type(rubato_file_info), intent(out) :: info
+    status = c_describe_file(context, to_c(name), info)
+  end function
+
+  integer function gather_pointer(a, root, type, array, ld, cols, memory) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root, type, ld, cols, memory
+    type(c_ptr), intent(in) :: array
+    status = c_gather(a, root, type, array, wide(ld), wide(cols), memory)
+  end function
+
+  integer function gather_s(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    real(c_float), contiguous, target, intent(inout) :: array(:, :)
+    status = gather_pointer(a, root, RUBATO_FLOAT, c_loc(array), &
+                            size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function gather_d(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    real(c_double), contiguous, target, intent(inout) :: array(:, :)
+    status = gather_pointer(a, root, RUBATO_DOUBLE, c_loc(array), &
+                            size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function gather_c(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    complex(c_float), contiguous, target, intent(inout) :: array(:, :)
+    status = gather_pointer(a, root, RUBATO_COMPLEX_FLOAT, c_loc(array), &
+                            size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function gather_z(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    complex(c_double), contiguous, target, intent(inout) :: array(:, :)
+    status = gather_pointer(a, root, RUBATO_COMPLEX_DOUBLE, c_loc(array), &
+                            size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function scatter_pointer(a, root, type, array, ld, cols, memory) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root, type, ld, cols, memory
+    type(c_ptr), intent(in) :: array
+    status = c_scatter(a, root, type, array, wide(ld), wide(cols), memory)
+  end function
+
+  integer function scatter_s(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    real(c_float), contiguous, target, intent(in) :: array(:, :)
+    status = scatter_pointer(a, root, RUBATO_FLOAT, c_loc(array), &
+                             size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function scatter_d(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    real(c_double), contiguous, target, intent(in) :: array(:, :)
+    status = scatter_pointer(a, root, RUBATO_DOUBLE, c_loc(array), &
+                             size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function scatter_c(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    complex(c_float), contiguous, target, intent(in) :: array(:, :)
+    status = scatter_pointer(a, root, RUBATO_COMPLEX_FLOAT, c_loc(array), &
+                             size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function scatter_z(a, root, array) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: root
+    complex(c_double), contiguous, target, intent(in) :: array(:, :)
+    status = scatter_pointer(a, root, RUBATO_COMPLEX_DOUBLE, c_loc(array), &
+                             size(array, 1), size(array, 2), RUBATO_HOST)
+  end function
+
+  integer function diagonal_s(a, diagonal) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_float), contiguous, target, intent(inout) :: diagonal(:)
+    status = c_diagonal(a, RUBATO_FLOAT, c_loc(diagonal), wide(size(diagonal)))
+  end function
+
+  integer function diagonal_d(a, diagonal) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_double), contiguous, target, intent(inout) :: diagonal(:)
+    status = c_diagonal(a, RUBATO_DOUBLE, c_loc(diagonal), wide(size(diagonal)))
+  end function
+
+  integer function diagonal_c(a, diagonal) result(status)
+    type(rubato_matrix), intent(in) :: a
+    complex(c_float), contiguous, target, intent(inout) :: diagonal(:)
+    status = c_diagonal(a, RUBATO_COMPLEX_FLOAT, c_loc(diagonal), wide(size(diagonal)))
+  end function
+
+  integer function diagonal_z(a, diagonal) result(status)
+    type(rubato_matrix), intent(in) :: a
+    complex(c_double), contiguous, target, intent(inout) :: diagonal(:)
+    status = c_diagonal(a, RUBATO_COMPLEX_DOUBLE, c_loc(diagonal), wide(size(diagonal)))
+  end function
+
+  integer function shift_s(a, shifts) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_float), contiguous, target, intent(in) :: shifts(:)
+    status = c_shift_diagonal(a, RUBATO_FLOAT, c_loc(shifts), wide(size(shifts)))
+  end function
+
+  integer function shift_d(a, shifts) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_double), contiguous, target, intent(in) :: shifts(:)
+    status = c_shift_diagonal(a, RUBATO_DOUBLE, c_loc(shifts), wide(size(shifts)))
+  end function
+
+  integer function shift_c(a, shifts) result(status)
+    type(rubato_matrix), intent(in) :: a
+    complex(c_float), contiguous, target, intent(in) :: shifts(:)
+    status = c_shift_diagonal(a, RUBATO_COMPLEX_FLOAT, c_loc(shifts), wide(size(shifts)))
+  end function
+
+  integer function shift_z(a, shifts) result(status)
+    type(rubato_matrix), intent(in) :: a
+    complex(c_double), contiguous, target, intent(in) :: shifts(:)
+    status = c_shift_diagonal(a, RUBATO_COMPLEX_DOUBLE, c_loc(shifts), wide(size(shifts)))
+  end function
+
+  integer function rubato_column_norms(a, norms) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_double), contiguous, intent(inout) :: norms(:)
+    status = c_column_norms(a, norms, wide(size(norms)))
+  end function
+
+  integer function rubato_trtri(uplo, diag, a, info) result(status)
+    integer, intent(in) :: uplo, diag
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(out), optional :: info
+    integer(c_int64_t) :: zero
+    zero = 0
+    status = c_trtri(uplo, diag, a, zero)
+    if (present(info)) info = int(zero)
+  end function
+
+  integer function rubato_cholesky(a, uplo, factors, options) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: uplo
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_factor_options), intent(in), optional :: options
+    status = c_cholesky(a, uplo, factor_options(options), factors)
+  end function
+
+  integer function rubato_lu(a, factors, options) result(status)
+    type(rubato_matrix), intent(in) :: a
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_factor_options), intent(in), optional :: options
+    status = c_lu(a, factor_options(options), factors)
+  end function
+
+  integer function rubato_qr(a, factors, options) result(status)
+    type(rubato_matrix), intent(in) :: a
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_factor_options), intent(in), optional :: options
+    status = c_qr(a, factor_options(options), factors)
+  end function
+
+  integer function rubato_least_squares(a, b, x, factors, options) result(status)
+    type(rubato_matrix), intent(in) :: a, b, x
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_factor_options), intent(in), optional :: options
+    status = c_least_squares(a, b, x, factor_options(options), factors)
+  end function
+
+  integer function rubato_qrcp(a, factors, tolerance, max_rank, leading, complete, seed, options) &
+      result(status)
     type(rubato_matrix), intent(in) :: a
     type(rubato_factors), intent(out) :: factors
     real(c_double), intent(in), optional :: tolerance
     integer, intent(in), optional :: max_rank, leading(:), seed
     logical, intent(in), optional :: complete
-    type(rubato_rank_options) :: options
+    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_rank_options) :: rank
     integer(c_int64_t), allocatable, target :: columns(:)
-    if (present(tolerance)) options%tolerance = tolerance
-    if (present(max_rank)) options%max_rank = max_rank
-    if (present(complete)) options%complete = merge(1, 0, complete)
-    if (present(seed)) options%seed = seed
+    if (present(tolerance)) rank%tolerance = tolerance
+    if (present(max_rank)) rank%max_rank = max_rank
+    if (present(seed)) rank%seed = seed
+    rank%complete = flag(complete, .false.)
     if (present(leading)) then
-      allocate (columns, source=int(leading, c_int64_t) - 1)
-      options%leading_count = size(columns)
-      if (size(columns) > 0) options%leading = c_loc(columns)
+      allocate (columns, source=wide(leading) - 1)
+      rank%leading_count = size(columns)
+      if (size(columns) > 0) rank%leading = c_loc(columns)
     end if
-    status = c_qrcp(a, options, factors)
+    status = c_qrcp(a, rank, factor_options(options), factors)
   end function
 
-  integer function rubato_eig(a, values, z, b, uplo, first, count, errors) result(status)
+  integer function rubato_cholesky_from_factors(a, uplo, factors, adoption) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: uplo
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_adoption), intent(in), optional :: adoption
+    status = c_cholesky_from_factors(a, uplo, adoption_options(adoption), factors)
+  end function
+
+  integer function rubato_lu_from_factors(a, pivots, factors, adoption) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: pivots(:)
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_adoption), intent(in), optional :: adoption
+    status = c_lu_from_factors(a, wide(pivots), wide(size(pivots)), adoption_options(adoption), &
+                               factors)
+  end function
+
+  integer function rubato_qr_from_factors(a, type, tau, count, factors, adoption) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: type, count
+    type(c_ptr), intent(in) :: tau
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_adoption), intent(in), optional :: adoption
+    status = c_qr_from_factors(a, type, tau, wide(count), adoption_options(adoption), factors)
+  end function
+
+  integer function rubato_qrcp_from_factors(a, columns, type, tau, count, rank, factors) &
+      result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: columns(:), type, count, rank
+    type(c_ptr), intent(in) :: tau
+    type(rubato_factors), intent(out) :: factors
+    status = c_qrcp_from_factors(a, wide(columns) - 1, wide(size(columns)), type, tau, &
+                                 wide(count), wide(rank), factors)
+  end function
+
+  integer function rubato_save_factors(factors, path, of_transpose) result(status)
+    type(rubato_factors), intent(in) :: factors
+    character(*), intent(in) :: path
+    logical, intent(in), optional :: of_transpose
+    status = c_save_factors(factors, to_c(path), flag(of_transpose, .false.))
+  end function
+
+  integer function rubato_describe_factors(context, path, info) result(status)
+    type(rubato_context), intent(in) :: context
+    character(*), intent(in) :: path
+    type(rubato_factors_info), intent(out) :: info
+    status = c_describe_factors(context, to_c(path), info)
+  end function
+
+  integer function rubato_load_factors(path, into, factors) result(status)
+    character(*), intent(in) :: path
+    type(rubato_matrix), intent(in) :: into
+    type(rubato_factors), intent(out) :: factors
+    status = c_load_factors(to_c(path), into, factors)
+  end function
+
+  integer function rubato_checkpoint_create(context, folder, seconds, checkpoint) result(status)
+    type(rubato_context), intent(in) :: context
+    character(*), intent(in) :: folder
+    real(c_double), intent(in) :: seconds
+    type(rubato_checkpoint), intent(out) :: checkpoint
+    status = c_checkpoint_create(context, to_c(folder), seconds, checkpoint)
+  end function
+
+  integer function rubato_trace_write(trace, path) result(status)
+    type(rubato_trace), intent(in) :: trace
+    character(*), intent(in) :: path
+    status = c_trace_write(trace, to_c(path))
+  end function
+
+  integer function rubato_plan(method, a, plan, options) result(status)
+    integer, intent(in) :: method
+    type(rubato_matrix), intent(in) :: a
+    type(rubato_summary), intent(out) :: plan
+    type(rubato_factor_options), intent(in), optional :: options
+    status = c_plan(method, a, factor_options(options), plan)
+  end function
+
+  integer function rubato_forecast(context, problem, layout, memory, plan, options) result(status)
+    type(rubato_context), intent(in) :: context
+    type(rubato_problem), intent(in) :: problem
+    type(rubato_layout), intent(out) :: layout
+    integer, intent(out) :: memory
+    type(rubato_summary), intent(out) :: plan
+    type(rubato_factor_options), intent(in), optional :: options
+    status = c_forecast(context, problem, factor_options(options), layout, memory, plan)
+  end function
+
+  integer function rubato_eig(a, values, z, b, uplo, first, count, errors, band, resolve_small, &
+                              summary) result(status)
     type(rubato_matrix), intent(in) :: a
     real(c_double), contiguous, intent(inout) :: values(:)
     type(rubato_matrix), intent(in), optional :: z
     type(rubato_factors), intent(in), optional :: b
-    integer, intent(in), optional :: uplo, first, count
+    integer, intent(in), optional :: uplo, first, count, band
     real(c_double), contiguous, target, intent(inout), optional :: errors(:)
-    type(rubato_eig_options) :: options
+    logical, intent(in), optional :: resolve_small
+    type(rubato_summary), intent(out), optional :: summary
+    type(rubato_eigensolver_options) :: options
     type(c_ptr) :: bounds
     integer :: capacity
     type(rubato_matrix) :: vectors
     type(rubato_factors) :: factor
+    type(rubato_summary) :: found
     if (present(z)) vectors = z
     if (present(b)) factor = b
-    if (present(uplo)) options%uplo = uplo
-    if (present(first)) options%first = first - 1
-    if (present(count)) options%count = count
+    options%basic = eig_options(uplo, first, count, band)
+    options%skip_resolve_small = 1 - flag(resolve_small, .true.)
     bounds = c_null_ptr
     capacity = size(values)
     if (present(errors)) then
       capacity = min(capacity, size(errors))
       if (capacity > 0) bounds = c_loc(errors)
     end if
-    status = c_eig(a, factor, options, values, bounds, wide(capacity), vectors)
+    status = c_eig(a, factor, options, values, bounds, wide(capacity), vectors, found)
+    if (present(summary)) then
+      summary = found
+    else
+      call rubato_destroy(found)
+    end if
   end function
 
-  integer function rubato_solve_system(a, b, x, solution, method, check, max_rank) result(status)
+  integer function rubato_plan_eig(a, with_vectors, plan, first, count, band) result(status)
+    type(rubato_matrix), intent(in) :: a
+    logical, intent(in) :: with_vectors
+    type(rubato_summary), intent(out) :: plan
+    integer, intent(in), optional :: first, count, band
+    type(rubato_eigensolver_options) :: options
+    options%basic = eig_options(first=first, count=count, band=band)
+    status = c_plan_eig(a, merge(1, 0, with_vectors), options, plan)
+  end function
+
+  integer function rubato_solve_system(a, b, x, solution, method, check, max_rank, options) &
+      result(status)
     type(rubato_matrix), intent(in) :: a, b, x
     type(rubato_solution), intent(out), optional :: solution
     integer, intent(in), optional :: method, max_rank
     logical, intent(in), optional :: check
-    type(rubato_solve_options) :: options
+    type(rubato_solver_options), intent(in), optional :: options
+    type(rubato_solver_options) :: chosen
     type(rubato_solution) :: found
-    if (present(method)) options%method = method
-    if (present(check)) options%skip_check = merge(0, 1, check)
-    if (present(max_rank)) options%max_rank = max_rank
-    status = c_solve_system(a, b, x, options, found)
-    if (present(solution)) then
-      solution = found
-    else
-      call rubato_destroy(found)
-    end if
+    if (present(options)) chosen = options
+    if (present(method)) chosen%method = method
+    if (present(check)) chosen%skip_check = merge(0, 1, check)
+    if (present(max_rank)) chosen%rank%max_rank = max_rank
+    status = c_solve_system(a, b, x, chosen, found)
+    call hand_over(found, solution)
+  end function
+
+  integer function rubato_factor_to_file(a, path, solution, options) result(status)
+    type(rubato_matrix), intent(in) :: a
+    character(*), intent(in) :: path
+    type(rubato_solution), intent(out), optional :: solution
+    type(rubato_solver_options), intent(in), optional :: options
+    type(rubato_solver_options) :: chosen
+    type(rubato_solution) :: found
+    if (present(options)) chosen = options
+    status = c_factor_to_file(a, to_c(path), chosen, found)
+    call hand_over(found, solution)
+  end function
+
+  integer function rubato_solve_from_file(path, b, x, solution, check) result(status)
+    character(*), intent(in) :: path
+    type(rubato_matrix), intent(in) :: b, x
+    type(rubato_solution), intent(out), optional :: solution
+    logical, intent(in), optional :: check
+    type(rubato_solution) :: found
+    status = c_solve_from_file(to_c(path), b, x, flag(check, .true.), found)
+    call hand_over(found, solution)
   end function
 
   integer function rubato_permutation(factors, columns) result(status)
@@ -314,7 +689,65 @@ contains
     if (status == RUBATO_SUCCESS) text = from_c(found)
   end function
 
-  pure integer(c_int64_t) function wide(number)
+  integer function summary_number(summary, name, number) result(status)
+    type(rubato_summary), intent(in) :: summary
+    character(*), intent(in) :: name
+    real(c_double), intent(out) :: number
+    status = c_summary_number(summary, to_c(name), number)
+  end function
+
+  integer function summary_text(summary, name, text) result(status)
+    type(rubato_summary), intent(in) :: summary
+    character(*), intent(in) :: name
+    character(:), allocatable, intent(out) :: text
+    type(c_ptr) :: found
+    status = c_summary_text(summary, to_c(name), found)
+    text = ""
+    if (status == RUBATO_SUCCESS) text = from_c(found)
+  end function
+
+  !> Gives a solution to the caller, or destroys it if the caller wants none.
+  subroutine hand_over(found, solution)
+    type(rubato_solution), intent(inout) :: found
+    type(rubato_solution), intent(out), optional :: solution
+    if (present(solution)) then
+      solution = found
+    else
+      call rubato_destroy(found)
+    end if
+  end subroutine
+
+  ! These four functions supply the defaults of absent arguments.
+
+  type(rubato_factor_options) function factor_options(options) result(chosen)
+    type(rubato_factor_options), intent(in), optional :: options
+    chosen = rubato_factor_options()
+    if (present(options)) chosen = options
+  end function
+
+  type(rubato_adoption) function adoption_options(adoption) result(chosen)
+    type(rubato_adoption), intent(in), optional :: adoption
+    chosen = rubato_adoption()
+    if (present(adoption)) chosen = adoption
+  end function
+
+  type(rubato_eig_options) function eig_options(uplo, first, count, band) result(chosen)
+    integer, intent(in), optional :: uplo, first, count, band
+    chosen = rubato_eig_options()
+    if (present(uplo)) chosen%uplo = uplo
+    if (present(first)) chosen%first = first - 1
+    if (present(count)) chosen%count = count
+    if (present(band)) chosen%band = band
+  end function
+
+  pure integer(c_int) function flag(given, default)
+    logical, intent(in), optional :: given
+    logical, intent(in) :: default
+    flag = merge(1, 0, default)
+    if (present(given)) flag = merge(1, 0, given)
+  end function
+
+  elemental integer(c_int64_t) function wide(number)
     integer, intent(in) :: number
     wide = int(number, c_int64_t)
   end function

@@ -1,0 +1,30 @@
+// Converts the C interface's options and problems to those of C++.
+#pragma once
+
+#include <memory>
+
+#include "bindings/c/arguments.hpp"
+
+namespace rubato::c {
+
+/// Returns the settings of a handle, which may be empty. Throws if one was rejected earlier.
+Options options_from(rubato_options handle);
+
+RankOptions rank_options_from(const rubato_rank_options& requested);
+Problem problem_from(const rubato_problem& requested);
+
+/// A factorization's options, and the observers that they point to.
+class FactorSettings {
+ public:
+  explicit FactorSettings(const rubato_factor_options& requested);
+
+  const FactorOptions& options() const { return options_; }
+  std::optional<TimeSpent> spent() const { return account_ ? account_->spent() : std::nullopt; }
+
+ private:
+  FactorOptions options_;
+  std::unique_ptr<Observer> callback_;
+  std::unique_ptr<TimeAccount> account_;
+};
+
+}  // namespace rubato::c

@@ -22,7 +22,7 @@ void add_method_flag(CLI::App& command, std::optional<Method>& method) {
           "auto chooses from the values, and goes on to a stabler method if X is not accurate. "
           "qrcp finds the rank, and the solution of least norm")
       ->check(CLI::IsMember(methods).description(""))
-      ->type_name("auto|cholesky|lu|qr|qrcp");
+      ->type_name("auto|cholesky|ldl|lu|qr|qrcp");
 }
 
 // An unset variable in a job script must not be mistaken for an omitted argument.

@@ -30,7 +30,7 @@ template <Scalar T>
 class RUBATO_API Factorization {
  public:
   /// Returns LAPACK's `info`, which is the same on every rank. It is 0, or the index from 1 of the
-  /// first pivot that is zero (LU, QR) or not positive (Cholesky).
+  /// first pivot that is zero (LU, LDL, QR) or not positive (Cholesky).
   Index info() const;
   bool ok() const { return info() == 0; }
 

@@ -7,6 +7,7 @@
 #include "rubato/eigen.hpp"
 #include "rubato/error.hpp"
 #include "rubato/io.hpp"
+#include "rubato/ldl.hpp"
 #include "rubato/lu.hpp"
 #include "rubato/matrix.hpp"
 #include "rubato/operations.hpp"
@@ -16,4 +17,5 @@
 #include "rubato/qr.hpp"
 #include "rubato/solve.hpp"
 #include "rubato/storage.hpp"
+#include "rubato/svd.hpp"
 #include "rubato/trace.hpp"

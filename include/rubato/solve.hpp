@@ -74,6 +74,7 @@ struct SolveReport {
   std::optional<Energy> energy{};
   std::optional<double> gflops{};
   Seconds seconds{};
+  std::optional<Inertia> inertia{};  ///< It is set after LDL of a Hermitian matrix.
 };
 
 /// The equations have no solution in this precision, or the method that was named cannot find it.

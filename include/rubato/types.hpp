@@ -30,7 +30,7 @@ inline constexpr bool is_complex =
 
 // Factor files store the values of these two enumerations, so a new value must go at the end.
 enum class ScalarType { float32, float64, complex64, complex128 };
-enum class Method { cholesky, lu, qr, qrcp };
+enum class Method { cholesky, lu, qr, qrcp, ldl };
 
 enum class Op { none, transpose, adjoint };
 enum class Uplo { lower, upper };
@@ -38,6 +38,14 @@ enum class Side { left, right };
 enum class Diag { non_unit, unit };
 /// A = A^H or A = A^T. For a real matrix the two are the same.
 enum class Symmetry { hermitian, symmetric };
+
+/// The numbers of a Hermitian matrix's eigenvalues of each sign.
+struct Inertia {
+  Index positive = 0, negative = 0, zero = 0;
+
+  bool operator==(const Inertia&) const = default;
+};
+
 /// The eigenproblems A z = lambda B z, A B z = lambda z and B A z = lambda z, which are LAPACK's
 /// ITYPE 1, 2 and 3.
 enum class Pencil { a_and_b, a_times_b, b_times_a };

@@ -35,7 +35,7 @@ Finding judge(const Evidence& evidence, Method method, const Tolerances& toleran
   if (method == Method::qr && !(rcond >= tolerances.singular)) return Finding::dependent;
 
   // Factors that have grown this much may mislead the estimate, even if refinement has converged.
-  if (method == Method::lu &&
+  if ((method == Method::lu || method == Method::ldl) &&
       !(unrefined <= std::max(tolerances.unrefined, std::sqrt(tolerances.epsilon))))
     return has_digits && backward.componentwise <= tolerances.usual ? Finding::improvable
                                                                     : Finding::unstable;
@@ -76,6 +76,7 @@ void describe_in(SolveReport& report, const dist::Factors& factors, bool of_tran
   report.method = factors.method;
   report.plan = factors.plan;
   report.info = factors.info;
+  if (factors.method == Method::ldl) report.inertia = factors.d.inertia();
   const dist::Powers powers =
       of_transpose ? factors.scaling.powers().t() : factors.scaling.powers();
   if (!powers.cols.empty()) report.scaling = Scaled::columns;
@@ -126,6 +127,7 @@ std::string remedy_for(Finding finding, const SolveReport& report) {
   switch (report.method) {
     case Method::cholesky:
       return "; try method lu";
+    case Method::ldl:
     case Method::lu:
       if (report.plan.pivoting.value_or(Pivoting::partial) != Pivoting::partial)
         return "; try pivoting partial";

@@ -151,7 +151,8 @@ dist::Scaling Attempt::choose_scaling() {
 }
 
 dist::Scaling Attempt::best_scaling() {
-  if (traits_of(strategy_.method).is_hermitian)
+  if (strategy_.method == Method::ldl) return dist::equilibrate_symmetric(a_.row_sizes(), type_);
+  if (strategy_.method == Method::cholesky)
     return equilibrate_definite(runtime_, a_.view()).value_or(dist::Scaling{});
   if (m_ == n_) return equilibrate_general(runtime_, a_.view(), a_.row_sizes());
   // Scaling the rows of a tall matrix would change the problem, so they are sorted instead, by
@@ -185,8 +186,8 @@ dist::FactoredSystem Attempt::factor_by_sweep() {
       a_.to_factor(strategy_.method, factor_options_, is_transposed_, in_place_for(strategy_));
   apply_scaling(runtime_, scaling, f.view);
   start_measuring();
-  dist::Factors factors =
-      factor_in_full(runtime_, strategy_.method, f.view, Uplo::lower, factor_options_, scaling);
+  dist::Factors factors = factor_in_full(runtime_, strategy_.method, f.view, Uplo::lower,
+                                         factor_options_, scaling, strategy_.symmetry);
   return {runtime_, dist::form_of(m_, n_), std::move(factors), f};
 }
 

@@ -14,6 +14,7 @@ struct Strategy {
   bool may_overwrite = true;       ///< A may be factored in place, if it can be restored.
   bool equilibrates = true;        ///< It is false only when resuming an unscaled checkpoint.
   bool orders_rows_by_lu = false;  ///< QR takes the rows in the order of LU's pivots.
+  Symmetry symmetry = Symmetry::hermitian;  ///< Only LDL takes the other.
 };
 
 class Attempt {

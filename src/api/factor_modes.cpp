@@ -72,7 +72,7 @@ PowerMode power_for(const Runtime& runtime, const FactorOptions& options) {
 }
 
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options) {
-  if (!traits_of(method).inverts || a.rows.size != a.cols.size)
+  if ((method != Method::lu && method != Method::cholesky) || a.rows.size != a.cols.size)
     return "it is for LU and Cholesky of a square matrix";
   if (a.type() == single_type(a.type())) return "it is for double and double complex";
   return options.checkpoint != nullptr ? "it keeps no checkpoints" : nullptr;
@@ -91,14 +91,20 @@ Precision settle_precision(Runtime& runtime, Method method, const View& a,
 }
 
 Factors factor_in_full(Runtime& runtime, Method method, const View& a, Uplo uplo,
-                       const FactorOptions& options, const dist::Scaling& scaling) {
+                       const FactorOptions& options, const dist::Scaling& scaling,
+                       Symmetry symmetry) {
+  require(options.checkpoint == nullptr || traits_of(method).can_be_saved, "the method ",
+          to_string(method), " keeps no checkpoints");
   dist::CheckpointStore* checkpoint_store =
       options.checkpoint != nullptr ? &PrivateAccess::checkpoint_store(*options.checkpoint)
                                     : nullptr;
   Factors factors = dist::prepare_factors(runtime, method, a, uplo, options);
   factors.scaling = scaling;
+  if (has_imaginary_part(a.type())) factors.d.symmetry = symmetry;
+  // The coordinator knows only the schedule of the shared sweep.
+  const auto coordinator = method == Method::ldl ? nullptr : make_coordinator(runtime, options);
   dist::compute_factors(runtime, factors, dist::lower_view(a, uplo), options, checkpoint_store,
-                        make_coordinator(runtime, options).get());
+                        coordinator.get());
   return factors;
 }
 

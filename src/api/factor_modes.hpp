@@ -24,7 +24,8 @@ inline constexpr const char* mixed_does_not_fit =
 
 /// Factors A in place. `scaling` records how A has already been scaled.
 dist::Factors factor_in_full(dist::Runtime& runtime, Method method, const dist::View& a, Uplo uplo,
-                             const FactorOptions& options, const dist::Scaling& scaling = {});
+                             const FactorOptions& options, const dist::Scaling& scaling = {},
+                             Symmetry symmetry = Symmetry::hermitian);
 /// Factors a copy. The result is unset if that does not fit, or if single precision breaks down.
 std::optional<dist::Factors> factor_in_single(dist::Runtime& runtime, Method method,
                                               const dist::View& a, Uplo uplo,

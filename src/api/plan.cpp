@@ -10,8 +10,9 @@ namespace rubato {
 namespace {
 
 void require_shape_suits(Method method, Index rows, Index cols) {
-  require(!traits_of(method).is_hermitian || rows == cols, "Cholesky needs a square matrix, not ",
-          rows, " x ", cols);
+  require(!traits_of(method).is_hermitian || rows == cols,
+          method == Method::ldl ? "LDL" : "Cholesky", " needs a square matrix, not ", rows, " x ",
+          cols);
 }
 
 /// Returns the mixed-precision plan, if mixed precision is requested, applicable and

@@ -36,8 +36,8 @@ class Solver {
     if (const auto method = options.method; method && traits_of(*method).inverts)
       require(m_ == n_, "the method ", to_string(*method), " needs a square matrix, not ", m_,
               " x ", n_);
-    require(!is_for_file || options.method != Method::qrcp,
-            "a factor file cannot hold a pivoted QR");
+    require(!is_for_file || !options.method || traits_of(*options.method).can_be_saved,
+            "a factor file cannot hold a pivoted QR or an LDL");
   }
 
   /// Tries one strategy after another. `run` executes an attempt, and `keep` delivers its X.
@@ -62,7 +62,12 @@ class Solver {
           break;
         strategy = next_strategy(*strategy, finding, attempt);
       } catch (const OutOfMemory& error) {
-        // Pivoted QR works only in core. If it does not fit, the previous method's failure is the
+        // LDL works only in core.
+        if (!options_.method && strategy->method == Method::ldl) {
+          strategy->method = Method::lu;
+          continue;
+        }
+        // So does pivoted QR. If it does not fit, the previous method's failure is the
         // more useful message.
         if (!best && (options_.method || strategy->method != Method::qrcp)) throw;
         if (!best)
@@ -96,11 +101,20 @@ class Solver {
     a_.upload(strategy.method, strategy.precision, options_.factor,
               strategy.method == Method::qr && m_ < n_);
 
-    if (options_.method && traits_of(*options_.method).is_hermitian)
+    if (options_.method == Method::cholesky)
       require_hermitian_for_cholesky(runtime_, a_.view(), "A");
-    if (!options_.method && m_ == n_ && !find_asymmetry(runtime_, a_.view()) &&
-        equilibrate_definite(runtime_, a_.view()))
-      strategy.method = Method::cholesky;
+    if (options_.method == Method::ldl)
+      strategy.symmetry = require_symmetry(runtime_, a_.view(), a_.row_sizes(), "A");
+    if (!options_.method && m_ == n_) {
+      if (!find_asymmetry(runtime_, a_.view())) {
+        strategy.method =
+            equilibrate_definite(runtime_, a_.view()) ? Method::cholesky : indefinite_method();
+      } else if (has_imaginary_part(a_.view().type()) && indefinite_method() == Method::ldl &&
+                 !find_asymmetry(runtime_, a_.view(), 0, {}, Symmetry::symmetric)) {
+        strategy.method = Method::ldl;
+        strategy.symmetry = Symmetry::symmetric;
+      }
+    }
 
     const Checkpoint* checkpoint = options_.factor.checkpoint;
     if (const auto kept = checkpoint != nullptr ? checkpoint->contents() : std::nullopt) {
@@ -110,6 +124,19 @@ class Solver {
       strategy.equilibrates = kept->is_scaled;
     }
     return strategy;
+  }
+
+  /// LU is quicker for a small matrix, and only it has checkpoints, factor files, mixed precision,
+  /// a choice of pivoting and a frequency coordinator.
+  Method indefinite_method() const {
+    const FactorOptions& factor = options_.factor;
+    const bool needs_lu = factor.checkpoint != nullptr || is_for_file_ ||
+                          precision_ != Precision::full || factor.pivoting ||
+                          runtime_.options().pivoting ||
+                          power_for(runtime_, factor) > PowerMode::observe;
+    const GridShape grid = runtime_.working_grid(n_, n_).shape;
+    const bool is_large = n_ >= runtime_.tuning().least_ldl_order * std::max(grid.rows, grid.cols);
+    return is_large && !needs_lu ? Method::ldl : Method::lu;
   }
 
   std::optional<Strategy> next_strategy(Strategy strategy, Finding finding,
@@ -152,7 +179,7 @@ class Solver {
     abandoned_.push_back({strategy.method, cause_of(finding, report, m_, n_)});
     if (is_indefinite) {
       fallback_.reset();
-      return Strategy{Method::lu, precision_, strategy.checks};
+      return Strategy{indefinite_method(), precision_, strategy.checks};
     }
     // A matrix that has shown a fault is checked, whatever the options say.
     strategy.checks = true;

@@ -37,18 +37,18 @@ constexpr OperationCounts geqrf_counts(double m, double n) {
 }
 
 /// What a method interchanges, as LAPACK's `ipiv` records it.
-enum class Interchanges { none, rows, columns };
+enum class Interchanges { none, rows, columns, both };
 
 struct MethodTraits {
   Method method;
   std::string_view name;  ///< Flags and reports use this name.
-  /// A is Hermitian positive definite. Only its lower triangle is read, and L overwrites that.
+  /// A is Hermitian or symmetric. Only its lower triangle is read, and L overwrites that.
   bool is_hermitian = false;
   /// Row interchanges reach the columns left of a panel only at the end (see LateSwaps). Column
   /// interchanges may move any column until the last step, so they need the whole matrix in core.
   Interchanges interchanges = Interchanges::none;
   bool has_tau = false;  ///< The factors include Householder reflectors.
-  /// A solve applies inv(A), and so the method offers rcond(A) and mixed precision.
+  /// A solve applies inv(A), and so the method offers rcond(A).
   bool inverts = false;
   bool can_be_saved = false;  ///< Factor files and checkpoints can hold the factors.
   OperationCounts (*counts)(double m, double n);
@@ -62,6 +62,7 @@ struct MethodTraits {
   constexpr bool has_pivots() const { return interchanges != Interchanges::none; }
   constexpr bool pivots_rows() const { return interchanges == Interchanges::rows; }
   constexpr bool pivots_columns() const { return interchanges == Interchanges::columns; }
+  constexpr bool needs_all_columns() const { return has_pivots() && !pivots_rows(); }
 };
 
 /// The rows are in the order of the enumeration Method.
@@ -110,7 +111,18 @@ inline constexpr std::array method_table{
         .counts = geqrf_counts,
         .one_gpu_block = local::block_by<local::BlockRule{.least = 256, .most = 1024, .count = 64}>,
         .panel_seconds = 4e-6,
-        .breakdown = {"leading column ", " depends on those before it"}}};
+        .breakdown = {"leading column ", " depends on those before it"}},
+    MethodTraits{
+        .method = Method::ldl,
+        .name = "ldl",
+        .is_hermitian = true,
+        .interchanges = Interchanges::both,
+        .inverts = true,
+        .counts = potrf_counts,
+        .one_gpu_block = local::block_by<local::BlockRule{.least = 512, .most = 1024, .count = 8}>,
+        .emulated_block = [](Index /*order*/) -> Index { return 2048; },
+        .panel_seconds = 4e-6,
+        .breakdown = {"the matrix is singular or not finite, as pivot ", " shows"}}};
 
 constexpr const MethodTraits& traits_of(Method method) {
   return method_table.at(static_cast<std::size_t>(method));

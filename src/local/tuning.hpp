@@ -78,6 +78,8 @@ struct Tuning {
   Index message_bytes;   ///< A staging buffer between ranks has this size.
   Index transfer_bytes;  ///< A host-to-device staging buffer has this size.
   EigenTuning eigen;
+  /// LDL^T is quicker than LU from this local order on.
+  Index least_ldl_order;
   EmulationTuning emulation{};
   /// A link of fewer bytes a second draws a warning. At 0, links are not timed.
   double slow_link = 0;
@@ -133,7 +135,8 @@ inline constexpr Tuning cpu_tuning{.block = {.least = 48, .most = 192, .count = 
                                              .groups = 8,
                                              .leaf = 32,
                                              .one_rank_order = 192,
-                                             .one_stage_order = 192}};
+                                             .one_stage_order = 192},
+                                   .least_ldl_order = 1500};
 
 inline constexpr Tuning gpu_tuning{.block = {.least = 256, .most = 1024, .count = 12},
                                    .depth = {.least = 256, .most = 2048, .count = 20},
@@ -150,6 +153,7 @@ inline constexpr Tuning gpu_tuning{.block = {.least = 256, .most = 1024, .count 
                                              .leaf = 64,
                                              .one_rank_order = 8192,
                                              .one_stage_order = 3000},
+                                   .least_ldl_order = 8192,
                                    .emulation = {.tile = 256,
                                                  .piece_rows = 4096,
                                                  .piece_columns = 16384,

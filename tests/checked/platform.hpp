@@ -44,6 +44,7 @@ class CheckedPlatform : public local::Platform {
                       .message_bytes = 2048,
                       .transfer_bytes = 4096,
                       .eigen = {4, {4, 12, 1}, {4, 8, 2}, 2, 4, 9, 6},
+                      .least_ldl_order = 24,
                       .emulation = {.tile = 2,
                                     .piece_rows = 16,
                                     .piece_columns = 24,

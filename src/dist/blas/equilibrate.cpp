@@ -56,10 +56,13 @@ std::optional<Scaling> equilibrate_definite(Runtime& runtime, const View& a) {
     if (!(entry.real() > 0)) return {};
     sizes.push_back(std::logb(entry.real()));
   }
-  // Row and column each take half of the diagonal entry's exponent.
-  std::vector<double> exponents = exponents_for(sizes, a.type(), 6);
+  return equilibrate_symmetric(sizes, a.type());
+}
+
+Scaling equilibrate_symmetric(std::span<const double> sizes, Type type) {
+  std::vector<double> exponents = exponents_for(sizes, type, 6);
   for (double& exponent : exponents) exponent = std::ceil(exponent / 2);
-  return Scaling{exponents, exponents};
+  return {exponents, exponents};
 }
 
 std::vector<Index> sort_rows(std::span<const double> row_sizes, Index count) {

@@ -34,6 +34,9 @@ std::vector<double> exponents_for(std::span<const double> sizes, Type type, doub
 /// Divides each row by its largest entry, and then each column by its largest.
 Scaling equilibrate_general(Runtime& runtime, const View& a, std::span<const double> row_sizes);
 
+/// Takes R = C, of which each undoes half of a row's size.
+Scaling equilibrate_symmetric(std::span<const double> sizes, Type type);
+
 /// Brings the diagonal near 1, with R = C. Returns nothing if a diagonal entry is not positive.
 std::optional<Scaling> equilibrate_definite(Runtime& runtime, const View& a);
 

@@ -60,6 +60,14 @@ void transpose_panel(GridExecutor& executor, Lane& lane, Line line, const Axis& 
   }
 }
 
+void add_shared_rows(Lane& lane, const View& a, const Block& by_cols, const Block& by_rows) {
+  for (const SharedRun& run : shared_runs(a.rows, a.cols)) {
+    if (run.owner != a.cols.me) continue;
+    lane.add(1, by_cols.row_range(run.theirs, run.theirs + run.mine.size()), 1,
+             by_rows.row_range(run.mine));
+  }
+}
+
 bool PanelBroadcaster::Setup::is_in_place() const {
   return std::ranges::all_of(sources, [&](const View& source) {
     return route_of(source, model, copies) == Route::in_place;

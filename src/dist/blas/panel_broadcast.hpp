@@ -13,6 +13,10 @@ namespace rubato::dist {
 void transpose_panel(GridExecutor& executor, Lane& lane, Line line, const Axis& held,
                      const Block& from, const Axis& wanted, const Block& to, const Block& buffer);
 
+/// Adds the rows of `by_cols`, which match this rank's columns of the square A, to the same rows of
+/// `by_rows`, which match its rows. Each row is added on one rank of its process row.
+void add_shared_rows(Lane& lane, const View& a, const Block& by_cols, const Block& by_rows);
+
 /// Broadcasts successive panels on one lane. It uses two buffers in turn, so that one panel can
 /// travel while the previous one is multiplied.
 class PanelBroadcaster {

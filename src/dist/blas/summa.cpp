@@ -22,6 +22,25 @@ void add_triangle_product(Lane& lane, const local::Multiplier& multiplier, Numbe
   });
 }
 
+void multiply_into_part(GridExecutor& executor, const local::Multiplier& multiplier, Number alpha,
+                        const Block& a, const Block& b, Number beta, const View& c, Part part,
+                        const Block& square) {
+  Lane& near = executor.near_lane();
+  for_each_tile(c, part, c.all_cols(), square.rows, [&](Range rows, Range cols, Part within) {
+    const Block left = rows_of(a, c.rows, rows);
+    const Block right = rows_of(b.t(), c.cols, cols).t();
+    const Block tile = c.part(rows, cols);
+    if (within == Part::all) {
+      // The small tiles near the diagonal cannot fill a GPU, so they run beside the large ones.
+      const bool is_small = part != Part::all && tile.cols < 4 * square.rows;
+      return multiplier.gemm(is_small ? near : executor.far_lane(), alpha, left, right, beta, tile);
+    }
+    const Block product = square.shaped_like(tile);
+    near.gemm(alpha, left, right, 0, product);
+    near.add(1, product, beta, tile, within);
+  });
+}
+
 Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View& b, const View& c)
     : executor_(&runtime.executor_for(c)), workspace_(executor_->workspace()) {
   const local::Tuning& tuning = executor_->tuning();
@@ -64,25 +83,11 @@ void Summa::gemm(Number alpha, const View& a, const View& b, Number beta, const 
     const Block a_k = left_.broadcast(a.columns(k), c);
     const Block b_k = right_.broadcast(b.t().columns(k), c.t());
     if (!executor_->is_member()) continue;
-    Lane& far = executor_->far_lane();
-    Lane& near = executor_->near_lane();
-    await_panels(far);
-    if (part != Part::all) await_panels(near);
+    await_panels(executor_->far_lane());
+    if (part != Part::all) await_panels(executor_->near_lane());
     // C = C + alpha A(:, k) B(k, :). The first step also applies beta.
-    const Number beta_k = k.begin == 0 ? beta : 1;
-    for_each_tile(c, part, c.all_cols(), square_.rows, [&](Range rows, Range cols, Part within) {
-      const Block left = rows_of(a_k, c.rows, rows);
-      const Block right = rows_of(b_k, c.cols, cols).t();
-      const Block tile = c.part(rows, cols);
-      if (within == Part::all) {
-        // The small tiles near the diagonal cannot fill a GPU, so they run beside the large ones.
-        const bool is_small = part != Part::all && tile.cols < 4 * square_.rows;
-        return multiplier_.gemm(is_small ? near : far, alpha, left, right, beta_k, tile);
-      }
-      const Block product = square_.shaped_like(tile);
-      near.gemm(alpha, left, right, 0, product);
-      near.add(1, product, beta_k, tile, within);
-    });
+    multiply_into_part(*executor_, multiplier_, alpha, a_k, b_k.t(), k.begin == 0 ? beta : 1, c,
+                       part, square_);
     release_panels();
   }
   executor_->synchronize();

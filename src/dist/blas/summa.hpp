@@ -16,6 +16,13 @@ void add_triangle_product(Lane& lane, const local::Multiplier& multiplier, Numbe
                           const Triangle& t, const Block& x, const Block& sums,
                           const Block& square);
 
+/// C = alpha A B + beta C in a part of C, on the near and far lanes. The rows of A and the columns
+/// of B match this rank's of C. The products for the squares on the diagonal are formed in
+/// `square`.
+void multiply_into_part(GridExecutor& executor, const local::Multiplier& multiplier, Number alpha,
+                        const Block& a, const Block& b, Number beta, const View& c, Part part,
+                        const Block& square);
+
 /// Returns the order of a buffer for such squares. Smaller ones waste fewer products on zeros.
 inline Index diagonal_square_order(const local::Tuning& tuning) { return 2 * tuning.block.least; }
 

@@ -51,7 +51,7 @@ std::string Asymmetry::describe(Type type) const {
 }
 
 std::optional<Asymmetry> find_asymmetry(Runtime& runtime, const View& a, double tolerance,
-                                        std::span<const double> sizes) {
+                                        std::span<const double> sizes, Symmetry symmetry) {
   std::vector<double> weights(sizes.size());
   std::ranges::transform(sizes, weights.begin(), [](double size) {
     return std::min(1 / std::sqrt(size), std::numeric_limits<double>::max());
@@ -89,7 +89,10 @@ std::optional<Asymmetry> find_asymmetry(Runtime& runtime, const View& a, double 
       difference.local = buffers[0].shaped_like(tile.local);
       // All ranks must name the same memory, also one that has no entries and no GPU started.
       if (a.local.on_device()) difference.local.memory = Memory::device;
-      redistribute(runtime, a.sub(cols, rows).adjoint(), difference);
+      redistribute(
+          runtime,
+          a.sub(cols, rows).with(symmetry == Symmetry::hermitian ? Op::adjoint : Op::transpose),
+          difference);
       if (a.local.on_disk()) {
         tile.local = buffers[1].shaped_like(tile.local);
         redistribute(runtime, a.sub(rows, cols), tile);
@@ -115,6 +118,19 @@ void require_hermitian_for_cholesky(Runtime& runtime, const View& a, const std::
   // A product such as G D G^H leaves gaps of a few eps sqrt(a_ii a_jj).
   if (const auto found = find_asymmetry_by_diagonal(runtime, a, 16 * epsilon_of(a.type())))
     refuse_asymmetry(*found, a.type(), name);
+}
+
+Symmetry require_symmetry(Runtime& runtime, const View& a, std::span<const double> row_sizes,
+                          const std::string& name) {
+  std::vector<double> sizes;
+  for (const double exponent : row_sizes) sizes.push_back(std::exp2(exponent));
+  const double tolerance = 32 * epsilon_of(a.type());
+  const auto found = find_asymmetry(runtime, a, tolerance, sizes);
+  if (!found) return Symmetry::hermitian;
+  if (!has_imaginary_part(a.type())) refuse_asymmetry(*found, a.type(), name);
+  if (find_asymmetry(runtime, a, tolerance, sizes, Symmetry::symmetric))
+    refuse_asymmetry(*found, a.type(), name + ", which is not symmetric,");
+  return Symmetry::symmetric;
 }
 
 void refuse_asymmetry(const Asymmetry& asymmetry, Type type, const std::string& name) {

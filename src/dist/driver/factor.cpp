@@ -152,7 +152,7 @@ Factors adopt(Runtime& runtime, Method method, const View& a, const Adoption& ad
 bool is_streamed(Runtime& runtime, const View& a, const Factors& factors) {
   // With column pivoting, no column is final before the last interchange.
   return factors.plan.copied && !factors.plan.out_of_core && !factors.run.resumed_from &&
-         !factors.traits().pivots_columns() &&
+         !factors.traits().needs_all_columns() &&
          !runtime.backend_executor(factors.view()).can_access(a.local) &&
          a.is_distributed_like(factors.view());
 }

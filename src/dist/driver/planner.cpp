@@ -70,7 +70,7 @@ class Planner {
     // A working copy is never copied again, and column pivoting needs all the columns in core.
     if (input_kind == InputKind::copy || input_kind == InputKind::low_copy)
       std::erase_if(candidates_, [](const Candidate& each) { return each.copied; });
-    if (std::ranges::any_of(methods_, &MethodTraits::pivots_columns, traits_of))
+    if (std::ranges::any_of(methods_, &MethodTraits::needs_all_columns, traits_of))
       std::erase_if(candidates_, [](const Candidate& each) { return each.cycles > 0; });
   }
 
@@ -135,7 +135,8 @@ class Planner {
         .memory = a.local.memory,
         .out_of_core = candidate.cycles > 0,
         .slabs = std::max<Index>(std::ssize(factors.slabs.over(a.all_cols())), 1)};
-    if (traits_of(method).has_pivots()) factors.plan.pivoting = pivoting_on(pivoting(method, a), a);
+    if (traits_of(method).pivots_rows() || traits_of(method).pivots_columns())
+      factors.plan.pivoting = pivoting_on(pivoting(method, a), a);
     Purpose purpose = purpose_;
     purpose.method = method;
     factors.sizes = sizes_for(candidate.sizes, a, purpose, runtime_.tuning(), candidate.cycles > 0);

@@ -1,7 +1,6 @@
 #include "dist/eigen/band_reduction.hpp"
 
 #include "dist/blas/panel_broadcast.hpp"
-#include "dist/redistribute/tiles.hpp"
 #include "dist/sweep/sweep_monitor.hpp"
 
 namespace rubato::dist {
@@ -147,11 +146,7 @@ Block BandReduction::multiply_by_v(const Step& step, Range panel, const Block& v
                 rows_from_first(by_cols, a_.cols, rest.begin, strip));
   }
   executor_.sum(lane(), a_.down_column(), by_cols);
-  for (const SharedRun& run : shared_runs(a22.rows, a22.cols)) {
-    if (run.owner == a22.cols.me)
-      lane().copy(by_cols.row_range(run.theirs, run.theirs + run.mine.size()),
-                  by_rows.row_range(run.mine));
-  }
+  add_shared_rows(lane(), a22, by_cols, by_rows);
 
   // Each strip also contributes, untransposed, to the rows below its square.
   for (const Range strip : strips_from(rest.begin)) {

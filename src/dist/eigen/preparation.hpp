@@ -1,5 +1,5 @@
 // Brings the caller's matrix into the form that the eigensolver starts from. All calls are
-// collective, and take a square matrix in the back end's memory.
+// collective, and take a matrix in the back end's memory.
 #pragma once
 
 #include "dist/context/runtime.hpp"

@@ -27,6 +27,15 @@ Working allocate_aligned(Runtime& runtime, const View& shape, Index spare_rows,
   return allocate_with_height(runtime, shape, height, extent);
 }
 
+Working new_working_matrix(Runtime& runtime, Type type, Index m, Index n,
+                           std::optional<Method> method) {
+  const Grid& grid = runtime.working_grid(m, n);
+  std::optional<Purpose> purpose;
+  if (method) purpose = {.method = *method, .arithmetic = runtime.arithmetic()};
+  const Index block = runtime.block_for(grid.shape, m, n, purpose);
+  return allocate_aligned(runtime, shape_on(grid, type, m, n, block, runtime.backend_memory()));
+}
+
 Working allocate_beside(Runtime& runtime, const View& model, Index cols) {
   View shape = model;
   shape.cols = {cols, model.cols.block, 0, 0, model.cols.ranks, model.cols.me};

@@ -17,6 +17,11 @@ struct Working {
 /// Allocates a matrix with the layout and memory kind of `shape`. Its entries are undefined.
 Working allocate(Runtime& runtime, const View& shape);
 
+/// Allocates an m x n matrix on the working grid, in the back end's memory. Its blocks suit the
+/// method, if one is named.
+Working new_working_matrix(Runtime& runtime, Type type, Index m, Index n,
+                           std::optional<Method> method = {});
+
 /// Works like `allocate`, but aligns the columns and leaves at least `spare_rows` after each.
 Working allocate_aligned(Runtime& runtime, const View& shape, Index spare_rows = 0,
                          local::Extent extent = local::Extent::whole);

@@ -28,7 +28,8 @@ double reciprocal_condition(Runtime& runtime, const Factors& factors,
 }
 
 Determinant determinant(Runtime& runtime, const Factors& factors) {
-  const bool is_cholesky = traits_of(factors.method).is_hermitian;
+  const bool is_cholesky = factors.method == Method::cholesky;
+  const bool is_ldl = factors.method == Method::ldl;
   if (is_cholesky && factors.info != 0) {
     throw NumericalError("a failed Cholesky factorization does not give the determinant");
   }
@@ -44,11 +45,12 @@ Determinant determinant(Runtime& runtime, const Factors& factors) {
   DiagonalReader diagonal(runtime, factors.view());
   double sum = 0;
   Number sign = 1;
-  for (const Number pivot : diagonal.read()) {
+  for (const Number pivot : is_ldl ? factors.d.determinant_factors() : diagonal.read()) {
     sum += std::log(std::abs(pivot));
     sign *= pivot == 0.0 ? 0 : pivot / std::abs(pivot);
   }
   if (is_cholesky) return {2 * sum, std::norm(sign)};
+  if (is_ldl) return {sum, sign};
   // An interchange has the determinant -1, and a reflector I - tau v v^H has -tau / conj(tau).
   for (Index i = 1; const Index pivot : factors.pivots) sign *= pivot == i++ ? 1 : -1;
   for (const Number tau : factors.householder.tau) sign *= tau == 0.0 ? 1 : -tau / std::conj(tau);

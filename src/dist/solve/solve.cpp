@@ -8,6 +8,7 @@
 #include "dist/redistribute/redistribute.hpp"
 #include "dist/redistribute/strips.hpp"
 #include "dist/redistribute/temporary.hpp"
+#include "dist/solve/ldl_solve.hpp"
 
 namespace rubato::dist {
 
@@ -93,6 +94,8 @@ void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& 
   switch (factors.method) {
     case Method::cholesky:
       return solve_by_cholesky(runtime, factors, op, b);
+    case Method::ldl:
+      return solve_by_ldl(runtime, factors, op, b);
     case Method::lu:
       return solve_by_lu(runtime, factors, op, b);
     case Method::qr:

@@ -6,7 +6,7 @@
 
 namespace rubato::dist {
 
-/// B = inv(op(A)) B, after Cholesky or LU of a square A. After QR, it is B = inv(op(R)) B.
+/// B = inv(op(A)) B, after Cholesky, LDL^T or LU of a square A. After QR, it is B = inv(op(R)) B.
 void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& b);
 
 /// B = inv(op(A)) B after LU, for a B in memory. The first `zeros` rows of B must be zero, and a

@@ -11,6 +11,7 @@
 #include "dist/sweep/rank_search.hpp"
 #include "dist/sweep/sweep_sizes.hpp"
 #include "dist/sweep/sweep_state.hpp"
+#include "local/algorithms/block_diagonal.hpp"
 #include "local/method.hpp"
 #include "rubato/factorization.hpp"
 
@@ -71,6 +72,7 @@ struct Factors {
   HouseholderPart householder{};
   RankSearch search{};
   MixedPrecisionPart mixed{};
+  local::BlockDiagonal d{};
 
   const View& view() const { return working.view; }
   /// Returns the L of A = L L^H, whichever triangle Cholesky was given.

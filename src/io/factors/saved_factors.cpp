@@ -65,7 +65,7 @@ void save_factors(const std::string& path, const Factorization<T>& factors,
   const dist::Call call = api::enter(a.context(), "save_factors", path, a, options.of_transpose);
   api::fall_back(runtime_of(a.context()), internals_of(factors));
   const dist::Factors& state = internals_of(factors);
-  require(traits_of(state.method).can_be_saved, "a factor file cannot hold a pivoted QR");
+  require(traits_of(state.method).can_be_saved, "a factor file cannot hold a pivoted QR or an LDL");
   if (state.method == Method::cholesky && state.info != 0) {
     throw NumericalError("a failed Cholesky factorization has no factor to save");
   }

@@ -73,6 +73,10 @@ void run(const ApplyDiamonds& op, ThreadPool& pool);
 Index scratch_for(const Hetrd& op, const ThreadPool& pool);
 inline Index scratch_for(const ApplyDiamonds& /*op*/, const ThreadPool& /*pool*/) { return 0; }
 
+// ldl_kernels.cpp
+void run(const CopySegments& op);
+void run(const CombineRows& op);
+
 // lu_panel.cpp, qr_panel.cpp and cholesky_panel.cpp
 void run(const Potrf& op, ThreadPool& pool);
 void run(const Getrf& op, ThreadPool& pool);

@@ -29,6 +29,7 @@ template <class T> using Hemv = void(Char, Int, const T&, const T*, Int, const T
 template <class T> using Trsm = void(Char, Char, Char, Char, Int, Int, const T&, const T*, Int, T*, Int, Length, Length, Length, Length);
 template <class T> using Potrf = void(Char, Int, T*, Int, int&, Length);
 template <class T> using Hetrd = void(Char, Int, T*, Int, Real<T>*, Real<T>*, T*, T*, Int, int&, Length);
+template <class T> using Sytrf = void(Char, Int, T*, Int, T*, int*, T*, Int, int&, Length);
 template <class T> using Getrf = void(Int, Int, T*, Int, int*, int&);
 template <class T> using Geqrt = void(Int, Int, Int, T*, Int, T*, Int, T*, int&);
 template <class T> using RealGeqp3 = void(Int, Int, T*, Int, int*, T*, T*, Int, int&);
@@ -47,6 +48,7 @@ Hemv<float> ssymv_;   Hemv<double> dsymv_;   Hemv<C> chemv_;   Hemv<Z> zhemv_;
 Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
 Hetrd<float> ssytrd_; Hetrd<double> dsytrd_; Hetrd<C> chetrd_; Hetrd<Z> zhetrd_;
+Sytrf<float> ssytrf_rk_; Sytrf<double> dsytrf_rk_; Sytrf<C> csytrf_rk_, chetrf_rk_; Sytrf<Z> zsytrf_rk_, zhetrf_rk_;
 Getrf<float> sgetrf_; Getrf<double> dgetrf_; Getrf<C> cgetrf_; Getrf<Z> zgetrf_;
 Geqrt<float> sgeqrt_; Geqrt<double> dgeqrt_; Geqrt<C> cgeqrt_; Geqrt<Z> zgeqrt_;
 RealGeqp3<float> sgeqp3_; RealGeqp3<double> dgeqp3_; ComplexGeqp3<C> cgeqp3_; ComplexGeqp3<Z> zgeqp3_;
@@ -74,6 +76,10 @@ template <Scalar T>
 constexpr auto trsm = pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_);
 template <Scalar T>
 constexpr auto potrf = pick<T>(spotrf_, dpotrf_, cpotrf_, zpotrf_);
+template <Scalar T>
+constexpr auto sytrf_rook = pick<T>(ssytrf_rk_, dsytrf_rk_, csytrf_rk_, zsytrf_rk_);
+template <Scalar T>
+constexpr auto hetrf_rook = pick<T>(ssytrf_rk_, dsytrf_rk_, chetrf_rk_, zhetrf_rk_);
 template <Scalar T>
 constexpr auto getrf = pick<T>(sgetrf_, dgetrf_, cgetrf_, zgetrf_);
 template <Scalar T>

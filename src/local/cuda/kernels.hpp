@@ -24,6 +24,8 @@ void launch(cudaStream_t stream, const Randomize& op);
 void launch(cudaStream_t stream, const Generate& op);
 void launch(cudaStream_t stream, const Demote& op);
 void launch(cudaStream_t stream, const Split& op);
+void launch(cudaStream_t stream, const CopySegments& op);
+void launch(cudaStream_t stream, const CombineRows& op);
 void launch(cudaStream_t stream, const Secular& op);
 void launch(cudaStream_t stream, const Rotate& op);
 void launch(cudaStream_t stream, const SecularVectors& op);

@@ -50,7 +50,10 @@ struct ChaseBulges {
   }
 
   Operands operands() { return {output(band), output(store), output(counters)}; }
-  KernelCall call() const { return call_on("chase_bulges", band, sweeps.size()); }
+  KernelCall call() const {
+    return {Kernel::chase_bulges,
+            {diamonds.order - (sweeps.begin + sweeps.end) / 2, sweeps.size(), diamonds.band}};
+  }
 };
 
 /// Returns the reflector for a column of the scaled band. A column whose norm is far below the
@@ -78,7 +81,11 @@ struct ApplyDiamonds {
   Block stored, a, scratch{};
 
   Operands operands() { return {output(a), input(stored), output(scratch)}; }
-  KernelCall call() const { return call_on("apply_diamonds", a, groups.size() * diamonds.band); }
+  KernelCall call() const {
+    const Index mean_rows = diamonds.order - (groups.begin + groups.end) * diamonds.band / 2;
+    return {Kernel::apply_diamonds,
+            {a.rows, std::max(mean_rows, diamonds.band), groups.size() * diamonds.band}};
+  }
 };
 
 /// Applies Givens rotations to the columns of a real A, in order. For each column (i, j) of `pairs`
@@ -98,7 +105,7 @@ struct Secular {
   Index order;  ///< The order of the merges, which determines the cost.
 
   Operands operands() { return {output(table)}; }
-  KernelCall call() const { return {Kernel::other, {rows.size(), order, 1}, "secular"}; }
+  KernelCall call() const { return {Kernel::secular, {rows.size(), order, 1}}; }
 };
 
 /// Forms eigenvectors of one merge as the rows of U. `table` has that merge's rows. Row r of U

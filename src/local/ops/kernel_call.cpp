@@ -3,12 +3,12 @@
 namespace rubato::local {
 
 std::string_view name_of(Kernel kernel) {
-  constexpr std::array names{"copy",        "upload",     "download",        "fill",
-                             "move_rows",   "swap",       "interchange",     "gemm",
-                             "inner_gemm",  "herk",       "left_trsm",       "right_trsm",
-                             "potrf",       "getrf",      "unpivoted_getrf", "geqrf",
-                             "reconstruct", "magnitudes", "balance_columns", "split_residues",
-                             "residue_gemm"};
+  constexpr std::array names{"copy",         "upload",       "download",        "fill",
+                             "move_rows",    "swap",         "interchange",     "gemm",
+                             "inner_gemm",   "herk",         "left_trsm",       "right_trsm",
+                             "potrf",        "getrf",        "unpivoted_getrf", "geqrf",
+                             "reconstruct",  "magnitudes",   "balance_columns", "split_residues",
+                             "residue_gemm", "chase_bulges", "apply_diamonds",  "secular"};
   static_assert(names.size() == calibrated_kernel_count);
   return names.at(static_cast<std::size_t>(kernel));
 }

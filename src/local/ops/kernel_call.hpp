@@ -21,8 +21,9 @@ using Operands = std::vector<Operand>;
 inline Operand input(Block& block) { return {&block, false}; }
 inline Operand output(Block& block) { return {&block, true}; }
 
-/// The kernels that Cholesky, LU and QR use. A machine file has a table of times for each, under
-/// the enumerator's name. One operation maps to several kernels where their rates differ.
+/// The kernels that Cholesky, LU, QR and the eigensolver use. A machine file has a table of times
+/// for each, under the enumerator's name. One operation maps to several kernels where their rates
+/// differ.
 enum class Kernel {
   copy,
   upload,
@@ -46,6 +47,10 @@ enum class Kernel {
   balance_columns,
   split_residues,
   residue_gemm,
+  // Only the eigensolver needs these three, and a machine file may lack them.
+  chase_bulges,
+  apply_diamonds,
+  secular,
   other  ///< Any kernel that is neither calibrated nor simulated.
 };
 

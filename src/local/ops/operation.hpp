@@ -11,6 +11,7 @@
 #include "local/ops/eigen_operations.hpp"
 #include "local/ops/generate.hpp"
 #include "local/ops/kernel_call.hpp"
+#include "local/ops/ldl_operations.hpp"
 #include "local/ops/pivot_exchange.hpp"
 #include "local/ops/pivoting_operations.hpp"
 #include "local/ops/powers_of_two.hpp"
@@ -265,7 +266,7 @@ using Operation =
                  Potrf, Getrf, Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
                  FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, ChaseBulges,
                  ApplyDiamonds, Hetrd, Rotate, Secular, SecularVectors, Scale, BalanceColumns,
-                 SplitResidues, ResidueGemm, Generate>;
+                 SplitResidues, ResidueGemm, Generate, CopySegments, CombineRows>;
 
 // These return an equivalent operation whose output block is not a transposed view.
 Gemm in_storage_order(const Gemm& op);

@@ -1,0 +1,180 @@
+// The symmetric indefinite factorization P A P^T = L D L*, where * is the transpose or the adjoint.
+// L is unit lower triangular, and D has blocks of order 1 and 2. Each step takes the trailing
+// matrix A22, of which only the lower triangle is used:
+//
+//   choose pivots anywhere in A22, and compute their columns of L and of W = L D    (ldl_panel.hpp)
+//   interchange rows and columns, to bring the pivots first
+//   A22 = A22 - L W*
+//
+// Nearly all of the arithmetic is in the last line.
+#include <map>
+
+#include "dist/blas/summa.hpp"
+#include "dist/methods/algorithm.hpp"
+#include "dist/methods/ldl_panel.hpp"
+#include "dist/out_of_core/slab_streamer.hpp"
+#include "dist/permute/row_permutation.hpp"
+
+namespace rubato::dist {
+
+namespace {
+
+class SymmetricIndefinite : public Algorithm {
+ public:
+  explicit SymmetricIndefinite(const MethodSetup& setup)
+      : executor_(setup.executor),
+        a_(setup.a),
+        factors_(setup.factors),
+        multiplier_(setup.multiplier),
+        panel_(setup),
+        deepest_(setup.sizes().depth + 1),
+        exchange_(setup.workspace, a_, 2 * deepest_) {
+    Workspace& workspace = setup.workspace;
+    const Index order = std::min(diagonal_square_order(executor_.tuning()), a_.rows.size);
+    square_ = workspace.on_device(a_.type(), order, order);
+    moved_rows_ = workspace.on_device(a_.type(), exchange_.buffer_rows(), deepest_);
+    const bool has_copy = a_.grid->ranks.size() > 1;
+    w_by_cols_ =
+        workspace.on_device(a_.type(), has_copy ? aligned_rows(a_.local.cols) : 0, deepest_);
+    packed_ = workspace.on_device(a_.type(), a_.rows.ranks > 1 ? a_.local.cols : 0, deepest_);
+  }
+
+  /// A step needs all of the previous update, so there is no look-ahead. A block of order 2 may
+  /// take it one column past its panels.
+  Index factor_slab(const Sweep& sweep, std::span<const Range> panels, Index n) override {
+    SweepMonitor& monitor = *sweep.monitor;
+    const StepLabels label(executor_.scheduler(), &monitor);
+    sweep.streamer->await(lane(), a_.all_cols());
+    if (factors_.d.symmetry == Symmetry::hermitian) drop_imaginary_parts();
+    Index factored = 0;
+    bool is_finite = true;
+    for (Index k = 0; const std::span<const Range> some : steps_of(panels, a_, sweep.sizes)) {
+      const Range columns = columns_of(some);
+      StepEvents events{{lane().record(), lane().record()}, {}, {}};
+      while (is_finite && factors_.d.order() < columns.end) {
+        label(Stage::panel, k);
+        const Index first = factors_.d.order();
+        is_finite = panel_.factor(trailing(first), columns.end - first, factors_.d);
+        if (!is_finite) break;
+        interchange(first);
+        store_l(first);
+        events.panel.end = lane().record();
+        label(Stage::update, k);
+        update(first);
+      }
+      label(Stage::none, k++);
+      events.near = events.far = {events.panel.end, lane().record()};
+      executor_.scheduler().wait(events.far.end, "the lane has drained");
+      monitor.step_done(columns, n, events, 0);
+      monitor.report_progress();
+      factored += std::ssize(some);
+      if (!is_finite || monitor.stop_reason() != StopReason::none) break;
+    }
+    return factored;
+  }
+
+  /// If A was not finite, the rest of D is NaN.
+  void replicate() override {
+    local::BlockDiagonal& d = factors_.d;
+    for (Index i = d.order(); i < a_.rows.size; ++i) factors_.pivots[i] = i + 1;
+    d.diagonal.resize(a_.rows.size, NAN);
+    d.subdiagonal.resize(a_.rows.size);
+    const int root = a_.grid->ranks.front();
+    executor_.all_ranks().broadcast(std::span(factors_.pivots), root);
+    for (auto* entries : {&d.diagonal, &d.subdiagonal})
+      executor_.all_ranks().broadcast(std::span(*entries), root);
+    factors_.info = d.first_singular_block();
+  }
+
+ private:
+  Lane& lane() { return executor_.panel_lane(); }
+  View trailing(Index first) const { return a_.sub(a_.rows_from(first), a_.rows_from(first)); }
+
+  void drop_imaginary_parts() {
+    if (!has_imaginary_part(a_.type())) return;
+    for (const Range block : diagonal_blocks_of(a_, a_.all_cols()))
+      lane().fill(as_real(a_.part(block, block).diagonal()).row_range(1, 2), 0);
+  }
+
+  /// Records LAPACK's interchanges for the step's pivots, and applies them to L, W and the trailing
+  /// matrix. The pivots' own rows and columns of that are no longer needed.
+  void interchange(Index first) {
+    const Index count = std::ssize(panel_.pivots());
+    // These two are inverse permutations, of which only the changes are listed.
+    std::map<Index, Index> place_of;
+    std::map<Index, Index> index_at;
+    for (Index i = 0; i < count; ++i) {
+      const Index pivot = panel_.pivots()[i];
+      const Index place = place_of.contains(pivot) ? place_of[pivot] : pivot;
+      const Index displaced = index_at.contains(i) ? index_at[i] : i;
+      place_of[displaced] = place;
+      index_at[place] = displaced;
+      factors_.pivots[first + i] = first + place + 1;
+    }
+    std::vector<Index> from;
+    std::vector<Index> to;
+    for (const auto& [place, index] :
+         std::ranges::subrange(index_at.lower_bound(count), index_at.end())) {
+      from.push_back(index);
+      to.push_back(place);
+    }
+    panel_.columns().move(trailing(first), from, to);
+
+    exchange_.plan(lane(),
+                   moves_of_panel(a_.rows, std::span(factors_.pivots).subspan(first, count), first),
+                   first);
+    for (const Block& part : {panel_.l(), panel_.w(), a_.part(a_.rows_from(first), {0, first})}) {
+      for (const Range cols : pieces_of({0, part.cols}, deepest_))
+        exchange_.apply(executor_, lane(), part.col_range(cols), moved_rows_);
+    }
+  }
+
+  void store_l(Index first) {
+    const View a22 = trailing(first);
+    const Block l = panel_.l();
+    for (const Range block : diagonal_blocks_of(a22, {0, l.cols})) {
+      if (!a22.cols.is_mine(block.begin)) continue;
+      const Range below = a22.rows_from(block.end);
+      const Block own = l.col_range(block);
+      lane().add(1, rows_of(own, a22.rows, block), 0, a22.part(block, block), Part::lower);
+      lane().copy(rows_of(own, a22.rows, below), a22.part(below, block));
+    }
+  }
+
+  /// A22 = A22 - L W*
+  void update(Index first) {
+    const View a22 = trailing(factors_.d.order());
+    const auto below = [&](const Block& all) {
+      return rows_from_first(all, a_.rows, first, a_.rows_from(factors_.d.order()));
+    };
+    Block w = below(panel_.w());
+    if (a_.grid->ranks.size() > 1) {
+      const Block by_cols = w_by_cols_.shaped(aligned_rows(a22.local.cols), w.cols);
+      transpose_panel(executor_, lane(), a_.down_column(), a22.rows, w, a22.cols, by_cols, packed_);
+      w = by_cols;
+    }
+    const std::array lanes{&executor_.near_lane(), &executor_.far_lane()};
+    for (Lane* each : lanes) each->wait(lane().record(), "the panel has arrived");
+    multiply_into_part(executor_, multiplier_, -1, below(panel_.l()),
+                       factors_.d.symmetry == Symmetry::hermitian ? w.adjoint() : w.t(), 1, a22,
+                       Part::lower, square_);
+    for (Lane* each : lanes) lane().wait(each->record(), "the trailing matrix is up to date");
+  }
+
+  GridExecutor& executor_;
+  View a_;
+  Factors& factors_;
+  const local::Multiplier& multiplier_;
+  LdlPanel panel_;
+  Index deepest_;
+  RowExchange exchange_;
+  Block square_, moved_rows_, w_by_cols_, packed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Algorithm> make_ldl(const MethodSetup& setup) {
+  return std::make_unique<SymmetricIndefinite>(setup);
+}
+
+}  // namespace rubato::dist

@@ -1,0 +1,94 @@
+#include "local/algorithms/pivot_block.hpp"
+
+#include "local/cpu/lapack.hpp"
+#include "local/ops/operation.hpp"
+
+namespace rubato::local {
+
+namespace {
+
+template <Scalar T>
+Index factor_candidates(Symmetry symmetry, const Block& s, std::span<const double> sizes,
+                        std::span<Index> order, const Block& subdiagonal) {
+  const bool is_hermitian = symmetry == Symmetry::hermitian;
+  // The two triangles differ by rounding errors. Where those are all that is left, the larger
+  // entry is the one that a search for pivots has seen.
+  std::vector<T> entries(s.size());
+  std::vector<double> largest(s.cols);
+  const auto entry = [&](Index i, Index j) -> T& { return entries[i + j * s.rows]; };
+  for (Index j = 0; j < s.cols; ++j) {
+    for (Index i = j; i < s.rows; ++i) {
+      const T below = at<T>(s, i, j);
+      const T above = conj_if(is_hermitian, at<T>(s, j, i));
+      const double size = std::max(std::abs(below), std::abs(above));
+      entry(i, j) = std::abs(below) == size ? below : above;
+      entry(j, i) = conj_if(is_hermitian, entry(i, j));
+      for (const Index k : {i, j}) largest[k] = std::max(largest[k], size);
+    }
+  }
+
+  constexpr double least_share = 0.25;
+  Index count = 0;
+  for (Index j = 0; j < s.cols; ++j) {
+    if (largest[j] >= least_share * sizes[j]) order[count++] = j;
+  }
+  if (count == 0) return 0;
+  std::iter_swap(order.begin(), std::ranges::max_element(order.first(count), {},
+                                                         [&](Index j) { return largest[j]; }));
+  for (Index j = 0; j < count; ++j) {
+    for (Index i = 0; i < count; ++i) at<T>(s, i, j) = i < j ? T(0) : entry(order[i], order[j]);
+  }
+
+  // The copy serves as the workspace.
+  std::vector<int> pivots(count);
+  int info = 0;
+  (is_hermitian ? cpu::fortran::hetrf_rook<T>
+                : cpu::fortran::sytrf_rook<T>)('L', narrow(count), s.as<T>(), ld(s),
+                                               subdiagonal.as<T>(), pivots.data(), entries.data(),
+                                               narrow(std::min<Index>(s.size(), 16 * count)), info,
+                                               1);
+  for (Index k = 0; k < count; ++k) std::swap(order[k], order[std::abs(pivots[k]) - 1]);
+  return count;
+}
+
+}  // namespace
+
+Index factor_pivot_block(Symmetry symmetry, const Block& s, std::span<const double> sizes,
+                         std::span<Index> order, const Block& subdiagonal) {
+  return with_scalar(s.type, [&]<class T>(T) {
+    return factor_candidates<T>(symmetry, s, sizes, order, subdiagonal);
+  });
+}
+
+BlockDiagonal block_diagonal_of(Symmetry symmetry, const Block& l, const Block& subdiagonal) {
+  BlockDiagonal d{symmetry};
+  for (Index i = 0; i < l.rows; ++i) {
+    const Number pivot = entry(l, i, i);
+    d.diagonal.push_back(symmetry == Symmetry::hermitian ? pivot.real() : pivot);
+    d.subdiagonal.push_back(entry(subdiagonal, i, 0));
+  }
+  return d;
+}
+
+void expand_pivot_block(const Block& l, const BlockDiagonal& d, const Block& l_times_d,
+                        const Block& inverse) {
+  const BlockDiagonal reciprocal = d.inverse(l.type);
+  with_scalar(l.type, [&]<class T>(T) {
+    for (Index j = 0; j < l.cols; ++j) {
+      for (const Block& result : {l_times_d, inverse})
+        std::fill_n(&at<T>(result, 0, j), l.rows, T(0));
+      const auto add_row_of_d = [&](Index k, Number of_d, Number of_inverse) {
+        const T weight = number_as<T>(of_d);
+        at<T>(inverse, k, j) = number_as<T>(of_inverse);
+        at<T>(l_times_d, k, j) += weight;
+        for (Index i = k + 1; i < l.rows; ++i) at<T>(l_times_d, i, j) += at<T>(l, i, k) * weight;
+      };
+      add_row_of_d(j, d.diagonal[j], reciprocal.diagonal[j]);
+      if (d.block_at(j) == 2) add_row_of_d(j + 1, d.subdiagonal[j], reciprocal.subdiagonal[j]);
+      if (j > 0 && d.block_at(j - 1) == 2)
+        add_row_of_d(j - 1, d.superdiagonal(j - 1), reciprocal.superdiagonal(j - 1));
+    }
+  });
+}
+
+}  // namespace rubato::local

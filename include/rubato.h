@@ -114,8 +114,8 @@ RUBATO_API rubato_status rubato_options_set_log(rubato_options* options,
                                                 void (*log)(const char* warning, void* user),
                                                 void* user);
 
-/* Contexts. Unless a context was created for a problem, rank r is in row r / cols and column r %
- * cols of the grid. */
+/* Contexts. Rank r is in row r / cols and column r % cols of the grid, unless the context was
+ * created for a problem. */
 
 typedef struct {
   int rows, cols;
@@ -213,8 +213,7 @@ RUBATO_API rubato_status rubato_for_each_strip(rubato_matrix matrix, int use,
                                                             void* user),
                                                void* user);
 
-/* Local. Returns 1 for a transposed view, whose local entry (i, j) is data[j + i * ld], or else 0.
- */
+/* Local. Returns nonzero for a transposed view, whose local entry (i, j) is data[j + i * ld]. */
 RUBATO_API int rubato_is_transposed(rubato_matrix matrix);
 
 /* These three calls are local. The global index is -1 if this rank has no such row or column. */
@@ -300,19 +299,23 @@ RUBATO_API rubato_status rubato_trsm(int side, int uplo, int op, int diag, const
 RUBATO_API rubato_status rubato_trtri(int uplo, int diag, rubato_matrix a, int64_t* info);
 RUBATO_API rubato_status rubato_hegst(int pencil, int uplo, rubato_matrix a, rubato_matrix factor);
 
+/* What follows the progress of one call. Any field may be 0. */
+typedef struct {
+  rubato_trace trace;
+  /* Each working rank calls this with the events of rubato/observer.hpp. The summary is valid only
+   * during the call. If it returns nonzero on any rank, all ranks get RUBATO_OTHER_ERROR. */
+  int (*on_event)(rubato_summary event, void* user);
+  void* user;
+  int wants_activities; /* Nonzero adds an event for each task. */
+  int account_time;     /* Nonzero measures "idle_seconds", "panel_seconds" and "update_seconds". */
+} rubato_observers;
+
 /* The options of one factorization. A field that is 0 takes its default. */
 typedef struct {
   /* Its block, panel, pivoting, precision, arithmetic and power replace the context's. */
   rubato_options settings;
   rubato_checkpoint checkpoint;
-  rubato_trace trace;
-  /* Each working rank calls this with the events of rubato/observer.hpp. The summary is valid only
-   * during the call. If it returns nonzero on any rank, all ranks get RUBATO_OTHER_ERROR. */
-  int (*observer)(rubato_summary event, void* user);
-  void* user;
-  int observes_activities; /* Nonzero adds an event for each task. */
-  int account_time;        /* Nonzero measures the report's "idle_seconds", "panel_seconds" and
-                              "update_seconds". */
+  rubato_observers observers;
   int skip_look_ahead;
 } rubato_factor_options;
 
@@ -496,7 +499,7 @@ RUBATO_API rubato_status rubato_forecast(rubato_context context, const rubato_pr
                                          const rubato_factor_options* options,
                                          rubato_layout* layout, int* memory, rubato_summary* plan);
 
-/* A trace records the factorizations that have it in their options, as a Chrome trace. */
+/* A trace records the calls that have it in their options, as a Chrome trace. */
 RUBATO_API rubato_status rubato_trace_create(rubato_context context, rubato_trace* trace);
 RUBATO_API rubato_status rubato_trace_write(rubato_trace trace, const char* path);
 
@@ -529,10 +532,15 @@ RUBATO_API rubato_status rubato_eig_with_errors(rubato_matrix a, rubato_factors 
 typedef struct {
   rubato_eig_options basic;
   int skip_resolve_small; /* Nonzero never computes the small eigenvalues a second time. */
+  /* Nonzero asks for the values in (low, high]. `room` must then be at least the columns of Z, or
+   * without Z the order of A. */
+  int between;
+  double low, high;
+  rubato_observers observers;
 } rubato_eigensolver_options;
 
 /* Works as rubato_eig_with_errors does. Unless `summary` is null, it gets the plan, the times, and
- * the "count" of the values that were found. */
+ * the "count" of the values that were found. Its "first" is the number of values below those. */
 RUBATO_API rubato_status rubato_eig_with(rubato_matrix a, rubato_factors b,
                                          const rubato_eigensolver_options* options, double* values,
                                          double* errors, int64_t room, rubato_matrix z,

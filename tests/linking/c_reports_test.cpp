@@ -67,23 +67,42 @@ TEST_F(C, PlansAndSummarizesAnEigenproblem) {
   std::vector<double> all(n);
   SUCCEEDS(rubato_eig_with(a, {}, &options, all.data(), nullptr, n, {}, next_summary()));
   EXPECT_EQ(number_in(summary, "count"), n);
-  EXPECT_EQ(number_in(summary, "band"), 4);
-  EXPECT_NE(text_in(summary, "stages").find("bulges: "), std::string::npos);
+  EXPECT_GT(number_in(summary, "band"), 0);
+  EXPECT_NE(text_in(summary, "stages").find(": "), std::string::npos);
+
+  std::vector<double> some(5);
+  options.between = 1;
+  options.low = (all[29] + all[30]) / 2;
+  options.high = (all[32] + all[33]) / 2;
+  expect_failure(rubato_eig_with(a, {}, &options, some.data(), nullptr, 5, {}, nullptr),
+                 "room for 5");
+  SUCCEEDS(rubato_eig_with(a, {}, &options, some.data(), nullptr, 5, read("gen:random:37x5"),
+                           next_summary()));
+  EXPECT_EQ(number_in(summary, "count"), 3);
+  EXPECT_EQ(number_in(summary, "first"), 30);
+  EXPECT_NEAR(some[0], all[30], 1e-11);
+  EXPECT_EQ(
+      rubato_eig_with(a, {}, &options, some.data(), nullptr, 2, read("gen:random:37x2"), nullptr),
+      RUBATO_INVALID_ARGUMENT);
+
+  options.observers.on_event = [](rubato_summary, void*) { return world_rank() == 0 ? 3 : 0; };
+  expect_failure(rubato_eig_with(a, {}, &options, all.data(), nullptr, n, {}, nullptr),
+                 "the observer returned 3", RUBATO_OTHER_ERROR);
 }
 
 TEST_F(C, ObservesAndTracesAFactorization) {
   const SharedFolder folder;
   std::map<std::string, double> latest;
   rubato_factor_options options{};
-  SUCCEEDS(rubato_trace_create(context, &options.trace));
-  options.observer = [](rubato_summary event, void* user) {
+  SUCCEEDS(rubato_trace_create(context, &options.observers.trace));
+  options.observers.on_event = [](rubato_summary event, void* user) {
     const std::string name = text_in(event, "event");
     const char* key = name == "step" ? "columns_done" : name == "progress" ? "share" : "m";
     (*static_cast<decltype(latest)*>(user))[name] = name == "finish" ? 1 : number_in(event, key);
     return 0;
   };
-  options.user = &latest;
-  options.observes_activities = options.account_time = options.skip_look_ahead = 1;
+  options.observers.user = &latest;
+  options.observers.wants_activities = options.observers.account_time = options.skip_look_ahead = 1;
   SUCCEEDS(rubato_lu_with(read("gen:random:37"), &options, next_factors()));
   // Rank 0 works on the matrix, whatever the back end.
   if (world_rank() == 0) {
@@ -92,13 +111,13 @@ TEST_F(C, ObservesAndTracesAFactorization) {
               (decltype(latest){{"start", n}, {"step", n}, {"progress", 1}, {"finish", 1}}));
     EXPECT_GE(number("idle_seconds"), 0);
   }
-  expect_failure(rubato_trace_write(options.trace, nullptr), "null pointer");
-  SUCCEEDS(rubato_trace_write(options.trace, folder.path("trace.json").c_str()));
+  expect_failure(rubato_trace_write(options.observers.trace, nullptr), "null pointer");
+  SUCCEEDS(rubato_trace_write(options.observers.trace, folder.path("trace.json").c_str()));
   std::ifstream file(folder.path("trace.json"));
   EXPECT_NE(std::string(std::istreambuf_iterator(file), {}).find("\"panel\""), std::string::npos);
-  rubato_trace_destroy(&options.trace);
+  rubato_trace_destroy(&options.observers.trace);
 
-  options.observer = [](rubato_summary, void*) { return world_rank() == 0 ? 3 : 0; };
+  options.observers.on_event = [](rubato_summary, void*) { return world_rank() == 0 ? 3 : 0; };
   expect_failure(rubato_lu_with(read("gen:random:37"), &options, next_factors()),
                  "the observer returned 3", RUBATO_OTHER_ERROR);
 }

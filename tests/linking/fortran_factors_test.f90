@@ -157,12 +157,15 @@ contains
   end subroutine
 
   subroutine test_spectrum()
-    real(c_double) :: values(n)
+    real(c_double) :: values(n), some(n)
     call succeeds(rubato_plan_eig(original, .true., summary, count=2))
     call expect_positive("memory_needed.host_bytes")
-    call succeeds(rubato_eig(original, values, band=2, resolve_small=.false., summary=summary))
-    call succeeds(rubato_report(summary, "band", number))
-    call expect(nint(number) == 2, "the band")
+    call succeeds(rubato_eig(original, values, band=4, resolve_small=.false., summary=summary))
+    call expect_positive("band")
+    call refuses(rubato_eig(original, values, band=-1), "band")
+    call succeeds(rubato_eig(original, some, between=(values([2, 5]) + values([3, 6]))/2, summary=summary))
+    call succeeds(rubato_report(summary, "count", number))
+    call expect(nint(number) == 3 .and. abs(some(1) - values(3)) < 1d-12, "the values in an interval")
     call rubato_destroy(summary)
   end subroutine
 
@@ -170,24 +173,28 @@ contains
     type(rubato_factor_options) :: options
     type(rubato_meter) :: meter
     real(c_double), target :: share
+    real(c_double) :: values(n)
     logical :: exists
     call restore()
     share = 0
-    options = rubato_factor_options(observer=c_funloc(note_progress), user=c_loc(share))
+    options%observers = rubato_observers(on_event=c_funloc(note_progress), user=c_loc(share))
     call succeeds(rubato_meter_create(context, meter))
     call succeeds(rubato_meter_restart(meter))
-    call succeeds(rubato_trace_create(context, options%trace))
+    call succeeds(rubato_trace_create(context, options%observers%trace))
     call succeeds(rubato_least_squares(a, original, x, factors, options))
     call expect_identity()
     call expect(abs(share - 1) < 1d-12, "the progress ends at 1")
-    call succeeds(rubato_trace_write(options%trace, folder//"/trace.json"))
+    share = 0
+    call succeeds(rubato_eig(original, values, observers=options%observers))
+    call expect(share > 0, "the eigensolver reports its progress")
+    call succeeds(rubato_trace_write(options%observers%trace, folder//"/trace.json"))
     inquire (file=folder//"/trace.json", exist=exists)
     call expect(exists, "the trace is written")
     call succeeds(rubato_meter_read(meter, summary))
     call succeeds(rubato_report(summary, "joules", number))
     call rubato_destroy(summary)
     call rubato_destroy(meter)
-    call rubato_destroy(options%trace)
+    call rubato_destroy(options%observers%trace)
     call refuses(rubato_meter_restart(meter), "is empty")
   end subroutine
 

@@ -7,7 +7,7 @@ namespace rubato::c {
 
 class CallbackObserver : public Observer {
  public:
-  explicit CallbackObserver(const rubato_factor_options& options) : options_(options) {}
+  explicit CallbackObserver(const rubato_observers& options) : options_(options) {}
 
   void on_start(const SweepInfo& sweep) override {
     notify("start",
@@ -36,7 +36,7 @@ class CallbackObserver : public Observer {
   void on_pause() override { notify("pause"); }
   void on_finish() override { notify("finish"); }
 
-  bool wants_activities() const override { return options_.observes_activities != 0; }
+  bool wants_activities() const override { return options_.wants_activities != 0; }
 
   void on_activity(const Activity& activity) override {
     constexpr std::array stages{"none", "panel", "update"};
@@ -65,10 +65,10 @@ class CallbackObserver : public Observer {
     event.report.set_text("event", name);
     for (const auto& [key, number] : numbers) event.report.set(key, number);
     for (const auto& [key, text] : texts) event.report.set_text(key, std::string(text));
-    require_callback_succeeded("the observer", options_.observer({&event}, options_.user));
+    require_callback_succeeded("the observer", options_.on_event({&event}, options_.user));
   }
 
-  rubato_factor_options options_;
+  rubato_observers options_;
 };
 
 }  // namespace rubato::c

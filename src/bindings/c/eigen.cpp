@@ -1,5 +1,5 @@
 // The C interface's eigensolver.
-#include "bindings/c/arguments.hpp"
+#include "bindings/c/options.hpp"
 
 using namespace rubato;
 using namespace rubato::c;
@@ -12,12 +12,14 @@ EigenOptions eigen_options_from(const rubato_eigensolver_options& requested) {
                        .band = unless_zero(requested.basic.band),
                        .resolve_small = requested.skip_resolve_small == 0};
   if (requested.basic.uplo != 0) options.uplo = enum_from<Uplo>(requested.basic.uplo);
+  if (requested.between != 0) options.between = {requested.low, requested.high};
   return options;
 }
 
 void describe_spectrum(const Spectrum& spectrum, Report& report) {
   report.describe(spectrum.plan);
   report.set("count", spectrum.values.size());
+  report.set("first", spectrum.first);
   report.set("band", spectrum.band);
   report.set("rcond_of_b", spectrum.rcond_of_b);
   report.set("reciprocal_problems", spectrum.reciprocal_problems);
@@ -32,11 +34,12 @@ struct EigenArguments {
   EigenArguments(const Matrix<T>& a, rubato_factors b_handle,
                  const rubato_eigensolver_options& requested, const double* values,
                  int64_t capacity, rubato_matrix z_handle)
-      : options(eigen_options_from(requested)) {
+      : observers(requested.observers), options(eigen_options_from(requested)) {
+    options.observers = observers.list();
     if (z_handle.state != nullptr) z = matrix_of<T>(z_handle, "Z");
     const Index count =
         options.count.value_or(a.rows() - std::clamp<Index>(options.first, 0, a.rows()));
-    require_room(values, capacity, count);
+    require_room(values, capacity, options.between && z ? std::min(count, z->cols()) : count);
     if (b_handle.state == nullptr) return;
     const auto* typed = std::get_if<AnyMethod<T>>(&b_handle.state->factors);
     b = typed != nullptr ? std::get_if<Cholesky<T>>(typed) : nullptr;
@@ -48,6 +51,7 @@ struct EigenArguments {
     return z ? eig(a, *z, options) : eigenvalues(a, options);
   }
 
+  Observers observers;
   EigenOptions options;
   std::optional<Matrix<T>> z;
   const Cholesky<T>* b = nullptr;
@@ -80,7 +84,10 @@ rubato_status rubato_eig_with(rubato_matrix a, rubato_factors b,
     const Spectrum spectrum = arguments.solve(matrix);
     std::ranges::copy(spectrum.values, values);
     if (errors != nullptr) std::ranges::copy(spectrum.errors, errors);
-    if (summary != nullptr) describe_spectrum(spectrum, new_report(summary));
+    if (summary == nullptr) return;
+    Report& report = new_report(summary);
+    describe_spectrum(spectrum, report);
+    report.describe(arguments.observers.spent());
   });
 }
 

@@ -31,7 +31,20 @@ Problem problem_from(const rubato_problem& requested) {
   return problem;
 }
 
-FactorSettings::FactorSettings(const rubato_factor_options& requested) {
+Observers::Observers(const rubato_observers& requested) {
+  if (auto* state = requested.trace.state) list_.push_back(&state->trace);
+  if (requested.on_event != nullptr) {
+    callback_ = std::make_unique<CallbackObserver>(requested);
+    list_.push_back(callback_.get());
+  }
+  if (requested.account_time != 0) {
+    account_ = std::make_unique<TimeAccount>();
+    list_.push_back(account_.get());
+  }
+}
+
+FactorSettings::FactorSettings(const rubato_factor_options& requested)
+    : observers_(requested.observers) {
   const Options settings = options_from(requested.settings);
   options_ = {.block = settings.block,
               .panel = settings.panel,
@@ -39,17 +52,9 @@ FactorSettings::FactorSettings(const rubato_factor_options& requested) {
               .precision = settings.precision,
               .arithmetic = settings.arithmetic,
               .power = settings.power,
-              .look_ahead = requested.skip_look_ahead == 0};
+              .look_ahead = requested.skip_look_ahead == 0,
+              .observers = observers_.list()};
   if (auto* state = requested.checkpoint.state) options_.checkpoint = &state->checkpoint;
-  if (auto* state = requested.trace.state) options_.observers.push_back(&state->trace);
-  if (requested.observer != nullptr) {
-    callback_ = std::make_unique<CallbackObserver>(requested);
-    options_.observers.push_back(callback_.get());
-  }
-  if (requested.account_time != 0) {
-    account_ = std::make_unique<TimeAccount>();
-    options_.observers.push_back(account_.get());
-  }
 }
 
 }  // namespace rubato::c

@@ -13,18 +13,31 @@ Options options_from(rubato_options handle);
 RankOptions rank_options_from(const rubato_rank_options& requested);
 Problem problem_from(const rubato_problem& requested);
 
+/// Owns the observers of one call. Their addresses survive a move.
+class Observers {
+ public:
+  explicit Observers(const rubato_observers& requested);
+
+  const std::vector<Observer*>& list() const { return list_; }
+  std::optional<TimeSpent> spent() const { return account_ ? account_->spent() : std::nullopt; }
+
+ private:
+  std::vector<Observer*> list_;
+  std::unique_ptr<Observer> callback_;
+  std::unique_ptr<TimeAccount> account_;
+};
+
 /// A factorization's options, and the observers that they point to.
 class FactorSettings {
  public:
   explicit FactorSettings(const rubato_factor_options& requested);
 
   const FactorOptions& options() const { return options_; }
-  std::optional<TimeSpent> spent() const { return account_ ? account_->spent() : std::nullopt; }
+  std::optional<TimeSpent> spent() const { return observers_.spent(); }
 
  private:
+  Observers observers_;
   FactorOptions options_;
-  std::unique_ptr<Observer> callback_;
-  std::unique_ptr<TimeAccount> account_;
 };
 
 }  // namespace rubato::c

@@ -19,7 +19,7 @@ module rubato
   public :: RUBATO_NON_UNIT, RUBATO_UNIT, RUBATO_HERMITIAN, RUBATO_SYMMETRIC, RUBATO_A_AND_B
   public :: RUBATO_A_TIMES_B, RUBATO_B_TIMES_A, RUBATO_READ, RUBATO_OVERWRITE, RUBATO_UPDATE
   public :: rubato_options, rubato_context, rubato_matrix, rubato_factors, rubato_solution
-  public :: rubato_grid, rubato_layout, rubato_share, rubato_matrix_info
+  public :: rubato_grid, rubato_layout, rubato_share, rubato_matrix_info, rubato_observers
   public :: rubato_summary, rubato_checkpoint, rubato_trace, rubato_meter, rubato_rank_options
   public :: rubato_factor_options, rubato_solver_options, rubato_adoption, rubato_problem
   public :: rubato_file_info, rubato_factors_info
@@ -531,7 +531,7 @@ contains
   end function
 
   integer function rubato_eig(a, values, z, b, uplo, first, count, errors, band, resolve_small, &
-                              summary) result(status)
+                              between, observers, summary) result(status)
     type(rubato_matrix), intent(in) :: a
     real(c_double), contiguous, intent(inout) :: values(:)
     type(rubato_matrix), intent(in), optional :: z
@@ -539,6 +539,8 @@ contains
     integer, intent(in), optional :: uplo, first, count, band
     real(c_double), contiguous, target, intent(inout), optional :: errors(:)
     logical, intent(in), optional :: resolve_small
+    real(c_double), intent(in), optional :: between(2)
+    type(rubato_observers), intent(in), optional :: observers
     type(rubato_summary), intent(out), optional :: summary
     type(rubato_eigensolver_options) :: options
     type(c_ptr) :: bounds
@@ -550,6 +552,12 @@ contains
     if (present(b)) factor = b
     options%basic = eig_options(uplo, first, count, band)
     options%skip_resolve_small = 1 - flag(resolve_small, .true.)
+    if (present(observers)) options%observers = observers
+    if (present(between)) then
+      options%between = 1
+      options%low = between(1)
+      options%high = between(2)
+    end if
     bounds = c_null_ptr
     capacity = size(values)
     if (present(errors)) then

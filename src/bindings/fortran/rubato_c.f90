@@ -91,13 +91,18 @@ module rubato_c
     integer(c_int64_t) :: seed = 0
   end type
 
+  type, bind(c) :: rubato_observers
+    type(rubato_trace) :: trace = rubato_trace()
+    type(c_funptr) :: on_event = c_null_funptr
+    type(c_ptr) :: user = c_null_ptr
+    integer(c_int) :: wants_activities = 0, account_time = 0
+  end type
+
   type, bind(c) :: rubato_factor_options
     type(rubato_options) :: settings = rubato_options()
     type(rubato_checkpoint) :: checkpoint = rubato_checkpoint()
-    type(rubato_trace) :: trace = rubato_trace()
-    type(c_funptr) :: observer = c_null_funptr
-    type(c_ptr) :: user = c_null_ptr
-    integer(c_int) :: observes_activities = 0, account_time = 0, skip_look_ahead = 0
+    type(rubato_observers) :: observers = rubato_observers()
+    integer(c_int) :: skip_look_ahead = 0
   end type
 
   type, bind(c) :: rubato_solver_options
@@ -110,7 +115,9 @@ module rubato_c
 
   type, bind(c) :: rubato_eigensolver_options
     type(rubato_eig_options) :: basic = rubato_eig_options()
-    integer(c_int) :: skip_resolve_small = 0
+    integer(c_int) :: skip_resolve_small = 0, between = 0
+    real(c_double) :: low = 0, high = 0
+    type(rubato_observers) :: observers = rubato_observers()
   end type
 
   type, bind(c) :: rubato_adoption

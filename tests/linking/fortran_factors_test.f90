@@ -174,6 +174,7 @@ contains
     type(rubato_meter) :: meter
     real(c_double), target :: share
     real(c_double) :: values(n)
+    type(rubato_grid) :: grid
     logical :: exists
     call restore()
     share = 0
@@ -186,7 +187,9 @@ contains
     call expect(abs(share - 1) < 1d-12, "the progress ends at 1")
     share = 0
     call succeeds(rubato_eig(original, values, observers=options%observers))
-    call expect(share > 0, "the eigensolver reports its progress")
+    ! So small a problem runs on the first rank alone.
+    call succeeds(rubato_context_grid(context, grid))
+    if (grid%row + grid%col == 0) call expect(share > 0, "the eigensolver reports its progress")
     call succeeds(rubato_trace_write(options%observers%trace, folder//"/trace.json"))
     inquire (file=folder//"/trace.json", exist=exists)
     call expect(exists, "the trace is written")

@@ -1,5 +1,8 @@
 !> Rubato in Fortran 2008. It has the names and statuses of rubato.h, which describes each call.
 !> Here indices count from 1, strings need no NUL, and arrays carry their own type and shape.
+!>
+!> No argument through whose C pointer the library or a callback may write has intent(in), because
+!> gfortran would then assume that the target does not change.
 module rubato
   use, intrinsic :: iso_c_binding
   use mpi_f08, only: MPI_Comm
@@ -142,7 +145,7 @@ contains
     type(rubato_context), intent(in) :: context
     integer, intent(in) :: type, ld, cols, memory
     type(rubato_layout), intent(in) :: layout
-    type(c_ptr), intent(in) :: data
+    type(c_ptr), value :: data
     type(rubato_matrix), intent(out) :: matrix
     status = c_matrix_view(context, type, layout, data, wide(ld), wide(cols), memory, matrix)
   end function
@@ -185,7 +188,7 @@ contains
     type(rubato_context), intent(in) :: context
     integer, intent(in) :: type, extents(2)
     type(rubato_layout), intent(in) :: layout
-    type(c_ptr), intent(in) :: data
+    type(c_ptr), value :: data
     type(rubato_matrix), intent(out) :: matrix
     status = view_pointer(context, type, layout, data, extents(1), extents(2), RUBATO_HOST, matrix)
   end function
@@ -251,7 +254,7 @@ contains
   integer function gather_pointer(a, root, type, array, ld, cols, memory) result(status)
     type(rubato_matrix), intent(in) :: a
     integer, intent(in) :: root, type, ld, cols, memory
-    type(c_ptr), intent(in) :: array
+    type(c_ptr), value :: array
     status = c_gather(a, root, type, array, wide(ld), wide(cols), memory)
   end function
 
@@ -290,7 +293,7 @@ contains
   integer function scatter_pointer(a, root, type, array, ld, cols, memory) result(status)
     type(rubato_matrix), intent(in) :: a
     integer, intent(in) :: root, type, ld, cols, memory
-    type(c_ptr), intent(in) :: array
+    type(c_ptr), value :: array
     status = c_scatter(a, root, type, array, wide(ld), wide(cols), memory)
   end function
 
@@ -394,28 +397,28 @@ contains
     type(rubato_matrix), intent(in) :: a
     integer, intent(in) :: uplo
     type(rubato_factors), intent(out) :: factors
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     status = c_cholesky(a, uplo, factor_options(options), factors)
   end function
 
   integer function rubato_lu(a, factors, options) result(status)
     type(rubato_matrix), intent(in) :: a
     type(rubato_factors), intent(out) :: factors
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     status = c_lu(a, factor_options(options), factors)
   end function
 
   integer function rubato_qr(a, factors, options) result(status)
     type(rubato_matrix), intent(in) :: a
     type(rubato_factors), intent(out) :: factors
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     status = c_qr(a, factor_options(options), factors)
   end function
 
   integer function rubato_least_squares(a, b, x, factors, options) result(status)
     type(rubato_matrix), intent(in) :: a, b, x
     type(rubato_factors), intent(out) :: factors
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     status = c_least_squares(a, b, x, factor_options(options), factors)
   end function
 
@@ -426,7 +429,7 @@ contains
     real(c_double), intent(in), optional :: tolerance
     integer, intent(in), optional :: max_rank, leading(:), seed
     logical, intent(in), optional :: complete
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     type(rubato_rank_options) :: rank
     integer(c_int64_t), allocatable, target :: columns(:)
     if (present(tolerance)) rank%tolerance = tolerance
@@ -516,7 +519,7 @@ contains
     integer, intent(in) :: method
     type(rubato_matrix), intent(in) :: a
     type(rubato_summary), intent(out) :: plan
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     status = c_plan(method, a, factor_options(options), plan)
   end function
 
@@ -526,7 +529,7 @@ contains
     type(rubato_layout), intent(out) :: layout
     integer, intent(out) :: memory
     type(rubato_summary), intent(out) :: plan
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     status = c_forecast(context, problem, factor_options(options), layout, memory, plan)
   end function
 
@@ -540,7 +543,7 @@ contains
     real(c_double), contiguous, target, intent(inout), optional :: errors(:)
     logical, intent(in), optional :: resolve_small
     real(c_double), intent(in), optional :: between(2)
-    type(rubato_observers), intent(in), optional :: observers
+    type(rubato_observers), optional :: observers
     type(rubato_summary), intent(out), optional :: summary
     type(rubato_eigensolver_options) :: options
     type(c_ptr) :: bounds
@@ -588,7 +591,7 @@ contains
     type(rubato_solution), intent(out), optional :: solution
     integer, intent(in), optional :: method, max_rank
     logical, intent(in), optional :: check
-    type(rubato_solver_options), intent(in), optional :: options
+    type(rubato_solver_options), optional :: options
     type(rubato_solver_options) :: chosen
     type(rubato_solution) :: found
     if (present(options)) chosen = options
@@ -603,7 +606,7 @@ contains
     type(rubato_matrix), intent(in) :: a
     character(*), intent(in) :: path
     type(rubato_solution), intent(out), optional :: solution
-    type(rubato_solver_options), intent(in), optional :: options
+    type(rubato_solver_options), optional :: options
     type(rubato_solver_options) :: chosen
     type(rubato_solution) :: found
     if (present(options)) chosen = options
@@ -728,7 +731,7 @@ contains
   ! These four functions supply the defaults of absent arguments.
 
   type(rubato_factor_options) function factor_options(options) result(chosen)
-    type(rubato_factor_options), intent(in), optional :: options
+    type(rubato_factor_options), optional :: options
     chosen = rubato_factor_options()
     if (present(options)) chosen = options
   end function

@@ -637,33 +637,33 @@ module rubato_c
       import
       type(rubato_matrix), value :: a
       integer(c_int), value :: uplo
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_factors), intent(out) :: factors
     end function
     integer(c_int) function c_lu(a, options, factors) bind(c, name="rubato_lu_with")
       import
       type(rubato_matrix), value :: a
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_factors), intent(out) :: factors
     end function
     integer(c_int) function c_qr(a, options, factors) bind(c, name="rubato_qr_with")
       import
       type(rubato_matrix), value :: a
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_factors), intent(out) :: factors
     end function
     integer(c_int) function c_least_squares(a, b, x, options, factors) &
         bind(c, name="rubato_least_squares_with")
       import
       type(rubato_matrix), value :: a, b, x
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_factors), intent(out) :: factors
     end function
     integer(c_int) function c_qrcp(a, rank, options, factors) bind(c, name="rubato_qrcp_with")
       import
       type(rubato_matrix), value :: a
       type(rubato_rank_options), intent(in) :: rank
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_factors), intent(out) :: factors
     end function
     integer(c_int) function c_cholesky_from_factors(a, uplo, adoption, factors) &
@@ -740,7 +740,7 @@ module rubato_c
       import
       integer(c_int), value :: method
       type(rubato_matrix), value :: a
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_summary), intent(out) :: plan
     end function
     integer(c_int) function c_forecast(context, problem, options, layout, memory, plan) &
@@ -748,7 +748,7 @@ module rubato_c
       import
       type(rubato_context), value :: context
       type(rubato_problem), intent(in) :: problem
-      type(rubato_factor_options), intent(in) :: options
+      type(rubato_factor_options) :: options
       type(rubato_layout), intent(out) :: layout
       integer(c_int), intent(out) :: memory
       type(rubato_summary), intent(out) :: plan
@@ -758,7 +758,7 @@ module rubato_c
       import
       type(rubato_matrix), value :: a, z
       type(rubato_factors), value :: b
-      type(rubato_eigensolver_options), intent(in) :: options
+      type(rubato_eigensolver_options) :: options
       real(c_double), intent(inout) :: values(*)
       type(c_ptr), value :: errors
       integer(c_int64_t), value :: capacity
@@ -769,14 +769,14 @@ module rubato_c
       import
       type(rubato_matrix), value :: a
       integer(c_int), value :: with_vectors
-      type(rubato_eigensolver_options), intent(in) :: options
+      type(rubato_eigensolver_options) :: options
       type(rubato_summary), intent(out) :: plan
     end function
     integer(c_int) function c_solve_system(a, b, x, options, solution) &
         bind(c, name="rubato_solve_system_with")
       import
       type(rubato_matrix), value :: a, b, x
-      type(rubato_solver_options), intent(in) :: options
+      type(rubato_solver_options) :: options
       type(rubato_solution), intent(out) :: solution
     end function
     integer(c_int) function c_factor_to_file(a, path, options, solution) &
@@ -784,7 +784,7 @@ module rubato_c
       import
       type(rubato_matrix), value :: a
       character(kind=c_char), intent(in) :: path(*)
-      type(rubato_solver_options), intent(in) :: options
+      type(rubato_solver_options) :: options
       type(rubato_solution), intent(out) :: solution
     end function
     integer(c_int) function c_solve_from_file(path, b, x, check, solution) &

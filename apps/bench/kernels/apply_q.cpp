@@ -18,7 +18,7 @@ template <Scalar T>
 Matrix<T> band_product(const Matrix<T>& band, const Matrix<T>& x) {
   Matrix<T> y(x.context(), x.rows(), 1);
   for (Index j = 0; j < x.rows(); ++j) {
-    y.local(j, 0) += std::real(band.local(0, j)) * x.local(j, 0);
+    y.local(j, 0) += band.local(0, j) * x.local(j, 0);
     for (Index d = 1; d < std::min(band.rows(), x.rows() - j); ++d) {
       y.local(j + d, 0) += band.local(d, j) * x.local(j, 0);
       y.local(j, 0) += local::conjugated(band.local(d, j)) * x.local(j + d, 0);
@@ -41,6 +41,7 @@ class QTrial {
         probe_(app::probe_vector(q_)),
         vectors_(runner_.executor(), runner_.workspace(), api::view_of(q_), n_) {
     for (Index j = 0; j < n_; ++j) {
+      band_.local(0, j) = std::real(band_.local(0, j));
       for (Index d = n_ - j; d < band_.rows(); ++d) band_.local(d, j) = 0;
     }
     const Matrix<T> resident = band_.clone(fixture.working_memory());

@@ -34,9 +34,11 @@ if(TARGET Rubato::fortran)
 endif()
 
 if(SCALAPACK_LIBRARY)
-  add_executable(plain_scalapack plain_scalapack.c)
-  target_link_libraries(plain_scalapack PRIVATE ${SCALAPACK_LIBRARY} MPI::MPI_C m)
-  # The same program, with Rubato ahead of ScaLAPACK.
+  foreach(example plain_scalapack electronic_structure)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE ${SCALAPACK_LIBRARY} MPI::MPI_C m)
+  endforeach()
+  # This is plain_scalapack, with Rubato ahead of ScaLAPACK.
   add_executable(relinked_scalapack plain_scalapack.c)
   target_link_libraries(relinked_scalapack PRIVATE Rubato::scalapack ${SCALAPACK_LIBRARY} MPI::MPI_C m)
 endif()

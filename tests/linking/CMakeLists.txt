@@ -1,9 +1,16 @@
 if(SCALAPACK_LIBRARY)
   rubato_test(drop_in FROM_OUTSIDE
-              SOURCES blacs_fixture.cpp drop_in_faults_test.cpp side_by_side_test.cpp
+              SOURCES blacs_fixture.cpp drop_in_eigen_test.cpp drop_in_faults_test.cpp
+                      drop_in_products_test.cpp forwarding_test.cpp side_by_side_test.cpp
               USES rubato_dense ${SCALAPACK_LIBRARY} ${CMAKE_DL_LIBS} RANKS 1 4 6)
   # The test's problems are tiny, and would otherwise all take the one-rank path.
   set_property(TEST drop_in.6 APPEND PROPERTY ENVIRONMENT RUBATO_ONE_RANK_ORDER=0)
+  # What the manual promises must also hold for the calls that are forwarded.
+  add_test(NAME drop_in.forwarded
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test_drop_in>
+                   --gtest_filter=DropIn.*:SideBySide.*:-*ScratchFiles*:*BadSetting*)
+  set_tests_properties(drop_in.forwarded PROPERTIES TIMEOUT 600 PROCESSORS 2
+                       ENVIRONMENT "${RUBATO_TEST_ENVIRONMENT};RUBATO_FORWARD=auto")
   target_compile_definitions(test_drop_in PRIVATE DROP_IN="$<TARGET_FILE:rubato_scalapack>")
   set_target_properties(test_drop_in PROPERTIES ENABLE_EXPORTS ON)
   add_dependencies(test_drop_in rubato_scalapack)

@@ -35,18 +35,33 @@ local::Type type_named(char letter) {
 void* routine_of(Library library, char type, std::string name) {
   static void* const drop_in = dlopen(DROP_IN, RTLD_NOW | RTLD_LOCAL);
   if (drop_in == nullptr) throw std::runtime_error(dlerror());
+  // The tests' problems are small, and would otherwise be forwarded.
+  setenv("RUBATO_FORWARD", "never", 0);
   if (name.starts_with("or") && (type == 'c' || type == 'z')) name.replace(0, 2, "un");
-  if (name == "syevd" && (type == 'c' || type == 'z')) name = "heevd";
+  const bool is_eigenproblem = name.starts_with("syev") || name.ends_with("gst") || name == "sygvx";
+  if (is_eigenproblem && (type == 'c' || type == 'z')) name.replace(0, 2, "he");
   name = std::string{'p', type} + name + '_';
   return dlsym(library == Library::drop_in ? drop_in : RTLD_DEFAULT, name.c_str());
 }
 
 /// Each letter stands for one argument or group of arguments. `info` is left out.
 const std::map<std::string, std::string> signatures{
-    {"potrf", "unA"},     {"potrs", "unrAB"},    {"posv", "unrAB"},      {"potri", "unA"},
-    {"getrf", "mnAp"},    {"getrs", "tnrApB"},   {"gesv", "nrApB"},      {"getri", "nApWI"},
-    {"geqrf", "mnATW"},   {"orgqr", "mnkATW"},   {"ormqr", "stmnkATBW"}, {"gels", "tmnrABW"},
-    {"geqpf", "mnApTWR"}, {"syevd", "junATBWRI"}};
+    {"potrf", "unA"},          {"potrs", "unrAB"},
+    {"posv", "unrAB"},         {"potri", "unA"},
+    {"getrf", "mnAp"},         {"getrs", "tnrApB"},
+    {"gesv", "nrApB"},         {"getri", "nApWI"},
+    {"geqrf", "mnATW"},        {"orgqr", "mnkATW"},
+    {"ormqr", "stmnkATBW"},    {"gels", "tmnrABW"},
+    {"geqpf", "mnApTWR"},      {"syevd", "junATBWRI"},
+    {"trtri", "udnA"},         {"trtrs", "utdnrAB"},
+    {"sygst", "iunABS"},       {"syngst", "iunABSW"},
+    {"syev", "junATBWR"},      {"syevx", "jgunAVoMToBWRIF"},
+    {"syevr", "jgunAVMTBWRI"}, {"sygvx", "ijgunABVoMToCWRIF"},
+    {"gemm", "txmnkaABbC"},    {"symm", "sumnaABbC"},
+    {"hemm", "sumnaABbC"},     {"syrk", "utnkaAbC"},
+    {"herk", "utnkaAbC"},      {"syr2k", "utnkaABbC"},
+    {"her2k", "utnkaABbC"},    {"trmm", "sutdmnaAB"},
+    {"trsm", "sutdmnaAB"}};
 
 }  // namespace
 
@@ -133,34 +148,55 @@ int Call::run(Library library, const std::string& routine) {
   const auto of = [](Operand& x) {
     return std::vector<void*>{x.entries.data(), &x.row, &x.col, x.descriptor.data()};
   };
-  char job = 'V';
+  // A complex number also serves as a real one, since its real part comes first.
+  Entries alpha_entry(type, 1, alpha);
+  Entries beta_entry(type, 1, beta);
+  Entries low_entry(type, 1, low);
+  Entries high_entry(type, 1, high);
+  Entries default_tolerance(type, 1, -1);
+  std::vector<int> clusters(2 * world_size());
+  Entries gaps(type, world_size(), 0);
   std::vector<void*> real_work_arguments;
   if (type == 'c' || type == 'z') real_work_arguments = {real_work.data(), &real_work_size};
-  const std::map<char, std::vector<void*>> groups{{'j', {&job}},
-                                                  {'s', {&side}},
-                                                  {'u', {&uplo}},
-                                                  {'t', {&trans}},
-                                                  {'m', {&m}},
-                                                  {'n', {&n}},
-                                                  {'k', {&k}},
-                                                  {'r', {&nrhs}},
-                                                  {'A', of(a)},
-                                                  {'B', of(b)},
-                                                  {'p', {pivots.data()}},
-                                                  {'T', {tau.data()}},
-                                                  {'W', {work.data(), &work_size}},
-                                                  {'I', {integer_work.data(), &integer_work_size}},
-                                                  {'R', real_work_arguments}};
+  const std::map<char, std::vector<void*>> groups{
+      {'j', {&job}},
+      {'g', {&range}},
+      {'i', {&pencil}},
+      {'x', {&trans_b}},
+      {'d', {&diag}},
+      {'a', {alpha_entry.data()}},
+      {'b', {beta_entry.data()}},
+      {'o', {default_tolerance.data()}},
+      {'s', {&side}},
+      {'u', {&uplo}},
+      {'t', {&trans}},
+      {'m', {&m}},
+      {'n', {&n}},
+      {'k', {&k}},
+      {'r', {&nrhs}},
+      {'A', of(a)},
+      {'B', of(b)},
+      {'C', of(c)},
+      {'S', {scale.data()}},
+      {'V', {low_entry.data(), high_entry.data(), &first, &last}},
+      {'M', {&value_count, &vector_count}},
+      {'F', {failures.data(), clusters.data(), gaps.data()}},
+      {'p', {pivots.data()}},
+      {'T', {tau.data()}},
+      {'W', {work.data(), &work_size}},
+      {'I', {integer_work.data(), &integer_work_size}},
+      {'R', real_work_arguments}};
   // The words after the arguments serve as Fortran's hidden string lengths.
-  std::array<std::uintptr_t, 21> words{};
+  std::array<std::uintptr_t, 39> words{};
   words.fill(1);
   auto word = words.begin();
   for (const char group : signatures.at(routine)) {
     for (void* argument : groups.at(group)) *word++ = reinterpret_cast<std::uintptr_t>(argument);
   }
   pxerbla_message.clear();
-  int info = 12345;
-  *word = reinterpret_cast<std::uintptr_t>(&info);
+  const bool is_pblas = signatures.at(routine).find('a') != std::string::npos;
+  int info = is_pblas ? 0 : 12345;
+  if (!is_pblas) *word = reinterpret_cast<std::uintptr_t>(&info);
   std::apply(
       [&](auto... each) {
         reinterpret_cast<void (*)(decltype(each)...)>(routine_of(library, type, routine))(each...);
@@ -184,6 +220,11 @@ int Call::run_with_workspace(Library library, const std::string& routine) {
     integer_work_size += 5000;
     ++real_work_size;
   }
+  // ScaLAPACK writes the first entry of an array even if it has asked for none.
+  if (std::string_view(std::getenv("RUBATO_FORWARD")) == "auto") {
+    work_size = std::max(work_size, 1);
+    if (routine == "geqpf") real_work_size = std::max(real_work_size, 1);
+  }
   real_work = {type, real_work_size + 1, -7};
   work = {type, work_size + 1, -7};
   integer_work.assign(integer_work_size + 1, -7);
@@ -192,6 +233,14 @@ int Call::run_with_workspace(Library library, const std::string& routine) {
   EXPECT_EQ(real_work.get(real_work_size), -7.0);
   EXPECT_EQ(integer_work.back(), -7);
   return info;
+}
+
+std::string verbose_line(Call& call, const std::string& routine) {
+  setenv("RUBATO_VERBOSE", "1", 1);
+  testing::internal::CaptureStderr();
+  call.run(Library::drop_in, routine);
+  unsetenv("RUBATO_VERBOSE");
+  return testing::internal::GetCapturedStderr();
 }
 
 std::string last_pxerbla_message() { return pxerbla_message; }

@@ -67,17 +67,25 @@ struct Operand {
 
 struct Call {
   /// Calls a routine and returns `info`. The name is the real one without its prefix, as in
-  /// "ormqr".
+  /// "ormqr". A routine of PBLAS returns 0.
   int run(Library library, const std::string& routine);
   /// Runs with the workspace that a query asks for, and checks the guard values behind it.
   int run_with_workspace(Library library, const std::string& routine);
 
   char type = 'd';
   char side = 'L', uplo = 'L', trans = 'N';
+  char trans_b = 'N', diag = 'N', job = 'V', range = 'A';
+  int pencil = 1;
   int m = 0, n = 0, k = 0, nrhs = 0;
-  Operand a{}, b{};
+  Complex alpha = 1, beta = 0;
+  Operand a{}, b{}, c{};
+  double low = 0, high = 0;  ///< VL and VU.
+  int first = 0, last = 0;   ///< IL and IU.
+  int value_count = -7, vector_count = -7;
+  std::vector<int> failures = std::vector<int>(1300, -7);
+  Entries scale{type, 1, -7};
   std::vector<int> pivots = std::vector<int>(1300, -7);
-  Entries tau{type, 1300, -7};  ///< For syevd, this holds the real eigenvalues.
+  Entries tau{type, 1300, -7};  ///< For an eigensolver, this holds the real eigenvalues.
   Entries work{type, 1, -7};
   int work_size = -1;
   std::vector<int> integer_work{-7};
@@ -85,6 +93,9 @@ struct Call {
   Entries real_work{type, 1, -7};
   int real_work_size = -1;
 };
+
+/// Returns the line that RUBATO_VERBOSE prints for a call on rank 0, and "" on the other ranks.
+std::string verbose_line(Call& call, const std::string& routine);
 
 /// Returns what PXERBLA received in the latest call, as in "PDGETRF 4".
 std::string last_pxerbla_message();

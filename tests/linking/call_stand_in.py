@@ -10,8 +10,13 @@ import sys
 # Each routine has a number of option letters and a number of other arguments.
 COMMON = {"potrf": (1, 6), "potrs": (1, 11), "posv": (1, 11), "potri": (1, 6), "getrf": (0, 8)}
 COMMON |= {"getrs": (1, 12), "gesv": (0, 12), "getri": (0, 11), "geqrf": (0, 10), "gels": (1, 14)}
-REAL = {"ormqr": (2, 15), "orgqr": (0, 11), "geqpf": (0, 11), "syevd": (2, 15)}
-COMPLEX = {"unmqr": (2, 15), "ungqr": (0, 11), "geqpf": (0, 13), "heevd": (2, 17)}
+COMMON |= {"trtri": (2, 6), "trtrs": (3, 11), "gemm": (2, 17), "symm": (2, 16), "syrk": (2, 12)}
+COMMON |= {"syr2k": (2, 16), "trmm": (4, 11), "trsm": (4, 11)}
+REAL = {"ormqr": (2, 15), "orgqr": (0, 11), "geqpf": (0, 11), "syevd": (2, 15), "syev": (2, 13)}
+REAL |= {"sygst": (1, 12), "syngst": (1, 14), "syevx": (3, 26), "syevr": (3, 21), "sygvx": (3, 31)}
+COMPLEX = {"unmqr": (2, 15), "ungqr": (0, 11), "geqpf": (0, 13), "heevd": (2, 17), "heev": (2, 15)}
+COMPLEX |= {"hegst": (1, 12), "hengst": (1, 14), "heevx": (3, 28), "heevr": (3, 23)}
+COMPLEX |= {"hegvx": (3, 33), "hemm": (2, 16), "herk": (2, 12), "her2k": (2, 16)}
 ROUTINES = {
     f"p{kind}{name}_": counts
     for kind in "sdcz"

@@ -220,7 +220,8 @@ TEST_F(DropIn, UsesScratchFilesWhenShortOfMemory) {
 
 TEST_F(DropIn, ReportsABadSettingAndThenGoesOn) {
   setenv("RUBATO_RETURN_FAILURES", "1", 1);
-  for (const char* variable : {"RUBATO_THREADS", "RUBATO_GPU_ORDER", "RUBATO_PANEL"}) {
+  for (const char* variable :
+       {"RUBATO_THREADS", "RUBATO_GPU_ORDER", "RUBATO_PANEL", "RUBATO_FORWARD"}) {
     const BlacsGrid fresh(grid.rows, grid.cols);
     if (world_rank() == world_size() - 1) setenv(variable, "many", 1);
     Call call = system_of(fresh, 8, 2);

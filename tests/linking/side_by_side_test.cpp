@@ -31,13 +31,18 @@ class SideBySide : public testing::TestWithParam<std::string> {
   bool is(std::initializer_list<std::string> routines) const {
     return std::ranges::count(routines, GetParam()) > 0;
   }
+  bool is_triangular() const {
+    return GetParam().starts_with("po") || is({"trtri", "trtrs", "sygst", "syngst"});
+  }
   bool is_by_qr() const { return is({"geqrf", "geqpf", "ormqr", "orgqr", "gels"}); }
 
   Call random_call(const BlacsGrid& grid, char type) {
     const bool is_complex = type == 'c' || type == 'z';
     Call call{type, random.one_of({'L', 'R'}), random.one_of({'L', 'U', 'u'})};
-    call.trans = is({"getrs"}) ? random.one_of({'N', 'T', 'C'})
-                               : random.one_of({'n', is_complex ? 'C' : 'T'});
+    call.trans = is({"getrs", "trtrs"}) ? random.one_of({'N', 'T', 'C'})
+                                        : random.one_of({'n', is_complex ? 'C' : 'T'});
+    call.diag = random.one_of({'N', 'U'});
+    call.pencil = between(1, 3);
     call.m = size();
     call.n = is({"orgqr"}) ? between(0, call.m) : is({"getrf"}) || is_by_qr() ? size() : call.m;
     const bool is_right = is({"ormqr"}) && call.side == 'R';
@@ -60,8 +65,14 @@ class SideBySide : public testing::TestWithParam<std::string> {
       return is_by_qr() ? between(0, 11) : between(0, 2) * static_cast<int>(block);
     };
     const int top = offset(in_a.row_block);
-    const int left = offset(in_a.col_block);
+    // For an upper triangle, ScaLAPACK's p?sygst passes IB on as JB.
+    const int left = is({"sygst", "syngst"}) ? top : offset(in_a.col_block);
     call.a = {grid, type, values_of_a(height, width, call), in_a, top, left};
+
+    if (is({"sygst", "syngst"})) {
+      call.b = {grid, type, values_of_a(height, width, call), in_a, top, left};
+      return call;
+    }
 
     // B is aligned with A, but starts some blocks further on.
     Layout in_b = layout();
@@ -86,10 +97,12 @@ class SideBySide : public testing::TestWithParam<std::string> {
 
   /// Returns a well-conditioned matrix that has no near ties among its pivots.
   Dense values_of_a(int m, int n, const Call& call) {
-    if (GetParam().starts_with("po")) {
+    if (is_triangular()) {
+      // A triangle that is not to be factored has a diagonal near 1.
+      const double scale = GetParam().starts_with("po") ? 1 : 1 / (1 + 2 * std::sqrt(n));
       const Dense a = random.positive_definite<Complex>(n);
       return tabulate(n, n, [&](Index i, Index j) {
-        return i == j || (i > j) == (call.uplo == 'L') ? a(i, j) : Complex(NAN, NAN);
+        return is_used(call, i, j) ? scale * a(i, j) : Complex(NAN, NAN);
       });
     }
     Dense a = random.matrix<Complex>(m, n);
@@ -124,7 +137,7 @@ class SideBySide : public testing::TestWithParam<std::string> {
   }
 
   void corrupt(Call& call) {
-    std::vector<int*> numbers{&call.m, &call.n, &call.k, &call.nrhs};
+    std::vector<int*> numbers{&call.m, &call.n, &call.k, &call.nrhs, &call.pencil};
     for (Operand* operand : {&call.a, &call.b}) {
       numbers.insert(numbers.end(), {&operand->row, &operand->col, &operand->descriptor.front()});
       for (int field = 2; field < 9; ++field) numbers.push_back(&operand->descriptor[field]);
@@ -132,10 +145,18 @@ class SideBySide : public testing::TestWithParam<std::string> {
     int& number = *numbers[between(0, static_cast<int>(numbers.size()) - 1)];
     const int change = random.one_of({-1 - number, -number, -1, 1, 2, 50});
     if (random.chance(10)) {
-      *random.one_of({&call.side, &call.uplo, &call.trans}) = random.one_of({'X', 'T', 'C'});
+      *random.one_of({&call.side, &call.uplo, &call.trans, &call.diag}) =
+          random.one_of({'X', 'T', 'C'});
     } else {
       number += change;
     }
+  }
+
+  /// Returns true if the routine uses this entry of A. The others are NaN.
+  bool is_used(const Call& call, Index i, Index j) const {
+    if (!is_triangular()) return true;
+    if (i == j) return call.diag == 'N' || !is({"trtri", "trtrs"});
+    return (i > j) == (call.uplo == 'L');
   }
 
   Random random{0};
@@ -169,10 +190,9 @@ TEST_P(SideBySide, LeavesTheSameArrays) {
     expect_alike(ours.a.entries, theirs.a.entries, ours.type, "A");
     expect_alike(ours.b.entries, theirs.b.entries, ours.type, "B");
     expect_alike(ours.tau, theirs.tau, ours.type, "TAU");
-    expect_numbers(ours.b, [](Index, Index) { return true; });
-    expect_numbers(ours.a, [&](Index i, Index j) {
-      return !GetParam().starts_with("po") || i == j || (i > j) == (ours.uplo == 'L');
-    });
+    expect_alike(ours.scale, theirs.scale, ours.type, "SCALE");
+    expect_numbers(ours.b, [&](Index, Index) { return !is({"sygst", "syngst"}); });
+    expect_numbers(ours.a, [&](Index i, Index j) { return is_used(ours, i, j); });
     EXPECT_TRUE(!is({"geqpf"}) || ours.pivots == theirs.pivots);
     if (!is({"getrf", "gesv"})) return;
     const Axis& rows = ours.a.rows;
@@ -193,6 +213,7 @@ TEST_P(SideBySide, RefusesTheSameAndAsksForTheSameWorkspace) {
     for (Operand* operand : {&ours.a, &ours.b}) operand->entries = {ours.type, 12000, 1};
     ours.a.assign([](Index i, Index j) { return i == j ? 1 : 0; });
     std::ranges::fill(ours.pivots, ours.a.row);
+    if (is({"sygst", "syngst"})) ours.uplo = 'L';
     if (!random.chance(8)) corrupt(ours);
     Call theirs = ours;
     const int info = ours.run(Library::drop_in, GetParam());
@@ -215,7 +236,7 @@ TEST_P(SideBySide, RefusesTheSameAndAsksForTheSameWorkspace) {
 INSTANTIATE_TEST_SUITE_P(, SideBySide,
                          testing::Values("potrf", "potrs", "posv", "potri", "getrf", "getrs",
                                          "gesv", "getri", "geqrf", "geqpf", "ormqr", "orgqr",
-                                         "gels"),
+                                         "gels", "trtri", "trtrs", "sygst", "syngst"),
                          [](const auto& routine) { return routine.param; });
 
 }  // namespace

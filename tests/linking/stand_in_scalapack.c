@@ -6,7 +6,7 @@
 
 INTEGER column_of_this_rank;
 const char* last_routine;
-uintptr_t last_arguments[32];
+uintptr_t last_arguments[39];
 
 int PMPI_Comm_rank(int comm, int* rank) {
   *rank = (int)column_of_this_rank;

@@ -68,6 +68,8 @@ def test_scalapacks_tester_passes_on_another_mpi(ranks, tmp_path, monkeypatch):
     problem = [1, 17, 17, 1, 3, 1, 3, 1, 2, 1, 1, ranks, "1.0", "F"]
     lines = ["'title'", "'machine'", "'unused'", 6, *problem]
     Path("LU.dat").write_text("".join(f"{line}\n" for line in lines))
-    run = launch(launcher, "-n", ranks, tester, env=preloading(DROP_IN))
+    run = launch(
+        launcher, "-n", ranks, tester, env=preloading(DROP_IN) | {"RUBATO_FORWARD": "never"}
+    )
     assert_warns_once(run, "another MPI")
     assert complaints(run.stdout) == []

@@ -135,8 +135,8 @@ def test_only_the_interface_is_exported_and_all_of_it(prefix):
     assert [function for function in hidden if is_declared(function)] == []
 
     entry_points = symbols(library(prefix, "librubato_scalapack.so"))
-    assert len(entry_points) == 56
-    assert all(re.fullmatch(r"p[sdcz]\w{4,5}_", symbol) for symbol in entry_points)
+    assert len(entry_points) == 118
+    assert all(re.fullmatch(r"p[sdcz]\w{4,6}_", symbol) for symbol in entry_points)
     header = succeed("readelf", "-d", library(prefix, "librubato.so")).stdout
     assert re.search(r"soname: \[librubato\.so\.\d", header)
 
@@ -148,16 +148,30 @@ def test_a_plain_program_is_served_when_preloaded_or_relinked(prefix, examples, 
     plain = [examples / "plain_scalapack", 300]
     assert on_ranks(*plain, RUBATO_VERBOSE="1").stderr == ""
     assert on_ranks(*plain, LD_PRELOAD=str(link)).stderr == ""
-    line = r"rubato: pdgesv m=300 n=300 nrhs=1 grid=2x2 cpu info=0 seconds=\S+\n"
-    assert re.fullmatch(line, on_ranks(*plain, LD_PRELOAD=str(link), RUBATO_VERBOSE="1").stderr)
-    relinked = on_ranks(examples / "relinked_scalapack", 300, RUBATO_VERBOSE="1")
-    assert re.fullmatch(line, relinked.stderr)
+    for forward, path in ("auto", "forwarded"), ("never", "cpu"):
+        line = rf"rubato: pdgesv m=300 n=300 nrhs=1 grid=2x2 {path} info=0 seconds=\S+\n"
+        settings = {"RUBATO_VERBOSE": "1", "RUBATO_FORWARD": forward}
+        assert re.fullmatch(line, on_ranks(*plain, LD_PRELOAD=str(link), **settings).stderr)
+        assert re.fullmatch(line, on_ranks(examples / "relinked_scalapack", 300, **settings).stderr)
+
+
+@needs_scalapack
+def test_the_summary_counts_the_calls_of_an_electronic_structure_step(prefix, examples):
+    preload = str(library(prefix, "librubato_scalapack.so"))
+    settings = {"LD_PRELOAD": preload, "RUBATO_VERBOSE": "summary", "RUBATO_FORWARD": "never"}
+    run = on_ranks(examples / "electronic_structure", 300, 16, **settings)
+    rows = re.findall(r"(?m)^rubato: summary: pd(\w+) +(\S+) +calls=2 seconds=[\d.]+$", run.stderr)
+    expected = {(name, "cpu") for name in ("potrf", "sygst", "syevd", "trsm", "syrk")}
+    assert set(rows) == expected | {("syevd", "query")}
+    assert len(rows) == len(run.stderr.splitlines())
 
 
 @needs_scalapack
 def test_a_failure_ends_the_job_with_one_message(examples):
     program = [examples / "relinked_scalapack", 400]
-    run = launch(MPIEXEC, "-n", 2, *program, env={"RUBATO_HOST_MEMORY": "1K"})
+    run = launch(
+        MPIEXEC, "-n", 2, *program, env={"RUBATO_HOST_MEMORY": "1K", "RUBATO_FORWARD": "never"}
+    )
     assert run.code == 4
     assert run.stderr.count("rubato: pdgesv failed: not enough host memory") == 1
 
@@ -189,6 +203,18 @@ def test_only_large_problems_look_for_cuda(prefix, examples):
 
     assert not looks(500)
     assert looks(500, RUBATO_GPU_ORDER="400") == any(prefix.glob("lib*/**/librubato_cuda.so"))
+
+
+@needs_scalapack
+def test_a_forwarded_call_does_not_load_the_engine(prefix, examples):
+    def loads(forward):
+        preload = str(library(prefix, "librubato_scalapack.so"))
+        environment = {"LD_PRELOAD": preload, "LD_DEBUG": "files", "RUBATO_FORWARD": forward}
+        run = succeed(examples / "plain_scalapack", 500, env=environment)
+        return "scalapack_engine" in run.stderr
+
+    assert not loads("auto")
+    assert loads("never")
 
 
 def test_preloading_brings_nothing_else_into_other_programs(prefix):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from program import MPIEXEC, launch, preloading
-from testers import complaints, inputs
+from testers import complaints, inputs, pblas_input
 
 TESTERS = Path(os.environ["SCALAPACK_TESTERS"])
 SERVED = {
@@ -15,50 +15,74 @@ SERVED = {
     "llt": {"potrf", "potrs"},
     "qr": {"geqrf", "geqpf"},
     "ls": {"gels"},
-    "inv": {"getrf", "getri", "potrf", "potri"},
+    "inv": {"getrf", "getri", "potrf", "potri", "trtri"},
 }
+
+
+def run_preloaded(tester, one_rank_order):
+    """Returns the tester's output, and each routine that Rubato has served with where it ran."""
+    settings = {"RUBATO_VERBOSE": "summary", "RUBATO_FORWARD": "never"}
+    settings["RUBATO_ONE_RANK_ORDER"] = str(one_rank_order)
+    preload = preloading(os.environ["RUBATO_DROP_IN"]) | settings
+    run = launch(MPIEXEC, "-n", 4, TESTERS / tester, env=preload)
+    assert run.code == 0, run.stderr
+    served = re.findall(r"(?m)^rubato: summary: p[sdcz](\w+) +(\S+)", run.stderr)
+    assert len(served) == run.stderr.count("rubato: "), run.stderr
+    assert "forwarded" not in run.stderr
+    return run.stdout, set(served)
+
+
+def on_all_ranks(names):
+    return {(name, os.environ.get("RUBATO_BACKEND", "cpu")) for name in names}
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("kind", "sdcz")
 @pytest.mark.parametrize("tester", SERVED)
-def test_passes(tester, kind, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    backend = os.environ.get("RUBATO_BACKEND", "cpu")
-    preload = preloading(os.environ["RUBATO_DROP_IN"]) | {"RUBATO_VERBOSE": "1"}
-    # The inputs have sizes on both sides of this.
-    preload["RUBATO_ONE_RANK_ORDER"] = "14"
+def test_passes(tester, kind):
     for text in inputs(tester):
         Path(f"{tester.upper()}.dat").write_text(text)
-        run = launch(MPIEXEC, "-n", 4, TESTERS / f"x{kind}{tester}", env=preload)
-        assert run.code == 0, run.stderr
-        assert complaints(run.stdout) == []
-        served = re.findall(rf"(?m)^rubato: p{kind}(\w+) .* (\S+) info=0 ", run.stderr)
-        assert {name for name, where in served if where == backend} >= SERVED[tester]
-        assert len(served) == run.stderr.count("rubato: ")
-        assert len(served) >= len(re.findall(r"(?m)^WALL.*PASSED", run.stdout)) > 0
+        # The inputs have sizes on both sides of this order.
+        output, served = run_preloaded(f"x{kind}{tester}", 14)
+        assert complaints(output) == []
+        assert served >= on_all_ranks(SERVED[tester])
 
 
 @pytest.mark.parametrize("kind", "sdcz")
-def test_the_eigensolver_passes(kind, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.mark.parametrize(("alpha", "beta", "one_rank_order"), [(2.0, -3.0, 14), (-1.0, 0.0, 0)])
+def test_pblas_passes(kind, alpha, beta, one_rank_order):
+    Path(f"P{kind.upper()}BLAS3TST.dat").write_text(pblas_input(kind, alpha, beta))
+    output, served = run_preloaded(f"PBLAS/{kind}pb3tst", one_rank_order)
+    assert re.findall(r"(?m)^.*(?:ERROR|FAILED +\*|NaN|overwrite).*$", output) == []
+    rows = re.findall(r"(?m)^ +\| +P[SDCZ](\w+) +\d+ +([1-9]\d*) +(\d+) +\d+$", output)
+    assert [failed for _, _, failed in rows] == ["0"] * (9 if kind in "cz" else 6)
+    names = [name.lower() for name, _, _ in rows]
+    assert served >= on_all_ranks(names) | {(name, "refused") for name in names}
+
+
+@pytest.mark.parametrize("kind", "sdcz")
+@pytest.mark.parametrize("tester", ["sep", "gsep", "syevr"])
+def test_the_eigensolvers_pass(tester, kind):
+    symmetry = "sy" if kind in "sd" else "he"
+    names = {"sep": ["evd", "evx"], "gsep": ["gvx"], "syevr": ["evr"]}[tester]
     shutil.copy(TESTERS / "SEP.dat", ".")
-    preload = preloading(os.environ["RUBATO_DROP_IN"]) | {"RUBATO_VERBOSE": "1"}
-    preload["RUBATO_ONE_RANK_ORDER"] = "5"
-    run = launch(MPIEXEC, "-n", 4, TESTERS / f"x{kind}sep", env=preload)
-    assert run.code == 0, run.stderr
-    assert complaints(run.stdout) == []
-    served = re.findall(rf"(?m)^rubato: p{kind}(?:sy|he)evd .* info=0 ", run.stderr)
-    assert len(served) >= len(re.findall(r"(?m)PASSED +E?EVD", run.stdout)) > 0
+    # The last problem, of order 500, would take most of the time.
+    text = (TESTERS / "SEPR.dat").read_text()
+    Path("SEPR.dat").write_text(text[: text.index("'TEST 10")] + "'End of tests'\n-1\n")
+    output, served = run_preloaded(f"x{kind}{tester.replace('sy', symmetry)}", 5)
+    assert complaints(output) == []
+    assert served >= on_all_ranks(symmetry + name for name in names)
 
 
-def test_the_svd_passes_with_our_q_inside_it(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_svd_passes_with_our_routines_inside_it():
     shutil.copy(TESTERS / "SVD.dat", ".")
-    preload = preloading(os.environ["RUBATO_DROP_IN"]) | {"RUBATO_VERBOSE": "1"}
-    run = launch(MPIEXEC, "-n", 4, TESTERS / "xdsvd", env=preload | {"RUBATO_ONE_RANK_ORDER": "0"})
-    assert run.code == 0, run.stderr
-    assert set(re.findall(r"(?m)^(\S+) +\d\.\d+E", run.stdout)) == {"Passed"}
-    assert "rubato: pdormqr" in run.stderr
+    output, served = run_preloaded("xdsvd", 0)
+    assert set(re.findall(r"(?m)^(\S+) +\d\.\d+E", output)) == {"Passed"}
+    assert served >= on_all_ranks(["ormqr", "gemm"])
 
 
 def test_the_reading_is_strict():

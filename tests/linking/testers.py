@@ -1,5 +1,6 @@
 """Inputs for ScaLAPACK's own testers, and a strict reading of what they print."""
 
+import random
 import re
 
 
@@ -27,9 +28,37 @@ def inputs(tester):
     elif tester == "ls":
         bodies = [[*counted([13, 7, 70], [5, 21, 70]), *counted([8]), *sides, *grids, "4.0"]]
     else:
-        kinds = counted(["'GEN'", "'UPD'", "'LPD'"])
+        kinds = counted(["'GEN'", "'UTR'", "'LTR'", "'UPD'", "'LPD'"])
         bodies = [[*kinds, *counted([2, 15, 110]), *blocks, *grids, "1.0"]]
     return ["\n".join(["'title'", "'machine'", "'unused'", "6", *body, ""]) for body in bodies]
+
+
+def pblas_input(kind, alpha, beta):
+    """Returns an input for ?pb3tst, with first blocks of any size and replicated operands."""
+    draw = random.Random(f"{kind}{alpha}{beta}")
+    count = 8
+
+    def line(*choices):
+        return " ".join(str(draw.choice(choices)) for _ in range(count))
+
+    def letters(choices):
+        return line(*(f"'{letter}'" for letter in choices))
+
+    def scalar(value):
+        return f"({value}, {value / 2})" if kind in "cz" else str(value)
+
+    lines = ["'title'", "'machine'", "'unused'", "6", "F", "T", "0", "3", "16.0", "10"]
+    lines += [*counted([2, 1, 3], [2, 4, 1]), scalar(alpha), scalar(beta), str(count)]
+    # The tester skips a TRANS that a complex rank-k update does not take.
+    lines += [letters("NU"), letters("LR"), letters("NTC"), letters("NTC"), letters("UL")]
+    lines += [line(0, *range(1, 26, 2)) for _ in "MNK"]
+    for _ in "ABC":
+        lines += [line(37), line(39), *(line(*range(1, 8)) for _ in range(4))]
+        lines += [line(-1, 0, 0), line(-1, 0, 0), line(*range(1, 12)), line(*range(1, 12))]
+    names = ["GEMM", "SYMM", "HEMM", "SYRK", "HERK", "SYR2K", "HER2K", "TRMM", "TRSM"]
+    lines += [f"P{kind.upper()}{name:6}T" for name in names if kind in "cz" or name[0] != "H"]
+    lines += [f"P{kind.upper()}{name:6}F" for name in ("GEADD", "TRADD")]
+    return "\n".join([*lines, ""])
 
 
 def complaints(output):

@@ -5,19 +5,49 @@
 // of workspace queries.
 #pragma once
 
-#include <mpi.h>
+#include <array>
 
-#include "bindings/scalapack/request.hpp"
-#include "bindings/scalapack/work_sizes.hpp"
+#include "bindings/scalapack/constraints.hpp"
 
 namespace rubato::scalapack {
 
-struct CheckResult {
-  int info = 0;         ///< This is the same on every rank.
-  WorkSizes minimum{};  ///< The sizes are 0 if a descriptor is invalid.
-};
+/// One rank's check of a call. The constructor does not communicate.
+class ArgumentCheck {
+ public:
+  static constexpr int max_global_values = 48;
+  /// An MPI_MIN reduction of this array finds the smallest error code of all ranks. It also finds
+  /// each global value's minimum and, through its complement, its maximum.
+  using Minima = std::array<int, 2 * max_global_values + 1>;
 
-/// This is collective over the grid. A rank outside the grid returns an error at once.
-CheckResult check_arguments(const Request& request, const BlacsGrid& grid, MPI_Comm comm);
+  ArgumentCheck(const Request& request, const BlacsGrid& grid);
+
+  bool has_local_error() const { return error_.code != no_error; }
+  /// The sizes are 0 if a descriptor is invalid.
+  const WorkSizes& minimum() const { return minimum_; }
+
+  Minima local_minima() const;
+  /// Returns INFO, given the reduction over the grid.
+  int info(const Minima& minima) const;
+
+ private:
+  /// Records a value that all ranks must pass alike, and the error code to report if they do not.
+  void expect_same(int value, int code);
+  void expect_same_options();
+  void expect_same_operand(const Operand& operand, int position, const OperandShape& shape);
+  /// These check a descriptor and the sub-matrix in it, and return the code of an error.
+  int operand_error(const Operand& operand, int position, const OperandShape& shape) const;
+  int pblas_operand_error(const Operand& operand, int position, const OperandShape& shape) const;
+  int option_error() const;
+  void check_workspace();
+
+  const Request& request_;
+  const BlacsGrid& grid_;
+  const RoutineInfo& routine_;
+  const Positions& at_;
+  FirstError error_;
+  WorkSizes minimum_{};
+  std::array<int, max_global_values> global_values_{}, global_codes_{};
+  int global_count_ = 0;
+};
 
 }  // namespace rubato::scalapack

@@ -15,11 +15,31 @@ void check_same_context(FirstError& error, const Request& request, const Positio
                argument(at.b) + context_field);
 }
 
-}  // namespace
-
-int no_constraints(const Request&, const Positions&, const Placement&, const Placement&) {
-  return no_error;
+void check_subset(FirstError& error, const Request& request, const Positions& at) {
+  const Subset& subset = request.subset;
+  const int n = request.n;
+  if (subset.range == 'V') error.unless(n == 0 || subset.low < subset.high, argument(at.low + 1));
+  if (subset.range != 'I') return;
+  error.unless(subset.first >= 1 && subset.first <= std::max(n, 1), argument(at.low + 2));
+  error.unless(subset.last >= std::min(n, subset.first) && subset.last <= n, argument(at.low + 3));
 }
+
+/// Checks that the descriptor at `position` equals A's, apart from its leading dimension.
+void check_like_a(FirstError& error, const Request& request, const Descriptor& other,
+                  int position) {
+  const Descriptor& a = request.a.descriptor;
+  const int field = argument(position);
+  error.unless(a.rows == other.rows, field + rows_field);
+  error.unless(a.cols == other.cols, field + cols_field);
+  error.unless(a.row_block == other.row_block, field + row_block_field);
+  error.unless(a.col_block == other.col_block, field + col_block_field);
+  error.unless(a.row_source == other.row_source, field + row_source_field);
+  error.unless(a.col_source == other.col_source || request.routine == Routine::syev,
+               field + col_source_field);
+  error.unless(a.context == other.context, field + context_field);
+}
+
+}  // namespace
 
 int check_square_blocks(const Request& request, const Positions& at, const Placement& a,
                         const Placement& b) {
@@ -33,9 +53,9 @@ int check_square_blocks(const Request& request, const Positions& at, const Place
   return error.code;
 }
 
-int check_getri(const Request& request, const Positions& at, const Placement& a,
-                const Placement& b) {
-  // p?getri blames JA even if it is IA that lies inside a block.
+int check_inverse(const Request& request, const Positions& at, const Placement& a,
+                  const Placement& b) {
+  // p?getri and p?trtri blame JA even if it is IA that lies inside a block.
   return a.rows.offset != 0 ? col_index(at.a) : check_square_blocks(request, at, a, b);
 }
 
@@ -73,6 +93,30 @@ int check_gels(const Request& request, const Positions& at, const Placement& a,
   return error.code;
 }
 
+int check_trtrs(const Request&, const Positions& at, const Placement& a, const Placement& b) {
+  FirstError error;
+  error.unless(a.rows.offset == 0 && a.cols.offset == 0, col_index(at.a));
+  error.unless(b.rows.offset == 0 && a.rows.source == b.rows.source, row_index(at.b));
+  // p?trtrs blames the number of columns for a bad block size.
+  error.unless(a.rows.block == a.cols.block, argument(at.a) + cols_field);
+  error.unless(b.rows.block == a.cols.block, argument(at.b) + cols_field);
+  return error.code;
+}
+
+int check_sygst(const Request& request, const Positions& at, const Placement& a,
+                const Placement& b) {
+  FirstError error;
+  error.unless(a.rows.offset == 0, row_index(at.a));
+  error.unless(a.cols.offset == 0, col_index(at.a));
+  error.unless(a.rows.block == a.cols.block, argument(at.a) + col_block_field);
+  error.unless(b.rows.offset == 0 && a.rows.source == b.rows.source, row_index(at.b));
+  error.unless(b.cols.offset == 0 && a.cols.source == b.cols.source, col_index(at.b));
+  error.unless(a.rows.block == b.rows.block, argument(at.b) + row_block_field);
+  error.unless(a.cols.block == b.cols.block, argument(at.b) + col_block_field);
+  check_same_context(error, request, at);
+  return error.code;
+}
+
 /// p?syevd and p?heevd have different constraints, and the real routine is mostly the stricter.
 int check_syevd(const Request& request, const Positions& at, const Placement& a,
                 const Placement& b) {
@@ -94,6 +138,28 @@ int check_syevd(const Request& request, const Positions& at, const Placement& a,
   check_same_context(error, request, at);
   error.unless(desca.row_source == descz.row_source, z_field + row_source_field);
   error.unless(is_complex || desca.col_source == descz.col_source, z_field + col_source_field);
+  return error.code;
+}
+
+int check_syevx(const Request& request, const Positions& at, const Placement& a,
+                const Placement& z) {
+  FirstError error;
+  check_subset(error, request, at);
+  error.unless(a.rows.offset == 0, row_index(at.a));
+  error.unless(a.rows.block == a.cols.block, argument(at.a) + col_block_field);
+  if (request.job != 'V') return error.code;
+  error.unless(z.rows.offset == 0, row_index(at.b));
+  check_like_a(error, request, request.b.descriptor, at.b);
+  return error.code;
+}
+
+int check_sygvx(const Request& request, const Positions& at, const Placement& a,
+                const Placement& b) {
+  FirstError error{check_sygst(request, at, a, b)};
+  check_like_a(error, request, request.b.descriptor, at.b);
+  check_like_a(error, request, request.c.descriptor, at.c);
+  error.unless(request.job != 'V' || (request.c.row - 1) % a.rows.block == 0, row_index(at.c));
+  check_subset(error, request, at);
   return error.code;
 }
 

@@ -20,6 +20,10 @@ enum Field {
   ld_field
 };
 
+/// PBLAS numbers the fields as in its longer descriptor, in which the sizes of the first block come
+/// before the block sizes.
+inline constexpr int pblas_shift = 2;
+
 /// This exceeds every error code, so a minimum over the ranks finds an error if there is one.
 inline constexpr int no_error = 10000;
 
@@ -38,19 +42,17 @@ struct FirstError {
   int code = no_error;
 };
 
-int no_constraints(const Request& request, const Positions& at, const Placement& a,
-                   const Placement& b);
 /// Checks that A starts at the corner of a square block, and that the rows of any B align with A's.
-int check_square_blocks(const Request& request, const Positions& at, const Placement& a,
-                        const Placement& b);
-int check_getri(const Request& request, const Positions& at, const Placement& a,
-                const Placement& b);
-int check_ormqr(const Request& request, const Positions& at, const Placement& a,
-                const Placement& b);
-int check_orgqr(const Request& request, const Positions& at, const Placement& a,
-                const Placement& b);
-int check_gels(const Request& request, const Positions& at, const Placement& a, const Placement& b);
-int check_syevd(const Request& request, const Positions& at, const Placement& a,
-                const Placement& b);
+Constraints check_square_blocks;
+Constraints check_inverse;
+Constraints check_ormqr;
+Constraints check_orgqr;
+Constraints check_gels;
+Constraints check_trtrs;
+Constraints check_sygst;
+Constraints check_syevd;
+/// This also serves p?syev and p?syevr.
+Constraints check_syevx;
+Constraints check_sygvx;
 
 }  // namespace rubato::scalapack

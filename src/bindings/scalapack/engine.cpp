@@ -1,18 +1,14 @@
-// The engine, a module that the front end loads on the first call. It checks a call's arguments,
-// chooses where to run it, and reports the result.
+// The engine, a module that the front end loads for the first call that it keeps. It checks a
+// call's arguments, and runs it on one rank, on the CPUs or on the GPUs.
 #include <chrono>
 #include <cmath>
-#include <cstdlib>
 #include <limits>
-#include <sstream>
 #include <thread>
 
 #include "bindings/scalapack/arguments.hpp"
 #include "bindings/scalapack/one_rank.hpp"
-#include "bindings/scalapack/placement.hpp"
-#include "bindings/scalapack/routines.hpp"
-#include "rubato/error.hpp"
-#include "support/text.hpp"
+#include "bindings/scalapack/plain_operand.hpp"
+#include "bindings/scalapack/session.hpp"
 
 namespace rubato::scalapack {
 
@@ -43,9 +39,22 @@ void write_sizes(const Request& request, const WorkSizes& minimum) {
   });
 }
 
-bool is_on(const char* variable) {
-  const char* const value = std::getenv(variable);
-  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+/// Writes SCALE, and the outputs that describe a subset of the spectrum. Rubato's eigenvectors are
+/// always orthogonal, so there are no clusters to report.
+void write_small_outputs(const Request& request, const BlacsGrid& grid, const Computed& computed) {
+  const Subset& subset = request.subset;
+  const auto count = static_cast<int>(computed.value_count);
+  const bool has_vectors = request.job == 'V';
+  if (subset.value_count != nullptr) *subset.value_count = count;
+  if (subset.vector_count != nullptr && has_vectors) *subset.vector_count = count;
+  with_type(request, [&]<class T>(T) {
+    if (request.scale != nullptr) *static_cast<Real<T>*>(request.scale) = 1;
+    if (subset.failures == nullptr || !has_vectors) return;
+    std::fill_n(subset.failures, count, 0);
+    std::fill_n(subset.clusters, 2 * grid.rows * grid.cols, 0);
+    std::fill_n(static_cast<Real<T>*>(subset.gaps), grid.rows * grid.cols, -1);
+  });
+  if (computed.bad_minor != 0) *subset.failures = static_cast<int>(computed.bad_minor);
 }
 
 /// Aborts the job, as PBLAS does when it runs out of memory. ScaLAPACK's own drivers and many
@@ -56,64 +65,96 @@ void abort_job(bool has_printed_cause) {
   MPI_Abort(MPI_COMM_WORLD, 4);
 }
 
-struct Outcome {
-  Index info = 0;
-  std::string path;
-  std::optional<Refinement> refinement{};
-};
+/// Calls `body` with a request whose descriptors are all plain.
+template <class Body>
+Computed with_plain_operands(const Request& request, const BlacsGrid& grid, Body body) {
+  if (!request.is_pblas()) return body(request);
+  return with_type(request, [&]<class T>(T) {
+    const Shapes shapes = shapes_of(request);
+    const PlainOperand<T> a(request.a, shapes.a, grid);
+    const PlainOperand<T> b(request.b, shapes.b, grid);
+    const PlainOperand<T> c(request.c, shapes.c, grid);
+    Request plain = request;
+    plain.a = a.operand();
+    plain.b = b.operand();
+    plain.c = c.operand();
+    const Computed computed = body(plain);
+    (shapes.c.is_used() ? c : b).write_back();
+    return computed;
+  });
+}
 
-Outcome run_call(const Request& request, const BlacsGrid& grid) {
-  MPI_Comm comm = grid.rows > 0 ? MPI_Comm_f2c(grid.communicator) : MPI_COMM_NULL;
-  const CheckResult checked = check_arguments(request, grid, comm);
-  if (checked.info == 0 || checked.minimum.work > 0) write_sizes(request, checked.minimum);
-  if (checked.info != 0) return {checked.info, "refused"};
-  if (request.is_query()) return {0, "query"};
-  const RoutineInfo& routine = info_of(request.routine);
-  if (routine.returns_if_empty && request.n == 0) return {0, "one-rank"};
+/// Runs a call whose arguments are valid.
+Outcome run_valid_call(Request request, const BlacsGrid& grid, const Route& route, MPI_Comm comm) {
   Session& session = Session::of(comm, {grid.rows, grid.cols});
-  const Cost cost = routine.cost(request);
-  if (!session.is_tiny(cost)) {
-    const Context& context = session.context_for(cost);
-    const Computed computed = routine.compute(request, grid, context);
-    return {computed.info, to_string(context.backend()), computed.refinement};
+  const bool is_tiny = session.is_tiny(info_of(request.routine).cost(request), route);
+  const Context& context = is_tiny ? session.serial_context() : session.context_for(route);
+  const bool has_gpus = context.backend() == Backend::cuda;
+  if (route.needs_gpus && !has_gpus) return {Path::forwarded};
+
+  if (Subset& subset = request.subset; subset.range == 'V') {
+    // ScaLAPACK lets the ends of the interval differ between ranks by rounding errors.
+    for (double* end : {&subset.low, &subset.high}) MPI_Bcast(end, 1, MPI_DOUBLE, 0, comm);
   }
-  const auto compute_serially = [&](const Request& whole, const BlacsGrid& own_grid) {
-    return routine.compute(whole, own_grid, session.serial_context()).info;
+  const auto compute_on = [&](const Request& plain, const BlacsGrid& ranks) {
+    return compute(plain, ranks, context);
   };
-  const bool is_single_rank = grid.rows * grid.cols == 1;
-  return {is_single_rank ? compute_serially(request, grid)
-                         : compute_on_one_rank(request, grid, compute_serially),
-          "one-rank"};
+  const Computed computed = with_plain_operands(request, grid, [&](const Request& plain) {
+    const bool is_gathered = is_tiny && grid.rows * grid.cols > 1;
+    return is_gathered ? compute_on_one_rank(plain, grid, compute_on) : compute_on(plain, grid);
+  });
+  if (computed.info == other_failure) return {Path::failed, other_failure};
+  write_small_outputs(request, grid, computed);
+  Outcome outcome{is_tiny    ? Path::one_rank
+                  : has_gpus ? Path::cuda
+                             : Path::cpu,
+                  static_cast<int>(computed.info)};
+  if (const auto& refinement = computed.refinement) {
+    outcome.iterations = static_cast<int>(refinement->iterations);
+    outcome.fell_back = refinement->fell_back;
+  }
+  return outcome;
+}
+
+Outcome run_call(const Request& request, const BlacsGrid& grid, const Route& route) {
+  MPI_Comm comm = grid.is_member() ? MPI_Comm_f2c(grid.communicator) : MPI_COMM_NULL;
+  const bool returns_at_once = info_of(request.routine).returns_if_empty && request.n == 0;
+  const ArgumentCheck check(request, grid);
+  ArgumentCheck::Minima minima = check.local_minima();
+  if (grid.is_member() && !returns_at_once)
+    MPI_Allreduce(MPI_IN_PLACE, minima.data(), minima.size(), MPI_INT, MPI_MIN, comm);
+  const int info = check.info(minima);
+  if (info != 0 && route.may_forward) return {Path::forwarded};
+  if (info == 0 || check.minimum().work > 0) write_sizes(request, check.minimum());
+  if (info != 0) return {Path::refused, info};
+  if (request.is_query()) return {Path::query};
+  if (returns_at_once) return {Path::one_rank};
+  try {
+    return run_valid_call(request, grid, route, comm);
+  } catch (const Unservable&) {
+    if (!route.has_library) throw;
+    return {Path::forwarded};
+  }
 }
 
 }  // namespace
 
-extern "C" int rubato_scalapack_serve(const char* name, const Request& request,
-                                      const BlacsGrid& grid) noexcept {
-  const auto began = std::chrono::steady_clock::now();
-  const bool is_root = grid.row == 0 && grid.col == 0;
-  Outcome outcome{other_failure, "failed"};
+extern "C" Outcome rubato_scalapack_serve(const char* name, const Request& request,
+                                          const BlacsGrid& grid, const Route& route) noexcept {
+  Outcome outcome{Path::failed, other_failure};
   try {
-    outcome = run_call(request, grid);
+    outcome = run_call(request, grid, route);
   } catch (const std::exception& error) {
     const bool is_on_all_ranks = dynamic_cast<const Error*>(&error) != nullptr &&
                                  dynamic_cast<const CommunicationError*>(&error) == nullptr;
-    if (is_root || !is_on_all_ranks) print_message(std::string(name) + " failed: " + error.what());
+    if (grid.is_root() || !is_on_all_ranks)
+      print_message(std::string(name) + " failed: " + error.what());
     if (!is_on_all_ranks) abort_job(true);
   }
-  if (outcome.info == other_failure && !is_on("RUBATO_RETURN_FAILURES")) abort_job(is_root);
-  if (!is_root || !is_on("RUBATO_VERBOSE")) return static_cast<int>(outcome.info);
-  std::ostringstream line = plain_stream();
-  line << name << " m=" << request.m << " n=" << request.n;
-  if (request.k != 0) line << " k=" << request.k;
-  if (request.nrhs != 0) line << " nrhs=" << request.nrhs;
-  line << " grid=" << grid.rows << 'x' << grid.cols << ' ' << outcome.path
-       << " info=" << outcome.info << " seconds="
-       << std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  if (const auto& refinement = outcome.refinement)
-    line << " iterations=" << refinement->iterations << " fell_back=" << refinement->fell_back;
-  print_message(line.str());
-  return static_cast<int>(outcome.info);
+  // PBLAS has no INFO in which to return a failure.
+  if (outcome.path == Path::failed && (request.is_pblas() || !is_on("RUBATO_RETURN_FAILURES")))
+    abort_job(grid.is_root());
+  return outcome;
 }
 
 }  // namespace rubato::scalapack

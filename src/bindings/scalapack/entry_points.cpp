@@ -1,6 +1,5 @@
 // ScaLAPACK's symbols. They never read Fortran's hidden string lengths, so C callers may omit them.
 #include <cctype>
-#include <cstddef>
 
 #include "bindings/scalapack/front.hpp"
 
@@ -10,6 +9,7 @@ namespace {
 
 using Int = const int*;
 using Letter = const char*;
+using Number = const void*;
 
 char upcase(Letter letter) { return static_cast<char>(std::toupper(*letter & 0x7f)); }
 
@@ -21,139 +21,235 @@ Operand operand(void* data, Int row, Int col, Int fields) {
            fields[8]}};
 }
 
-/// Calls the routine in the program's own ScaLAPACK. Every argument is a pointer, so the width of
-/// the integers does not matter. Fortran expects the length of each option letter after the
-/// arguments. No routine has more than two letters, and extra lengths are ignored.
-template <class... Pointers>
-void call(void* routine, Pointers... arguments) {
-  using Length = std::size_t;
-  reinterpret_cast<void (*)(Pointers..., Length, Length)>(routine)(arguments..., 1, 1);
+/// PBLAS also takes a descriptor of eleven integers.
+Operand pblas_operand(void* data, Int row, Int col, Int fields) {
+  if (fields[0] != 2) return operand(data, row, col, fields);
+  return {data,
+          *row,
+          *col,
+          {fields[0], fields[1], fields[2], fields[3], fields[6], fields[7], fields[8], fields[9],
+           fields[10], fields[4], fields[5]}};
+}
+
+/// Without eigenvectors, the caller may pass anything for Z and its descriptor.
+Operand eigenvectors(Letter job, void* data, Int row, Int col, Int fields) {
+  return upcase(job) == 'V' ? operand(data, row, col, fields) : Operand{};
+}
+
+/// Adds the bounds to the outputs in `subset`. It reads only those that RANGE refers to.
+Subset with_bounds(Subset subset, char type, Letter range, Number vl, Number vu, Int il, Int iu) {
+  const auto real = [&](Number value) -> double {
+    if (type == 's' || type == 'c') return *static_cast<const float*>(value);
+    return *static_cast<const double*>(value);
+  };
+  subset.range = upcase(range);
+  if (subset.range == 'V') {
+    subset.low = real(vl);
+    subset.high = real(vu);
+  } else if (subset.range == 'I') {
+    subset.first = *il;
+    subset.last = *iu;
+  }
+  return subset;
 }
 
 }  // namespace
 
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
+
+// Each group of arguments has three macros. They declare it, list it, and put it in the request.
 #define MATRIX(x) void* x, Int i##x, Int j##x, Int desc##x
-#define OPERAND(x) operand(x, i##x, j##x, desc##x)
-#define ARGUMENTS(x) x, i##x, j##x, desc##x
-#define FORWARD_IF_NEEDED(...) \
-  if (void* const own = fallback_for(__func__, desca)) return call(own, __VA_ARGS__)
-#define SERVE(t, which, ...) \
-  *info = serve(__func__, {.routine = Routine::which, .type = *#t, __VA_ARGS__})
+#define MATRIX_LIST(x) x, i##x, j##x, desc##x
+#define OPERAND(x) operand(MATRIX_LIST(x))
+#define PBLAS_OPERAND(x) .x = pblas_operand(MATRIX_LIST(x))
 
-/// The names of p?ormqr and p?orgqr are parameters, because the complex routines have other names.
-#define ENTRY_POINTS(t, apply_q, form_q)                                                           \
-  void p##t##potrf_(Letter uplo, Int n, MATRIX(a), int* info) {                                    \
-    FORWARD_IF_NEEDED(uplo, n, ARGUMENTS(a), info);                                                \
-    SERVE(t, potrf, .uplo = upcase(uplo), .m = *n, .n = *n, .a = OPERAND(a));                      \
-  }                                                                                                \
-  void p##t##potrs_(Letter uplo, Int n, Int nrhs, MATRIX(a), MATRIX(b), int* info) {               \
-    FORWARD_IF_NEEDED(uplo, n, nrhs, ARGUMENTS(a), ARGUMENTS(b), info);                            \
-    SERVE(t, potrs, .uplo = upcase(uplo), .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),        \
-          .b = OPERAND(b));                                                                        \
-  }                                                                                                \
-  void p##t##posv_(Letter uplo, Int n, Int nrhs, MATRIX(a), MATRIX(b), int* info) {                \
-    FORWARD_IF_NEEDED(uplo, n, nrhs, ARGUMENTS(a), ARGUMENTS(b), info);                            \
-    SERVE(t, posv, .uplo = upcase(uplo), .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),         \
-          .b = OPERAND(b));                                                                        \
-  }                                                                                                \
-  void p##t##potri_(Letter uplo, Int n, MATRIX(a), int* info) {                                    \
-    FORWARD_IF_NEEDED(uplo, n, ARGUMENTS(a), info);                                                \
-    SERVE(t, potri, .uplo = upcase(uplo), .m = *n, .n = *n, .a = OPERAND(a));                      \
-  }                                                                                                \
-  void p##t##getrf_(Int m, Int n, MATRIX(a), int* ipiv, int* info) {                               \
-    FORWARD_IF_NEEDED(m, n, ARGUMENTS(a), ipiv, info);                                             \
-    SERVE(t, getrf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv);                            \
-  }                                                                                                \
-  void p##t##getrs_(Letter trans, Int n, Int nrhs, MATRIX(a), int* ipiv, MATRIX(b), int* info) {   \
-    FORWARD_IF_NEEDED(trans, n, nrhs, ARGUMENTS(a), ipiv, ARGUMENTS(b), info);                     \
-    SERVE(t, getrs, .trans = upcase(trans), .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),      \
-          .b = OPERAND(b), .pivots = ipiv);                                                        \
-  }                                                                                                \
-  void p##t##gesv_(Int n, Int nrhs, MATRIX(a), int* ipiv, MATRIX(b), int* info) {                  \
-    FORWARD_IF_NEEDED(n, nrhs, ARGUMENTS(a), ipiv, ARGUMENTS(b), info);                            \
-    SERVE(t, gesv, .m = *n, .n = *n, .nrhs = *nrhs, .a = OPERAND(a), .b = OPERAND(b),              \
-          .pivots = ipiv);                                                                         \
-  }                                                                                                \
-  void p##t##getri_(Int n, MATRIX(a), int* ipiv, void* work, Int lwork, int* iwork, Int liwork,    \
-                    int* info) {                                                                   \
-    FORWARD_IF_NEEDED(n, ARGUMENTS(a), ipiv, work, lwork, iwork, liwork, info);                    \
-    SERVE(t, getri, .m = *n, .n = *n, .a = OPERAND(a), .pivots = ipiv, .work = work,               \
-          .work_size = *lwork, .integer_work = iwork, .integer_work_size = *liwork);               \
-  }                                                                                                \
-  void p##t##geqrf_(Int m, Int n, MATRIX(a), void* tau, void* work, Int lwork, int* info) {        \
-    FORWARD_IF_NEEDED(m, n, ARGUMENTS(a), tau, work, lwork, info);                                 \
-    SERVE(t, geqrf, .m = *m, .n = *n, .a = OPERAND(a), .tau = tau, .work = work,                   \
-          .work_size = *lwork);                                                                    \
-  }                                                                                                \
-  void p##t##apply_q##_(Letter side, Letter trans, Int m, Int n, Int k, MATRIX(a), void* tau,      \
-                        MATRIX(c), void* work, Int lwork, int* info) {                             \
-    FORWARD_IF_NEEDED(side, trans, m, n, k, ARGUMENTS(a), tau, ARGUMENTS(c), work, lwork, info);   \
-    SERVE(t, ormqr, .side = upcase(side), .trans = upcase(trans), .m = *m, .n = *n, .k = *k,       \
-          .a = OPERAND(a), .b = OPERAND(c), .tau = tau, .work = work, .work_size = *lwork);        \
-  }                                                                                                \
-  void p##t##form_q##_(Int m, Int n, Int k, MATRIX(a), void* tau, void* work, Int lwork,           \
-                       int* info) {                                                                \
-    FORWARD_IF_NEEDED(m, n, k, ARGUMENTS(a), tau, work, lwork, info);                              \
-    SERVE(t, orgqr, .m = *m, .n = *n, .k = *k, .a = OPERAND(a), .tau = tau, .work = work,          \
-          .work_size = *lwork);                                                                    \
-  }                                                                                                \
-  void p##t##gels_(Letter trans, Int m, Int n, Int nrhs, MATRIX(a), MATRIX(b), void* work,         \
-                   Int lwork, int* info) {                                                         \
-    FORWARD_IF_NEEDED(trans, m, n, nrhs, ARGUMENTS(a), ARGUMENTS(b), work, lwork, info);           \
-    SERVE(t, gels, .trans = upcase(trans), .m = *m, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),       \
-          .b = OPERAND(b), .work = work, .work_size = *lwork);                                     \
-  }
+#define WORK void* work, Int lwork
+#define WORK_LIST work, lwork
+#define WORK_FIELDS .work = work, .work_size = *lwork
 
-#define REAL_GEQPF(t)                                                                              \
-  void p##t##geqpf_(Int m, Int n, MATRIX(a), int* ipiv, void* tau, void* work, Int lwork,          \
-                    int* info) {                                                                   \
-    FORWARD_IF_NEEDED(m, n, ARGUMENTS(a), ipiv, tau, work, lwork, info);                           \
-    SERVE(t, geqpf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, .work = work,   \
-          .work_size = *lwork);                                                                    \
-  }
-#define COMPLEX_GEQPF(t)                                                                           \
-  void p##t##geqpf_(Int m, Int n, MATRIX(a), int* ipiv, void* tau, void* work, Int lwork,          \
-                    void* rwork, Int lrwork, int* info) {                                          \
-    FORWARD_IF_NEEDED(m, n, ARGUMENTS(a), ipiv, tau, work, lwork, rwork, lrwork, info);            \
-    SERVE(t, geqpf, .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, .work = work,   \
-          .work_size = *lwork, .real_work = rwork, .real_work_size = *lrwork);                     \
-  }
+#define BOTH_WORKS WORK, void* rwork, Int lrwork
+#define BOTH_WORKS_LIST WORK_LIST, rwork, lrwork
+#define BOTH_WORKS_FIELDS WORK_FIELDS, .real_work = rwork, .real_work_size = *lrwork
 
-#define SYEVD(t)                                                                                   \
-  void p##t##syevd_(Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), void* work,     \
-                    Int lwork, int* iwork, Int liwork, int* info) {                                \
-    FORWARD_IF_NEEDED(job, uplo, n, ARGUMENTS(a), w, ARGUMENTS(z), work, lwork, iwork, liwork,     \
-                      info);                                                                       \
-    SERVE(t, syevd, .job = upcase(job), .uplo = upcase(uplo), .m = *n, .n = *n, .nrhs = *n,        \
-          .a = OPERAND(a), .b = OPERAND(z), .values = w, .work = work, .work_size = *lwork,        \
-          .integer_work = iwork, .integer_work_size = *liwork);                                    \
+#define IWORK int* iwork, Int liwork
+#define IWORK_LIST iwork, liwork
+#define IWORK_FIELDS .integer_work = iwork, .integer_work_size = *liwork
+
+#define BOUNDS Number vl, Number vu, Int il, Int iu
+#define BOUNDS_LIST vl, vu, il, iu
+#define SUBSET(t, ...) \
+  .subset = with_bounds({.value_count = m, __VA_ARGS__}, *#t, range, BOUNDS_LIST)
+
+#define CLUSTERS int* ifail, int* iclustr, void* gap
+#define CLUSTERS_LIST ifail, iclustr, gap
+#define CLUSTERS_FIELDS .failures = ifail, .clusters = iclustr, .gaps = gap
+
+#define SQUARE .m = *n, .n = *n
+#define EXPAND(...) __VA_ARGS__
+
+/// Defines the symbol p<t><name>_. The parameters and their list are each in parentheses, and the
+/// fields of the request follow.
+#define ENTRY(t, name, which, parameters, list, ...)                                               \
+  void p##t##name##_ parameters {                                                                  \
+    static constinit Symbol symbol("p" #t #name);                                                  \
+    handle(symbol, {EXPAND list}, {.routine = Routine::which, .type = *#t, __VA_ARGS__});          \
   }
-#define HEEVD(t)                                                                                   \
-  void p##t##heevd_(Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), void* work,     \
-                    Int lwork, void* rwork, Int lrwork, int* iwork, Int liwork, int* info) {       \
-    FORWARD_IF_NEEDED(job, uplo, n, ARGUMENTS(a), w, ARGUMENTS(z), work, lwork, rwork, lrwork,     \
-                      iwork, liwork, info);                                                        \
-    SERVE(t, syevd, .job = upcase(job), .uplo = upcase(uplo), .m = *n, .n = *n, .nrhs = *n,        \
-          .a = OPERAND(a), .b = OPERAND(z), .values = w, .work = work, .work_size = *lwork,        \
-          .integer_work = iwork, .integer_work_size = *liwork, .real_work = rwork,                 \
-          .real_work_size = *lrwork);                                                              \
-  }
+/// Does the same for a routine whose last argument is INFO.
+#define DRIVER(t, name, which, parameters, list, ...)                                              \
+  ENTRY(t, name, which, (EXPAND parameters, int* info), (EXPAND list, info), __VA_ARGS__,          \
+        .info = info)
+
+#define CHOLESKY(t, name)                                                                          \
+  DRIVER(t, name, name, (Letter uplo, Int n, MATRIX(a)), (uplo, n, MATRIX_LIST(a)),                \
+         .uplo = upcase(uplo), SQUARE, .a = OPERAND(a))
+#define CHOLESKY_SOLVE(t, name)                                                                    \
+  DRIVER(t, name, name, (Letter uplo, Int n, Int nrhs, MATRIX(a), MATRIX(b)),                      \
+         (uplo, n, nrhs, MATRIX_LIST(a), MATRIX_LIST(b)),                                          \
+         .uplo = upcase(uplo), SQUARE, .nrhs = *nrhs, .a = OPERAND(a), .b = OPERAND(b))
+
+#define LU(t)                                                                                      \
+  DRIVER(t, getrf, getrf, (Int m, Int n, MATRIX(a), int* ipiv), (m, n, MATRIX_LIST(a), ipiv),      \
+         .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv)                                        \
+  DRIVER(t, getrs, getrs, (Letter trans, Int n, Int nrhs, MATRIX(a), int* ipiv, MATRIX(b)),        \
+         (trans, n, nrhs, MATRIX_LIST(a), ipiv, MATRIX_LIST(b)),                                   \
+         .trans = upcase(trans), SQUARE, .nrhs = *nrhs, .a = OPERAND(a), .b = OPERAND(b),          \
+         .pivots = ipiv)                                                                           \
+  DRIVER(t, gesv, gesv, (Int n, Int nrhs, MATRIX(a), int* ipiv, MATRIX(b)),                        \
+         (n, nrhs, MATRIX_LIST(a), ipiv, MATRIX_LIST(b)),                                          \
+         SQUARE, .nrhs = *nrhs, .a = OPERAND(a), .b = OPERAND(b), .pivots = ipiv)                  \
+  DRIVER(t, getri, getri, (Int n, MATRIX(a), int* ipiv, WORK, IWORK),                              \
+         (n, MATRIX_LIST(a), ipiv, WORK_LIST, IWORK_LIST),                                         \
+         SQUARE, .a = OPERAND(a), .pivots = ipiv, WORK_FIELDS, IWORK_FIELDS)
+
+/// `mqr` and `gqr` are the names of p?ormqr and p?orgqr. `WORKS` is WORK or BOTH_WORKS.
+#define QR(t, mqr, gqr, WORKS)                                                                     \
+  DRIVER(t, geqrf, geqrf, (Int m, Int n, MATRIX(a), void* tau, WORK),                              \
+         (m, n, MATRIX_LIST(a), tau, WORK_LIST),                                                   \
+         .m = *m, .n = *n, .a = OPERAND(a), .tau = tau, WORK_FIELDS)                               \
+  DRIVER(t, geqpf, geqpf, (Int m, Int n, MATRIX(a), int* ipiv, void* tau, WORKS),                  \
+         (m, n, MATRIX_LIST(a), ipiv, tau, WORKS##_LIST),                                          \
+         .m = *m, .n = *n, .a = OPERAND(a), .pivots = ipiv, .tau = tau, WORKS##_FIELDS)            \
+  DRIVER(t, mqr, ormqr,                                                                            \
+         (Letter side, Letter trans, Int m, Int n, Int k, MATRIX(a), void* tau, MATRIX(c), WORK),  \
+         (side, trans, m, n, k, MATRIX_LIST(a), tau, MATRIX_LIST(c), WORK_LIST),                   \
+         .side = upcase(side), .trans = upcase(trans), .m = *m, .n = *n, .k = *k,                  \
+         .a = OPERAND(a), .b = OPERAND(c), .tau = tau, WORK_FIELDS)                                \
+  DRIVER(t, gqr, orgqr, (Int m, Int n, Int k, MATRIX(a), void* tau, WORK),                         \
+         (m, n, k, MATRIX_LIST(a), tau, WORK_LIST),                                                \
+         .m = *m, .n = *n, .k = *k, .a = OPERAND(a), .tau = tau, WORK_FIELDS)                      \
+  DRIVER(t, gels, gels, (Letter trans, Int m, Int n, Int nrhs, MATRIX(a), MATRIX(b), WORK),        \
+         (trans, m, n, nrhs, MATRIX_LIST(a), MATRIX_LIST(b), WORK_LIST),                           \
+         .trans = upcase(trans), .m = *m, .n = *n, .nrhs = *nrhs, .a = OPERAND(a),                 \
+         .b = OPERAND(b), WORK_FIELDS)
+
+#define TRIANGULAR(t)                                                                              \
+  DRIVER(t, trtri, trtri, (Letter uplo, Letter diag, Int n, MATRIX(a)),                            \
+         (uplo, diag, n, MATRIX_LIST(a)),                                                          \
+         .uplo = upcase(uplo), .diag = upcase(diag), SQUARE, .a = OPERAND(a))                      \
+  DRIVER(t, trtrs, trtrs,                                                                          \
+         (Letter uplo, Letter trans, Letter diag, Int n, Int nrhs, MATRIX(a), MATRIX(b)),          \
+         (uplo, trans, diag, n, nrhs, MATRIX_LIST(a), MATRIX_LIST(b)),                             \
+         .uplo = upcase(uplo), .trans = upcase(trans), .diag = upcase(diag), SQUARE,               \
+         .nrhs = *nrhs, .a = OPERAND(a), .b = OPERAND(b))
+
+/// `sy` is sy or he.
+#define EIGENPROBLEMS(t, sy, WORKS)                                                                \
+  DRIVER(t, sy##gst, sygst, (Int ibtype, Letter uplo, Int n, MATRIX(a), MATRIX(b), void* scale),   \
+         (ibtype, uplo, n, MATRIX_LIST(a), MATRIX_LIST(b), scale),                                 \
+         .pencil = *ibtype, .uplo = upcase(uplo), SQUARE, .a = OPERAND(a), .b = OPERAND(b),        \
+         .scale = scale)                                                                           \
+  DRIVER(t, sy##ngst, syngst,                                                                      \
+         (Int ibtype, Letter uplo, Int n, MATRIX(a), MATRIX(b), void* scale, WORK),                \
+         (ibtype, uplo, n, MATRIX_LIST(a), MATRIX_LIST(b), scale, WORK_LIST),                      \
+         .pencil = *ibtype, .uplo = upcase(uplo), SQUARE, .a = OPERAND(a), .b = OPERAND(b),        \
+         .scale = scale, WORK_FIELDS)                                                              \
+  DRIVER(t, sy##evd, syevd,                                                                        \
+         (Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), WORKS, IWORK),            \
+         (job, uplo, n, MATRIX_LIST(a), w, MATRIX_LIST(z), WORKS##_LIST, IWORK_LIST),              \
+         .job = upcase(job), .uplo = upcase(uplo), SQUARE, .nrhs = *n, .a = OPERAND(a),            \
+         .b = OPERAND(z), .values = w, WORKS##_FIELDS, IWORK_FIELDS)                               \
+  DRIVER(t, sy##ev, syev, (Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), WORKS),  \
+         (job, uplo, n, MATRIX_LIST(a), w, MATRIX_LIST(z), WORKS##_LIST),                          \
+         .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),                        \
+         .b = eigenvectors(job, MATRIX_LIST(z)), .values = w, WORKS##_FIELDS)                      \
+  DRIVER(t, sy##evx, syevx,                                                                        \
+         (Letter job, Letter range, Letter uplo, Int n, MATRIX(a), BOUNDS, Number abstol, int* m,  \
+          int* nz, void* w, Number orfac, MATRIX(z), WORKS, IWORK, CLUSTERS),                      \
+         (job, range, uplo, n, MATRIX_LIST(a), BOUNDS_LIST, abstol, m, nz, w, orfac,               \
+          MATRIX_LIST(z), WORKS##_LIST, IWORK_LIST, CLUSTERS_LIST),                                \
+         .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),                        \
+         .b = eigenvectors(job, MATRIX_LIST(z)), .values = w,                                      \
+         SUBSET(t, .vector_count = nz, CLUSTERS_FIELDS), WORKS##_FIELDS, IWORK_FIELDS)             \
+  DRIVER(t, sy##evr, syevr,                                                                        \
+         (Letter job, Letter range, Letter uplo, Int n, MATRIX(a), BOUNDS, int* m, int* nz,        \
+          void* w, MATRIX(z), WORKS, IWORK),                                                       \
+         (job, range, uplo, n, MATRIX_LIST(a), BOUNDS_LIST, m, nz, w, MATRIX_LIST(z),              \
+          WORKS##_LIST, IWORK_LIST),                                                               \
+         .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),                        \
+         .b = eigenvectors(job, MATRIX_LIST(z)), .values = w, SUBSET(t, .vector_count = nz),       \
+         WORKS##_FIELDS, IWORK_FIELDS)                                                             \
+  DRIVER(t, sy##gvx, sygvx,                                                                        \
+         (Int ibtype, Letter job, Letter range, Letter uplo, Int n, MATRIX(a), MATRIX(b), BOUNDS,  \
+          Number abstol, int* m, int* nz, void* w, Number orfac, MATRIX(z), WORKS, IWORK,          \
+          CLUSTERS),                                                                               \
+         (ibtype, job, range, uplo, n, MATRIX_LIST(a), MATRIX_LIST(b), BOUNDS_LIST, abstol, m, nz, \
+          w, orfac, MATRIX_LIST(z), WORKS##_LIST, IWORK_LIST, CLUSTERS_LIST),                      \
+         .pencil = *ibtype, .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),     \
+         .b = OPERAND(b), .c = OPERAND(z), .values = w,                                            \
+         SUBSET(t, .vector_count = nz, CLUSTERS_FIELDS), WORKS##_FIELDS, IWORK_FIELDS)
+
+#define GEMM(t)                                                                                    \
+  ENTRY(t, gemm, gemm,                                                                             \
+        (Letter transa, Letter transb, Int m, Int n, Int k, Number alpha, MATRIX(a), MATRIX(b),    \
+         Number beta, MATRIX(c)),                                                                  \
+        (transa, transb, m, n, k, alpha, MATRIX_LIST(a), MATRIX_LIST(b), beta, MATRIX_LIST(c)),    \
+        .trans = upcase(transa), .trans_b = upcase(transb), .m = *m, .n = *n, .k = *k,             \
+        .alpha = alpha, .beta = beta, PBLAS_OPERAND(a), PBLAS_OPERAND(b), PBLAS_OPERAND(c))
+
+/// `sy` is sy or he.
+#define SYMMETRIC_PRODUCTS(t, sy)                                                                  \
+  ENTRY(t, sy##mm, sy##mm,                                                                         \
+        (Letter side, Letter uplo, Int m, Int n, Number alpha, MATRIX(a), MATRIX(b), Number beta,  \
+         MATRIX(c)),                                                                               \
+        (side, uplo, m, n, alpha, MATRIX_LIST(a), MATRIX_LIST(b), beta, MATRIX_LIST(c)),           \
+        .side = upcase(side), .uplo = upcase(uplo), .m = *m, .n = *n, .alpha = alpha,              \
+        .beta = beta, PBLAS_OPERAND(a), PBLAS_OPERAND(b), PBLAS_OPERAND(c))                        \
+  ENTRY(t, sy##rk, sy##rk,                                                                         \
+        (Letter uplo, Letter trans, Int n, Int k, Number alpha, MATRIX(a), Number beta,            \
+         MATRIX(c)),                                                                               \
+        (uplo, trans, n, k, alpha, MATRIX_LIST(a), beta, MATRIX_LIST(c)),                          \
+        .uplo = upcase(uplo), .trans = upcase(trans), SQUARE, .k = *k, .alpha = alpha,             \
+        .beta = beta, PBLAS_OPERAND(a), PBLAS_OPERAND(c))                                          \
+  ENTRY(t, sy##r2k, sy##r2k,                                                                       \
+        (Letter uplo, Letter trans, Int n, Int k, Number alpha, MATRIX(a), MATRIX(b), Number beta, \
+         MATRIX(c)),                                                                               \
+        (uplo, trans, n, k, alpha, MATRIX_LIST(a), MATRIX_LIST(b), beta, MATRIX_LIST(c)),          \
+        .uplo = upcase(uplo), .trans = upcase(trans), SQUARE, .k = *k, .alpha = alpha,             \
+        .beta = beta, PBLAS_OPERAND(a), PBLAS_OPERAND(b), PBLAS_OPERAND(c))
+
+#define TRIANGULAR_PRODUCT(t, name)                                                                \
+  ENTRY(t, name, name,                                                                             \
+        (Letter side, Letter uplo, Letter trans, Letter diag, Int m, Int n, Number alpha,          \
+         MATRIX(a), MATRIX(b)),                                                                    \
+        (side, uplo, trans, diag, m, n, alpha, MATRIX_LIST(a), MATRIX_LIST(b)),                    \
+        .side = upcase(side), .uplo = upcase(uplo), .trans = upcase(trans), .diag = upcase(diag),  \
+        .m = *m, .n = *n, .alpha = alpha, PBLAS_OPERAND(a), PBLAS_OPERAND(b))
+
+#define ANY_TYPE(t)                                                                                \
+  CHOLESKY(t, potrf) CHOLESKY(t, potri) CHOLESKY_SOLVE(t, potrs) CHOLESKY_SOLVE(t, posv) LU(t)     \
+  TRIANGULAR(t) GEMM(t) SYMMETRIC_PRODUCTS(t, sy) TRIANGULAR_PRODUCT(t, trmm)                      \
+  TRIANGULAR_PRODUCT(t, trsm)
+#define REAL_TYPE(t) ANY_TYPE(t) QR(t, ormqr, orgqr, WORK) EIGENPROBLEMS(t, sy, WORK)
+#define COMPLEX_TYPE(t)                                                                            \
+  ANY_TYPE(t) QR(t, unmqr, ungqr, BOTH_WORKS) EIGENPROBLEMS(t, he, BOTH_WORKS)                     \
+  SYMMETRIC_PRODUCTS(t, he)
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
-ENTRY_POINTS(s, ormqr, orgqr)
-ENTRY_POINTS(d, ormqr, orgqr)
-ENTRY_POINTS(c, unmqr, ungqr)
-ENTRY_POINTS(z, unmqr, ungqr)
-REAL_GEQPF(s)
-REAL_GEQPF(d)
-COMPLEX_GEQPF(c)
-COMPLEX_GEQPF(z)
-SYEVD(s)
-SYEVD(d)
-HEEVD(c)
-HEEVD(z)
+REAL_TYPE(s)
+REAL_TYPE(d)
+COMPLEX_TYPE(c)
+COMPLEX_TYPE(z)
 }
 // clang-format on

@@ -1,190 +1,75 @@
 #include "bindings/scalapack/front.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <pthread.h>
-
 #include <array>
-#include <atomic>
-#include <cctype>
-#include <climits>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
+#include <optional>
 
-// These weak references make a program that links ScaLAPACK statically export its definitions.
-extern "C" {
-[[gnu::weak]] void blacs_gridinfo_(const int* context, int* rows, int* cols, int* row, int* col);
-[[gnu::weak]] void blacs_get_(const int* context, const int* what, int* value);
-[[gnu::weak]] void pxerbla_(const int* context, const char* name, const int* argument,
-                            std::size_t length);
-}
+#include "bindings/scalapack/arguments.hpp"
+#include "bindings/scalapack/report.hpp"
+#include "bindings/scalapack/settings.hpp"
 
 namespace rubato::scalapack {
 
 namespace {
 
-/// What the first call finds out about the program and the engine.
-struct Linkage {
-  decltype(&blacs_gridinfo_) grid_info;
-  decltype(&blacs_get_) get;
-  decltype(&pxerbla_) report_argument;
-  Serve* engine;                          ///< This is null if Rubato cannot serve the program.
-  std::array<char, 512> fallback_reason;  ///< The reason why `engine` is null.
-  bool all_ranks_fall_back;
-  bool has_64_bit_integers;
-};
-
-Linkage linkage;
-pthread_once_t linkage_resolved = PTHREAD_ONCE_INIT;
-std::atomic_flag has_warned;
-
-bool is_in_this_library(const void* address) {
-  Dl_info self{};
-  Dl_info other{};
-  return dladdr(&linkage, &self) != 0 && dladdr(address, &other) != 0 &&
-         self.dli_fbase == other.dli_fbase;
+/// Returns true if this rank wants Rubato to keep the call even if there is no GPU.
+bool wants_to_keep(const Request& request, const BlacsGrid& grid, const Gain& gain) {
+  if (forwarding() != Forwarding::automatic) return true;
+  const RoutineInfo& routine = info_of(request.routine);
+  if (routine.keeps_bad_calls && ArgumentCheck(request, grid).has_local_error()) return true;
+  if (routine.may_overrun != nullptr && routine.may_overrun(request)) return true;
+  // The next call may be forwarded, so the workspace is for the other library to size.
+  return gain.on_cpus && !request.is_query();
 }
 
-/// Searches a loaded library and its dependencies. A library that has the symbol stays loaded.
-void* find_in(const char* library, const char* name) {
-  void* const handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-  if (handle == nullptr) return nullptr;
-  void* const symbol = dlsym(handle, name);
-  if (symbol != nullptr && !is_in_this_library(symbol)) return symbol;
-  dlclose(handle);
-  return nullptr;
+/// Collective, except for a product that is too small for GPUs. Returns nothing if the call is to
+/// be forwarded.
+std::optional<Route> choose_route(Symbol& symbol, const Request& request, const BlacsGrid& grid) {
+  const Gain gain = gain_of(request, grid);
+  Route route{.suits_gpus = gain.on_gpus, .has_library = symbol.own_routine() != nullptr};
+  const RoutineInfo& routine = info_of(request.routine);
+  if (!route.has_library || !can_minimize() || routine.is_always_kept) return route;
+
+  const bool has_gpu_work = gain.on_gpus && !request.is_query();
+  std::array votes{wants_to_keep(request, grid, gain) ? 0 : 1,
+                   has_gpu_work && has_cuda_driver() ? 1 : 0};
+  // Ranks that differ in their arguments or settings must still take one path, where they are told
+  // so. ScaLAPACK's own checks cost several such reductions, but PBLAS's cost none.
+  if (grid.is_member() && grid.rows * grid.cols > 1 && (!request.is_pblas() || has_gpu_work))
+    minimize(request.a.descriptor.context, votes);
+  const auto [none_wants_to_keep, all_may_use_gpus] = votes;
+  route.needs_gpus = none_wants_to_keep != 0;
+  route.may_forward = forwarding() == Forwarding::automatic && !routine.keeps_bad_calls;
+  if (route.needs_gpus && all_may_use_gpus == 0) return std::nullopt;
+  return route;
 }
 
-/// Searches all loaded libraries. An interpreter loads ScaLAPACK later than this library, and into
-/// a private scope that an ordinary lookup does not reach.
-void* find_in_any_library(const char* name) {
-  const link_map* library = nullptr;
-  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &library);
-  for (; library != nullptr; library = library->l_next) {
-    if (void* const symbol = find_in(library->l_name, name)) return symbol;
+Outcome run(Symbol& symbol, std::initializer_list<const void*> arguments, const Request& request,
+            const BlacsGrid& grid) {
+  if (const std::optional<Route> route = choose_route(symbol, request, grid)) {
+    if (Serve* const serve = engine()) {
+      const Outcome outcome = serve(symbol.name(), request, grid, *route);
+      if (outcome.path != Path::forwarded) return outcome;
+    } else {
+      explain_fallback(symbol, request.a.descriptor);
+    }
   }
-  return nullptr;
-}
-
-template <class Function>
-Function* find(Function* linked, const char* name) {
-  return linked != nullptr ? linked : reinterpret_cast<Function*>(find_in_any_library(name));
-}
-
-/// This function's address identifies an MPI library. Profilers replace MPI_Comm_rank, but not it.
-constexpr const char* mpi_function = "PMPI_Comm_rank";
-
-/// Searches in the order in which the dynamic linker binds the calls that BLACS makes.
-void* find_mpi_of_blacs() {
-  if (void* const global = dlsym(RTLD_DEFAULT, mpi_function)) return global;
-  Dl_info blacs{};
-  dladdr(reinterpret_cast<void*>(linkage.grid_info), &blacs);
-  void* const needed = find_in(blacs.dli_fname, mpi_function);
-  return needed != nullptr ? needed : find_in_any_library(mpi_function);
-}
-
-/// BLACS returns -1 for the grid of context -1. That value fills two ints only if BLACS
-/// has 64-bit integers.
-bool has_64_bit_integers() {
-  alignas(std::int64_t) const std::array context{-1, -1};
-  constexpr int unwritten = INT_MAX;
-  alignas(std::int64_t) std::array<int, 8> grid{0, unwritten};
-  linkage.grid_info(context.data(), grid.data(), &grid[2], &grid[4], &grid[6]);
-  return grid[1] != unwritten;
-}
-
-void set_fallback_reason(const char* reason) {
-  std::snprintf(linkage.fallback_reason.data(), linkage.fallback_reason.size(), "%s", reason);
-}
-
-void load_engine() {
-  // Find the program's MPI first, because loading the engine adds Rubato's MPI to the search.
-  const void* const programs_mpi = find_mpi_of_blacs();
-  // The engine is in this library's folder. A site may have preloaded a symbolic link to it.
-  Dl_info self{};
-  std::array<char, PATH_MAX + sizeof RUBATO_ENGINE> path{};
-  dladdr(&linkage, &self);
-  if (realpath(self.dli_fname, path.data()) == nullptr)
-    return set_fallback_reason("the file of librubato_scalapack is gone");
-  std::memcpy(std::strrchr(path.data(), '/') + 1, RUBATO_ENGINE, sizeof RUBATO_ENGINE);
-  void* const engine = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
-  void* const entry = engine != nullptr ? dlsym(engine, "rubato_scalapack_serve") : nullptr;
-  if (entry == nullptr) return set_fallback_reason(dlerror());
-  if (dlsym(engine, mpi_function) != programs_mpi) {
-    linkage.all_ranks_fall_back = true;
-    return set_fallback_reason("the program uses another MPI library than Rubato was built with");
-  }
-  linkage.engine = reinterpret_cast<Serve*>(entry);
-}
-
-void resolve_linkage() {
-  linkage.grid_info = find(&blacs_gridinfo_, "blacs_gridinfo_");
-  linkage.get = find(&blacs_get_, "blacs_get_");
-  linkage.report_argument = find(&pxerbla_, "pxerbla_");
-  if (linkage.grid_info == nullptr || linkage.get == nullptr) {
-    return set_fallback_reason(
-        "the program has no BLACS; link a static one with -u blacs_get_ -u blacs_gridinfo_");
-  }
-  linkage.has_64_bit_integers = has_64_bit_integers();
-  if (!linkage.has_64_bit_integers) return load_engine();
-  linkage.all_ranks_fall_back = true;
-  set_fallback_reason(
-      "the program has 64-bit integers, and Rubato's ScaLAPACK routines take 32-bit ones");
-}
-
-bool is_first_in_grid(const void* descriptor) {
-  // The context is the second integer. Zero has the same bytes in either width.
-  const int* const context =
-      static_cast<const int*>(descriptor) + (linkage.has_64_bit_integers ? 2 : 1);
-  std::array<std::int64_t, 4> grid{};
-  auto& [rows, cols, row, col] = grid;
-  const auto as_int = [](std::int64_t& value) { return reinterpret_cast<int*>(&value); };
-  linkage.grid_info(context, as_int(rows), as_int(cols), as_int(row), as_int(col));
-  return row == 0 && col == 0;
-}
-
-BlacsGrid grid_of(int context) {
-  constexpr int query_communicator = 10;
-  BlacsGrid grid;
-  linkage.grid_info(&context, &grid.rows, &grid.cols, &grid.row, &grid.col);
-  if (grid.rows > 0) linkage.get(&context, &query_communicator, &grid.communicator);
-  return grid;
+  return {Path::forwarded, forward(symbol, arguments, request, grid)};
 }
 
 }  // namespace
 
-void* fallback_for(const char* symbol, const void* descriptor) {
-  pthread_once(&linkage_resolved, resolve_linkage);
-  if (linkage.engine != nullptr) return nullptr;
-  void* own = dlsym(RTLD_NEXT, symbol);
-  if (own == nullptr) own = find_in_any_library(symbol);
-  if (own == nullptr) {
-    std::fprintf(stderr, "rubato: %.*s failed: %s; no other ScaLAPACK has the routine\n",
-                 static_cast<int>(std::strlen(symbol) - 1), symbol, linkage.fallback_reason.data());
-    std::abort();
+void handle(Symbol& symbol, std::initializer_list<const void*> arguments, const Request& request) {
+  if (is_forwarding() && symbol.own_routine() != nullptr) return call_own(symbol, arguments);
+  if (!has_usable_blacs()) {
+    explain_fallback(symbol, request.a.descriptor);
+    return call_own(symbol, arguments);
   }
-  const bool warns = !linkage.all_ranks_fall_back || is_first_in_grid(descriptor);
-  if (warns && !has_warned.test_and_set()) {
-    std::fprintf(stderr, "rubato: warning: %s; all calls go to the program's own ScaLAPACK\n",
-                 linkage.fallback_reason.data());
-  }
-  return own;
-}
-
-int serve(const char* symbol, const Request& request) {
-  std::array<char, 8> name{};
-  const std::size_t length = std::strlen(symbol) - 1;
-  std::memcpy(name.data(), symbol, length);
-  const int context = request.a.descriptor.context;
-  const int info = linkage.engine(name.data(), request, grid_of(context));
-  if (info < 0 && info != other_failure && linkage.report_argument != nullptr) {
-    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
-    const int argument = -info;
-    linkage.report_argument(&context, name.data(), &argument, length);
-  }
-  return info;
+  const BlacsGrid grid = grid_of(request.a.descriptor.context);
+  const Report report(symbol.name(), request, grid);
+  const Outcome outcome = run(symbol, arguments, request, grid);
+  report.finish(outcome);
+  if (request.info != nullptr) *request.info = outcome.info;
+  if (outcome.path == Path::refused) report_bad_argument(symbol, request, outcome.info);
 }
 
 }  // namespace rubato::scalapack

@@ -4,13 +4,13 @@
 
 #include <functional>
 
-#include "bindings/scalapack/request.hpp"
-#include "rubato/types.hpp"
+#include "bindings/scalapack/drivers.hpp"
 
 namespace rubato::scalapack {
 
 /// Collective. If `compute` throws, the first rank rethrows and the others return `other_failure`.
-Index compute_on_one_rank(const Request& request, const BlacsGrid& grid,
-                          const std::function<Index(const Request&, const BlacsGrid&)>& compute);
+Computed compute_on_one_rank(
+    const Request& request, const BlacsGrid& grid,
+    const std::function<Computed(const Request&, const BlacsGrid&)>& compute);
 
 }  // namespace rubato::scalapack

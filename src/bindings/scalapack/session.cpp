@@ -1,10 +1,8 @@
 #include "bindings/scalapack/session.hpp"
 
 #include <array>
-#include <charconv>
 #include <climits>
 #include <cstdio>
-#include <cstdlib>
 
 #include "internal/settings.hpp"
 #include "support/text.hpp"
@@ -12,9 +10,6 @@
 namespace rubato::scalapack {
 
 namespace {
-
-/// A CPU computes a thinner product in less time than it takes to copy the matrix to a GPU.
-constexpr Index min_dimension_for_gpus = 64;
 
 /// The one-rank path ends sooner on two or three ranks, where messages cost little.
 Index default_one_rank_order(GridShape grid) {
@@ -38,14 +33,10 @@ Options cpu_options_on(GridShape grid) {
   return options;
 }
 
-Index order_from_environment(const char* variable, Index default_order, Index limit) {
-  const char* const value = std::getenv(variable);
-  const std::string_view text = value != nullptr ? value : "";
-  if (text.empty()) return default_order;
-  Index order = -1;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), order);
-  require(error == std::errc() && end == text.end() && order >= 0 && order <= limit, variable,
-          ": \"", text, "\" is not a whole number from 0 to ", limit);
+/// Returns an order that has been read from a variable, and throws if it is invalid.
+Index valid_order(Index order, const char* variable, Index limit) {
+  require(order >= 0, variable, ": \"", text_of(variable), "\" is not a whole number from 0 to ",
+          limit);
   return order;
 }
 
@@ -82,10 +73,14 @@ void print_message(const std::string& line) { std::fprintf(stderr, "rubato: %s\n
 Session::Session(MPI_Comm comm, GridShape grid) : comm_(comm), grid_(grid) {
   std::string error_message;
   try {
+    constexpr const char* one_rank = "RUBATO_ONE_RANK_ORDER";
+    constexpr Index limit = 4096;
     settings_ = {
         with_environment({}).backend.value_or(Backend::automatic),
-        order_from_environment("RUBATO_ONE_RANK_ORDER", default_one_rank_order(grid), 4096),
-        order_from_environment("RUBATO_GPU_ORDER", 3000, INT_MAX)};
+        valid_order(order_from(one_rank, default_one_rank_order(grid), limit), one_rank, limit),
+        valid_order(gpu_order(), "RUBATO_GPU_ORDER", INT_MAX), forwarding()};
+    require(settings_.forwarding != Forwarding::invalid, "RUBATO_FORWARD: \"",
+            text_of("RUBATO_FORWARD"), "\" is neither auto nor never");
   } catch (const InvalidArgument& error) {
     error_message = error.what();
   }
@@ -93,10 +88,10 @@ Session::Session(MPI_Comm comm, GridShape grid) : comm_(comm), grid_(grid) {
   Settings first = settings_;
   MPI_Bcast(&first, sizeof first, MPI_BYTE, 0, comm);
   throw_on_all_ranks(
-      comm,
-      first == settings_
-          ? ""
-          : "the ranks disagree on RUBATO_BACKEND, RUBATO_ONE_RANK_ORDER or RUBATO_GPU_ORDER");
+      comm, first == settings_
+                ? ""
+                : "the ranks disagree on RUBATO_BACKEND, RUBATO_FORWARD, RUBATO_ONE_RANK_ORDER or "
+                  "RUBATO_GPU_ORDER");
 }
 
 Session& Session::of(MPI_Comm comm, GridShape grid) {
@@ -109,15 +104,13 @@ Session& Session::of(MPI_Comm comm, GridShape grid) {
   return *session;
 }
 
-bool Session::is_for_gpus(const Cost& cost) const {
-  const Index order = settings_.gpu_order;
-  if (settings_.backend != Backend::automatic) return settings_.backend == Backend::cuda;
-  return cost.flops >= operation_count(Method::lu, order, order, false) &&
-         cost.min_dimension >= std::min(min_dimension_for_gpus, order);
+bool Session::is_for_gpus(const Route& route) const {
+  if (settings_.backend == Backend::automatic) return route.suits_gpus;
+  return settings_.backend == Backend::cuda;
 }
 
-bool Session::is_tiny(const Cost& cost) const {
-  return cost.max_dimension < settings_.one_rank_order && !is_for_gpus(cost);
+bool Session::is_tiny(const Cost& cost, const Route& route) const {
+  return cost.max_dimension < settings_.one_rank_order && !is_for_gpus(route);
 }
 
 const Context& Session::serial_context() {
@@ -128,8 +121,8 @@ const Context& Session::serial_context() {
   return serial_.emplace(MPI_COMM_SELF, options);
 }
 
-const Context& Session::context_for(const Cost& cost) {
-  return is_for_gpus(cost) ? gpu_context() : cpu_context();
+const Context& Session::context_for(const Route& route) {
+  return is_for_gpus(route) ? gpu_context() : cpu_context();
 }
 
 const Context& Session::cpu_context() {

@@ -3,19 +3,13 @@
 
 #include <optional>
 
+#include "bindings/scalapack/settings.hpp"
 #include "rubato/context.hpp"
 
 namespace rubato::scalapack {
 
 /// Prints a line to this rank's standard error.
 void print_message(const std::string& line);
-
-/// The size of a call, which decides whether it runs on one rank, on the CPUs or on the GPUs.
-struct Cost {
-  double flops;
-  Index min_dimension;  ///< The smallest dimension of the call's matrix products.
-  Index max_dimension;
-};
 
 class Session {
  public:
@@ -24,11 +18,11 @@ class Session {
   static Session& of(MPI_Comm comm, GridShape grid);
 
   /// Returns true if one thread of one rank would finish the call soonest.
-  bool is_tiny(const Cost& cost) const;
+  bool is_tiny(const Cost& cost, const Route& route) const;
   /// Returns a context with only this rank and one thread.
   const Context& serial_context();
   /// Collective. A small call gets the CPU context, and does not even probe for a GPU.
-  const Context& context_for(const Cost& cost);
+  const Context& context_for(const Route& route);
 
  private:
   /// These settings are the same on all ranks.
@@ -36,13 +30,14 @@ class Session {
     Backend backend;
     Index one_rank_order;
     Index gpu_order;
+    Forwarding forwarding;
 
     bool operator==(const Settings&) const = default;
   };
 
   Session(MPI_Comm comm, GridShape grid);
 
-  bool is_for_gpus(const Cost& cost) const;
+  bool is_for_gpus(const Route& route) const;
   const Context& cpu_context();
   const Context& gpu_context();
 

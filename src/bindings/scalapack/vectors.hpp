@@ -53,20 +53,11 @@ class Vectors {
     return from_diagonal<T>(request_.k, [&](Index j) { return tau_of(j); });
   }
 
-  std::vector<T> read_diagonal() const {
-    return from_diagonal<T>(request_.n, [&](Index i) { return diagonal_entry(i); });
-  }
-
   void fill_diagonal(T value) const {
-    for (Index i = 0; i < request_.n; ++i) {
-      if (a_.rows.is_mine(i) && a_.cols.is_mine(i)) diagonal_entry(i) = value;
-    }
+    LocalPart<T>(request_.a, a_).for_diagonal([&](Index, T& entry) { entry = value; });
   }
 
  private:
-  T& diagonal_entry(Index i) const {
-    return static_cast<T*>(request_.a.data)[local_row(i) + local_col(i) * request_.a.descriptor.ld];
-  }
   Index local_row(Index i) const { return a_.all_rows.local(request_.a.row - 1 + i); }
   Index local_col(Index j) const { return a_.all_cols.local(request_.a.col - 1 + j); }
   int& pivot_of(Index i) const { return request_.pivots[local_row(i)]; }

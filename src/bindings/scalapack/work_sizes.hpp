@@ -13,12 +13,16 @@ struct WorkSizes {
   Index real_work = 0;
 };
 
-WorkSizes no_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes getri_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes geqrf_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes geqpf_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes ormqr_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes gels_work(const Request& request, const Placement& a, const Placement& b);
+WorkSizes syngst_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes syevd_work(const Request& request, const Placement& a, const Placement& b);
+WorkSizes syev_work(const Request& request, const Placement& a, const Placement& z);
+/// This also serves p?sygvx.
+WorkSizes syevx_work(const Request& request, const Placement& a, const Placement& b);
+WorkSizes syevr_work(const Request& request, const Placement& a, const Placement& b);
 
 }  // namespace rubato::scalapack

@@ -178,6 +178,8 @@ void BandReduction::extract_band(const Block& diagonals) {
         lane().add(1, own, 0, matrix.row_range(rows).col_range(cols), part);
     }
   }
+  // Rounding errors have left imaginary parts on the diagonal.
+  if (has_imaginary_part(a_.type())) lane().fill(as_real(diagonals).row_range(1, 2), 0);
   executor_.sum_over_grid(lane(), diagonals);
 }
 

@@ -21,9 +21,8 @@ Working allocate(Runtime& runtime, const View& shape) {
   return allocate_with_height(runtime, shape, shape.local.stored().rows, local::Extent::whole);
 }
 
-Working allocate_aligned(Runtime& runtime, const View& shape, Index spare_rows,
-                         local::Extent extent) {
-  const Index height = aligned_rows(shape.local.stored().rows + spare_rows);
+Working allocate_aligned(Runtime& runtime, const View& shape, local::Extent extent) {
+  const Index height = aligned_rows(shape.local.stored().rows);
   return allocate_with_height(runtime, shape, height, extent);
 }
 

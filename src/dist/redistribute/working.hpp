@@ -22,8 +22,8 @@ Working allocate(Runtime& runtime, const View& shape);
 Working new_working_matrix(Runtime& runtime, Type type, Index m, Index n,
                            std::optional<Method> method = {});
 
-/// Works like `allocate`, but aligns the columns and leaves at least `spare_rows` after each.
-Working allocate_aligned(Runtime& runtime, const View& shape, Index spare_rows = 0,
+/// Works like `allocate`, but aligns the columns.
+Working allocate_aligned(Runtime& runtime, const View& shape,
                          local::Extent extent = local::Extent::whole);
 
 /// Allocates a matrix in the back end's memory, whose rows are distributed like those of `model`.

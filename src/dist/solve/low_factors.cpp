@@ -89,7 +89,7 @@ std::shared_ptr<LowFactors> prepare_low_factors(Runtime& runtime, Method method,
   auto low = std::make_shared<LowFactors>(LowFactors{std::move(for_products), std::move(planned)});
   if (!(low->is_hermitian() ? scale_by_diagonal : scale_by_sums)(runtime, *low)) return nullptr;
   low->factors.working =
-      allocate_aligned(runtime, low->factors.view(), 0,
+      allocate_aligned(runtime, low->factors.view(),
                        low->is_hermitian() ? local::Extent::triangle : local::Extent::whole);
   demote(runtime, *low);
   if (!low->is_hermitian())

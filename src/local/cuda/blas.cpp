@@ -6,6 +6,12 @@ namespace rubato::local::cuda {
 
 namespace {
 
+/// A scalar as cuBLAS declares it.
+template <class T>
+using Cu =
+    std::conditional_t<is_complex<T>,
+                       std::conditional_t<sizeof(T) == 8, cuFloatComplex, cuDoubleComplex>, T>;
+
 template <class T>
 Cu<T> coefficient(Number value) {
   const T typed = number_as<T>(value);

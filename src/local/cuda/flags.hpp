@@ -16,10 +16,4 @@ inline cublasFillMode_t fill_of(Uplo uplo) {
   return uplo == Uplo::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
 
-/// A scalar as cuBLAS and cuSOLVER declare it.
-template <class T>
-using Cu =
-    std::conditional_t<is_complex<T>,
-                       std::conditional_t<sizeof(T) == 8, cuFloatComplex, cuDoubleComplex>, T>;
-
 }  // namespace rubato::local::cuda

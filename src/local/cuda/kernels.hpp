@@ -31,6 +31,9 @@ void launch(cudaStream_t stream, const Rotate& op);
 void launch(cudaStream_t stream, const SecularVectors& op);
 void launch(cudaStream_t stream, const ChaseBulges& op, int multiprocessors);
 
+/// The scratch must hold four columns of A, and shared memory three.
+void launch(cudaStream_t stream, const Hetrd& op, int multiprocessors);
+
 void launch(cudaStream_t stream, const ApplyDiamonds& op, int multiprocessors);
 Index scratch_bytes_for(const ApplyDiamonds& op);
 

@@ -1,5 +1,5 @@
 // The panel factorizations of a CudaQueue. LU is recursive with Rubato's own leaf kernels, and
-// Cholesky, QR and the tridiagonal reduction call cuSOLVER.
+// Cholesky and QR call cuSOLVER.
 #include "local/cuda/context_scope.hpp"
 #include "local/cuda/queue.hpp"
 
@@ -54,17 +54,6 @@ CudaQueue::Scratch CudaQueue::scratch_for(const Geqrf& op) {
                                     op.a.data, op.a.ld, type_of(op.a), op.tau.data, type_of(op.a),
                                     &bytes.device, &bytes.host));
   return bytes;
-}
-
-CudaQueue::Scratch CudaQueue::scratch_for(const Hetrd& op) {
-  return with_scalar(op.a.type, [&]<class T>(T) -> Scratch {
-    int entries = 0;
-    check(pick<T>(cusolverDnSsytrd_bufferSize, cusolverDnDsytrd_bufferSize,
-                  cusolverDnChetrd_bufferSize, cusolverDnZhetrd_bufferSize)(
-        solver(), CUBLAS_FILL_MODE_LOWER, narrow(op.a.rows), nullptr, ld(op.a), nullptr, nullptr,
-        nullptr, &entries));
-    return {entries * sizeof(T)};
-  });
 }
 
 /// Calls `call` with the five arguments that each of cuSOLVER's factorizations ends in.
@@ -137,17 +126,6 @@ void CudaQueue::run(const Geqrf& op) {
   with_scratch(op, [&](auto... scratch) {
     return cusolverDnXgeqrf(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a), op.a.data,
                             op.a.ld, type_of(op.a), op.tau.data, type_of(op.a), scratch...);
-  });
-}
-
-void CudaQueue::run(const Hetrd& op) {
-  const Block work = op.scratch.rows_from(info_bytes).retyped(op.a.type);
-  with_scalar(op.a.type, [&]<class T>(T) {
-    auto* diagonal = op.tridiagonal.as<Real<T>>();
-    check(pick<T>(cusolverDnSsytrd, cusolverDnDsytrd, cusolverDnChetrd, cusolverDnZhetrd)(
-        solver(), CUBLAS_FILL_MODE_LOWER, narrow(op.a.rows), op.a.as<Cu<T>>(), ld(op.a), diagonal,
-        diagonal + op.tridiagonal.ld, op.tau.as<Cu<T>>(), work.as<Cu<T>>(), narrow(work.rows),
-        op.scratch.as<int>()));
   });
 }
 

@@ -74,7 +74,7 @@ class CudaQueue : public Queue {
   void run(const OrderColumns& op) { launch(stream(), op, multiprocessors_); }
   void run(const ChaseBulges& op) { launch(stream(), op, multiprocessors_); }
   void run(const ApplyDiamonds& op) { launch(stream(), op, multiprocessors_); }
-  void run(const Hetrd& op);
+  void run(const Hetrd& op) { launch(stream(), op, multiprocessors_); }
   void deep_gemm(const Gemm& op);
   void multiply_planes_by_cublas(const ResidueGemm& op, Int8Product product);
   void run_cublas_if(const double* flag, double value, const std::function<void()>& calls);
@@ -85,7 +85,9 @@ class CudaQueue : public Queue {
   Scratch scratch_for(const Potrf& op);
   static Scratch scratch_for(const Getrf& op);
   Scratch scratch_for(const Geqrf& op);
-  Scratch scratch_for(const Hetrd& op);
+  static Scratch scratch_for(const Hetrd& op) {
+    return {static_cast<std::size_t>(4 * op.a.rows * size_of(op.a.type))};
+  }
   static Scratch scratch_for(const ApplyDiamonds& op) {
     return {static_cast<std::size_t>(scratch_bytes_for(op))};
   }

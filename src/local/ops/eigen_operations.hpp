@@ -9,8 +9,9 @@
 
 namespace rubato::local {
 
-/// Reduces the lower triangle of A to tridiagonal form in one stage, as LAPACK's xHETRD does. The
-/// real `tridiagonal` gets the diagonal in its first column and the subdiagonal in its second.
+/// Reduces A to tridiagonal form in one stage, and leaves the reflectors below the subdiagonal as
+/// LAPACK's xHETRD does. A has both triangles, and its largest entry is near 1. The real
+/// `tridiagonal` gets the diagonal in its first column and the subdiagonal in its second.
 struct Hetrd {
   Block a, tau, tridiagonal, scratch{};
 
@@ -19,7 +20,7 @@ struct Hetrd {
 };
 
 /// Runs the sweeps of some groups, which reduce a Hermitian band matrix to real tridiagonal form.
-/// The matrix must be scaled so that its largest entry is near 1.
+/// The matrix must have a real diagonal, and be scaled so that its largest entry is near 1.
 ///
 /// Column j of `band` has three parts of `diamonds.band` rows. The first is workspace, the second
 /// starts with entry (j, j), and the third has room for the bulges. `store` receives the reflectors

@@ -9,7 +9,7 @@ std::string_view name_of(Kernel kernel) {
                              "potrf",        "getrf",        "unpivoted_getrf", "geqrf",
                              "reconstruct",  "magnitudes",   "balance_columns", "split_residues",
                              "residue_gemm", "chase_bulges", "apply_diamonds",  "secular"};
-  static_assert(names.size() == calibrated_kernel_count);
+  static_assert(names.size() == static_cast<std::size_t>(Kernel::other));
   return names.at(static_cast<std::size_t>(kernel));
 }
 

@@ -56,7 +56,8 @@ enum class Kernel {
 
 inline constexpr std::size_t native_kernel_count =
     static_cast<std::size_t>(Kernel::balance_columns);
-inline constexpr std::size_t calibrated_kernel_count = static_cast<std::size_t>(Kernel::other);
+inline constexpr std::size_t calibrated_kernel_count =
+    static_cast<std::size_t>(Kernel::chase_bulges);
 
 /// Returns the key of a calibrated kernel in machine files, which is also its name in traces.
 std::string_view name_of(Kernel kernel);

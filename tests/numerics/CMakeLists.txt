@@ -1,10 +1,10 @@
 # These tests run on the CPU and the checked back end here, and on a real GPU in ../gpu.
-add_library(rubato_shared_tests OBJECT eigen_test.cpp emulation_test.cpp
-                                       factorizations_test.cpp inverse_test.cpp
-                                       kernels_test.cpp mixed_test.cpp numerical_faults_test.cpp
-                                       blas_test.cpp operations_test.cpp out_of_core_test.cpp pivoting_test.cpp
+add_library(rubato_shared_tests OBJECT blas_test.cpp eigen_test.cpp emulation_test.cpp
+                                       factorizations_test.cpp inverse_test.cpp kernels_test.cpp
+                                       ldl_test.cpp mixed_test.cpp numerical_faults_test.cpp
+                                       operations_test.cpp out_of_core_test.cpp pivoting_test.cpp
                                        rank_test.cpp small_values_test.cpp solve_test.cpp
-                                       symmetry_test.cpp)
+                                       svd_test.cpp symmetry_test.cpp)
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_optimize_lightly(rubato_shared_tests)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)

@@ -10,7 +10,7 @@ namespace rubato::dist {
 namespace {
 
 /// No entry of L exceeds this. Rook pivoting's own bound is 2.8.
-constexpr double largest_multiplier = 6;
+constexpr double largest_entry_of_l = 6;
 
 /// After this many rounds without a pivot, the step ends. The next one starts from a matrix that is
 /// exactly symmetric, which X is not where only rounding errors are left of it.
@@ -74,8 +74,8 @@ bool LdlPanel::factor(const View& a, Index wanted, local::BlockDiagonal& d) {
     Index kept = 0;
     while (kept < count && added.begin + kept < wanted) {
       const Index last = kept + block.block_at(kept) - 1;
-      if (!((*multipliers)[kept] <= largest_multiplier &&
-            (*multipliers)[last] <= largest_multiplier))
+      if (!((*multipliers)[kept] <= largest_entry_of_l &&
+            (*multipliers)[last] <= largest_entry_of_l))
         break;
       kept = last + 1;
     }

@@ -33,9 +33,8 @@ class SymmetricIndefinite : public Algorithm {
     const Index order = std::min(diagonal_square_order(executor_.tuning()), a_.rows.size);
     square_ = workspace.on_device(a_.type(), order, order);
     moved_rows_ = workspace.on_device(a_.type(), exchange_.buffer_rows(), deepest_);
-    const bool has_copy = a_.grid->ranks.size() > 1;
     w_by_cols_ =
-        workspace.on_device(a_.type(), has_copy ? aligned_rows(a_.local.cols) : 0, deepest_);
+        workspace.on_device(a_.type(), copies_w() ? aligned_rows(a_.local.cols) : 0, deepest_);
     packed_ = workspace.on_device(a_.type(), a_.rows.ranks > 1 ? a_.local.cols : 0, deepest_);
   }
 
@@ -88,6 +87,8 @@ class SymmetricIndefinite : public Algorithm {
 
  private:
   Lane& lane() { return executor_.panel_lane(); }
+  /// One rank can use W in place, but the BLAS cannot conjugate it in a transposed product.
+  bool copies_w() const { return a_.grid->ranks.size() > 1 || a_.local.transposed; }
   View trailing(Index first) const { return a_.sub(a_.rows_from(first), a_.rows_from(first)); }
 
   void drop_imaginary_parts() {
@@ -147,17 +148,17 @@ class SymmetricIndefinite : public Algorithm {
     const auto below = [&](const Block& all) {
       return rows_from_first(all, a_.rows, first, a_.rows_from(factors_.d.order()));
     };
-    Block w = below(panel_.w());
-    if (a_.grid->ranks.size() > 1) {
+    const bool conjugates = factors_.d.symmetry == Symmetry::hermitian;
+    Block w = below(conjugates ? panel_.w().conj() : panel_.w());
+    if (copies_w()) {
       const Block by_cols = w_by_cols_.shaped(aligned_rows(a22.local.cols), w.cols);
       transpose_panel(executor_, lane(), a_.down_column(), a22.rows, w, a22.cols, by_cols, packed_);
       w = by_cols;
     }
     const std::array lanes{&executor_.near_lane(), &executor_.far_lane()};
     for (Lane* each : lanes) each->wait(lane().record(), "the panel has arrived");
-    multiply_into_part(executor_, multiplier_, -1, below(panel_.l()),
-                       factors_.d.symmetry == Symmetry::hermitian ? w.adjoint() : w.t(), 1, a22,
-                       Part::lower, square_);
+    multiply_into_part(executor_, multiplier_, -1, below(panel_.l()), w.t(), 1, a22, Part::lower,
+                       square_);
     for (Lane* each : lanes) lane().wait(each->record(), "the trailing matrix is up to date");
   }
 

@@ -73,7 +73,7 @@ Cost KernelTable::cost(const std::array<Index, 3>& size) const {
     serial_beyond = places[*axis].beyond;
   }
   const double beyond = places[0].beyond * places[1].beyond * places[2].beyond;
-  return {latency * serial_beyond, (seconds - latency) * beyond};
+  return {latency * serial_beyond, (seconds - latency) * beyond * work_factor_};
 }
 
 KernelTable::Place KernelTable::place_of(std::size_t axis, Index size) const {

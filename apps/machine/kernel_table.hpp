@@ -33,6 +33,9 @@ class KernelTable {
   /// time at the smallest parallel sizes, or the quickest of all times if no size is serial.
   Cost cost(const std::array<Index, 3>& size) const;
 
+  /// Multiplies the work of every call by `factor`, and leaves its latency.
+  void scale_work(double factor) { work_factor_ *= factor; }
+
  private:
   /// The position of a size among the measured ones.
   struct Place {
@@ -48,6 +51,7 @@ class KernelTable {
   Sizes sizes_;
   std::vector<double> seconds_;
   double quickest_ = 0;
+  double work_factor_ = 1;
 };
 
 }  // namespace rubato::sim

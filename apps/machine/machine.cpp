@@ -13,23 +13,6 @@ constexpr double host_bytes_per_second = 5e9;
 
 }  // namespace
 
-double Power::watts(double fraction) const {
-  const double speed = fraction * states.front().speed;
-  if (states.size() == 1) return states.front().watts;
-  const auto lower = std::find_if(states.begin() + 1, states.end() - 1,
-                                  [&](const PowerState& state) { return state.speed <= speed; });
-  const PowerState& upper = *std::prev(lower);
-  const double exponent = std::log((upper.watts - idle_watts) / (lower->watts - idle_watts)) /
-                          std::log(upper.speed / lower->speed);
-  return idle_watts + (upper.watts - idle_watts) * std::pow(speed / upper.speed, exponent);
-}
-
-Power Power::with_exponent(double exponent) const {
-  const PowerState top = states.front();
-  const PowerState half{top.speed / 2, idle_watts + (top.watts - idle_watts) / std::exp2(exponent)};
-  return {idle_watts, {top, half}, clock_step, switch_seconds};
-}
-
 Cost Machine::cost_of(const KernelCall& call) const {
   const Cost cost = kernels.value[static_cast<std::size_t>(call.kernel)].cost(call.size);
   // A CPU runs one kernel at a time, and a GPU's copy engines run beside everything.

@@ -47,21 +47,9 @@ struct HostHops {
   double between_nodes = 3e-6;
 };
 
-struct PowerState {
-  double speed, watts;
-};
-
-struct Power {
-  double idle_watts;
-  std::vector<PowerState> states;  ///< The first is the one that the kernels were measured in.
+/// The first state is the one that the kernels were measured in.
+struct Power : PowerCurve {
   double clock_step;  ///< The gap between a clock's levels, as a fraction of full speed.
-  double switch_seconds;
-
-  /// Returns the busy power at a fraction of full speed. Between two neighbouring states, watts =
-  /// idle_watts + c speed^a, where c and a are fitted to those two.
-  double watts(double fraction) const;
-  /// Returns these figures with one exponent a for all speeds.
-  Power with_exponent(double exponent) const;
 };
 
 struct Machine {
@@ -70,6 +58,8 @@ struct Machine {
   std::string origin;  ///< Free text that says where and how it was measured.
   Backend backend = Backend::cpu;
   ScalarType type = ScalarType::float64;
+  /// The type in the machine's file, if the kernels' times have been scaled to another.
+  std::optional<ScalarType> scaled_from{};
   Sourced<int> ranks_per_node;
   Sourced<double> memory_bytes;  ///< The memory of one rank's back end.
   Sourced<std::vector<double>> speeds;

@@ -1,10 +1,6 @@
 #include "machine/machine_file.hpp"
 
-#include <cstring>
-#include <filesystem>
-#include <fstream>
-
-#include "machine/field.hpp"
+#include "machine/power_file.hpp"
 
 namespace rubato::sim {
 
@@ -27,24 +23,13 @@ constexpr std::array axis_names{"rows"sv, "cols"sv, "depth"sv};
 double duration(const Field& field) { return field.number(0, 1e6); }
 double speed(const Field& field) { return field.number(1e-3, 1e3); }
 double fraction(const Field& field) { return field.number(0, 1); }
-double watts(const Field& field) { return field.number(0, 1e6); }
 
 Link link_from(const Field& field) {
   return {field["bytes_per_second"].number(1e3, 1e18), duration(field["hop_seconds"])};
 }
 
 Power power_from(const Field& field) {
-  Power power{watts(field["idle_watts"]), field["states"].list([](const Field& state) {
-                return PowerState{speed(state["speed"]), watts(state["watts"])};
-              }),
-              field["clock_step"].number(1e-3, 1), duration(field["switch_seconds"])};
-  double faster = std::numeric_limits<double>::infinity();
-  for (const PowerState& state : power.states) {
-    if (state.speed < std::exchange(faster, state.speed) && state.watts > power.idle_watts)
-      continue;
-    field["states"].refuse("each must be slower than the last, and draw more than idle_watts");
-  }
-  return power;
+  return {curve_from(field), field["clock_step"].number(1e-3, 1)};
 }
 
 std::vector<KernelTable> tables_from(const Field& field) {
@@ -148,6 +133,7 @@ Json json_of(const Power& power) {
   Json states = Json::array();
   for (const PowerState& state : power.states) {
     states.push_back({{"speed", state.speed}, {"watts", state.watts}});
+    if (state.megahertz) states.back()["megahertz"] = *state.megahertz;
   }
   return {{"idle_watts", power.idle_watts},
           {"states", states},
@@ -223,19 +209,9 @@ std::string text_of(const Json& json, const std::string& indent) {
 }  // namespace
 
 Machine read_machine(const std::string& path) {
-  std::error_code unknown;
-  if (std::filesystem::is_directory(path, unknown)) throw InvalidArgument(path + " is a folder");
-  std::ifstream file(path);
-  if (!file) throw InvalidArgument(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  try {
-    return machine_from(Field(Json::parse(file)));
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    throw InvalidArgument(
-        fmt::format("{} is not a machine file:{}", path, cause.substr(cause.find(']') + 1)));
-  } catch (const InvalidArgument& error) {
-    throw InvalidArgument(fmt::format("{}: {}", path, error.what()));
-  }
+  Machine machine;
+  read_machine_json(path, [&](const Field& file) { machine = machine_from(file); });
+  return machine;
 }
 
 std::string machine_text(const Machine& machine) { return text_of(json_of(machine), "") + '\n'; }

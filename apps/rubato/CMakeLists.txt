@@ -6,7 +6,7 @@ target_include_directories(rubato_app PUBLIC .)
 target_link_libraries(rubato_app PUBLIC rubato_app_common)
 
 add_executable(rubato_cli main.cpp)
-target_link_libraries(rubato_cli PRIVATE rubato_app rubato)
+target_link_libraries(rubato_cli PRIVATE rubato_app rubato_power_file rubato)
 set_target_properties(rubato_cli PROPERTIES OUTPUT_NAME rubato)
 rubato_optimize_lightly(rubato_cli)
 install(TARGETS rubato_cli)

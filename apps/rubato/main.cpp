@@ -5,6 +5,7 @@
 #include "common/program.hpp"
 #include "eig_command.hpp"
 #include "info_command.hpp"
+#include "machine/power_file.hpp"
 #include "internal/settings.hpp"
 #include "local/method.hpp"
 #include "rubato/error.hpp"
@@ -65,6 +66,17 @@ void add_factorization_flags(CLI::App& command, Request& request) {
       ->needs(checkpoint);
   command.get_option("--trace")->excludes("--dry-run");
   add_setting_flags(command, request.options);
+  command
+      .add_option_function<std::string>(
+          "--machine",
+          [&request](const std::string& path) {
+            request.options.power_curve = sim::read_power_curve(path);
+          },
+          "A machine file, whose power curve replaces the assumed one")
+      ->check(refuse_empty)
+      ->type_name("FILE")
+      ->excludes("--power-curve")
+      ->group("Settings");
 }
 
 CLI::App& add_solve_command(CLI::App& cli, Request& request) {
@@ -110,7 +122,7 @@ CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
   // that one set of flags serves all commands.
   for (const char* flag : {"--pivoting", "--rank-tolerance", "--precision", "--scratch", "--power",
                            "--clocks", "--max-slowdown", "--power-threshold", "--power-margin",
-                           "--power-coverage", "--gpu-lock", "--clock-socket"}) {
+                           "--power-coverage", "--power-curve", "--gpu-lock", "--clock-socket"}) {
     command.get_option(flag)->group("");
   }
   return command;

@@ -16,6 +16,7 @@ namespace {
 Json to_json(const RankInfo& rank, const std::optional<TimeSpent>& spent) {
   return {{"host", rank.host},
           {"device", rank.device},
+          {"device_uuid", rank.device_uuid.empty() ? Json() : Json(rank.device_uuid)},
           {"threads", rank.threads},
           {"peak_host_bytes", rank.peak_host_bytes},
           {"peak_device_bytes", rank.peak_device_bytes},

@@ -36,9 +36,11 @@ void add_run_flags(CLI::App& cli, Request& request) {
   cli.add_option("--ranks", query.ranks, "How many ranks to simulate")
       ->check(from_to(1, most_ranks))
       ->required();
-  cli.add_option("--machine", request.machine, "A machine file, or a shipped one such as 4xh100")
+  cli.add_option("--machine", request.machine, "A machine file, or the shipped 4xh100 or 8xh100")
       ->type_name("FILE")
       ->required();
+  app::add_type_flag(cli, request.type,
+                     "By default the machine's; for another, its kernels' times are scaled");
   app::add_setting_flag(cli, request.settings, "pivoting",
                         "How LU chooses its pivots; partial by default")
       ->type_name("partial|tournament|none");

@@ -11,6 +11,7 @@ struct Request {
   Options settings;
   bool all_grids = false;
   std::string machine;
+  std::optional<ScalarType> type;
   std::string json;
 
   /// Returns `query` with the settings and `all_grids` applied.

@@ -8,6 +8,7 @@
 
 #include "common/program.hpp"
 #include "machine/machine_file.hpp"
+#include "machine/other_type.hpp"
 #include "sim/flags.hpp"
 #include "sim/report.hpp"
 
@@ -39,7 +40,8 @@ void run(const Request& request) {
   std::error_code missing;
   require(!fs::equivalent(file, request.json, missing), request.json,
           ": is an input, and would be overwritten");
-  const Machine machine = read_machine(file);
+  Machine machine = read_machine(file);
+  if (request.type) machine = in_type(std::move(machine), *request.type);
   const Results results = predict(machine, request.full_query());
   for (const std::string& reason : results.skipped) app::print_warning("left out: " + reason);
   if (request.json != "-")

@@ -81,7 +81,7 @@ Prediction simulate(const Machine& machine, const Network& network, const Scenar
     RankPrediction rank{std::max(outcome.seconds - busy, 0.0), spent.panel, spent.update, {}};
     prediction.idle_share += rank.idle_seconds / outcome.seconds / query.ranks;
     if (power != nullptr) {
-      rank.joules = rank.idle_seconds * power->idle_watts + busy * power->watts(clock);
+      rank.joules = rank.idle_seconds * power->idle_watts + busy * power::busy_watts(*power, clock);
       prediction.joules = prediction.joules.value_or(0) + *rank.joules;
     }
     prediction.ranks.push_back(rank);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/scalar_type.hpp"
+#include "machine/assumptions.hpp"
 #include "machine/machine_file.hpp"
 #include "rubato/context.hpp"
 
@@ -49,6 +50,9 @@ Json json_of(const Trial& trial) {
           {"mean_clock", trial.mean_clock},
           {"joules", trial.joules},
           {"saved", trial.saved},
+          {"estimate", trial.estimate ? Json{{"slowdown", trial.estimate->slowdown},
+                                             {"saved", trial.estimate->least_saved}}
+                                      : Json()},
           {"planning_shares", trial.planning_shares}};
 }
 
@@ -89,15 +93,13 @@ Json json_of(const Machine& machine, const Prediction& prediction) {
 std::string report_text(const Machine& machine, const PowerQuery& power,
                         const std::vector<Prediction>& predictions) {
   const Scenario& scenario = predictions.front().scenario;
-  const std::vector<std::string> assumed = fields_from(machine, Source::assumed);
   std::string text = fmt::format(
-      "Simulated: {}{}, n = {}, type {}, on {} x {} ({})\nAssumed: {}\n\n",
+      "Simulated: {}{}, n = {}, type {}, on {} x {} ({})\n\n",
       to_string(scenario.method),
       scenario.method == Method::lu ? fmt::format(", pivoting {}", to_string(scenario.pivoting))
                                     : "",
       scenario.cols, app::type_letter(machine.type), predictions.front().ranks.size(),
-      machine.device, machine.name,
-      assumed.empty() ? "nothing" : fmt::format("{}", fmt::join(assumed, ", ")));
+      machine.device, machine.name);
 
   constexpr std::string_view row = "{:>7} {:>6} {:>10} {:>12} {:>16} {:>7} {:>10}\n";
   text +=
@@ -111,6 +113,9 @@ std::string report_text(const Machine& machine, const PowerQuery& power,
   for (const Prediction& each : predictions) {
     if (!each.trials.empty()) text += table_of(power, each);
   }
+  const std::vector<std::string> assumed = assumptions_of(machine);
+  text += assumed.empty() ? "\nAssumed: nothing\n"
+                          : fmt::format("\nAssumed:\n  {}\n", fmt::join(assumed, "\n  "));
   return text;
 }
 
@@ -126,7 +131,8 @@ Json report_json(const Machine& machine, const PowerQuery& power,
             {"device", machine.device},
             {"ranks_per_node", machine.ranks_per_node.value},
             {"measured", fields_from(machine, Source::measured)},
-            {"assumed", fields_from(machine, Source::assumed)}}},
+            {"assumed", fields_from(machine, Source::assumed)},
+            {"assumptions", assumptions_of(machine)}}},
           {"exponents", power.exponents},
           {"runs", runs}};
 }

@@ -46,9 +46,9 @@ enum class WorkingRanks { one_per_gpu, all };
 /// What the frequency coordinator does. See docs/energy.md.
 enum class PowerMode {
   off,
-  observe,  ///< It measures the slack, and changes nothing.
+  observe,  ///< It measures the slack, estimates what lower clocks would save, and changes nothing.
   race,     ///< It works at full speed, and lowers a clock during long waits.
-  reclaim   ///< It sets each clock to the lowest frequency that does not delay the run.
+  reclaim   ///< It sets the clocks that take the least energy within `max_slowdown`.
 };
 
 /// Selects how the frequency coordinator's plan is applied.
@@ -63,6 +63,20 @@ enum class ClockControl {
 struct ClockLock {
   Index least = 0;
   Index most = 0;
+};
+
+/// What a busy back end draws at one clock.
+struct PowerState {
+  double speed = 1;  ///< The speed of its kernels. Only the ratios between states matter.
+  double watts = 0;
+  std::optional<double> megahertz{};
+};
+
+/// A back end's power against its speed, as in a machine file. See docs/energy.md.
+struct PowerCurve {
+  double idle_watts = 0;
+  std::vector<PowerState> states{};  ///< There are at least two, from full speed down.
+  double switch_seconds = 0;         ///< The time that a change of the clock takes.
 };
 
 /// These return the names that flags and variables use: "auto", "cuda-mpi", "one-per-gpu", "2x3".
@@ -103,6 +117,7 @@ struct Options {
   std::optional<double> power_margin{};
   /// After this percentage of the steps, the clocks stay at full speed.
   std::optional<double> power_coverage{};
+  std::optional<PowerCurve> power_curve{};  ///< Without it, a curve is assumed.
 
   std::optional<int> threads{};  ///< Host threads of this rank.
 

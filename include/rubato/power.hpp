@@ -55,6 +55,19 @@ struct RankPower {
   ClockUse backend;
   std::optional<ClockUse> host;  ///< The clock of the host cores, if the back end is a GPU.
   std::optional<double> speed;   ///< The speed at full clock, relative to the median rank's.
+  /// The median clock of its GPU during the factorization, if NVML gives it.
+  std::optional<double> megahertz{};
+};
+
+/// An estimate of the factorization with one clock for all back ends, relative to the observed run.
+struct ClockEstimate {
+  double speed = 1;
+  std::optional<double> megahertz{};  ///< It is set for GPUs whose clock is known.
+  double slowdown = 0;                ///< The fraction of time that is added.
+  /// The fraction of the back ends' energy that is saved. The two are equal if
+  /// `Options::power_curve` is set, and otherwise span the assumed curves.
+  double least_saved = 0;
+  double most_saved = 0;
 };
 
 struct PowerReport {
@@ -66,6 +79,10 @@ struct PowerReport {
   double delay_seconds = 0;
   /// The relative error of the predicted step times.
   std::optional<double> prediction_error{};
+  /// In `observe` mode, these are estimates for a few clocks, from the highest down.
+  std::vector<ClockEstimate> estimates{};
+  /// In `observe` mode, this is the clock that saves the most within `max_slowdown`.
+  std::optional<ClockEstimate> advised{};
 };
 
 }  // namespace rubato

@@ -53,6 +53,18 @@ use_gpus() {
   if [[ $RUBATO_BACKEND == cuda && -n $gpus && -n $ranks && $gpus != "$ranks" ]]; then
     die "each GPU needs one rank, but --gpus-per-node is $gpus and --ntasks-per-node is $ranks"
   fi
+  ask_for_gpu_clock
+}
+
+# The job's own --gpu-freq, which srun inherits through this variable, overrides the site file.
+ask_for_gpu_clock() {
+  local clock=${SLURM_GPU_FREQ:-$gpu_freq} value='([1-9][0-9]*|low|medium|high|highm1)'
+  [[ -n $clock ]] || return 0
+  [[ -n $SLURM_GPU_FREQ || $clock =~ ^$value(,memory=$value)?$ ]] ||
+    die "gpu_freq in $site_file is '$clock', and not a clock in MHz such as 1305"
+  # Without a memory clock, Slurm sets no clock at all unless its GpuFreqDef supplies one.
+  [[ $clock == *memory=* ]] || clock+=,memory=high
+  if [[ $SLURM_GPUS_PER_NODE != 0 ]]; then export SLURM_GPU_FREQ=$clock; fi
 }
 
 # The command is `solve`, unless the arguments begin with another.

@@ -13,4 +13,5 @@ cores_per_cpu_rank=
 # Every job applies these settings when it starts.
 modules=()  # Such as (gcc cuda openmpi).
 mpi=pmix    # One of `srun --mpi=list`.
+gpu_freq=   # The GPUs' clock for `srun --gpu-freq`, such as 1305. A report advises one.
 rubato_bin= # The programs' folder, if it is not the one that belongs to these scripts.

@@ -14,7 +14,7 @@ from program import PROGRAM, launch, rubato, saved, solve
 TIMES = ["idle_seconds", "panel_seconds", "update_seconds"]
 JOULES = ["joules", "gpu_joules", "cpu_joules"]
 USES = ["mean_clock", "advised_clock", "slack"]
-CLOCKS = [*USES, *(f"host_{key}" for key in USES), "speed"]
+CLOCKS = [*USES, *(f"host_{key}" for key in USES), "speed", "megahertz"]
 
 
 def test_the_report_has_every_field_and_the_summary_is_short():
@@ -60,7 +60,8 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     assert len(ranks) == 4
     for rank in ranks:
         peaks = ["peak_host_bytes", "peak_device_bytes"]
-        assert list(rank) == ["host", "device", "threads", *peaks, *TIMES, *JOULES, *CLOCKS]
+        names = ["host", "device", "device_uuid"]
+        assert list(rank) == [*names, "threads", *peaks, *TIMES, *JOULES, *CLOCKS]
         assert rank["peak_host_bytes"] > a.nbytes / 5
     assert report == {}
 

@@ -81,11 +81,11 @@ def contents():
 class Page(HTMLParser):
     """Parses report.html. Each row of `points` maps headings to cells."""
 
-    def __init__(self):
+    def __init__(self, folder=FOLDER):
         super().__init__()
         self.text, self.elements, self.sources, self._rows = "", set(), [], []
         self._in_cell = False
-        self.source = (FOLDER / "report.html").read_text()
+        self.source = (folder / "report.html").read_text()
         self.feed(self.source)
         headings = [*self._rows[0][:-1], "notes"]
         full_rows = (row for row in self._rows[1:] if len(row) > 1)

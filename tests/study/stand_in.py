@@ -5,6 +5,7 @@ Each call adds a line to `calls`. `script.json` says how to behave:
     host        the host name that rubato reports for every rank
     faults      maps the name of a run to a key of FAULTS
     warnings    maps the name of a run to a list of warnings
+    clocks      srun treats --gpu-freq as "set", "ignored" or "disabled"
     start_jobs  squeue runs the jobs that it lists
 """
 
@@ -87,6 +88,18 @@ def factorization(ranks, n):
     }
 
 
+def at_clock(report, asked):
+    """A power cap holds the GPUs at 1500 MHz, where they draw 700 W, or 125 W while idle."""
+    megahertz = min(asked, 1500)
+    speed = megahertz / 1500
+    seconds = report["seconds"]["factor"] / speed
+    for rank in report["ranks"]:
+        rank.update(rank_times(seconds), megahertz=megahertz)
+    joules = len(report["ranks"]) * seconds * (125 + 0.8 * 575 * speed**2)
+    report.update(seconds={"factor": seconds}, gflops=report["gflops"] * speed)
+    report.update(joules=joules, gpu_joules=joules)
+
+
 def write_report(report):
     path = Path(option("--json"))
     if fault := SCRIPT.get("faults", {}).get(path.stem):
@@ -98,12 +111,14 @@ def rubato():
     if WORDS[0] == "info":
         print("version 9.9.9 <beta>")
     else:
-        report = factorization(int(os.environ["RANKS"]), int(WORDS[1].split(":")[2]))
+        report = factorization(int(os.environ.get("RANKS") or os.environ["SLURM_STEP_NUM_TASKS"]), int(WORDS[1].split(":")[2]))
         for rank in report["ranks"]:
             rank.update(device="GPU & co", threads=int(option("--threads", 7)))
             rank["host"] = SCRIPT.get("host", "node<1>")
         joules = (40.0 if option("--power") == "reclaim" else 50.0) * len(report["ranks"])
         report["joules"] = joules if SCRIPT.get("power") else None
+        if "clocks" in SCRIPT:
+            at_clock(report, int(os.environ.get("MEGAHERTZ", 2000)))
         report["warnings"] = SCRIPT.get("warnings", {}).get(Path(option("--json")).stem, [])
         write_report(report | {"backward_error": 1e-16, "out_of_core": {"slabs": 1}})
 
@@ -113,12 +128,17 @@ def rubato_sim():
     run |= {"joules": 500.0}
     machine = {"name": "<toy>", "device": "H100", "ranks_per_node": 4}
     machine |= {"measured": ["kernels"], "assumed": ["links between nodes"]}
+    machine["assumptions"] = ["The links between nodes move 25 GB/s."]
     write_report({"version": "9.9.9", "machine": machine, "runs": [run, run | {"gflops": 1.0}]})
 
 
 def launcher():
     program = next(place for place, word in enumerate(WORDS) if word.endswith("/rubato"))
     ranks = option("--ntasks") or option("-n")
+    if (clock := option("--gpu-freq")) and SCRIPT.get("clocks") == "set":
+        os.environ["MEGAHERTZ"] = clock.removesuffix(",memory=high")
+    if SCRIPT.get("clocks") == "disabled":
+        print("GpuFreq=control_disabled", file=sys.stderr, flush=True)
     os.execve(WORDS[program], WORDS[program:], os.environ | {"RANKS": ranks})
 
 

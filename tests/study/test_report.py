@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import FOLDER, Page, calls, column, numbers, runs_started, script, study
+from harness import FOLDER, Page, calls, column, contents, numbers, runs_started, script, study
 
 pytestmark = pytest.mark.usefixtures("stand_ins")
 
@@ -18,7 +18,7 @@ def test_efficiency_is_against_the_fewest_ranks_that_succeeded(figures):
     assert page.column("efficiency") == ["–", "100%", "80%", "64%"]
     assert page.column("notes") == ["failed", "", "", ""]
     assert page.groups == ["LU efficiency against 2 ranks"]
-    assert len(page.figures) == 2
+    assert len(page.figures) == 3
     assert all("failed" in figure for figure in page.figures)
 
     assert all(source.startswith("data:") for source in page.sources)
@@ -52,7 +52,7 @@ def test_power_modes_are_series_and_energy_is_never_a_partial_sum(figures):
     assert not any("--clocks" in call for call in calls("rubato"))
     page = Page()
     assert page.column("joules") == ["50.0", "–", "40.0", "80.0"]
-    assert "LU, power reclaim" in page.figures[2]
+    assert "LU, power reclaim" in page.figures[3]
 
 
 def test_a_rank_that_sat_out_does_not_dilute_the_times():
@@ -72,9 +72,47 @@ def test_a_simulation_is_labelled_everywhere(figures):
     assert numbers("gflops")[0] == 100
     page = Page()
     assert "<title>Simulated strong scaling" in page.source
-    assert len(page.figures) == 3
+    assert len(page.figures) == 4
     assert all("(simulated)" in part for part in page.figures + page.groups)
-    assert "links between nodes" in page.text
+    assert "The links between nodes move 25 GB/s." in page.text
+    assert not any("--type" in call for call in calls("rubato-sim"))
+
+
+def test_a_simulation_takes_a_type():
+    study(f"{RUN} --ranks 1 --launcher sim --machine 4xh100 --type z")
+    assert "--type z" in calls("rubato-sim")[0]
+    assert column("type") == ["z"]
+
+
+def test_time_and_gpu_hours_are_in_the_table_and_each_figure_in_a_file(figures):
+    study(f"{RUN} --ranks 1,2")
+    assert numbers("gpu_hours") == pytest.approx([10 / 3600, 12.5 / 3600])
+    page = Page()
+    assert page.column("GPU-hours") == ["0.00278", "0.00347"]
+    files = [FOLDER / "figures" / f"{name}.svg" for name in ("scaling", "time", "breakdown")]
+    assert [file.read_text() for file in files] == page.figures
+    assert "GPU-hours" in page.figures[1]
+
+
+def test_two_studies_share_a_report_in_which_only_the_simulated_one_is_marked(figures):
+    name = "<b>$\\x$"
+    study(f"{RUN} --ranks 1,2")
+    study(f"{RUN} --ranks 1,4 --launcher sim --machine 4xh100 -o {name}")
+    before = contents()
+    study(f"report study {name} -o both")
+    page = Page(Path("both"))
+    assert [group.split(" efficiency")[0] for group in page.groups] == [
+        "LU, study",
+        f"LU, {name} (simulated)",
+    ]
+    assert page.column("ranks") == ["1", "2", "1", "4"]
+    assert "b" not in page.elements
+    assert Path("both/figures/scaling.svg").read_text().count("(simulated)") == 1
+
+    assert "give -o DIR" in study(f"report study {name}", code=2)
+    assert "named twice" in study("report study ./study -o both", code=2)
+    assert "holds a study" in study(f"report study {name} -o study", code=2)
+    assert contents() == before
 
 
 def test_an_edited_machine_file_is_a_different_plan():

@@ -18,7 +18,7 @@ double message_load_on(const Machine& machine) {
 
 SimulatedCoordinator::Member::Member(SimulatedCoordinator& all, int rank, Processor& processor)
     : reporter(*all.workload_, rank, all.machine_->is_gpu(), message_load_on(*all.machine_)),
-      reclaim_policy(all.policy_),
+      reclaim_policy(all.policy_, all.policy_.curve.switch_seconds),
       race_policy(all.policy_),
       clock(processor, all.clock_levels_, all.usage_),
       spin_timeout([&all, rank] { all.on_long_wait(rank); }),

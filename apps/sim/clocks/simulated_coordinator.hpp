@@ -22,6 +22,7 @@ class SimulatedCoordinator : public ReplayObserver {
   void on_work_change(int rank, CurrentWork current) override;
   void on_finish() override;
 
+  const power::ClockPlanner& planner() const { return planner_; }
   const ClockUsage& usage() const { return usage_; }
   /// Returns, for each epoch, the real CPU time of planning divided by the epoch's simulated time.
   const std::vector<double>& planning_shares() const { return planning_shares_; }

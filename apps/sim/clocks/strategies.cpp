@@ -22,7 +22,7 @@ class StrategyComparison {
         baseline_(setup.recording.workload),
         off_(replay(setup, 1, &baseline_)) {
     for (const double exponent : query.exponents)
-      curves_.push_back(power_->with_exponent(exponent));
+      curves_.push_back(power::with_exponent(*power_, exponent));
     if (curves_.empty()) curves_.push_back(*power_);
     for (int down = 0; 1 - down * power_->clock_step >= power::lowest_speed; ++down) {
       levels_.push_back(1 - down * power_->clock_step);
@@ -45,6 +45,8 @@ class StrategyComparison {
                                           [](const Trial& trial) { return trial.saved[0]; }));
       } else if (strategy == Strategy::uniform) {
         trials.push_back(best_uniform());
+      } else if (strategy == Strategy::advised) {
+        trials.push_back(advised());
       } else {
         for (const double seconds : switch_times) trials.push_back(coordinated(strategy, seconds));
       }
@@ -55,10 +57,36 @@ class StrategyComparison {
  private:
   using Grain = Foresight::Grain;
 
+  /// The coordinator knows the machine's curve, whatever exponents the savings are computed with.
+  power::Policy policy_with(double switch_seconds) const {
+    power::Policy policy = query_->policy;
+    policy.curve = power_->states.size() > 1 ? *power_ : curves_.front();
+    policy.curve.switch_seconds = switch_seconds;
+    policy.steepest_curve = policy.curve;
+    return policy;
+  }
+
+  Trial at_one_clock(Strategy strategy, double clock) const {
+    const Outcome outcome = replay(*setup_, clock);
+    return evaluated({strategy, outcome.seconds}, usage_at(clock, outcome));
+  }
+
+  /// Observes one replay, and runs another at the clock that it advises.
+  Trial advised() const {
+    SimulatedCoordinator coordinator(setup_->machine, setup_->recording.workload,
+                                     PowerMode::observe, policy_with(0), {levels_, 0});
+    replay(*setup_, 1, &coordinator);
+    const ClockEstimate advice =
+        coordinator.planner().uniform_clock().result({}).value_or(power::UniformClocks{}).advised;
+    Trial trial = at_one_clock(Strategy::advised, advice.speed);
+    trial.estimate = advice;
+    return trial;
+  }
+
   Trial coordinated(Strategy strategy, double switch_seconds) const {
     SimulatedCoordinator coordinator(
         setup_->machine, setup_->recording.workload,
-        strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim, query_->policy,
+        strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim, policy_with(switch_seconds),
         {levels_, switch_seconds});
     const double seconds = replay(*setup_, 1, &coordinator).seconds;
     return evaluated({strategy, seconds, switch_seconds, coordinator.planning_shares()},
@@ -75,9 +103,7 @@ class StrategyComparison {
     std::optional<double> beyond;
     double next = std::min(allowed, longest);
     for (int tries = 0; tries < 8 && best.slowdown < 0.8 * allowed && within < longest; ++tries) {
-      const double clock = 1 / (1 + next);
-      const Outcome outcome = replay(*setup_, clock);
-      const Trial trial = evaluated({Strategy::uniform, outcome.seconds}, usage_at(clock, outcome));
+      const Trial trial = at_one_clock(Strategy::uniform, 1 / (1 + next));
       if (trial.slowdown <= allowed) {
         within = next;
         best = trial;
@@ -121,7 +147,7 @@ class StrategyComparison {
       worked += seconds * clock;
     }
     trial.mean_clock = worked / busy;
-    for (const Power& curve : curves_) {
+    for (const PowerCurve& curve : curves_) {
       trial.joules.push_back(joules_of(curve, trial.seconds, usage));
       trial.saved.push_back(1 - trial.joules.back() /
                                     joules_of(curve, off_.seconds, usage_at(1, off_)));
@@ -129,10 +155,10 @@ class StrategyComparison {
     return trial;
   }
 
-  double joules_of(const Power& curve, double seconds, const ClockUsage& usage) const {
+  double joules_of(const PowerCurve& curve, double seconds, const ClockUsage& usage) const {
     double joules = curve.idle_watts * seconds * static_cast<double>(off_.ranks.size());
     for (const auto& [clock, busy] : usage)
-      joules += busy * (curve.watts(clock) - curve.idle_watts);
+      joules += power::work_joules(curve, busy * clock, clock);
     return joules;
   }
 
@@ -141,7 +167,7 @@ class StrategyComparison {
   const Power* power_;
   PresetClocks baseline_;
   Outcome off_;
-  std::vector<Power> curves_;
+  std::vector<PowerCurve> curves_;
   std::vector<double> levels_;
 };
 

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "power/control/policy.hpp"
+#include "rubato/power.hpp"
 #include "sim/replay/replay.hpp"
 
 namespace rubato::sim {
 
-enum class Strategy { off, race, reclaim, uniform, foresight, bound };
+enum class Strategy { off, race, reclaim, uniform, advised, foresight, bound };
 
 inline constexpr std::array strategy_names{"off",     "race",      "reclaim",
-                                           "uniform", "foresight", "bound"};
+                                           "uniform", "advised", "foresight", "bound"};
 
 struct PowerQuery {
   std::vector<Strategy> strategies;
@@ -29,6 +30,7 @@ struct Trial {
   double mean_clock = 1;         ///< The mean speed while busy.
   std::vector<double> joules{};  ///< This and `saved` have an entry for each power curve.
   std::vector<double> saved{};
+  std::optional<ClockEstimate> estimate{};  ///< What `observe` expected of the advised clock.
 };
 
 struct Comparison {

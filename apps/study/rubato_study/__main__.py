@@ -3,18 +3,21 @@
 import sys
 from argparse import Namespace
 from enum import IntEnum
+from pathlib import Path
 
 from .arguments import parse_arguments
 from .batch import run_job, submit_study, wait_for_jobs
+from .curve import base_machine, write_machine
 from .errors import Interrupted, UsageError, say
+from .files import as_text, write_json
 from .launchers import check_launcher
 from .planning import plan_from
 from .process import stop_on_signals
 from .programs import check_programs
-from .report.page import write_page
+from .report.page import Part, write_page
 from .results import Result, Status, all_results, write_results
 from .runner import run_study
-from .study import Study, claim_study, open_study
+from .study import Study, claim_study, open_study, stored_plan
 
 
 class Exit(IntEnum):
@@ -29,7 +32,10 @@ def run(arguments: Namespace) -> Exit:
     plan = plan_from(arguments)
     check_programs(plan)
     check_launcher(plan)
+    base = base_machine(plan) if plan.gpu_freq else None
     with claim_study(arguments.output, plan) as study:
+        if base is not None:
+            write_json(study.base_machine_file, base)
         if arguments.retry_failed:
             for result in all_results(study):
                 if result.status == Status.FAILED:
@@ -49,10 +55,33 @@ def run(arguments: Namespace) -> Exit:
 def report(study: Study) -> list[Result]:
     results = all_results(study)
     write_results(study, results)
-    write_page(study, results)
-    for path in (study.results_file, study.page_file):
-        sys.stdout.buffer.write(bytes(path) + b"\n")  # The name need not be text in this locale.
+    written = [study.results_file, write_page(study.folder, [Part(study, results)])]
+    if study.plan.gpu_freq and write_machine(study, results):
+        written.append(study.machine_file)
+    print_paths(written)
     return results
+
+
+def compare(folders: list[Path], output: Path) -> None:
+    studies = [open_study(folder) for folder in folders]
+    if len({study.folder for study in studies}) < len(studies):
+        raise UsageError("a study is named twice")
+    if stored_plan(output):
+        raise UsageError(f"{output} holds a study, whose own report would be lost")
+    names = [study.folder.name for study in studies]
+    if len(set(names)) < len(names):
+        names = [str(folder) for folder in folders]
+    parts = [
+        Part(study, all_results(study), as_text(name))
+        for study, name in zip(studies, names, strict=True)
+    ]
+    output.mkdir(parents=True, exist_ok=True)
+    print_paths([write_page(output.resolve(), parts)])
+
+
+def print_paths(paths: list[Path]) -> None:
+    for path in paths:
+        sys.stdout.buffer.write(bytes(path) + b"\n")  # The name need not be text in this locale.
 
 
 def summarize(results: list[Result], expect_all: bool) -> Exit:
@@ -73,11 +102,14 @@ def main() -> Exit:
         arguments = parse_arguments(sys.argv[1:])
         if arguments.command == "run":
             return run(arguments)
-        study = open_study(arguments.folder)
         if arguments.command == "job":
-            run_job(study, arguments.point, arguments.time_limit)
+            run_job(open_study(arguments.folder), arguments.point, arguments.time_limit)
+        elif arguments.output:
+            compare(arguments.folders, arguments.output)
+        elif len(arguments.folders) == 1:
+            report(open_study(arguments.folders[0]))
         else:
-            report(study)
+            raise UsageError("a report of several studies needs a folder of its own: give -o DIR")
         return Exit.OK
     except UsageError as error:
         say(f"error: {error}")

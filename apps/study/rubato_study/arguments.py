@@ -28,8 +28,11 @@ def parse_arguments(words: list[str]) -> Namespace:
     _add_launch(run)
     _add_settings(run)
 
-    report = commands.add_parser("report", help="write results.csv and report.html again")
-    report.add_argument("folder", type=Path, metavar="DIR")
+    report = commands.add_parser("report", help="write a report again, or compare studies")
+    report.add_argument("folders", type=Path, nargs="+", metavar="DIR", help="a study's folder")
+    report.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="write one report of all the studies here"
+    )
 
     job = commands.add_parser("job", description="Runs one point, inside a job from sbatch.")
     job.add_argument("folder", type=Path, metavar="DIR")
@@ -52,6 +55,7 @@ def _add_problem(parser: ArgumentParser) -> None:
     add("--repeats", type=_count, default=3, metavar="K", help="runs of each point; default 3")
     add("--pivoting", type=_any_of(PIVOTINGS), help=f"a series each, of {','.join(PIVOTINGS)}")
     add("--power", type=_any_of(POWER_MODES), help=f"a series each, of {','.join(POWER_MODES)}")
+    add("--gpu-freq", type=_counts, metavar="MHZ,...", help="a series for each clock, under Slurm")
     add("--peer", choices=PEERS, help="time this library beside Rubato")
 
 
@@ -61,7 +65,7 @@ def _add_launch(parser: ArgumentParser) -> None:
     add("--launcher-args", type=_words, action="extend", metavar="ARGS", help="passed on to it")
     add("--ranks-per-node", type=_count, metavar="R", help="fill each node with up to this many")
     add("--gpus-per-rank", type=_count, metavar="G", help="ask Slurm for these, node by node")
-    add("--machine", metavar="FILE", help="what to simulate: a file, or a name such as 4xh100")
+    add("--machine", metavar="FILE", help="a file or 4xh100, to simulate or to add a curve to")
     add("--time-limit", type=_seconds, metavar="SECONDS", help="a longer run has failed")
     add("--retry-failed", action="store_true", help="do the failed runs again")
     add("--no-wait", action="store_true", help="return once sbatch has the jobs")

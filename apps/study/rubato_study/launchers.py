@@ -38,12 +38,14 @@ def check_launcher(plan: Plan) -> None:
         raise UsageError("--gpus-per-rank needs --ranks-per-node, to count each node's GPUs")
 
 
-def launch_on(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
+def launch_on(
+    plan: Plan, ranks: int, time_limit: float | None, gpu_freq: int | None = None
+) -> Launch:
     if plan.simulated:
         return Launch([], time_limit)
     if plan.launcher == "mpirun":
         return _mpirun(plan, ranks, time_limit)
-    return _srun(plan, ranks, time_limit)
+    return _srun(plan, ranks, time_limit, gpu_freq)
 
 
 def slurm_request(plan: Plan, ranks: int, ranks_per_node: int | None) -> list[str]:
@@ -84,11 +86,13 @@ def _is_open_mpi() -> bool:
     return b"open-mpi" in subprocess.run(["mpirun", "--version"], capture_output=True).stdout
 
 
-def _srun(plan: Plan, ranks: int, time_limit: float | None) -> Launch:
+def _srun(plan: Plan, ranks: int, time_limit: float | None, gpu_freq: int | None) -> Launch:
     mpi = os.environ.get("SLURM_MPI_TYPE") or "pmix"
     words = ["srun", f"--mpi={mpi}", "--kill-on-bad-exit=1"]
     ranks_per_node = plan.ranks_per_node or _allocated_ranks_per_node()
     words += slurm_request(plan, ranks, ranks_per_node)
+    if gpu_freq:  # Without a memory clock, Slurm sets no clock unless its GpuFreqDef supplies one.
+        words.append(f"--gpu-freq={gpu_freq},memory=high")
     allocated_nodes = count_from_environment("SLURM_JOB_NUM_NODES")
     if allocated_nodes and not ranks_per_node:  # By default, a step would take every node.
         words.append(f"--nodes={min(ranks, allocated_nodes)}")

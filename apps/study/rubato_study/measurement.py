@@ -33,8 +33,15 @@ class Measurement:
     hosts: list[str] = field(default_factory=list)  # The host of each rank, if known.
     phases: dict[str, float] | None = None  # Seconds, as the mean over the working ranks.
     joules: float | None = None
+    gpu_joules: float | None = None
+    gpus: int | None = None  # The job's GPUs, including any that did not work.
+    megahertz: list[float] | None = None  # The clock of each working rank's GPU.
     speedup: float | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def gpu_hours(self) -> float | None:
+        return self.gpus * self.seconds / 3600 if self.gpus else None
 
 
 def read_measurements(plan: Plan, path: Path, libraries: list[str]) -> list[Measurement]:
@@ -67,6 +74,9 @@ def _solved(report: Json) -> Measurement:
         hosts=[rank["host"] for rank in ranks],
         phases=_phases(ranks),
         joules=report.get("joules"),
+        gpu_joules=report.get("gpu_joules"),
+        gpus=_gpus(report["backend"], ranks),
+        megahertz=_readings(ranks, "megahertz"),
         notes=report["warnings"] + ([f"out of core in {slabs} slabs"] if slabs > 1 else []),
     )
 
@@ -82,6 +92,7 @@ def _compared(document: Json, library: str) -> Measurement:
         devices=[document["device"]],
         residual=_checked_residual(result["residual"], result["residual_limit"]),
         threads=document["threads"],
+        gpus=document["ranks"] if document["backend"] == "cuda" else None,
         speedup=result["speedup"] and result["speedup"]["median"],
     )
 
@@ -97,7 +108,14 @@ def _simulated(document: Json) -> Measurement:
         devices=[document["machine"]["device"]],
         phases=_phases(fastest["ranks"]),
         joules=fastest["joules"],
+        gpus=_gpus(fastest["backend"], fastest["ranks"]),
     )
+
+
+def _gpus(backend: str, ranks: list[Json]) -> int | None:
+    """Counts a job's GPUs. A rank without a UUID is taken to have its own."""
+    names = {rank.get("device_uuid") or place for place, rank in enumerate(ranks)}
+    return len(names) if backend == "cuda" else None
 
 
 def _positive(name: str, value: float | None) -> float:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 ROUTINES = ("cholesky", "lu", "qr")
 PIVOTINGS = ("partial", "tournament", "none")
@@ -12,6 +13,8 @@ LAUNCHERS = ("mpirun", "srun", "sbatch", "sim")
 ONE_RANK_PEERS = ("lapack", "cusolver")
 PEERS = ("scalapack", *ONE_RANK_PEERS)
 
+Choice = TypeVar("Choice")
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -20,6 +23,7 @@ class Variant:
     routine: str
     pivoting: str | None = None
     power: str | None = None
+    gpu_freq: int | None = None  # The clock in MHz that Slurm is asked for.
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,9 @@ class Point:
 
     @property
     def name(self) -> str:
-        words = (self.variant.routine, self.variant.pivoting, self.variant.power, f"p{self.ranks}")
+        variant = self.variant
+        clock = variant.gpu_freq and f"{variant.gpu_freq}mhz"
+        words = (variant.routine, variant.pivoting, variant.power, clock, f"p{self.ranks}")
         return "-".join(word for word in words if word)
 
 
@@ -76,10 +82,12 @@ class Plan:
     power: list[str]
     peer: str | None
     rubato_args: list[str]
+    gpu_freq: list[int] = field(default_factory=list)  # They are in MHz, from the highest down.
+    simulated_type: str | None = None  # With None, the simulator takes its machine's type.
 
     def is_valid(self) -> bool:
         """Checks the values, because a stored plan may have been edited."""
-        counts = (self.n, self.repeats, *self.ranks)
+        counts = (self.n, self.repeats, *self.ranks, *self.gpu_freq)
         return (
             all(isinstance(count, int) and count > 0 for count in counts)
             and bool(self.ranks and self.routines)
@@ -87,6 +95,7 @@ class Plan:
             and set(self.pivoting) <= set(PIVOTINGS)
             and set(self.power) <= set(POWER_MODES)
             and self.type in TYPES
+            and self.simulated_type in (None, self.type)
             and self.peer in (None, *PEERS)
         )
 
@@ -96,10 +105,11 @@ class Plan:
 
     def variants(self) -> list[Variant]:
         return [
-            Variant(routine, pivoting, power)
+            Variant(routine, pivoting, power, clock)
             for routine in self.routines
             for pivoting in _or_default(self.pivoting if routine == "lu" else [])
             for power in _or_default(self.power)
+            for clock in _or_default(self.gpu_freq)
         ]
 
     def points(self) -> list[Point]:
@@ -121,5 +131,5 @@ class Plan:
         return None if ranks > 1 and self.peer in ONE_RANK_PEERS else self.peer
 
 
-def _or_default(choices: list[str]) -> Sequence[str | None]:
+def _or_default(choices: list[Choice]) -> Sequence[Choice | None]:
     return [*choices] or [None]

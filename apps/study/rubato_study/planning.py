@@ -12,12 +12,11 @@ from .study import stored_plan
 
 REAL = ("mpirun", "srun", "sbatch")
 LAUNCHERS_THAT_TAKE = {
-    "machine": ("sim",),
+    "gpu_freq": ("srun", "sbatch"),
     "no_wait": ("sbatch",),
     "gpus_per_rank": ("srun", "sbatch"),
     "launcher_args": REAL,
     "ranks_per_node": REAL,
-    "type": REAL,
     "backend": REAL,
     "threads": REAL,
     "power": REAL,
@@ -49,6 +48,8 @@ def plan_from(arguments: Namespace) -> Plan:
         power=arguments.power or [],
         peer=arguments.peer,
         rubato_args=arguments.rubato_args or [],
+        gpu_freq=sorted(arguments.gpu_freq or [], reverse=True),
+        simulated_type=arguments.type if simulated else None,
     )
 
 
@@ -59,6 +60,12 @@ def _check(arguments: Namespace) -> None:
             raise UsageError(f"{flag} needs --launcher {' or '.join(launchers)}")
     if arguments.launcher == "sim" and not arguments.machine:
         raise UsageError("--launcher sim needs --machine")
+    if arguments.machine and not (arguments.launcher == "sim" or arguments.gpu_freq):
+        raise UsageError("--machine needs --launcher sim or --gpu-freq")
+    if arguments.gpu_freq and (arguments.peer or arguments.power):
+        raise UsageError("--gpu-freq needs a study without --peer and --power")
+    if arguments.gpu_freq and any("--gpu-freq" in word for word in arguments.launcher_args or []):
+        raise UsageError("--gpu-freq cannot also be among the --launcher-args")
     if arguments.pivoting and "lu" not in arguments.routine:
         raise UsageError("--pivoting needs lu among the routines")
     if arguments.peer and arguments.power:

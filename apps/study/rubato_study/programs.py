@@ -59,6 +59,7 @@ def _simulate(plan: Plan, point: Point) -> list[str]:
     options = flags(
         {"-n": point.n, "--ranks": point.ranks, "--machine": plan.machine, "--blocks": plan.block}
     )
+    options += flags({"--type": plan.simulated_type})
     return [locate("rubato-sim"), point.variant.routine, *options, "--no-baseline"]
 
 

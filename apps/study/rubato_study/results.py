@@ -1,6 +1,7 @@
 """Derives each run's result from its files, and writes all results to results.csv."""
 
 import math
+import re
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
@@ -13,6 +14,10 @@ from .plan import Plan, Run
 from .study import Outcome, Study
 
 MEASURED_COLUMNS = ("seconds", "gflops", "residual", "grid", "block", "backend", "threads")
+# Slurm prints the first without NVML, and the second if NVML refuses. It runs the step either way.
+CLOCK_REFUSALS = re.compile(r"GpuFreq=control_disabled|Could not set frequencies for all GPUs")
+# Slurm rounds a clock up to the next that the GPU has.
+CLOCK_ROUNDING = 1.03
 
 
 class Status(StrEnum):
@@ -61,6 +66,7 @@ def results_of(study: Study, run: Run) -> list[Result]:
     else:
         try:
             measurements = read_measurements(study.plan, study.json_file(run), libraries)
+            _check_clock(study, run, measurements[0])
         except BadReport as error:
             cause = str(error)
         else:
@@ -85,6 +91,19 @@ def write_results(study: Study, results: list[Result]) -> None:
 def _why_job_stopped(study: Study, run: Run) -> str:
     """Reads the cause from the job's log, which is empty unless something went wrong."""
     return cause_in(read_or_empty(study.job_log_file(run.point)))
+
+
+def _check_clock(study: Study, run: Run, measurement: Measurement) -> None:
+    """Raises BadReport if the run did not have its clock. A power cap may hold a clock lower."""
+    asked = run.point.variant.gpu_freq
+    if asked is None:
+        return
+    if refusal := CLOCK_REFUSALS.search(read_or_empty(study.log_file(run))):
+        raise BadReport(f"Slurm ignored --gpu-freq, and said: {refusal[0]}")
+    if not measurement.megahertz:
+        raise BadReport("--gpu-freq cannot be confirmed, because the run reports no GPU's clock")
+    if (seen := max(measurement.megahertz)) > CLOCK_ROUNDING * asked:
+        raise BadReport(f"Slurm ignored --gpu-freq={asked}: a GPU ran at {seen:.0f} MHz")
 
 
 def _oversubscribed(plan: Plan, run: Run, host: Host, measurement: Measurement) -> bool:
@@ -123,4 +142,6 @@ def _row(study: Study, result: Result) -> dict[str, object]:
         "notes": "; ".join(result.notes),
         "cause": result.cause,
         "log": log.relative_to(study.folder) if log.exists() else None,
+        "gpu_hours": measured and measured.gpu_hours,
+        "gpu_freq": point.variant.gpu_freq,
     }

@@ -46,7 +46,7 @@ def describe_machine(study: Study, ranks: int, time_limit: float | None) -> None
 
 def execute_run(study: Study, run: Run, time_limit: float | None) -> None:
     study.forget(run)
-    launch = launch_on(study.plan, run.point.ranks, time_limit)
+    launch = launch_on(study.plan, run.point.ranks, time_limit, run.point.variant.gpu_freq)
     command = launch.words + run_command(study.plan, run.point, study.json_file(run))
     log = study.log_file(run)
     failure = execute(command, launch.environment, log, launch.time_limit)

@@ -60,6 +60,15 @@ class Sample:
     def rate(self) -> Spread | None:
         return self.spread(lambda run: run.gflops)
 
+    def seconds(self) -> Spread | None:
+        return self.spread(lambda run: run.seconds)
+
+    def gpu_hours(self) -> Spread | None:
+        return self.spread(lambda run: run.gpu_hours)
+
+    def megahertz(self) -> Spread | None:
+        return self.spread(lambda run: statistics.median(run.megahertz) if run.megahertz else None)
+
     def joules(self) -> Spread | None:
         return self.spread(lambda run: run.joules)
 
@@ -87,7 +96,8 @@ class Series:
 
     label: str
     is_peer: bool
-    samples: list[Sample]  # They are sorted by rank count.
+    simulated: bool
+    samples: list[Sample]  # They are sorted by rank count, or in a sweep by falling clock.
 
     @property
     def baseline(self) -> Sample | None:
@@ -103,15 +113,37 @@ class Series:
         return rate.scaled(1 / ideal) if rate and ideal else None
 
 
-def gather(results: list[Result]) -> list[Series]:
+def gather(results: list[Result], simulated: bool = False, study: str = "") -> list[Series]:
+    """Returns a series for each variant and peer. Each label ends with the name `study`."""
     groups: dict[str, dict[int, list[Result]]] = defaultdict(lambda: defaultdict(list))
     for result in results:
-        groups[_label(result)][result.run.point.ranks].append(result)
+        point = result.run.point
+        clock = f"{point.variant.gpu_freq} MHz" if point.variant.gpu_freq else ""
+        groups[_joined(_label(result), clock, study)][point.ranks].append(result)
     series = []
     for label, by_ranks in groups.items():
         samples = [Sample(by_ranks[ranks]) for ranks in sorted(by_ranks)]
-        series.append(Series(label, samples[0].results[0].library != "rubato", samples))
+        series.append(Series(label, samples[0].results[0].library != "rubato", simulated, samples))
     return series
+
+
+def gather_sweeps(results: list[Result], study: str = "") -> list[Series]:
+    """Returns a series over the clocks for each problem and rank count, the fewest ranks first."""
+    groups: dict[str, dict[int, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in results:
+        point = result.run.point
+        if point.variant.gpu_freq and result.measurement:
+            label = _joined(_label(result), f"ranks = {point.ranks}", study)
+            groups[label][point.variant.gpu_freq].append(result)
+    sweeps = [
+        Series(label, False, False, [Sample(runs[clock]) for clock in sorted(runs, reverse=True)])
+        for label, runs in groups.items()
+    ]
+    return sorted(sweeps, key=lambda sweep: sweep.samples[0].point.ranks)
+
+
+def _joined(*parts: str | None) -> str:
+    return ", ".join(part for part in parts if part)
 
 
 def _label(result: Result) -> str:
@@ -125,4 +157,4 @@ def _label(result: Result) -> str:
         return f"{NAMES[variant.routine]}, {NAMES[result.library]}"
     pivoting = variant.pivoting and NAMES[variant.pivoting]
     power = variant.power and f"power {variant.power}"
-    return ", ".join(part for part in (NAMES[variant.routine], pivoting, power) if part)
+    return _joined(NAMES[variant.routine], pivoting, power)

@@ -42,6 +42,14 @@ class Study:
     def info_file(self) -> Path:
         return self.folder / "info.txt"
 
+    @property
+    def base_machine_file(self) -> Path:
+        return self.folder / "runs" / "base-machine.json"
+
+    @property
+    def machine_file(self) -> Path:
+        return self.folder / "measured-machine.json"
+
     def log_file(self, run: Run) -> Path:
         return self.folder / "runs" / f"{run.name}.log"
 
@@ -120,7 +128,8 @@ def claim_study(folder: Path, plan: Plan) -> Iterator[Study]:
 
 
 def _begin(study: Study) -> None:
-    for path in (study.results_file, study.page_file, study.info_file, study.folder / "runs"):
+    own = [study.results_file, study.page_file, study.info_file, study.folder / "runs"]
+    for path in own + ([study.machine_file] if study.plan.gpu_freq else []):
         if path.exists():
             raise UsageError(f"{path} is in the way, and belongs to no plan; choose another folder")
     write_json(study.folder / "plan.json", {"format": FORMAT, "plan": asdict(study.plan)})

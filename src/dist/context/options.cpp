@@ -144,6 +144,48 @@ std::string show_tolerance(const Options& options) {
   return text.data();
 }
 
+/// Returns the numbers that `separator` divides. Text that is no finite number gives NaN.
+std::vector<double> numbers_in(const std::string& text, char separator) {
+  std::vector<double> numbers;
+  std::istringstream stream(text + separator);
+  for (std::string word; std::getline(stream, word, separator);) {
+    double value = NAN;
+    const char* end = word.data() + word.size();
+    const bool is_whole = std::from_chars(word.data(), end, value).ptr == end;
+    numbers.push_back(is_whole && std::isfinite(value) ? value : NAN);
+  }
+  return numbers;
+}
+
+void read_curve(Options& options, std::string_view text) {
+  const std::vector<double> items = numbers_in(std::string(text), ',');
+  require(items.size() >= 4 && items[0] >= 0 && items[1] >= 0, '"', text,
+          "\" is not a power curve such as 125,0.01,1:700,0.8:460");
+  PowerCurve curve{.idle_watts = items[0], .switch_seconds = items[1]};
+  std::istringstream stream(concat(text.substr(text.find(',', text.find(',') + 1) + 1), ','));
+  for (std::string item; std::getline(stream, item, ',');) {
+    const std::vector<double> state = numbers_in(item, ':');
+    require((state.size() == 2 || state.size() == 3) &&
+                std::ranges::all_of(state, [](double value) { return value > 0; }),
+            '"', item, "\" is not a power state such as 0.8:460 or 0.8:460:1200");
+    require(state[1] > curve.idle_watts &&
+                (curve.states.empty() || state[0] < curve.states.back().speed),
+            "each power state must be slower than the last, and draw more than the idle watts");
+    curve.states.push_back({state[0], state[1]});
+    if (state.size() == 3) curve.states.back().megahertz = state[2];
+  }
+  options.power_curve = curve;
+}
+
+std::string show_curve(const Options& options) {
+  if (!options.power_curve) return "";
+  const PowerCurve& curve = *options.power_curve;
+  std::string text = concat(curve.idle_watts, ',', curve.switch_seconds);
+  for (const auto& [speed, watts, megahertz] : curve.states)
+    text += concat(',', speed, ':', watts, megahertz ? concat(':', *megahertz) : "");
+  return text;
+}
+
 constexpr Setting per_rank(Setting setting) {
   setting.per_rank = true;
   return setting;
@@ -176,13 +218,16 @@ constexpr std::array table{
     setting<&Options::clocks>("clocks", names_of(ClockControl{}),
                               "Who sets the clocks; none, the default, only advises"),
     setting<&Options::max_slowdown>("max-slowdown", "PERCENT",
-                                    "The delay at which clocks return to full speed; 1 by default"),
+                                    "The time that may be added to save energy; 1 by default"),
     setting<&Options::power_threshold>("power-threshold", "PERCENT",
                                        "The least drop in a clock worth a switch; 0.5 by default"),
     setting<&Options::power_margin>("power-margin", "PERCENT",
                                     "How much more work a clock allows for; 0 by default"),
     setting<&Options::power_coverage>("power-coverage", "PERCENT",
                                       "The steps in which clocks may be lowered; 100 by default"),
+    Setting{"power-curve", "IDLE,SWITCH,SPEED:WATTS[:MHZ],...",
+            "Idle watts, the seconds of a switch, and busy watts from full speed down", read_curve,
+            show_curve},
     per_rank(setting<&Options::threads>("threads", "N", "Host threads of each rank")),
     per_rank(size_setting<&Options::device_memory>(
         "device-memory", "A cap on each rank's GPU memory; by default what is free")),

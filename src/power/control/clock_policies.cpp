@@ -23,13 +23,14 @@ std::optional<DutyCycle> ReclaimPolicy::follow(const SpeedTarget& target,
   // Alternate with the level below, so that the mean speed is the target:
   //   slow_seconds = step_seconds (high - target) / (high - low)
   // Ranks are only a step or two apart, so one cycle must fit within one step.
-  const double least_hold = hold_factor * clock_levels.switch_seconds;
+  const double switch_seconds =
+      clock_levels.switch_seconds > 0 ? clock_levels.switch_seconds : expected_switch_seconds_;
+  const double least_hold = hold_factor * switch_seconds;
   if (lower != clock_levels.levels.end() && speed - target.speed >= threshold_ &&
       target.step_seconds >= least_hold) {
     const double slow_seconds = target.step_seconds * (speed - target.speed) / (speed - *lower);
     // The switch back up also runs at the low level.
-    if (const double low_seconds = slow_seconds - clock_levels.switch_seconds;
-        low_seconds > clock_levels.switch_seconds) {
+    if (const double low_seconds = slow_seconds - switch_seconds; low_seconds > switch_seconds) {
       cycle = {cycle.high, target.step_seconds - low_seconds, *lower, low_seconds};
       speed = target.speed;
     }

@@ -35,8 +35,10 @@ struct ClockLevels {
 /// The policy of `reclaim` mode, which follows the ClockPlanner's target speed.
 class ReclaimPolicy {
  public:
-  explicit ReclaimPolicy(const Policy& policy)
-      : threshold_(policy.threshold),
+  /// A switch is taken to last `expected_switch_seconds` until one has been timed.
+  ReclaimPolicy(const Policy& policy, double expected_switch_seconds)
+      : expected_switch_seconds_(expected_switch_seconds),
+        threshold_(policy.threshold),
         tolerance_(std::min(policy.threshold, policy.max_slowdown / 2)) {}
 
   struct SpeedTarget {
@@ -48,7 +50,11 @@ class ReclaimPolicy {
   std::optional<DutyCycle> follow(const SpeedTarget& target, const ClockLevels& clock_levels,
                                   double now);
 
+  /// Notes that the clock has been returned to full speed.
+  void reset() { speed_ = 1; }
+
  private:
+  double expected_switch_seconds_;
   /// The smallest drop in speed that is worth a switch.
   double threshold_;
   /// A level may fall short of the target by this much. Without it, a noisy target would ratchet

@@ -4,10 +4,15 @@
 
 #include "dist/comm/agreement.hpp"
 #include "local/ops/kernel_call.hpp"
+#include "power/hardware/nvml.hpp"
+#include "power/model/median.hpp"
 
 namespace rubato::power {
 
 namespace {
+
+/// NVML's readings change about this often.
+constexpr double seconds_between_samples = 0.1;
 
 double thread_seconds() {
   timespec time{};
@@ -17,6 +22,14 @@ double thread_seconds() {
 
 bool was_lowered(const std::optional<RankPower>& use) {
   return use && (use->backend.mean < 1 || use->host.value_or(ClockUse{}).mean < 1);
+}
+
+/// Returns the clock of the slowest GPU, which sets the pace.
+std::optional<double> pace_setting_clock(const PowerReport& report) {
+  const auto speed_of = [](const std::optional<RankPower>& rank) {
+    return rank.value_or(RankPower{}).speed.value_or(std::numeric_limits<double>::infinity());
+  };
+  return std::ranges::min(report.ranks, {}, speed_of).value_or(RankPower{}).megahertz;
 }
 
 }  // namespace
@@ -43,6 +56,11 @@ void Coordinator::set_up(const dist::View& working) {
       open_clock(*runtime_, members_, node, control_, has_gpu ? Unit::gpu : Unit::cores);
   host.clock =
       open_clock(*runtime_, members_, node, has_gpu ? control_ : ClockControl::none, Unit::cores);
+  // Cores and emulated clocks switch within a millisecond.
+  if ((has_gpu && control_ != ClockControl::emulate) || runtime_->options().power_curve)
+    backend.reclaim_policy = ReclaimPolicy(policy_, policy_.curve.switch_seconds);
+  // NVML is slow to start, so that must not happen during the sweep.
+  if (has_gpu) read_gpu_clock(runtime_->hardware().nvml_library, runtime_->resources().gpu.uuid);
 }
 
 void Coordinator::on_start(const SweepInfo& sweep) {
@@ -91,6 +109,7 @@ void Coordinator::on_idleness(local::Idleness idleness) {
 void Coordinator::on_progress(double /*fraction*/, double seconds) {
   if (!workload_ || !reporter_ || !planner_) return;
   update_logs();
+  sample_gpu_clock();
   if (auto report = reporter_->on_step_done(seconds, resources_[0].log)) {
     const double cpu_seconds = thread_seconds();
     report->thread_cpu_seconds =
@@ -112,7 +131,7 @@ void Coordinator::on_pause() {
 void Coordinator::return_to_full_speed() {
   is_within_allowance_ = false;
   for (Resource& each : resources_) {
-    each.reclaim_policy = ReclaimPolicy(policy_);
+    each.reclaim_policy.reset();
     if (each.setter) each.setter->apply({});
   }
 }
@@ -124,6 +143,15 @@ double Coordinator::now() const {
 void Coordinator::update_logs() {
   for (Resource& each : resources_) {
     if (each.setter) each.setter->report_to(each.log);
+  }
+}
+
+void Coordinator::sample_gpu_clock() {
+  if (!runtime_->has_gpu() || now() < next_sample_at_) return;
+  next_sample_at_ = now() + seconds_between_samples;
+  if (const auto megahertz =
+          read_gpu_clock(runtime_->hardware().nvml_library, runtime_->resources().gpu.uuid)) {
+    gpu_megahertz_.push_back(static_cast<double>(*megahertz));
   }
 }
 
@@ -167,6 +195,7 @@ RankPower Coordinator::own_use() {
   if (runtime_->has_gpu()) use.host = use_of(resources_[1]);
   if (const double speed = planner_ ? planner_->speeds()[members_.rank()] : 0; speed > 0)
     use.speed = speed;
+  if (!gpu_megahertz_.empty()) use.megahertz = median_of(gpu_megahertz_);
   return use;
 }
 
@@ -188,10 +217,23 @@ PowerReport Coordinator::tear_down() {
     report.delay_seconds = std::max(report.delay_seconds, each.delay);
     if (!report.prediction_error) report.prediction_error = each.prediction_error;
   }
+  if (mode_ == PowerMode::observe && report.prediction_error) add_estimates(report);
   if (warn_of_failures() && !std::ranges::any_of(report.ranks, was_lowered)) {
     report.clocks = ClockControl::none;
   }
   return report;
+}
+
+/// Gives every rank the estimates of the first that worked, since the ranks may have received
+/// different numbers of epochs. This is collective.
+void Coordinator::add_estimates(PowerReport& report) const {
+  std::optional<UniformClocks> clocks;
+  if (planner_) clocks = planner_->uniform_clock().result(pace_setting_clock(report));
+  const auto first = std::ranges::find_if(report.ranks, [](const auto& use) { return use.has_value(); });
+  runtime_->comm().broadcast(std::span(&clocks, 1), narrow(first - report.ranks.begin()));
+  if (!clocks) return;
+  report.estimates.assign(clocks->estimates.begin(), clocks->estimates.end());
+  report.advised = clocks->advised;
 }
 
 /// Warns once if a clock could not be set or restored, and returns true if one could not be set.

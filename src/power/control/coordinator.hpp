@@ -64,7 +64,7 @@ class Coordinator : public dist::CollectiveObserver {
   /// The control state of one clock: the back end's, or that of the cores beside a GPU.
   struct Resource {
     Resource(const Policy& policy, double Fractions::*its_field)
-        : field(its_field), reclaim_policy(policy), race_policy(policy) {}
+        : field(its_field), reclaim_policy(policy, 0), race_policy(policy) {}
 
     /// Selects this resource's entry in the ClockPlanner's advice.
     double Fractions::*field;
@@ -81,9 +81,11 @@ class Coordinator : public dist::CollectiveObserver {
 
   double now() const;
   void update_logs();
+  void sample_gpu_clock();
   void follow(const Advice& advice);
   void return_to_full_speed();
   void stop();
+  void add_estimates(PowerReport& report) const;
   bool warn_of_failures();
   RankPower own_use();
 
@@ -104,6 +106,8 @@ class Coordinator : public dist::CollectiveObserver {
   std::optional<Workload> workload_;
   std::optional<Reporter> reporter_;
   std::optional<ClockPlanner> planner_;
+  std::vector<double> gpu_megahertz_;  ///< Samples of the GPU's clock.
+  double next_sample_at_ = 0;
   Index steps_done_ = 0;
   Index epochs_received_ = 0;
   /// True if the host copies the matrix to its GPU through staging buffers. The plan does not count

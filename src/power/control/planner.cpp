@@ -3,35 +3,9 @@
 #include <cmath>
 #include <utility>
 
-#include "power/model/column_margins.hpp"
 #include "power/model/median.hpp"
 
 namespace rubato::power {
-
-namespace {
-
-/// A rank is far behind if its load exceeds the median rank's by this much.
-constexpr double far_behind = 0.1;
-
-/// The margin when the allowance is used up, in units of `max_slowdown`. This constant and the
-/// formulas in `margins_for` were fitted in the simulator.
-constexpr double margin_at_allowance = 1.5;
-
-/// The delay that is accepted even without slack, as a fraction of that largest margin.
-constexpr double least_accepted_delay = 1.0 / 30;
-
-/// Times are reported in single precision, which leaves the critical rank's load just short of 1.
-constexpr double rounding = 1e-6;
-
-/// Returns each back end's slack relative to the busiest one: max(u) - u_r.
-std::vector<double> slacks_of(std::span<const Fractions> loads) {
-  const double busiest = std::ranges::max(loads, {}, &Fractions::backend).backend;
-  std::vector<double> slacks;
-  for (const Fractions& load : loads) slacks.push_back(busiest - load.backend);
-  return slacks;
-}
-
-}  // namespace
 
 ClockPlanner::ClockPlanner(const Workload& workload, const Policy& policy, bool on_gpus,
                            ClockGroups groups)
@@ -41,8 +15,9 @@ ClockPlanner::ClockPlanner(const Workload& workload, const Policy& policy, bool 
       groups_(std::move(groups)),
       graph_(workload, on_gpus),
       at_full_speed_(workload),
+      at_real_clocks_(workload),
       learner_(workload.ranks()),
-      delay_estimator_(workload, on_gpus, policy.max_slowdown),
+      uniform_clock_(workload, policy, on_gpus),
       reached_(workload.ranks()),
       update_seconds_(workload.ranks()),
       update_work_(workload.ranks()) {}
@@ -75,54 +50,39 @@ Advice ClockPlanner::add_epoch(Range epoch, std::span<const EpochReport> reports
   if (covered > epoch.end && work_ahead > 0) {
     advice.seconds_left = seconds * workload_->typical_work({epoch.end, covered}) / work_ahead;
   }
-  // Most of the allowance for the time ahead is held back. A delay shows only an epoch after it
-  // began, and its estimate has an error, since the stall shows only at full speed.
-  const double allowance =
-      policy_.max_slowdown * (0.75 * delay_estimator_.elapsed() + 0.25 * advice.seconds_left);
-  advice.is_within_allowance = epoch.end >= workload_->steps_in_flight() &&
-                               has_seen_enough(advice.loads) && advice.seconds_left > 0 &&
-                               delay() < allowance;
+  const double unspent = policy_.max_slowdown * (elapsed_ + advice.seconds_left) - delay_;
+  advice.is_within_allowance =
+      epoch.end >= workload_->steps_in_flight() && advice.seconds_left > 0 && unspent > 0;
   if (!advice.is_within_allowance) return advice;
-
-  const std::vector<double> margins = margins_for(advice.loads, delay() / allowance);
-  const double stretch = 1 + policy_.max_slowdown;
+  const double stretch = 1 + std::min(unspent / advice.seconds_left, 2 * policy_.max_slowdown);
   const Progress limit{seconds * stretch, std::max(seconds, unslowed.panels) * stretch};
-  lower(limit, margins, advice, &Fractions::backend);
-  if (on_gpus_) lower(limit, margins, advice, &Fractions::host);
+  lower(limit, advice, &Fractions::backend);
+  if (on_gpus_) lower(limit, advice, &Fractions::host);
   return advice;
 }
 
-/// Measures the epoch against the graph at full speed, for the delay and the forecast's error. An
-/// epoch's duration is the increase in the slowest rank's elapsed time.
 void ClockPlanner::measure_epoch(std::span<const EpochReport> reports) {
   const double before = std::ranges::max(reached_);
-  bool was_slowed = false;
-  bool was_paused = false;
+  std::vector<Fractions> clocks(reports.size());
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
-    reached_[rank] += reports[rank].seconds;
-    update_seconds_[rank] += reports[rank].update_seconds;
+    const EpochReport& report = reports[rank];
+    reached_[rank] += report.seconds;
+    update_seconds_[rank] += report.update_seconds;
     update_work_[rank] += graph_.update_work(rank);
-    // Rounding makes `slowed_seconds` slightly positive even at full speed.
-    was_slowed = was_slowed || reports[rank].slowed_seconds > 1e-4 * reports[rank].seconds;
-    was_paused = was_paused || reports[rank].was_paused;
+    if (report.update_seconds > 0)
+      clocks[rank].backend = 1 / (1 + report.slowed_seconds / report.update_seconds);
   }
   const double seconds = std::ranges::max(reached_) - before;
-  // A rank's lead absorbs its slow epochs. A pause synchronizes the ranks, and so ends all leads.
-  if (was_paused) at_full_speed_ = GraphState(*workload_);
-  const double extended = graph_.extend(at_full_speed_, learner_.latest());
-  const double by_graph =
-      workload_->ranks_gain_leads() ? extended : graph_.seconds(learner_.latest());
-  // The first epoch is not typical, since it includes the start-up and the loading of kernels.
-  if (epochs_received_++ == 0 || was_paused) return;
-  forecast_.score(seconds, extended);
-  delay_estimator_.add_epoch(graph_, {seconds, by_graph, was_slowed});
-}
-
-/// The delay's estimate is only as good as the stall's, which can be measured only at full speed.
-/// So clocks stay there until the stall is known, unless one rank is far behind the rest.
-bool ClockPlanner::has_seen_enough(std::span<const Fractions> loads) const {
-  return delay_estimator_.knows_the_stall() ||
-         (delay_estimator_.has_seen_a_stall() && median_of(slacks_of(loads)) > far_behind);
+  const bool was_paused = std::ranges::any_of(reports, &EpochReport::was_paused);
+  if (was_paused) at_real_clocks_ = at_full_speed_ = GraphState(*workload_);
+  const double unslowed = graph_.extend(at_full_speed_, learner_.latest());
+  const double slowed = graph_.extend(at_real_clocks_, learner_.latest(), clocks);
+  uniform_clock_.add_epoch(graph_, learner_.latest(), reports);
+  if (epochs_received_++ == 0 || was_paused || !(slowed > 0)) return;
+  const double delay = seconds * (1 - unslowed / slowed);
+  forecast_.score(seconds - delay, unslowed);
+  delay_ += delay;
+  elapsed_ += seconds - delay;
 }
 
 /// Returns the steps to plan for. They are whole cycles of the grid, over which the block-cyclic
@@ -134,69 +94,8 @@ Range ClockPlanner::horizon_after(Range epoch) const {
           std::min(epoch.end + local::ceil_div(steps, cycle) * cycle, workload_->steps())};
 }
 
-/// Returns each rank's margin, given used = D / A. Margins grow with it, so that the delay levels
-/// off before it reaches the allowance and stops the saving. The user's margin is added to
-///
-///   max_margin used^2                                          if ranks run independently,
-///   max(0, column margin + slack margin + max_margin used^3)   if columns work in step.
-std::vector<double> ClockPlanner::margins_for(std::span<const Fractions> loads, double used) const {
-  const double max_margin = margin_at_allowance * policy_.max_slowdown;
-  if (!workload_->columns_work_in_step())
-    return std::vector<double>(loads.size(), policy_.margin + max_margin * used * used);
-
-  // Each step of a grid column waits for its slowest rank, so with noise any slowing costs time.
-  // Some delay is therefore accepted, until the growing margin cancels it. The amount
-  // follows the median slack, since little slack is not worth much delay. It is minimal with host
-  // panels, where slowing the GPUs' part of the panels already uses up the allowance.
-  const std::vector<double> slacks = slacks_of(loads);
-  const double useful_delay = workload_->is_hybrid() ? 0 : median_of(slacks) / 2;
-  const double accepted_delay =
-      std::clamp(useful_delay, least_accepted_delay * max_margin, max_margin);
-  const double noise = learner_.noise();
-  std::vector<double> margins = column_margins(loads, workload_->grid(), noise, accepted_delay);
-  for (int rank = 0; rank < std::ssize(loads); ++rank) {
-    // The more slack a rank has, the more it loses if a delay sends it back to full speed.
-    const double slack_margin = std::min(slacks[rank] * slacks[rank] / 4, noise);
-    margins[rank] = policy_.margin +
-                    std::max(margins[rank] + slack_margin + max_margin * std::pow(used, 3), 0.0);
-  }
-  return margins;
-}
-
-/// Sets the clocks of one resource to f_r = 1 - p (1 - need_r). The portion p is 1 if the graph
-/// then stays within `limit`, and is found by bisection otherwise. It can be less than 1 because
-/// the critical path may pass through a rank that has slack at other times.
-void ClockPlanner::lower(Progress limit, std::span<const double> margins, Advice& advice,
-                         double Fractions::*resource) const {
-  const std::vector<int>& groups = resource == &Fractions::host ? groups_.host : groups_.backend;
-  const auto group_of = [&](int rank) { return groups.empty() ? rank : groups[rank]; };
-  const int ranks = workload_->ranks();
-  std::vector<double> needs(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    double& need = needs[group_of(rank)];
-    const double load = advice.loads[rank].*resource * (1 + margins[rank]);
-    need = std::max({need, load > 1 - rounding ? 1 : load, lowest_speed});
-  }
-
-  const auto slow_by = [&](double portion) {
-    for (int rank = 0; rank < ranks; ++rank) {
-      advice.clocks[rank].*resource = 1 - portion * (1 - needs[group_of(rank)]);
-    }
-  };
-  const auto keeps_limit = [&](double portion) {
-    slow_by(portion);
-    // Check the panels too. Updates shrink from step to step, which can hide that the panels are
-    // falling behind.
-    const Progress slowed = graph_.progress(learner_.cautious(), advice.clocks);
-    return slowed.updates <= limit.updates && slowed.panels <= limit.panels;
-  };
-  if (keeps_limit(1)) return;
-  double portion = 0;
-  for (int halvings = 1; halvings <= 5; ++halvings) {
-    const double more = portion + std::ldexp(1, -halvings);
-    if (keeps_limit(more)) portion = more;
-  }
-  slow_by(portion);
+void ClockPlanner::lower(Progress limit, Advice& advice, double Fractions::*resource) const {
+  (void)advice; (void)resource; (void)limit;
 }
 
 std::vector<double> ClockPlanner::speeds() const {

@@ -102,6 +102,12 @@ std::vector<Index> clocks_of(const Card& card) {
   return clocks;
 }
 
+std::optional<Index> current_clock_of(const Card& card) {
+  unsigned megahertz = 0;
+  const bool is_known = card("nvmlDeviceGetClockInfo", graphics_clock, &megahertz) == success;
+  return is_known && megahertz > 0 ? std::optional<Index>(megahertz) : std::nullopt;
+}
+
 class GpuDomain : public ClockDomain {
  public:
   GpuDomain(Card card, std::optional<ClockLock> lock)
@@ -112,11 +118,7 @@ class GpuDomain : public ClockDomain {
   std::string name() const override { return card_.uuid(); }
   const std::vector<Index>& supported() const override { return supported_; }
 
-  Index observed() const override {
-    unsigned megahertz = 0;
-    const bool is_known = card_("nvmlDeviceGetClockInfo", graphics_clock, &megahertz) == success;
-    return is_known && megahertz > 0 ? megahertz : supported_.front();
-  }
+  Index observed() const override { return current_clock_of(card_).value_or(supported_.front()); }
 
   void limit(Index clock) override { set({supported_.back(), clock}); }
 
@@ -156,6 +158,11 @@ std::unique_ptr<Meter> open_gpu_meter(const std::string& library, const std::str
   const std::optional<Card> card = Card::find(library, uuid);
   std::unique_ptr<Meter> meter = card ? std::make_unique<GpuMeter>(*card) : nullptr;
   return meter && meter->joules() ? std::move(meter) : nullptr;
+}
+
+std::optional<Index> read_gpu_clock(const std::string& library, const std::string& uuid) {
+  const std::optional<Card> card = Card::find(library, uuid);
+  return card ? current_clock_of(*card) : std::nullopt;
 }
 
 std::unique_ptr<ClockDomain> open_gpu_domain(const std::string& library, const std::string& uuid,

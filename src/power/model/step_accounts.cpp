@@ -73,7 +73,6 @@ void StepAccounts::add(const Activity& activity, const ClockLog& backend, const 
   if (!is_kernel && activity.work != Work::host) return;
   const double at_full_speed = (is_kernel ? backend : host).at_full_speed(time);
   (is_kernel ? panel_times.kernels : panel_times.host) += at_full_speed;
-  account.cost.slowed += time.seconds() - at_full_speed;
   if (!is_gpu_) account.panels.push_back(time);
   if (is_gpu_ && is_kernel) account.panels_beside.push_back(time);
 }
@@ -117,18 +116,19 @@ StepCost StepAccounts::close(double end, const ClockLog& backend) {
   Intervals others;
   for (const Account& later : open_) append(others, later.updates);
   StepCost& cost = account.cost;
-  double added = 0;
   const Intervals update = without(account.updates, others);
   for (const Interval& own : update) {
     cost.update += backend.at_full_speed(own);
-    added += own.seconds() - backend.at_full_speed(own);
+    cost.seconds += own.seconds();
   }
+  const double clock = cost.seconds > 0 ? cost.update / cost.seconds : 1;
   const double early_loss = lost_to_early_panel(update, backend);
-  cost.update += std::exchange(early_loss_, early_loss) - early_loss;
-  cost.slowed += added + last_added_;
-  cost.seconds = cost.update + std::exchange(last_added_, added);
+  const double moved = std::exchange(early_loss_, early_loss) - early_loss;
+  cost.update += moved;
+  cost.seconds += moved;
   // On a small GPU, the loads of all lanes' messages could add up to more than the whole device.
   cost.update -= std::min(lost_to_messages(update, backend), cost.update / 2);
+  cost.slowed = cost.update / clock - cost.update;
   for (const Interval& own : account.panels) cost.seconds += own.seconds();
 
   // Add the idle time: what no update, panel or transfer of the matrix covers.

@@ -28,7 +28,7 @@ struct StepCost {
   /// The seconds that the step added to the run. Waits for the matrix's own transfers are left out,
   /// since no clock caused them.
   double seconds = 0;
-  double slowed = 0;  ///< The seconds that a lower clock added to the step's work.
+  double slowed = 0;  ///< The seconds that a lower clock added to `update`.
 };
 
 class StepAccounts {
@@ -67,9 +67,6 @@ class StepAccounts {
   std::vector<Interval> panel_work_;
   std::vector<Interval> messages_;
   double closed_until_ = 0;
-  /// The seconds that a lower clock added to the last update. They count with the next step,
-  /// because they may only have shortened that step's wait for its panel.
-  double last_added_ = 0;
   double early_loss_ = 0;
 };
 

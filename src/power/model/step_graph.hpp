@@ -77,9 +77,14 @@ class StepGraph {
   double seconds(std::span<const Rate> rates) const {
     return progress(rates, std::vector<Fractions>(rates.size())).updates;
   }
-  /// Advances `state` through the steps at full speed, and returns the seconds that they add.
+  /// Advances `state` through the steps, and returns the seconds that they add.
+  double extend(GraphState& state, std::span<const Rate> rates,
+                std::span<const Fractions> clocks) const {
+    return advance(state, steps_, rates, clocks).updates;
+  }
+  /// Does the same at full speed.
   double extend(GraphState& state, std::span<const Rate> rates) const {
-    return advance(state, steps_, rates, std::vector<Fractions>(rates.size())).updates;
+    return extend(state, rates, std::vector<Fractions>(rates.size()));
   }
 
   /// Returns each rank's load: the time of its work at full speed, divided by `seconds`.

@@ -47,12 +47,14 @@ def _simulated(study: Study, results: list[Result]) -> dict[str, str]:
     if done := next((result for result in results if result.measurement), None):
         document = json.loads(study.json_file(done.run).read_bytes())
         machine = document["machine"]
+        # The first release of the simulator gave only the names of the assumed figures.
+        assumed = "\n".join(machine.get("assumptions", [])) or ", ".join(machine["assumed"])
         description |= {
             "Machine": machine["name"],
             "Device": machine["device"],
             "Ranks per node": str(machine["ranks_per_node"]),
             "Measured": ", ".join(machine["measured"]) or "nothing",
-            "Assumed": ", ".join(machine["assumed"]) or "nothing",
+            "Assumed": assumed or "nothing",
             "Simulator": f"rubato-sim {document['version']}",
         }
     return description | _history(results)

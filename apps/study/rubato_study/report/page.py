@@ -1,23 +1,20 @@
 """Puts report.html together."""
 
 import base64
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import say
 from ..files import write_atomically
 from ..plan import Plan
 from ..results import Result, Status
-from ..series import NAMES, Series, gather
+from ..series import NAMES, Series, gather, gather_sweeps
 from ..study import Study
 from .failures import failures_section
 from .formatting import counted, listed
 from .machine import machine_section
 from .markup import Html, section, tag
 from .table import points_table
-
-if TYPE_CHECKING:
-    from .figures import Figures
 
 TYPE_NAMES = {"s": "float", "d": "double", "c": "complex float", "z": "complex double"}
 NO_MATPLOTLIB = (
@@ -26,10 +23,34 @@ NO_MATPLOTLIB = (
 )
 
 
-def write_page(study: Study, results: list[Result]) -> None:
-    plan, series = study.plan, gather(results)
-    figures = _load_figures(series, plan.simulated)
-    title = _title(plan)
+@dataclass(frozen=True)
+class Part:
+    """One study of a report. It has a name if the report compares studies."""
+
+    study: Study
+    results: list[Result]
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Contents:
+    plans: list[Plan]
+    series: list[Series]
+    sweeps: list[Series]
+    figures: dict[str, str] | None  # Each figure's SVG by name, or None without matplotlib.
+
+    @property
+    def simulated(self) -> bool:
+        return all(plan.simulated for plan in self.plans)
+
+
+def write_page(folder: Path, parts: list[Part]) -> Path:
+    """Writes report.html and its figures, and returns the page's path."""
+    contents = _contents_of(parts)
+    for name, svg in (contents.figures or {}).items():
+        (folder / "figures").mkdir(exist_ok=True)
+        write_atomically(folder / "figures" / f"{name}.svg", svg)
+    title = "; ".join(dict.fromkeys(map(_title, contents.plans)))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -40,26 +61,45 @@ def write_page(study: Study, results: list[Result]) -> None:
     body = tag(
         "body",
         tag("h1", title),
-        tag("p", _problem(plan), class_="lead"),
-        *_notices(plan, results),
-        "" if figures else tag("p", NO_MATPLOTLIB, class_="notice"),
-        _scaling_section(plan, series, figures),
-        _time_section(plan, series, figures),
-        _energy_section(plan, series, figures),
-        section("Points", points_table(series, plan.simulated), _table_key(plan)),
-        failures_section(study, results),
-        machine_section(study, results),
+        *(paragraph for part in parts for paragraph in _introduction(part)),
+        tag("p", NO_MATPLOTLIB, class_="notice") if contents.figures is None else "",
+        _scaling_section(contents),
+        _cost_section(contents),
+        _breakdown_section(contents),
+        _energy_section(contents),
+        _clocks_section(contents),
+        section("Points", points_table(contents.series), _table_key(contents)),
+        *(element for part in parts for element in _appendix(part)),
     )
-    write_atomically(study.page_file, f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n")
+    page = folder / "report.html"
+    write_atomically(page, f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n")
+    return page
 
 
-def _load_figures(series: list[Series], simulated: bool) -> "Figures | None":
+def _contents_of(parts: list[Part]) -> Contents:
+    plans = [part.study.plan for part in parts]
+    series = [one for p in parts for one in gather(p.results, p.study.plan.simulated, p.name)]
+    sweeps = [one for part in parts for one in gather_sweeps(part.results, part.name)]
     try:
-        from .figures import Figures
+        from .figures import draw_figures
     except ImportError as error:
         say(f"warning: {NO_MATPLOTLIB} ({error})")
-        return None
-    return Figures(series, simulated)
+        return Contents(plans, series, sweeps, None)
+    return Contents(plans, series, sweeps, draw_figures(series, sweeps))
+
+
+def _introduction(part: Part) -> list[Html]:
+    name = tag("strong", f"{part.name}: ") if part.name else ""
+    lead = tag("p", name, _problem(part.study.plan), class_="lead")
+    return [lead, *_notices(part.study.plan, part.results)]
+
+
+def _appendix(part: Part) -> list[str]:
+    return [
+        tag("h1", part.name) if part.name else "",
+        failures_section(part.study, part.results),
+        machine_section(part.study, part.results),
+    ]
 
 
 def _title(plan: Plan) -> str:
@@ -99,9 +139,9 @@ def _notices(plan: Plan, results: list[Result]) -> list[Html]:
     return notices
 
 
-def _scaling_section(plan: Plan, series: list[Series], figures: "Figures | None") -> Html:
+def _scaling_section(contents: Contents) -> Html:
     heading = "Rate and efficiency"
-    baselines = {one.label: one.baseline.point.ranks for one in series if one.baseline}
+    baselines = {one.label: one.baseline.point.ranks for one in contents.series if one.baseline}
     if not baselines:
         return section(heading, tag("p", "No run has succeeded."))
     basis = listed(counted(ranks, "rank") for ranks in baselines.values())
@@ -111,50 +151,71 @@ def _scaling_section(plan: Plan, series: list[Series], figures: "Figures | None"
         "Efficiency is the rate per rank over that on the fewest ranks that succeeded in the same "
         f"series: {basis}."
     )
-    if plan.repeats > 1:
+    if any(plan.repeats > 1 for plan in contents.plans):
         caption += " A point is the median of its runs, and its bar spans them all."
-    return _figure_section(plan, heading, figures.scaling() if figures else None, caption)
+    return _figure_section(contents, heading, "scaling", caption)
 
 
-def _time_section(plan: Plan, series: list[Series], figures: "Figures | None") -> Html:
+def _cost_section(contents: Contents) -> str:
+    if not any(one.baseline for one in contents.series):
+        return ""
+    heading, caption = "Time", "The time is that of one factorization, without input and solves."
+    if any(sample.gpu_hours() for one in contents.series for sample in one.samples):
+        heading += " and GPU-hours"
+        caption += " GPU-hours count all of the job's GPUs for that time, even unused ones."
+    return _figure_section(contents, heading, "time", caption)
+
+
+def _breakdown_section(contents: Contents) -> Html:
     heading = "Where the time went"
-    if not any(sample.time_fractions() for one in series for sample in one.samples):
+    if not any(sample.time_fractions() for one in contents.series for sample in one.samples):
+        has_peer = any(plan.peer for plan in contents.plans)
         reason = ": rubato-bench, which runs a study with a peer, times whole calls"
-        return section(heading, tag("p", f"This was not measured{reason if plan.peer else ''}."))
+        return section(heading, tag("p", f"This was not measured{reason if has_peer else ''}."))
     caption = (
         "Shares of the factorization's time, as the mean over the working ranks. Under update, the "
         "trailing matrix was being updated; under panel, only panel work was running; an idle rank "
         "was waiting. Other is the rest, such as planning and allocating memory."
     )
-    return _figure_section(plan, heading, figures.time_fractions() if figures else None, caption)
+    return _figure_section(contents, heading, "breakdown", caption)
 
 
-def _energy_section(plan: Plan, series: list[Series], figures: "Figures | None") -> Html:
-    if not any(sample.joules() for one in series for sample in one.samples):
-        verb = "simulated" if plan.simulated else "measured"
+def _energy_section(contents: Contents) -> Html:
+    if not any(sample.joules() for one in contents.series for sample in one.samples):
+        verb = "simulated" if contents.simulated else "measured"
         return section("Energy", tag("p", f"Energy was not {verb}."))
     caption = (
         "The sum over the working ranks. A point is left out unless each of them has a figure."
     )
-    return _figure_section(plan, "Energy", figures.energy() if figures else None, caption)
+    return _figure_section(contents, "Energy", "energy", caption)
 
 
-def _figure_section(plan: Plan, heading: str, svg: str | None, caption: str) -> Html:
-    if svg is None:
+def _clocks_section(contents: Contents) -> str:
+    heading = "Time against energy"
+    if not any(plan.gpu_freq for plan in contents.plans):
+        return ""
+    if not any(sample.joules() for one in contents.sweeps for sample in one.samples):
+        return section(heading, tag("p", "No run has both its clock and its joules."))
+    caption = "Each point is labelled with the clock in MHz that Slurm was asked for."
+    return _figure_section(contents, heading, "clocks", caption)
+
+
+def _figure_section(contents: Contents, heading: str, name: str, caption: str) -> Html:
+    if contents.figures is None:
         return section(heading, tag("p", caption))
-    label = "Simulated. " if plan.simulated else ""
-    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-    image = tag("img", src=source, alt=label + heading)
+    label = "Simulated. " if contents.simulated else ""
+    svg = base64.b64encode(contents.figures[name].encode()).decode()
+    image = tag("img", src=f"data:image/svg+xml;base64,{svg}", alt=label + heading)
     return section(heading, tag("figure", image, tag("figcaption", label, caption)))
 
 
-def _table_key(plan: Plan) -> str:
-    if plan.simulated:
+def _table_key(contents: Contents) -> str:
+    if contents.simulated:
         return ""
     key = (
         "Figures are medians. The spread is the longest time less the shortest, over the median, "
         "and the residual is the worst backward error."
     )
-    if plan.peer:
-        key += f" The speed-up is {NAMES[plan.peer]}'s time over Rubato's in the same run."
+    for peer in dict.fromkeys(plan.peer for plan in contents.plans if plan.peer):
+        key += f" The speed-up is {NAMES[peer]}'s time over Rubato's in the same run."
     return tag("p", key, class_="key")

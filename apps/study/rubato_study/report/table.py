@@ -10,19 +10,19 @@ from .markup import Html, tag
 Column = Callable[[Series, Sample], str | None]
 
 
-def points_table(series: list[Series], simulated: bool) -> Html:
+def points_table(series: list[Series]) -> Html:
     columns = {
         heading: column
         for heading, column in COLUMNS.items()
         if any(column(one, sample) for one in series for sample in one.samples)
     }
     head = tag("tr", *(tag("th", heading) for heading in columns), tag("th", class_="notes"))
-    groups = (_group(one, list(columns.values()), simulated) for one in series)
+    groups = (_group(one, list(columns.values())) for one in series)
     return tag("div", tag("table", tag("thead", head), *groups), class_="scrolls")
 
 
-def _group(series: Series, columns: list[Column], simulated: bool) -> Html:
-    title = series.label + (" (simulated)" if simulated else "")
+def _group(series: Series, columns: list[Column]) -> Html:
+    title = series.label + (" (simulated)" if series.simulated else "")
     baseline = series.baseline
     basis = f"efficiency against {counted(baseline.point.ranks, 'rank')}" if baseline else ""
     heading = tag("th", title, " ", tag("small", basis), colspan=str(len(columns) + 1))
@@ -49,7 +49,7 @@ def _median(spread: Spread | None) -> str | None:
 
 
 def _time_spread(sample: Sample) -> str | None:
-    seconds = sample.spread(lambda run: run.seconds)
+    seconds = sample.seconds()
     if seconds is None or len(sample.measurements) < 2:
         return None
     return f"{(seconds.high - seconds.low) / seconds.median:.0%}"
@@ -72,12 +72,14 @@ COLUMNS: dict[str, Column] = {
     "n": lambda _, sample: str(sample.point.n),
     "grid": lambda _, sample: listed(run.grid for run in sample.measurements if run.grid),
     "block": lambda _, sample: listed(run.block for run in sample.measurements if run.block),
-    "seconds": lambda _, sample: _median(sample.spread(lambda run: run.seconds)),
+    "seconds": lambda _, sample: _median(sample.seconds()),
     "spread": lambda _, sample: _time_spread(sample),
+    "GPU-hours": lambda _, sample: _median(sample.gpu_hours()),
     "GFLOP/s": lambda _, sample: _median(sample.rate()),
     "efficiency": _efficiency,
     "speed-up": lambda _, sample: _median(sample.spread(lambda run: run.speedup)),
     "idle": lambda _, sample: _idle(sample),
+    "MHz": lambda _, sample: _median(sample.megahertz()),
     "joules": lambda _, sample: _median(sample.joules()),
     "residual": lambda _, sample: _residual(sample),
 }

@@ -1,4 +1,4 @@
-"""Draws rate, efficiency and energy against the rank count."""
+"""Draws rate, efficiency, time and energy against the rank count, and energy against time."""
 
 import itertools
 import math
@@ -49,13 +49,46 @@ def draw_scaling(series: list[Series]) -> figure.Figure:
     return fig
 
 
+def draw_time(series: list[Series]) -> figure.Figure:
+    quantities: dict[str, Quantity] = {"Time in seconds": lambda _, sample: sample.seconds()}
+    if any(sample.gpu_hours() for sample in _samples(series)):
+        quantities["GPU-hours"] = lambda _, sample: sample.gpu_hours()
+    return _side_by_side(series, quantities)
+
+
 def draw_energy(series: list[Series]) -> figure.Figure:
-    fig = new_figure(HEIGHT_INCHES)
-    left, right = fig.subplots(1, 2)
-    _draw_curves(left, "Energy in joules", series, lambda _, sample: sample.joules())
-    _draw_curves(right, "GFLOP per joule", series, lambda _, sample: sample.gflop_per_joule())
-    _set_y_axis(left)
-    _set_y_axis(right)
+    quantities: dict[str, Quantity] = {
+        "Energy in joules": lambda _, sample: sample.joules(),
+        "GFLOP per joule": lambda _, sample: sample.gflop_per_joule(),
+    }
+    return _side_by_side(series, quantities)
+
+
+def draw_clocks(sweeps: list[Series]) -> figure.Figure:
+    fig = new_figure(HEIGHT_INCHES, width_fraction=0.7)
+    axes = fig.subplots()
+    for sweep, style in _styled(sweeps):
+        places = {
+            sample.point.variant.gpu_freq: (seconds.median, joules.median)
+            for sample in sweep.samples
+            if (seconds := sample.seconds()) and (joules := sample.joules())
+        }
+        axes.plot([x for x, _ in places.values()], [y for _, y in places.values()], **style)
+        for clock, place in places.items():
+            axes.annotate(str(clock), place, xytext=(5, 5), textcoords="offset points")
+    axes.set(title="Energy in joules", xlabel="seconds")
+    axes.margins(0.1)
+    axes.grid()
+    add_legend(fig, _keys(sweeps))
+    return fig
+
+
+def _side_by_side(series: list[Series], quantities: dict[str, Quantity]) -> figure.Figure:
+    fig = new_figure(HEIGHT_INCHES, width_fraction=1 if len(quantities) > 1 else 0.55)
+    for place, (title, quantity) in enumerate(quantities.items(), start=1):
+        axes = fig.add_subplot(1, len(quantities), place)
+        _draw_curves(axes, title, series, quantity)
+        _set_y_axis(axes)
     add_legend(fig, _keys(series))
     return fig
 

@@ -35,7 +35,7 @@ def new_figure(height_inches: float, width_fraction: float = 1) -> figure.Figure
 
 def add_legend(fig: figure.Figure, keys: list[artist.Artist]) -> None:
     widest = max(len(key.get_label()) for key in keys) + len("--o--  ")
-    columns = LEGEND_CHARACTERS // widest
+    columns = max(1, LEGEND_CHARACTERS // widest)
     fig.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=columns)
 
 

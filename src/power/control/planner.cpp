@@ -1,6 +1,7 @@
 #include "power/control/planner.hpp"
 
 #include <cmath>
+#include <cstdio>
 #include <utility>
 
 #include "power/model/median.hpp"
@@ -55,6 +56,7 @@ Advice ClockPlanner::add_epoch(Range epoch, std::span<const EpochReport> reports
       epoch.end >= workload_->steps_in_flight() && advice.seconds_left > 0 && unspent > 0;
   if (!advice.is_within_allowance) return advice;
   const double stretch = 1 + std::min(unspent / advice.seconds_left, 2 * policy_.max_slowdown);
+  unslowed_ = seconds;
   const Progress limit{seconds * stretch, std::max(seconds, unslowed.panels) * stretch};
   lower(limit, advice, &Fractions::backend);
   if (on_gpus_) lower(limit, advice, &Fractions::host);
@@ -78,6 +80,12 @@ void ClockPlanner::measure_epoch(std::span<const EpochReport> reports) {
   const double unslowed = graph_.extend(at_full_speed_, learner_.latest());
   const double slowed = graph_.extend(at_real_clocks_, learner_.latest(), clocks);
   uniform_clock_.add_epoch(graph_, learner_.latest(), reports);
+  if (std::getenv("DUMP")) {
+    double mean = 0, top = 0, work = 0;
+    for (auto c : clocks) mean += c.backend / clocks.size(), top = std::max(top, c.backend);
+    for (auto& r : reports) work = std::max<double>(work, r.update_seconds);
+    std::fprintf(stderr, "E %ld %ld %g %g %g %g %g %g %g %g\n", epochs_received_, graph_.steps(), seconds, unslowed, slowed, mean, top, work, delay_, learner_.noise());
+  }
   if (epochs_received_++ == 0 || was_paused || !(slowed > 0)) return;
   const double delay = seconds * (1 - unslowed / slowed);
   forecast_.score(seconds - delay, unslowed);
@@ -95,7 +103,34 @@ Range ClockPlanner::horizon_after(Range epoch) const {
 }
 
 void ClockPlanner::lower(Progress limit, Advice& advice, double Fractions::*resource) const {
-  (void)advice; (void)resource; (void)limit;
+  const bool is_host = resource == &Fractions::host;
+  const std::vector<int>& groups = is_host ? groups_.host : groups_.backend;
+  const auto group_of = [&](int rank) { return groups.empty() ? rank : groups[rank]; };
+  const int ranks = workload_->ranks();
+  std::vector<double> needs(ranks);
+  for (int rank = 0; rank < ranks; ++rank)
+    needs[group_of(rank)] = std::max(needs[group_of(rank)], advice.loads[rank].*resource);
+
+  const auto set_pace = [&](double pace) {
+    for (int rank = 0; rank < ranks; ++rank)
+      advice.clocks[rank].*resource = std::clamp(needs[group_of(rank)] / pace, lowest_speed, 1.0);
+  };
+  const auto joules_at = [&](double pace) {
+    set_pace(pace);
+    const Progress slowed = graph_.progress(learner_.cautious(), advice.clocks);
+    if (slowed.updates > limit.updates || slowed.panels > limit.panels) return HUGE_VAL;
+    double joules = ranks * policy_.curve.idle_watts * slowed.updates;
+    for (int rank = 0; rank < ranks; ++rank) {
+      joules += work_joules(policy_.curve, advice.loads[rank].backend * unslowed_, advice.clocks[rank].backend);
+    }
+    return is_host ? 0 : joules;
+  };
+  double pace = 0;
+  for (double step = limit.updates / unslowed_ / 2; step > 1e-3; step /= 2) {
+    const double joules = joules_at(pace + step);
+    if (joules < HUGE_VAL && joules <= joules_at(pace + step - 1e-3)) pace += step;
+  }
+  set_pace(pace / (1 + policy_.margin) + 1e-9);
 }
 
 std::vector<double> ClockPlanner::speeds() const {

@@ -59,6 +59,7 @@ class ClockPlanner {
   Index epochs_received_ = 0;
   double elapsed_ = 0;
   double delay_ = 0;
+  double unslowed_ = 0;
   std::vector<double> reached_;  ///< The time at which each rank ended the last epoch.
   std::vector<double> update_seconds_, update_work_;
 };

@@ -35,7 +35,7 @@ SimulatedCoordinator::SimulatedCoordinator(const Machine& machine, const power::
       planner_(workload, policy, machine.is_gpu()) {}
 
 void SimulatedCoordinator::on_start(std::span<Processor* const> processors) {
-  origin_ = last_planned_ = now();
+  last_planned_ = now();
   for (Processor* processor : processors) {
     members_.emplace_back(*this, narrow(members_.size()), *processor);
   }
@@ -53,6 +53,7 @@ void SimulatedCoordinator::on_step_done(int rank) {
   const double end = member.step_ends[member.steps_done++];
   if (const auto report = member.reporter.on_step_done(end, member.clock.log()))
     post(rank, *report);
+  if (member.steps_done == 2) follow(rank, planner_.before_reports(end - member.step_ends[0]));
   for (; member.epochs_received < member.epochs_posted; ++member.epochs_received) {
     const Round& round = rounds_[member.epochs_received];
     if (!round.arrival || *round.arrival > now()) break;
@@ -100,7 +101,7 @@ void SimulatedCoordinator::follow(int rank, const power::Advice& advice) {
   const power::ReclaimPolicy::SpeedTarget requested{advice.clocks[rank].backend,
                                                     advice.step_seconds, advice.seconds_left};
   if (const auto cycle =
-          member.reclaim_policy.follow(requested, member.clock.clock_levels(), now() - origin_)) {
+          member.reclaim_policy.follow(requested, member.clock.clock_levels())) {
     member.clock.apply(*cycle);
   }
 }

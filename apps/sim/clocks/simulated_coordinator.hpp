@@ -64,7 +64,6 @@ class SimulatedCoordinator : public ReplayObserver {
   power::ClockLog host_clock_;  ///< The cores beside a GPU stay at full speed.
   std::deque<Member> members_;
   std::deque<Round> rounds_;
-  double origin_ = 0;
   double last_planned_ = 0;
   std::vector<double> planning_shares_;
   ClockUsage usage_;

@@ -7,13 +7,13 @@ namespace rubato::power {
 
 namespace {
 
-/// A level is held for at least this many times the duration of a switch.
+/// A clock is lowered only for at least this many times the duration of a switch.
 constexpr double hold_factor = 10;
 
 }  // namespace
 
 std::optional<DutyCycle> ReclaimPolicy::follow(const SpeedTarget& target,
-                                               const ClockLevels& clock_levels, double now) {
+                                               const ClockLevels& clock_levels) {
   // Start with the lowest level that is at least the target.
   const auto lower =
       std::ranges::find_if(clock_levels.levels, [&](double level) { return level < target.speed; });
@@ -41,13 +41,14 @@ std::optional<DutyCycle> ReclaimPolicy::follow(const SpeedTarget& target,
   if (!cycle.alternates() && lower != clock_levels.levels.end() && *lower > enough)
     speed = cycle.high = *lower;
 
-  // A clock that is too slow rises at once. It falls only if that is worth a switch.
-  const bool may_switch =
-      target.seconds_left >= least_hold && (!changed_ || now - *changed_ >= least_hold);
-  const bool must_rise = speed_ < enough;
-  if (!must_rise && !(may_switch && speed <= speed_ - threshold_)) return {};
+  // Where switches are slow, a clock follows only an error of twice the usual size, so that a noisy
+  // target does not keep it switching. It falls only if the rest of the run repays the switch.
+  const double leeway = target.step_seconds < least_hold && target.speed < 1 ? 2 : 1;
+  const bool must_rise = speed_ < target.speed - leeway * (target.speed - enough);
+  const bool may_fall = target.seconds_left >= least_hold && speed <= speed_ - threshold_ &&
+                        target.speed <= speed_ - leeway * threshold_;
+  if (!must_rise && !may_fall) return {};
   speed_ = speed;
-  changed_ = now;
   return cycle;
 }
 

@@ -47,8 +47,7 @@ class ReclaimPolicy {
   };
 
   /// Returns the new setting, or nothing if the clock is to stay as it is.
-  std::optional<DutyCycle> follow(const SpeedTarget& target, const ClockLevels& clock_levels,
-                                  double now);
+  std::optional<DutyCycle> follow(const SpeedTarget& target, const ClockLevels& clock_levels);
 
   /// Notes that the clock has been returned to full speed.
   void reset() { speed_ = 1; }
@@ -61,7 +60,6 @@ class ReclaimPolicy {
   /// the clock up.
   double tolerance_;
   double speed_ = 1;
-  std::optional<double> changed_;
 };
 
 /// The policy of `race` mode, which works at full speed and lowers the clock during long waits. It

@@ -114,8 +114,13 @@ void Coordinator::on_progress(double /*fraction*/, double seconds) {
     const double cpu_seconds = thread_seconds();
     report->thread_cpu_seconds =
         static_cast<float>(cpu_seconds - std::exchange(cpu_seconds_until_, cpu_seconds));
+    const Interval epoch{std::exchange(last_report_at_, seconds), seconds};
+    if (epoch.seconds() > 0)
+      report->host_clock = static_cast<float>(resources_[1].log.at_full_speed(epoch) / epoch.seconds());
     exchange_.post(*report);
   }
+  if (steps_done_ == 0) first_step_end_ = seconds;
+  if (steps_done_ == 1) follow(planner_->before_reports(seconds - first_step_end_));
   while (const auto reports = exchange_.take()) {
     follow(planner_->add_epoch(workload_->epoch(epochs_received_++), *reports));
   }
@@ -162,14 +167,16 @@ void Coordinator::follow(const Advice& advice) {
     const bool is_exempt = is_staging_ && each.field == &Fractions::host;
     const double speed = is_exempt ? 1 : advice.clocks[members_.rank()].*each.field;
     each.advised.note(time, speed);
-    each.loads.note(epochs_received_ == 1 ? 0 : time,
-                    std::min(advice.loads[members_.rank()].*each.field, 1.0));
+    if (!advice.loads.empty()) {
+      each.loads.note(epochs_received_ == 1 ? 0 : time,
+                      std::min(advice.loads[members_.rank()].*each.field, 1.0));
+    }
     if (!each.setter) continue;
     // The device is under load now, so this sample of its full speed shows any power cap.
     const ClockLevels clock_levels = each.setter->clock_levels();
     if (mode_ != PowerMode::reclaim) continue;
     const ReclaimPolicy::SpeedTarget target{speed, advice.step_seconds, advice.seconds_left};
-    if (const auto cycle = each.reclaim_policy.follow(target, clock_levels, time))
+    if (const auto cycle = each.reclaim_policy.follow(target, clock_levels))
       each.setter->apply(*cycle);
   }
 }

@@ -1,4 +1,4 @@
-// The frequency coordinator lowers the clocks of ranks that are off the critical path. Each rank
+// The frequency coordinator lowers clocks to save energy, within an allowance of time. Each rank
 // has one Coordinator, which observes one factorization.
 //
 // A clock is given as a speed f, which is a fraction of full speed. The model is that a kernel
@@ -13,14 +13,13 @@
 // 2. Exchange. ReportExchange gives every rank all the reports, in one MPI_Iallgather. The ranks
 //    poll it after each step, and never wait for it during the sweep.
 // 3. Plan. Every rank runs the same ClockPlanner on the same reports, and gets a target for each
-// clock.
-//    In essence, f = min(1, u (1 + margin)), or 1 if the run has been delayed too much already.
+//    clock: f = min(1, u / x), where the pace x is as high as the allowance and the energy permit.
 // 4. Choose a level. In `reclaim` mode, ReclaimPolicy maps the target to a level that the hardware
 //    has, or to a duty cycle between two levels.
 // 5. Apply. A ClockSetter's thread sets the RelativeClock, and logs the change for step 1.
 //
-// `observe` mode stops after step 3. `race` mode ignores the targets: RaceToIdlePolicy lowers a
-// clock only during long waits, and only while the ClockPlanner allows it.
+// `observe` mode stops after step 3, and reports what the UniformClockEstimator has found.
+// `race` mode ignores the targets: RaceToIdlePolicy lowers a clock only during long waits, and only while the ClockPlanner allows it.
 //
 // A rank has two resources with a clock: its back end, and the cores beside a GPU. Both return to
 // full speed for a checkpoint and after the last step.
@@ -108,6 +107,8 @@ class Coordinator : public dist::CollectiveObserver {
   std::optional<ClockPlanner> planner_;
   std::vector<double> gpu_megahertz_;  ///< Samples of the GPU's clock.
   double next_sample_at_ = 0;
+  double first_step_end_ = 0;
+  double last_report_at_ = 0;
   Index steps_done_ = 0;
   Index epochs_received_ = 0;
   /// True if the host copies the matrix to its GPU through staging buffers. The plan does not count

@@ -1,12 +1,16 @@
 #include "power/control/planner.hpp"
 
 #include <cmath>
-#include <cstdio>
 #include <utility>
 
-#include "power/model/median.hpp"
-
 namespace rubato::power {
+
+namespace {
+
+/// The pace is found to within this.
+constexpr double pace_resolution = 1e-3;
+
+}  // namespace
 
 ClockPlanner::ClockPlanner(const Workload& workload, const Policy& policy, bool on_gpus,
                            ClockGroups groups)
@@ -15,28 +19,31 @@ ClockPlanner::ClockPlanner(const Workload& workload, const Policy& policy, bool 
       on_gpus_(on_gpus),
       groups_(std::move(groups)),
       graph_(workload, on_gpus),
-      at_full_speed_(workload),
-      at_real_clocks_(workload),
       learner_(workload.ranks()),
-      uniform_clock_(workload, policy, on_gpus),
-      reached_(workload.ranks()),
-      update_seconds_(workload.ranks()),
-      update_work_(workload.ranks()) {}
+      delay_estimator_(workload, 1 / (1 + policy.max_slowdown) - policy.threshold),
+      uniform_clock_(workload, policy, on_gpus) {}
+
+Advice ClockPlanner::before_reports(double seconds) const {
+  const double speed = std::min((1 + policy_.margin) / (1 + policy_.max_slowdown), 1.0);
+  const std::vector<Fractions> clocks(workload_->ranks(), {.backend = speed});
+  return {clocks, {}, seconds, seconds > 0 ? seconds_left({1, 2}, seconds) - seconds : 0};
+}
 
 Advice ClockPlanner::add_epoch(Range epoch, std::span<const EpochReport> reports) {
   const int ranks = workload_->ranks();
-  // Learn the rates, and update the delay. The forecast comes first, since it must not see the
-  // reports that it is scored against.
+  // The forecast comes first, since it must not see the reports that it is scored against.
   graph_.move_to(epoch);
-  forecast_.predict(graph_, at_full_speed_, learner_.expected());
+  forecast_.predict(graph_, delay_estimator_.at_full_speed(), learner_.expected());
   learner_.add_epoch(graph_, reports);
-  measure_epoch(reports);
+  uniform_clock_.add_epoch(graph_, learner_.latest(), reports);
+  if (const auto times = delay_estimator_.add_epoch(graph_, learner_.latest(), reports))
+    forecast_.score(times->measured, times->by_graph);
 
   // u_r = work_r / T over the horizon. The clocks in `advice` are still 1.
   Advice advice{std::vector<Fractions>(ranks), std::vector<Fractions>(ranks)};
   const Range horizon = horizon_after(epoch);
   graph_.move_to(horizon);
-  const Progress unslowed = graph_.progress(learner_.cautious(), advice.clocks);
+  const Progress unslowed = graph_.progress(learner_.cautious(), advice.clocks, learner_.noise());
   const double seconds = unslowed.updates;
   if (!(seconds > 0)) return advice;
   advice.loads = graph_.loads(learner_.cautious(), seconds);
@@ -44,53 +51,23 @@ Advice ClockPlanner::add_epoch(Range epoch, std::span<const EpochReport> reports
     const EpochReport& report = reports[rank];
     if (report.seconds > 0) advice.loads[rank].host += report.thread_cpu_seconds / report.seconds;
   }
-  advice.step_seconds = seconds / static_cast<double>(horizon.size());
-  const auto covered =
-      static_cast<Index>(policy_.coverage * static_cast<double>(workload_->steps()));
-  const double work_ahead = workload_->typical_work(horizon);
-  if (covered > epoch.end && work_ahead > 0) {
-    advice.seconds_left = seconds * workload_->typical_work({epoch.end, covered}) / work_ahead;
-  }
-  const double unspent = policy_.max_slowdown * (elapsed_ + advice.seconds_left) - delay_;
-  advice.is_within_allowance =
-      epoch.end >= workload_->steps_in_flight() && advice.seconds_left > 0 && unspent > 0;
-  if (!advice.is_within_allowance) return advice;
-  const double stretch = 1 + std::min(unspent / advice.seconds_left, 2 * policy_.max_slowdown);
-  unslowed_ = seconds;
-  const Progress limit{seconds * stretch, std::max(seconds, unslowed.panels) * stretch};
-  lower(limit, advice, &Fractions::backend);
-  if (on_gpus_) lower(limit, advice, &Fractions::host);
-  return advice;
-}
+  // The first epoch's rates include the start-up, so its advice starts no switch.
+  if (epoch.begin == 0) return {before_reports(0).clocks, advice.loads};
 
-void ClockPlanner::measure_epoch(std::span<const EpochReport> reports) {
-  const double before = std::ranges::max(reached_);
-  std::vector<Fractions> clocks(reports.size());
-  for (int rank = 0; rank < std::ssize(reports); ++rank) {
-    const EpochReport& report = reports[rank];
-    reached_[rank] += report.seconds;
-    update_seconds_[rank] += report.update_seconds;
-    update_work_[rank] += graph_.update_work(rank);
-    if (report.update_seconds > 0)
-      clocks[rank].backend = 1 / (1 + report.slowed_seconds / report.update_seconds);
-  }
-  const double seconds = std::ranges::max(reached_) - before;
-  const bool was_paused = std::ranges::any_of(reports, &EpochReport::was_paused);
-  if (was_paused) at_real_clocks_ = at_full_speed_ = GraphState(*workload_);
-  const double unslowed = graph_.extend(at_full_speed_, learner_.latest());
-  const double slowed = graph_.extend(at_real_clocks_, learner_.latest(), clocks);
-  uniform_clock_.add_epoch(graph_, learner_.latest(), reports);
-  if (std::getenv("DUMP")) {
-    double mean = 0, top = 0, work = 0;
-    for (auto c : clocks) mean += c.backend / clocks.size(), top = std::max(top, c.backend);
-    for (auto& r : reports) work = std::max<double>(work, r.update_seconds);
-    std::fprintf(stderr, "E %ld %ld %g %g %g %g %g %g %g %g\n", epochs_received_, graph_.steps(), seconds, unslowed, slowed, mean, top, work, delay_, learner_.noise());
-  }
-  if (epochs_received_++ == 0 || was_paused || !(slowed > 0)) return;
-  const double delay = seconds * (1 - unslowed / slowed);
-  forecast_.score(seconds - delay, unslowed);
-  delay_ += delay;
-  elapsed_ += seconds - delay;
+  advice.step_seconds = seconds / static_cast<double>(horizon.size());
+  advice.seconds_left = seconds_left(horizon, seconds);
+  const double unspent =
+      policy_.max_slowdown * (delay_estimator_.elapsed() + advice.seconds_left) - delay();
+  advice.is_within_allowance = advice.seconds_left > 0 && unspent > 0;
+  if (!advice.is_within_allowance) return advice;
+
+  // Near the end, the time ahead is too small and uncertain to take all that is unspent.
+  const double stretch = 1 + std::min(unspent / advice.seconds_left, 2 * policy_.max_slowdown);
+  // Limit the panels too. Updates shrink from step to step, which can hide that panels fall behind.
+  const Progress limit{seconds * stretch, std::max(seconds, unslowed.panels) * stretch};
+  lower(seconds, limit, advice, &Fractions::backend);
+  if (on_gpus_) lower(seconds, limit, advice, &Fractions::host);
+  return advice;
 }
 
 /// Returns the steps to plan for. They are whole cycles of the grid, over which the block-cyclic
@@ -102,48 +79,50 @@ Range ClockPlanner::horizon_after(Range epoch) const {
           std::min(epoch.end + local::ceil_div(steps, cycle) * cycle, workload_->steps())};
 }
 
-void ClockPlanner::lower(Progress limit, Advice& advice, double Fractions::*resource) const {
+/// Given the seconds of some steps, returns the time from their start to the end of the coverage.
+double ClockPlanner::seconds_left(Range steps, double seconds) const {
+  const auto covered =
+      static_cast<Index>(policy_.coverage * static_cast<double>(workload_->steps()));
+  if (covered <= steps.begin || !(workload_->typical_work(steps) > 0)) return 0;
+  return seconds * workload_->typical_work({steps.begin, covered}) / workload_->typical_work(steps);
+}
+
+/// Sets one resource's clocks, by bisection on the pace. Ranks that share a clock go by the highest
+/// of their loads. The cores beside GPUs have no power curve, and take up what time is left.
+void ClockPlanner::lower(double seconds, Progress limit, Advice& advice,
+                         double Fractions::*resource) const {
   const bool is_host = resource == &Fractions::host;
   const std::vector<int>& groups = is_host ? groups_.host : groups_.backend;
   const auto group_of = [&](int rank) { return groups.empty() ? rank : groups[rank]; };
   const int ranks = workload_->ranks();
-  std::vector<double> needs(ranks);
+  std::vector<double> loads(ranks);
   for (int rank = 0; rank < ranks; ++rank)
-    needs[group_of(rank)] = std::max(needs[group_of(rank)], advice.loads[rank].*resource);
+    loads[group_of(rank)] = std::max(loads[group_of(rank)], advice.loads[rank].*resource);
 
   const auto set_pace = [&](double pace) {
-    for (int rank = 0; rank < ranks; ++rank)
-      advice.clocks[rank].*resource = std::clamp(needs[group_of(rank)] / pace, lowest_speed, 1.0);
+    for (int rank = 0; rank < ranks; ++rank) {
+      const double load = loads[group_of(rank)];
+      advice.clocks[rank].*resource = load >= pace ? 1 : std::max(load / pace, lowest_speed);
+    }
   };
   const auto joules_at = [&](double pace) {
     set_pace(pace);
-    const Progress slowed = graph_.progress(learner_.cautious(), advice.clocks);
+    const Progress slowed = graph_.progress(learner_.cautious(), advice.clocks, learner_.noise());
     if (slowed.updates > limit.updates || slowed.panels > limit.panels) return HUGE_VAL;
     double joules = ranks * policy_.curve.idle_watts * slowed.updates;
     for (int rank = 0; rank < ranks; ++rank) {
-      joules += work_joules(policy_.curve, advice.loads[rank].backend * unslowed_, advice.clocks[rank].backend);
+      joules += work_joules(policy_.curve, advice.loads[rank].backend * seconds,
+                            advice.clocks[rank].backend);
     }
     return is_host ? 0 : joules;
   };
   double pace = 0;
-  for (double step = limit.updates / unslowed_ / 2; step > 1e-3; step /= 2) {
-    const double joules = joules_at(pace + step);
-    if (joules < HUGE_VAL && joules <= joules_at(pace + step - 1e-3)) pace += step;
+  for (int halvings = 1; std::ldexp(1, -halvings) > pace_resolution / 2; ++halvings) {
+    const double more = pace + std::ldexp(limit.updates / seconds, -halvings);
+    const double joules = joules_at(more);
+    if (joules < HUGE_VAL && joules <= joules_at(more - pace_resolution)) pace = more;
   }
-  set_pace(pace / (1 + policy_.margin) + 1e-9);
-}
-
-std::vector<double> ClockPlanner::speeds() const {
-  std::vector<double> speeds(update_work_.size());
-  std::vector<double> known;
-  for (std::size_t rank = 0; rank < speeds.size(); ++rank) {
-    if (update_seconds_[rank] > 0 && update_work_[rank] > 0) {
-      known.push_back(speeds[rank] = update_work_[rank] / update_seconds_[rank]);
-    }
-  }
-  const double median = median_of(known);
-  for (double& speed : speeds) speed = speed > 0 ? speed / median : 0;
-  return speeds;
+  set_pace(pace / (1 + policy_.margin));
 }
 
 }  // namespace rubato::power

@@ -4,8 +4,7 @@
 
 #include <limits>
 
-#include "power/model/step_accounts.hpp"
-#include "power/model/workload.hpp"
+#include "power/model/step_graph.hpp"
 
 namespace rubato::power {
 
@@ -28,7 +27,13 @@ struct EpochReport {
   float seconds = 0;
   float slowed_seconds = 0;
   float thread_cpu_seconds = 0;  ///< The CPU time of the thread that enqueues the work.
+  float host_clock = 1;          ///< The mean speed of the cores beside a GPU.
   bool was_paused = false;
+
+  /// Returns the mean speeds. The back end's is that during its updates.
+  Fractions clocks() const {
+    return {update_seconds > 0 ? update_seconds / (update_seconds + slowed_seconds) : 1, host_clock};
+  }
 
   void add(const Workload& workload, Index step, int rank, const StepCost& cost) {
     const auto sum = [](float& total, double more) { total += static_cast<float>(more); };

@@ -44,14 +44,15 @@ void StepGraph::count_work(Index step, std::span<double> work) const {
   }
 }
 
-Progress StepGraph::progress(std::span<const Rate> rates, std::span<const Fractions> clocks) const {
+Progress StepGraph::progress(std::span<const Rate> rates, std::span<const Fractions> clocks,
+                             const Noise& noise) const {
   GraphState state(*workload_);
-  advance(state, {first_, steps_.begin}, rates, clocks);
-  return advance(state, steps_, rates, clocks);
+  advance(state, {first_, steps_.begin}, rates, clocks, noise);
+  return advance(state, steps_, rates, clocks, noise);
 }
 
 Progress StepGraph::advance(GraphState& state, Range steps, std::span<const Rate> rates,
-                            std::span<const Fractions> clocks) const {
+                            std::span<const Fractions> clocks, const Noise& noise) const {
   const int ranks = workload_->ranks();
   const int cols = workload_->grid().cols;
   const auto latest = [&](double lead) { return std::ranges::max(column_times(state, lead)); };
@@ -65,26 +66,30 @@ Progress StepGraph::advance(GraphState& state, Range steps, std::span<const Rate
     const bool looks_ahead = std::exchange(state.has_just_factored, factors) && factors;
     if (factors && !looks_ahead) broadcast = std::max(broadcast, latest(0));
 
-    // The owners take turns, and each grid column takes as long as its slowest rank.
+    // The owners update their columns at once, and then factor them in turn. Each grid column takes
+    // as long as its slowest rank.
+    const double previous = broadcast;
     const std::vector<double> ready = column_times(state, leads.panel);
     std::vector<double> busy(ranks);
     double messages = 0;
     for (int col = 0; col < cols; ++col) {
       const double entries = workload_->panel(step, col);
       if (entries == 0) continue;
+      double look_ahead = 0;
       double slowest = 0;
       double link = 0;
       for (int rank = col; rank < ranks; rank += cols) {
         const PanelTimes its = panel_rate(step, rates[rank]).seconds_for(entries);
-        const double kernels = its.kernels + (looks_ahead ? its.look_ahead : 0);
-        slowest = std::max(slowest, kernels / clocks[rank].backend + its.host / clocks[rank].host);
+        const auto [backend, host] = clocks[rank];
+        if (looks_ahead) look_ahead = std::max(look_ahead, its.look_ahead / backend);
+        slowest = std::max(slowest, its.kernels / backend + its.host / host);
         link = std::max(link, its.link);
         // A CPU does not update while it factors.
-        if (!on_gpus_) busy[rank] = its.kernels / clocks[rank].backend;
+        if (!on_gpus_) busy[rank] = its.kernels / backend;
       }
       // Each grid column fetches over its own links, while earlier panels are being broadcast.
       if (!factors) state.fetched[col] = std::max(state.fetched[col], ready[col]) + link;
-      broadcast = factors ? std::max(broadcast, ready[col]) + link
+      broadcast = factors ? std::max(broadcast, std::max(previous, ready[col]) + look_ahead) + link
                           : std::max(broadcast, state.fetched[col]);
       broadcast += slowest;
       messages += panel_rate(step, rates[col]).seconds_for(entries).messages;
@@ -97,8 +102,9 @@ Progress StepGraph::advance(GraphState& state, Range steps, std::span<const Rate
     for (int rank = 0; rank < ranks; ++rank) {
       const double begin =
           std::max({state.updates[1][rank].end + busy[rank], broadcast, exchanged[rank % cols]});
-      state.updates[0][rank] = {begin,
-                                begin + work[rank] * rates[rank].update / clocks[rank].backend};
+      const double factor = noise.empty() ? 1 : noise[step % std::ssize(noise)][rank];
+      const double seconds = work[rank] * rates[rank].update * factor / clocks[rank].backend;
+      state.updates[0][rank] = {begin, begin + seconds};
     }
   }
   return {latest(0) - entered.updates, broadcast - entered.panels};

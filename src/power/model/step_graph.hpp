@@ -44,6 +44,9 @@ struct Fractions {
   double host = 1;  ///< The cores beside a GPU.
 };
 
+/// Factors on each rank's update time, for a few steps that repeat. It may be empty.
+using Noise = std::vector<std::vector<double>>;
+
 /// The seconds by which some steps advance the end of the last update, and of the last broadcast.
 struct Progress {
   double updates = 0;
@@ -72,7 +75,8 @@ class StepGraph {
 
   /// Evaluates the steps at these clocks. A few earlier steps run first, so that the pipeline is
   /// full, as it is in a real run.
-  Progress progress(std::span<const Rate> rates, std::span<const Fractions> clocks) const;
+  Progress progress(std::span<const Rate> rates, std::span<const Fractions> clocks,
+                    const Noise& noise = {}) const;
   /// Returns the critical path's length at full speed.
   double seconds(std::span<const Rate> rates) const {
     return progress(rates, std::vector<Fractions>(rates.size())).updates;
@@ -80,7 +84,7 @@ class StepGraph {
   /// Advances `state` through the steps, and returns the seconds that they add.
   double extend(GraphState& state, std::span<const Rate> rates,
                 std::span<const Fractions> clocks) const {
-    return advance(state, steps_, rates, clocks).updates;
+    return advance(state, steps_, rates, clocks, {}).updates;
   }
   /// Does the same at full speed.
   double extend(GraphState& state, std::span<const Rate> rates) const {
@@ -96,7 +100,7 @@ class StepGraph {
 
  private:
   Progress advance(GraphState& state, Range steps, std::span<const Rate> rates,
-                   std::span<const Fractions> clocks) const;
+                   std::span<const Fractions> clocks, const Noise& noise) const;
   std::vector<double> column_times(const GraphState& state, double lead) const;
   void count_work(Index step, std::span<double> work) const;
   const PanelRate& panel_rate(Index step, const Rate& rate) const {

@@ -25,8 +25,6 @@ class Workload {
   GridShape grid() const { return {rows_.ranks, cols_.ranks}; }
   int ranks() const { return rows_.ranks * cols_.ranks; }
 
-  /// Returns true if the hosts factor the panels for their GPUs.
-  bool is_hybrid() const { return is_hybrid_; }
   /// Returns true if each rank's back end takes part in factoring every panel.
   bool ranks_have_every_panel() const { return cols_.ranks == 1 && !is_hybrid_; }
   const Leads& leads(Index step) const {

@@ -4,7 +4,7 @@ set_target_properties(nvml_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_
 rubato_optimize_lightly(nvml_stand_in)
 
 rubato_test(power
-  SOURCES accounts_test.cpp clock_policies_test.cpp coordinator_test.cpp
+  SOURCES accounts_test.cpp clock_policies_test.cpp coordinator_test.cpp curve_test.cpp
           graph_test.cpp learners_test.cpp planner_test.cpp
   USES rubato_checked ${CMAKE_DL_LIBS} RANKS 2 LABELS sanitize)
 target_compile_definitions(test_power PRIVATE NVML_STAND_IN="$<TARGET_FILE:nvml_stand_in>")

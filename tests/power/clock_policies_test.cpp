@@ -12,7 +12,7 @@ constexpr std::array coarse{1.0, 0.8, 0.6};
 
 TEST(ReclaimPolicy, SplitsAStepBetweenTwoLevelsAndCountsTheSwitch) {
   const DutyCycle cycle =
-      ReclaimPolicy({}).follow({0.85, 1, 100}, {coarse, 0.01}, 0).value_or(DutyCycle{});
+      ReclaimPolicy({}, 0).follow({0.85, 1, 100}, {coarse, 0.01}).value_or(DutyCycle{});
   EXPECT_EQ(cycle.high, 1);
   EXPECT_EQ(cycle.low, 0.8);
   EXPECT_NEAR(cycle.low_seconds, 0.74, 1e-9);
@@ -21,32 +21,37 @@ TEST(ReclaimPolicy, SplitsAStepBetweenTwoLevelsAndCountsTheSwitch) {
 
 TEST(ReclaimPolicy, TakesTheLevelAboveIfSwitchesAreSlow) {
   const DutyCycle cycle =
-      ReclaimPolicy({}).follow({0.7, 1, 100}, {coarse, 0.2}, 0).value_or(DutyCycle{});
+      ReclaimPolicy({}, 0).follow({0.7, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{});
   EXPECT_EQ(cycle.high, 0.8);
   EXPECT_FALSE(cycle.alternates());
 }
 
 TEST(ReclaimPolicy, SkipsWhatIsNotWorthASwitchButAlwaysRises) {
-  ReclaimPolicy reclaim_policy({});
-  EXPECT_FALSE(reclaim_policy.follow({0.999, 1, 100}, {coarse, 0}, 0));
-  EXPECT_FALSE(reclaim_policy.follow({0.6, 1, 1}, {coarse, 0.2}, 0));
-  EXPECT_TRUE(reclaim_policy.follow({0.8, 1, 100}, {coarse, 0.2}, 0));
-  EXPECT_FALSE(reclaim_policy.follow({0.6, 1, 100}, {coarse, 0.2}, 1));
-  EXPECT_EQ(reclaim_policy.follow({1, 1, 0}, {coarse, 0.2}, 1).value_or(DutyCycle{0}).high, 1);
+  ReclaimPolicy reclaim_policy({}, 0);
+  EXPECT_FALSE(reclaim_policy.follow({0.999, 1, 100}, {coarse, 0}));
+  EXPECT_FALSE(reclaim_policy.follow({0.6, 1, 0.7}, {coarse, 0.2}));
+  EXPECT_TRUE(reclaim_policy.follow({0.8, 1, 100}, {coarse, 0.2}));
+  EXPECT_EQ(reclaim_policy.follow({1, 1, 0}, {coarse, 0.2}).value_or(DutyCycle{0}).high, 1);
 }
 
 TEST(ReclaimPolicy, MakesDoWithALevelThatIsAlmostEnoughButNeverInPlaceOfFullSpeed) {
-  ReclaimPolicy reclaim_policy({});
-  EXPECT_EQ(reclaim_policy.follow({0.803, 1, 100}, {coarse, 0.2}, 0).value_or(DutyCycle{}).high,
+  ReclaimPolicy reclaim_policy({}, 0);
+  EXPECT_EQ(reclaim_policy.follow({0.803, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{}).high,
             0.8);
-  EXPECT_FALSE(reclaim_policy.follow({0.804, 1, 100}, {coarse, 0.2}, 10));
-  EXPECT_EQ(reclaim_policy.follow({0.81, 1, 100}, {coarse, 0.2}, 20).value_or(DutyCycle{0}).high,
+  EXPECT_FALSE(reclaim_policy.follow({0.804, 1, 100}, {coarse, 0.2}));
+  EXPECT_EQ(reclaim_policy.follow({0.82, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{0}).high,
             1);
 
   const std::array fine{1.0, 0.998, 0.99};
-  ReclaimPolicy finely({});
-  EXPECT_TRUE(finely.follow({0.99, 1, 100}, {fine, 0.2}, 0));
-  EXPECT_EQ(finely.follow({1, 1, 100}, {fine, 0.2}, 10).value_or(DutyCycle{0}).high, 1);
+  ReclaimPolicy finely({}, 0);
+  EXPECT_TRUE(finely.follow({0.99, 1, 100}, {fine, 0.2}));
+  EXPECT_EQ(finely.follow({1, 1, 100}, {fine, 0.2}).value_or(DutyCycle{0}).high, 1);
+}
+
+TEST(ReclaimPolicy, GoesByTheExpectedSwitchUntilOneHasBeenTimed) {
+  EXPECT_FALSE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 1}, {coarse, 0}));
+  EXPECT_TRUE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 3}, {coarse, 0}));
+  EXPECT_TRUE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 1}, {coarse, 0.01}));
 }
 
 TEST(RaceToIdlePolicy, DipsOnlyForWaitsThatHaveBeenLongAndIsUpInTime) {

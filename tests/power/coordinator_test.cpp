@@ -46,6 +46,8 @@ struct Power : testing::Test {
     options.grid = {1, 2};
     // The stand-in's clocks slow nothing, so the limit on the delay is lifted.
     options.max_slowdown = 100;
+    // Its switches take no time. On this curve, slowing the critical rank saves no energy.
+    if (knows_the_curve) options.power_curve = PowerCurve{400, {{1, 700}, {0.5, 500}}, 0};
     const dist::Hardware environment{[this] { return gpu; }, false, NVML_STAND_IN, sysfs};
     return PrivateAccess::make<Context>(std::make_shared<dist::Runtime>(
         dist::Communicator::duplicate(MPI_COMM_WORLD), options, environment));
@@ -96,6 +98,7 @@ struct Power : testing::Test {
   static constexpr ClockControl direct = ClockControl::direct;
   SharedFolder folder;
   Gpu gpu = gpu_without_deep_steps();
+  bool knows_the_curve = true;
   std::string card;
   std::string sysfs;
   std::vector<std::string> logged;
@@ -151,6 +154,25 @@ TEST_F(Power, ObservingFindsTheSlowRankAndCallsNoSetter) {
   EXPECT_GT(fast.backend.slack, slow.backend.slack);
   EXPECT_LT(fast.backend.advised, 1);
   EXPECT_EQ(fast.backend.mean, 1);
+  EXPECT_TRUE(setter_calls().empty());
+}
+
+TEST_F(Power, ObservingAdvisesAClockBelowThatOfThePowerCap) {
+  knows_the_curve = false;
+  const Context context = context_with({.power = PowerMode::observe});
+  const PowerReport report = factor_unevenly(context).power().value_or(PowerReport{});
+  EXPECT_EQ(report.ranks.at(1).value_or(RankPower{}).megahertz, 1500);
+  EXPECT_EQ(report.estimates.at(2).megahertz, 1200);
+  const ClockEstimate advised = report.advised.value_or(ClockEstimate{});
+  EXPECT_NEAR(advised.megahertz.value_or(0), 1500 * advised.speed, 1);
+  EXPECT_LE(advised.least_saved, advised.most_saved);
+}
+
+TEST_F(Power, ABriefRunRisksNoSwitchOfUnknownLength) {
+  knows_the_curve = false;
+  const Context context = context_with({.power = reclaim, .clocks = direct});
+  const auto a = distribute<double>(context, matrix_for(Method::lu, 64), 8, Memory::device);
+  EXPECT_TRUE(lu(a, {.block = 8}).ok());
   EXPECT_TRUE(setter_calls().empty());
 }
 

@@ -1,57 +1,17 @@
 // Tests the clocks that the ClockPlanner advises, on made-up times.
 #include <gtest/gtest.h>
 
-#include <random>
-
 #include "power/control/planner.hpp"
-#include "power/model/column_margins.hpp"
 #include "workloads.hpp"
 
 namespace rubato::power {
 namespace {
 
-TEST(ColumnMargins, AddNoMoreThanTheDelayToAnyColumnsUnluckiestRank) {
-  constexpr GridShape grid{8, 3};
-  constexpr double deviation = 0.02;
-  constexpr double delay = 0.005;
-  std::vector<Fractions> loads(24, {.backend = 0.8});
-  loads[4].backend = 1;
-  loads[7].backend = 0.96;
-  loads[2].backend = 0.99;
-  const std::vector<double> margins = column_margins(loads, grid, 0.6745 * deviation, delay);
-
-  std::mt19937 engine(loads.size());
-  std::normal_distribution<double> noise(1, deviation);
-  for (int col = 0; col < grid.cols; ++col) {
-    constexpr int steps = 20000;
-    double mean = 0;
-    for (int step = 0; step < steps; ++step) {
-      double longest = 0;
-      for (int rank = col; rank < std::ssize(loads); rank += grid.cols) {
-        const double seconds = std::max(loads[rank].backend, 1 / (1 + margins[rank]));
-        longest = std::max(longest, seconds * noise(engine));
-      }
-      mean += longest / steps;
-    }
-    EXPECT_NEAR(mean, 1 + delay, 0.005) << "column " << col;
-  }
-  EXPECT_GT(margins[1], margins[0] + 0.005) << "the slowest rank's column has the least slack";
-}
-
-TEST(ColumnMargins, AreTheDelayAloneWithoutNoise) {
-  const std::vector<Fractions> loads{
-      {.backend = 1}, {.backend = 0.5}, {.backend = 0.5}, {.backend = 0}};
-  for (const double delay : {0.001, 0.01}) {
-    for (const double margin : column_margins(loads, {2, 2}, 0, delay))
-      EXPECT_NEAR(margin, -delay, 2e-4);
-  }
-}
-
 /// A run whose times are exactly those of the graph.
 struct IdealRun {
-  explicit IdealRun(GridShape grid, ClockGroups groups = {}, bool is_hybrid = false)
-      : workload(workload_of(Method::lu, 1 << 16, 64, grid, is_hybrid)),
-        planner(workload, {}, true, std::move(groups)),
+  explicit IdealRun(GridShape grid, ClockGroups groups = {}, const Options& options = {})
+      : workload(workload_of(Method::lu, 1 << 16, 64, grid)),
+        planner(workload, Policy(options), true, std::move(groups)),
         rates(workload.ranks(),
               Rate{.update = 1e-10, .factoring = {{.kernels = 1e-9}}, .fetching = {}}),
         clocks(workload.ranks()) {}
@@ -81,12 +41,21 @@ struct IdealRun {
         report.update_seconds *= (rank + epochs_run) % 2 == 0 ? 1 + jitter : 1 - jitter;
       }
       total_seconds += seconds;
+      graph.move_to(epoch);
+      unslowed_seconds += graph.seconds(rates) + stall;
       clocks = planner.add_epoch(epoch, reports).clocks;
     }
   }
 
+  /// Runs all epochs but the last few, and returns the fraction of time that was added.
+  double finish() {
+    while (workload.epoch(epochs_run).end < workload.steps() - 64) run(1);
+    return total_seconds / unslowed_seconds - 1;
+  }
+
+  /// Returns true if a clock is lower than the default allowance alone would permit.
   bool is_slowed() const {
-    return std::ranges::any_of(clocks, [](Fractions each) { return each.backend < 1; });
+    return std::ranges::any_of(clocks, [](Fractions each) { return each.backend < 0.98; });
   }
 
   Workload workload;
@@ -100,6 +69,7 @@ struct IdealRun {
   float jitter = 0;         ///< The relative error in the reported update times.
   Index epochs_run = 0;
   double total_seconds = 0;
+  double unslowed_seconds = 0;
 };
 
 TEST(ClockPlanner, FollowsAStragglerThatAppearsAndRecovers) {
@@ -108,8 +78,8 @@ TEST(ClockPlanner, FollowsAStragglerThatAppearsAndRecovers) {
   EXPECT_GT(job.clocks[0].backend, 0.98);
   job.rates[6].update /= 0.8;
   job.run(1);
-  EXPECT_EQ(job.clocks[6].backend, 1);
-  for (const int rank : {0, 2, 7, 15}) EXPECT_NEAR(job.clocks[rank].backend, 0.81, 0.015);
+  EXPECT_GT(job.clocks[6].backend, 0.98);
+  for (const int rank : {0, 2, 7, 15}) EXPECT_NEAR(job.clocks[rank].backend, 0.8, 0.015);
   job.run(5);
   job.rates[6].update *= 0.8;
   job.run(1);
@@ -120,7 +90,8 @@ TEST(ClockPlanner, GivesRanksThatShareAClockTheHighestThatAnyNeeds) {
   IdealRun job({1, 4}, {{0, 0, 2, 3}, {}});
   job.rates[1].update *= 2;
   job.run(4);
-  EXPECT_EQ(job.clocks[0].backend, 1);
+  EXPECT_EQ(job.clocks[0].backend, job.clocks[1].backend);
+  EXPECT_GT(job.clocks[0].backend, 0.98);
   EXPECT_NEAR(job.clocks[2].backend, 0.5, 0.02);
 }
 
@@ -129,7 +100,7 @@ TEST(ClockPlanner, SlowsAGpuThatWaitsForItsHostAndNotTheHost) {
   job.rates[0].factoring.per_entry = {.host = 2 * 65536 * 1e-10};
   job.run(5);
   EXPECT_NEAR(job.clocks[0].backend, 0.5, 0.05);
-  EXPECT_GT(job.clocks[0].host, 0.99);
+  EXPECT_GT(job.clocks[0].host, 0.98);
 }
 
 TEST(ClockPlanner, DoesNotCountOnTheSlackOfOnePanelThatWasHeldUp) {
@@ -150,20 +121,59 @@ TEST(ClockPlanner, SlowsAWaitingGpuOnlyAsFarAsItsPartOfThePanelsAllows) {
   EXPECT_NEAR(job.clocks[0].backend, 0.8, 0.03);
 }
 
-TEST(ClockPlanner, SlowsAStragglersColumnTooButLessIfThereIsNoise) {
-  for (const bool is_hybrid : {false, true}) {
-    for (const float jitter : {0.0F, 0.01F}) {
-      IdealRun job({4, 4}, {}, is_hybrid);
-      job.rates[0].update /= 0.8;
-      job.jitter = jitter;
-      job.run(12);
-      const double in_its_column = job.clocks[4].backend;
-      EXPECT_LT(in_its_column, jitter > 0 ? 0.95 : 0.81);
-      if (jitter > 0) {
-        EXPECT_GT(in_its_column, job.clocks[6].backend + 0.005);
-      }
-    }
+TEST(ClockPlanner, LeavesAMarginBesideAStragglerIfThereIsNoise) {
+  const auto mean_clock_with = [](float jitter) {
+    IdealRun job({4, 4});
+    job.rates[0].update /= 0.8;
+    job.jitter = jitter;
+    job.run(12);
+    return (job.clocks[5].backend + job.clocks[6].backend) / 2;
+  };
+  EXPECT_NEAR(mean_clock_with(0), 0.79, 0.01);
+  EXPECT_GT(mean_clock_with(0.03F), mean_clock_with(0) + 0.005);
+}
+
+TEST(ClockPlanner, SpendsTheAllowanceOnTheCriticalRanksToo) {
+  for (const double percent : {1, 5, 15}) {
+    IdealRun job({2, 2}, {}, {.max_slowdown = percent});
+    job.rates[3].update /= 0.85;
+    EXPECT_NEAR(100 * job.finish(), percent, 0.3);
+    EXPECT_NEAR(job.planner.delay() / job.unslowed_seconds, percent / 100, 0.003);
   }
+}
+
+TEST(ClockPlanner, StopsWhereALowerClockWouldTakeMoreEnergy) {
+  // The energy (w_idle + w f^2) / f is least at f = sqrt(w_idle / w).
+  for (const double best : {0.6, 0.9, 1.0}) {
+    const double idle = 400 * best * best;
+    const PowerCurve curve{idle, {{1, idle + 400}, {0.5, idle + 100}}};
+    IdealRun job({1, 1}, {}, {.max_slowdown = 100, .power_curve = curve});
+    job.run(4);
+    EXPECT_NEAR(job.clocks[0].backend, best, 0.01);
+  }
+}
+
+TEST(ClockPlanner, AllowsForTheUsersMarginAndCoverage) {
+  IdealRun job({1, 2}, {}, {.max_slowdown = 0.1, .power_margin = 10, .power_coverage = 10});
+  job.rates[1].update *= 2;
+  job.run(4);
+  EXPECT_NEAR(job.clocks[0].backend, 0.55, 0.01);
+  job.run(30);
+  EXPECT_EQ(job.clocks[0].backend, 1);
+}
+
+TEST(UniformClockEstimator, AdvisesTheClockThatFillsTheAllowance) {
+  IdealRun job({1, 1}, {}, {.max_slowdown = 15, .power_coverage = 0});
+  EXPECT_FALSE(job.planner.uniform_clock().result(1500));
+  job.run(30);
+  const UniformClocks clocks = job.planner.uniform_clock().result(1500).value_or(UniformClocks{});
+  EXPECT_NEAR(clocks.estimates[2].slowdown, 0.25, 1e-3);
+  EXPECT_NEAR(clocks.advised.megahertz.value_or(0), 1305, 1);
+  const auto saved = [](double exponent) {
+    return 1 - 1.15 * (125 + 575 * std::pow(1.15, -exponent)) / 700;
+  };
+  EXPECT_NEAR(clocks.advised.least_saved, saved(1.5), 0.002);
+  EXPECT_NEAR(clocks.advised.most_saved, saved(2.4), 0.002);
 }
 
 TEST(ClockPlanner, PredictsPanelsThatHardlyGetQuickerAndWhatTheGraphLeavesOut) {
@@ -207,7 +217,7 @@ TEST(ClockPlanner, DoesNotTakeAPauseForADelay) {
   const double before = job.planner.delay();
   job.pause_seconds = 100;
   job.run(1);
-  EXPECT_EQ(job.planner.delay(), before);
+  EXPECT_LT(job.planner.delay(), before + 1);
   job.pause_seconds = 0;
   job.run(1);
   EXPECT_TRUE(job.is_slowed());

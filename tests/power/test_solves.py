@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -28,9 +29,9 @@ def uneven_job(node):
         )
         node.callback(busy.kill)
 
-    def start(clocks, *more):
+    def start(clocks, *more, mode="reclaim", allowance=100):
         # The made-up clocks slow nothing, so the limit on the delay is lifted.
-        power = "--power", "reclaim", "--clocks", clocks, "--max-slowdown", 100
+        power = "--power", mode, "--clocks", clocks, "--max-slowdown", allowance
         problem = "gen:spd:3200", "--method", "lu", "--block", 128, "--no-check", *more
         return Job("solve", *problem, *power, "--json", "report.json", ranks=2, before=on_core)
 
@@ -112,6 +113,25 @@ def test_info_and_observe_write_nothing(node):
     _, report = solve("gen:random:600", "--clocks", "direct", ranks=2)
     assert (report["power"]["mode"], report["power"]["clocks"]) == ("observe", "none")
     assert [file.stat().st_mtime_ns for file in files] == written
+
+
+def test_observe_names_the_slow_rank_and_labels_its_estimates(uneven_job):
+    with uneven_job("none", mode="observe", allowance=15) as job:
+        run = job.finish()
+    power = json.loads(Path("report.json").read_text())["power"]
+    assert re.search(r"slowest +rank 1 \(on .+\) at .* leaving it out would .* estimated", run.stdout)
+    assert len(power["estimated_gains_without"]) == 1
+    assert [row["speed"] for row in power["estimates"]] == [0.95, 0.9, 0.8, 0.7, 0.6]
+    assert 0 <= power["advised"]["slowdown"] <= 0.15
+    assert power["gpu_freq"] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("{", "not a machine file"), ('{"power": null}', "at least two states")]
+)
+def test_a_machine_without_a_curve_is_refused(text, cause):
+    Path("machine.json").write_text(text)
+    rubato("solve", "gen:spd:10", "--machine", "machine.json", ranks=2).assert_fails(2, cause)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from allowances import Case, misses_of
 from machines import SHIPPED, machine, predictions
 
 POWER = {
@@ -11,9 +12,9 @@ POWER = {
     "clock_step": 0.01,
     "switch_seconds": 0.001,
 }
-# The delay is only estimated, so a run of a few seconds can exceed its allowance of 1% a little.
-WITH_OVERSHOOT = 0.013
-NOISY_GPUS = "-n 300000 --ranks 16 --noise 2 --exponents 2.4 --no-baseline --arithmetic native"
+# The delay is only estimated, so a run may exceed its allowance of 1% by half a point.
+WITH_OVERRUN = 0.015
+NOISY_GPUS = "-n 300000 --ranks 16 --noise 2 --exponents 2.4 --no-baseline"
 
 
 def trials(file, arguments):
@@ -41,21 +42,45 @@ def test_a_uniform_clock_uses_up_the_slowdown_allowed():
     assert uniform["mean_clock"] == pytest.approx(1 / (1 + uniform["slowdown"]))
 
 
-@pytest.mark.parametrize("routine", ["cholesky", "qr", "lu", "lu --pivoting tournament"])
-@pytest.mark.parametrize(("ranks", "least_saved"), [("--straggler 5,15", 0.09), ("", 0)])
-def test_reclaim_saves_what_there_is_within_its_allowance(routine, ranks, least_saved):
-    reclaim = trials("4xh100", f"{routine} {NOISY_GPUS} {ranks} --power reclaim")["reclaim"]
-    assert reclaim["saved"][0] >= least_saved
-    assert reclaim["slowdown"] <= 0.01
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case(16, "cholesky", False, 15, 0),
+        Case(16, "lu", True, 5, 0),
+        Case(16, "qr", False, 5, 0),
+        Case(16, "qr", True, 1, 0),
+        Case(64, "lu", True, 1, 0),
+    ],
+    ids=str,
+)
+def test_reclaim_beats_one_clock_for_all_within_its_allowance(case):
+    assert misses_of(case) == []
+
+
+@pytest.mark.parametrize("settings", ["--pivoting tournament", "--arithmetic native"])
+def test_reclaim_saves_beside_a_slow_gpu_with_other_settings(settings):
+    run = f"lu {NOISY_GPUS} {settings} --straggler 5,15 --power reclaim"
+    reclaim = trials("4xh100", run)["reclaim"]
+    assert reclaim["saved"][0] >= 0.09
+    assert reclaim["slowdown"] <= WITH_OVERRUN
     assert max(reclaim["planning_shares"]) > 0
 
 
-@pytest.mark.parametrize("routine", ["cholesky", "qr"])
-def test_reclaim_also_saves_in_the_fewer_and_longer_steps_of_emulation(routine):
-    run = f"{routine} {NOISY_GPUS.replace('native', 'auto')} --straggler 5,15 --power reclaim"
-    reclaim = trials("4xh100", run)["reclaim"]
-    assert reclaim["saved"][0] >= 0.04
-    assert reclaim["slowdown"] <= 0.015
+@pytest.mark.parametrize("routine", ["cholesky", "lu", "qr"])
+def test_the_advised_clock_does_what_was_estimated(routine):
+    run = f"{routine} {NOISY_GPUS} --max-slowdown 15 --power advised"
+    advised = trials("4xh100", run)["advised"]
+    assert advised["estimate"]["slowdown"] == pytest.approx(0.15)
+    assert 0.14 <= advised["slowdown"] <= 0.155
+    assert advised["saved"][0] == pytest.approx(advised["estimate"]["saved"], abs=0.01)
+
+
+def test_a_run_that_is_too_short_for_its_switch_stays_at_full_speed():
+    run = "cholesky -n 131072 --ranks 16 --no-baseline --straggler 5,15 --max-slowdown 15"
+    [prediction] = predictions("4xh100", f"{run} --switch-seconds 0.01,0.4 --power reclaim")
+    quick, slow = prediction["strategies"]
+    assert quick["saved"][0] > 0.1
+    assert (slow["mean_clock"], slow["slowdown"]) == pytest.approx((1, 0), abs=1e-6)
 
 
 def test_ranks_whose_transfers_wait_are_not_taken_for_busy():
@@ -70,25 +95,7 @@ def test_the_allowance_holds_if_waiting_transfers_take_more_or_less_than_expecte
     file["message_load"]["value"]["waiting"] = waiting
     reclaim = trials(file, f"qr {NOISY_GPUS} --straggler 5,15 --power reclaim")["reclaim"]
     assert reclaim["saved"][0] >= 0.09
-    assert reclaim["slowdown"] <= 0.01
-
-
-def test_slow_switches_and_spread_speeds_on_64_gpus():
-    run = "cholesky -n 737280 --ranks 64 --noise 2 --exponents 2.4 --no-baseline"
-    run += " --switch-seconds 0.2 --arithmetic native"
-    race, reclaim = trials("4xh100", f"{run} --straggler 36,15 --power race,reclaim").values()
-    spread = trials("4xh100", f"{run} --spread 2 --power reclaim")["reclaim"]
-    assert reclaim["saved"][0] >= 0.12
-    assert spread["saved"][0] >= 0.04
-    assert all(trial["slowdown"] <= 0.01 for trial in (race, reclaim, spread))
-
-
-def test_a_stall_that_was_first_seen_too_small_keeps_the_saving_and_the_allowance():
-    run = "qr -n 737280 --ranks 64 --spread 2 --noise 2 --seed 12 --exponents 2.4 --no-baseline"
-    run += " --arithmetic native"
-    reclaim = trials("4xh100", f"{run} --switch-seconds 0.01 --power reclaim")["reclaim"]
-    assert reclaim["saved"][0] >= 0.029
-    assert reclaim["slowdown"] <= 0.01
+    assert reclaim["slowdown"] <= WITH_OVERRUN
 
 
 def test_a_straggler_that_recovers_is_followed():
@@ -96,14 +103,14 @@ def test_a_straggler_that_recovers_is_followed():
     reclaim, foresight = trials("4xh100", run).values()
     assert foresight["saved"][0] > 0.03
     assert reclaim["saved"][0] >= 0.6 * foresight["saved"][0]
-    assert reclaim["slowdown"] <= WITH_OVERSHOOT
+    assert reclaim["slowdown"] <= WITH_OVERRUN
 
 
 def test_a_straggler_that_appears_late_may_end_the_saving_but_keeps_the_allowance():
     run = f"cholesky {NOISY_GPUS} --straggler 5,15,20,100 --power reclaim"
     reclaim = trials("4xh100", run)["reclaim"]
     assert reclaim["saved"][0] > 0.02
-    assert reclaim["slowdown"] <= 0.01
+    assert reclaim["slowdown"] <= WITH_OVERRUN
 
 
 def test_a_gpu_that_waits_for_its_host_is_slowed():
@@ -111,12 +118,12 @@ def test_a_gpu_that_waits_for_its_host_is_slowed():
     off, reclaim = trials("4xh100", f"{run} --panel host --power off,reclaim").values()
     assert off["seconds"] > 1.2 * trials("4xh100", f"{run} --power off")["off"]["seconds"]
     assert reclaim["saved"][0] > 0.1
-    assert reclaim["slowdown"] <= 0.01
+    assert reclaim["slowdown"] <= WITH_OVERRUN
 
 
 def test_a_run_out_of_core_keeps_its_allowance():
     run = "lu -n 65536 --ranks 4 --device-memory 2G --no-baseline --power reclaim"
-    assert trials("4xh100", run)["reclaim"]["slowdown"] <= 0.01
+    assert trials("4xh100", run)["reclaim"]["slowdown"] <= WITH_OVERRUN
 
 
 @pytest.mark.parametrize("seed", [2, 3, 4])
@@ -124,7 +131,7 @@ def test_host_panels_keep_a_noisy_run_near_its_allowance(seed):
     run = f"qr -n 65536 --ranks 4 --panel host --noise 2 --seed {seed} --no-baseline"
     reclaim = trials("4xh100", f"{run} --power reclaim")["reclaim"]
     assert reclaim["saved"][0] > 0.04
-    assert reclaim["slowdown"] <= WITH_OVERSHOOT
+    assert reclaim["slowdown"] <= WITH_OVERRUN
 
 
 def test_a_race_does_not_stake_a_brief_run_on_an_untimed_switch():

@@ -116,3 +116,17 @@ def test_a_file_of_format_1_opens():
     tables["nominate"] = tables["elect"] = tables["potrf"]
     run = "lu -n 100000 --ranks 4 --grids 2x2 --no-baseline"
     assert seconds(file, run) == pytest.approx(seconds("4xh100", run), rel=0.03)
+
+
+@pytest.mark.parametrize(("letter", "factor"), [("s", 0.5), ("d", 1), ("c", 2), ("z", 4)])
+def test_another_type_scales_the_kernels(letter, factor):
+    [run] = predictions(machine(1e9), f"{LU} --ranks 1 --type {letter}")
+    assert run["type"] == letter
+    assert run["seconds"]["factor"] == pytest.approx(factor * UPDATE_FLOPS / 1e9, rel=1e-4)
+
+
+def test_the_assumed_values_are_spelled_out_for_eight_gpus_a_node():
+    result = simulate("8xh100", "qr -n 65536 --ranks 8 --type z --no-baseline")
+    assert result.returncode == 0, result.stderr
+    for words in ("Ranks per node: 8.", "scaled from those of type d", "moves 25 GB/s each way"):
+        assert words in result.stdout

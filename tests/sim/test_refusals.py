@@ -48,7 +48,7 @@ def with_gemm(**changes):
     ("file", "cause"),
     [
         ("nowhere.json", "cannot read nowhere.json"),
-        ("4xh10", "shipped machines, which are 4xh100"),
+        ("4xh10", "shipped machines, which are 4xh100, 8xh100"),
         (".", "is a folder"),
         (b"", "not a machine file"),
         (json.dumps(machine()).encode()[:-9], "not a machine file"),

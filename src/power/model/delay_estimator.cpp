@@ -27,7 +27,8 @@ std::optional<DelayEstimator::Times> DelayEstimator::add_epoch(
   delay_ += stall - stall_at_full_speed;
 
   // Steps shrink, so none should stall longer than those whose clocks were high enough to keep the
-  // allowance anyway. Any excess is a cost of lower clocks that the graph does not know.
+  // allowance anyway. Any excess is a cost of lower clocks that the graph does not know. Single epochs are noisy, so the
+  // delay gets the largest sum over successive ones.
   const auto steps = static_cast<double>(epoch.steps());
   const auto is_safe = [&](Fractions clock) {
     return std::min(clock.backend, clock.host) >= safe_speed_;
@@ -36,6 +37,7 @@ std::optional<DelayEstimator::Times> DelayEstimator::add_epoch(
     stall_per_step_ = std::max(stall_per_step_.value_or(0), stall_at_full_speed / steps);
   } else {
     excess_stall_ = std::max(excess_stall_ + stall_at_full_speed - steps * *stall_per_step_, 0.0);
+    most_excess_stall_ = std::max(most_excess_stall_, excess_stall_);
   }
   return Times{unslowed + stall_at_full_speed, unslowed};
 }

@@ -31,7 +31,7 @@ class DelayEstimator {
   std::optional<Times> add_epoch(const StepGraph& epoch, std::span<const Rate> rates,
                                  std::span<const EpochReport> reports);
 
-  double delay() const { return std::max(delay_, 0.0) + excess_stall_; }
+  double delay() const { return std::max(delay_, 0.0) + most_excess_stall_; }
   /// Returns the time that the epochs so far would have taken at full speed.
   double elapsed() const { return seconds_ - delay(); }
   const GraphState& at_full_speed() const { return at_full_speed_; }
@@ -45,6 +45,7 @@ class DelayEstimator {
   double delay_ = 0;
   std::optional<double> stall_per_step_;  ///< The largest that lower clocks are not blamed for.
   double excess_stall_ = 0;
+  double most_excess_stall_ = 0;
 };
 
 }  // namespace rubato::power

@@ -32,10 +32,11 @@ std::vector<std::string> assumptions_of(const Machine& machine) {
   add(machine.ranks_per_node, fmt::format("Ranks per node: {}.", machine.ranks_per_node.value));
   add(machine.memory_bytes,
       fmt::format("A rank has {:.4g} GB of memory.", machine.memory_bytes.value / 1e9));
-  add(machine.speeds, machine.speeds.value.size() == 1
-                          ? fmt::format("All ranks have the relative speed {:g}.", machine.speed_of(0))
-                          : fmt::format("The ranks' relative speeds repeat as {:g}.",
-                                        fmt::join(machine.speeds.value, ", ")));
+  add(machine.speeds,
+      machine.speeds.value.size() == 1
+          ? fmt::format("All ranks have the relative speed {:g}.", machine.speed_of(0))
+          : fmt::format("The ranks' relative speeds repeat as {:g}.",
+                        fmt::join(machine.speeds.value, ", ")));
   add(machine.kernels, machine.scaled_from
                            ? fmt::format("The kernels' times are scaled from those of type {}.",
                                          app::type_letter(*machine.scaled_from))

@@ -44,8 +44,8 @@ Machine in_type(Machine machine, ScalarType type) {
   }
   // A host's rate counts real operations, so only the width of an entry changes it.
   if (machine.host_panel_flops && app::is_single_type(type) != app::is_single_type(machine.type))
-    machine.host_panel_flops = {Source::assumed, machine.host_panel_flops->value *
-                                                     (app::is_single_type(type) ? 2 : 0.5)};
+    machine.host_panel_flops = {
+        Source::assumed, machine.host_panel_flops->value * (app::is_single_type(type) ? 2 : 0.5)};
   machine.kernels.source = Source::assumed;
   machine.scaled_from = std::exchange(machine.type, type);
   return machine;

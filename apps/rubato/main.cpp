@@ -5,9 +5,9 @@
 #include "common/program.hpp"
 #include "eig_command.hpp"
 #include "info_command.hpp"
-#include "machine/power_file.hpp"
 #include "internal/settings.hpp"
 #include "local/method.hpp"
+#include "machine/power_file.hpp"
 #include "rubato/error.hpp"
 #include "solve_command.hpp"
 

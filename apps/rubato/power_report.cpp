@@ -59,7 +59,8 @@ std::vector<SlowRank> slowest_ranks(const PowerReport& power) {
     const auto [speed, rank] = speeds[k];
     if (speed >= 1 - noticeable) break;
     const double busy = 1 - power.ranks[speeds[0].second].value_or(RankPower{}).backend.slack;
-    slowest.push_back({rank, speed, busy * (1 - throughput_without(0) / throughput_without(k + 1))});
+    slowest.push_back(
+        {rank, speed, busy * (1 - throughput_without(0) / throughput_without(k + 1))});
   }
   return slowest;
 }
@@ -97,24 +98,27 @@ void add_advice(Lines& lines, const PowerReport& power, const ClockEstimate& adv
                               : fmt::format("{:.0f}%", 100 * estimate.speed);
   };
   const ClockEstimate& any = power.estimates.front();
-  lines.emplace_back("estimates", fmt::format("for one clock on all ranks, with {} power curve",
-                                              any.least_saved == any.most_saved ? "the given"
-                                                                                : "an assumed"));
+  lines.emplace_back("estimates",
+                     fmt::format("for one clock on all ranks, with {} power curve",
+                                 any.least_saved == any.most_saved ? "the given" : "an assumed"));
   constexpr std::string_view row = "{:>8} {:>11} {:>15}";
   lines.emplace_back("", fmt::format(row, "clock", "time added", "energy saved"));
   for (const ClockEstimate& each : power.estimates) {
-    lines.emplace_back("", fmt::format(row, clock_text(each),
-                                       fmt::format("{:.1f}%", 100 * each.slowdown), saved_text(each)));
+    lines.emplace_back(
+        "", fmt::format(row, clock_text(each), fmt::format("{:.1f}%", 100 * each.slowdown),
+                        saved_text(each)));
   }
   if (advised.speed == 1) {
-    lines.emplace_back("advice", "no lower clock is estimated to save energy within --max-slowdown");
+    lines.emplace_back("advice",
+                       "no lower clock is estimated to save energy within --max-slowdown");
     return;
   }
-  lines.emplace_back("advice",
-                     fmt::format("{} adds an estimated {:.1f}% of time, and saves {} of energy",
-                                 advised.megahertz ? "srun --gpu-freq=" + gpu_freq_for(*advised.megahertz)
-                                                   : "a clock of " + clock_text(advised),
-                                 100 * advised.slowdown, saved_text(advised)));
+  lines.emplace_back(
+      "advice",
+      fmt::format("{} adds an estimated {:.1f}% of time, and saves {} of energy",
+                  advised.megahertz ? "srun --gpu-freq=" + gpu_freq_for(*advised.megahertz)
+                                    : "a clock of " + clock_text(advised),
+                  100 * advised.slowdown, saved_text(advised)));
 }
 
 Json json_of(const PowerReport& power) {

@@ -94,8 +94,7 @@ std::string report_text(const Machine& machine, const PowerQuery& power,
                         const std::vector<Prediction>& predictions) {
   const Scenario& scenario = predictions.front().scenario;
   std::string text = fmt::format(
-      "Simulated: {}{}, n = {}, type {}, on {} x {} ({})\n\n",
-      to_string(scenario.method),
+      "Simulated: {}{}, n = {}, type {}, on {} x {} ({})\n\n", to_string(scenario.method),
       scenario.method == Method::lu ? fmt::format(", pivoting {}", to_string(scenario.pivoting))
                                     : "",
       scenario.cols, app::type_letter(machine.type), predictions.front().ranks.size(),

@@ -36,11 +36,9 @@ TEST(ReclaimPolicy, SkipsWhatIsNotWorthASwitchButAlwaysRises) {
 
 TEST(ReclaimPolicy, MakesDoWithALevelThatIsAlmostEnoughButNeverInPlaceOfFullSpeed) {
   ReclaimPolicy reclaim_policy({}, 0);
-  EXPECT_EQ(reclaim_policy.follow({0.803, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{}).high,
-            0.8);
+  EXPECT_EQ(reclaim_policy.follow({0.803, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{}).high, 0.8);
   EXPECT_FALSE(reclaim_policy.follow({0.804, 1, 100}, {coarse, 0.2}));
-  EXPECT_EQ(reclaim_policy.follow({0.82, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{0}).high,
-            1);
+  EXPECT_EQ(reclaim_policy.follow({0.82, 1, 100}, {coarse, 0.2}).value_or(DutyCycle{0}).high, 1);
 
   const std::array fine{1.0, 0.998, 0.99};
   ReclaimPolicy finely({}, 0);

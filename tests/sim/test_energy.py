@@ -103,7 +103,8 @@ def test_a_straggler_that_recovers_is_followed():
     reclaim, foresight = trials("4xh100", run).values()
     assert foresight["saved"][0] > 0.03
     assert reclaim["saved"][0] >= 0.6 * foresight["saved"][0]
-    assert reclaim["slowdown"] <= WITH_OVERRUN
+    # The others stay slow for three more steps, which take about a tenth of this run.
+    assert reclaim["slowdown"] <= 0.01 + 0.15 / 10
 
 
 def test_a_straggler_that_appears_late_may_end_the_saving_but_keeps_the_allowance():

@@ -76,10 +76,10 @@ def test_grids_and_blocks_are_ranked():
 
 
 def test_the_text_says_that_it_is_simulated_and_what_is_assumed():
-    first, second, *_ = simulate("4xh100", "qr -n 8192 --ranks 8").stdout.splitlines()
-    assert first.startswith("Simulated: qr")
-    assert "between_nodes" in second
-    assert "kernels" not in second
+    table, assumed = simulate("4xh100", "qr -n 8192 --ranks 8").stdout.split("Assumed:")
+    assert table.startswith("Simulated: qr")
+    assert "Between nodes" in assumed
+    assert "kernels" not in assumed
 
 
 @pytest.mark.parametrize("routine", ["cholesky", "qr", "lu", "lu --pivoting tournament"])

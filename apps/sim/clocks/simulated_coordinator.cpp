@@ -100,8 +100,7 @@ void SimulatedCoordinator::follow(int rank, const power::Advice& advice) {
   if (mode_ != PowerMode::reclaim) return;
   const power::ReclaimPolicy::SpeedTarget requested{advice.clocks[rank].backend,
                                                     advice.step_seconds, advice.seconds_left};
-  if (const auto cycle =
-          member.reclaim_policy.follow(requested, member.clock.clock_levels())) {
+  if (const auto cycle = member.reclaim_policy.follow(requested, member.clock.clock_levels())) {
     member.clock.apply(*cycle);
   }
 }

@@ -86,8 +86,8 @@ class StrategyComparison {
   Trial coordinated(Strategy strategy, double switch_seconds) const {
     SimulatedCoordinator coordinator(
         setup_->machine, setup_->recording.workload,
-        strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim, policy_with(switch_seconds),
-        {levels_, switch_seconds});
+        strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim,
+        policy_with(switch_seconds), {levels_, switch_seconds});
     const double seconds = replay(*setup_, 1, &coordinator).seconds;
     return evaluated({strategy, seconds, switch_seconds, coordinator.planning_shares()},
                      coordinator.usage());

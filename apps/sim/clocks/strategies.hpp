@@ -9,8 +9,8 @@ namespace rubato::sim {
 
 enum class Strategy { off, race, reclaim, uniform, advised, foresight, bound };
 
-inline constexpr std::array strategy_names{"off",     "race",      "reclaim",
-                                           "uniform", "advised", "foresight", "bound"};
+inline constexpr std::array strategy_names{"off",     "race",      "reclaim", "uniform",
+                                           "advised", "foresight", "bound"};
 
 struct PowerQuery {
   std::vector<Strategy> strategies;

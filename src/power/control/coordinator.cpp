@@ -116,7 +116,8 @@ void Coordinator::on_progress(double /*fraction*/, double seconds) {
         static_cast<float>(cpu_seconds - std::exchange(cpu_seconds_until_, cpu_seconds));
     const Interval epoch{std::exchange(last_report_at_, seconds), seconds};
     if (epoch.seconds() > 0)
-      report->host_clock = static_cast<float>(resources_[1].log.at_full_speed(epoch) / epoch.seconds());
+      report->host_clock =
+          static_cast<float>(resources_[1].log.at_full_speed(epoch) / epoch.seconds());
     exchange_.post(*report);
   }
   if (steps_done_ == 0) first_step_end_ = seconds;
@@ -236,7 +237,8 @@ PowerReport Coordinator::tear_down() {
 void Coordinator::add_estimates(PowerReport& report) const {
   std::optional<UniformClocks> clocks;
   if (planner_) clocks = planner_->uniform_clock().result(pace_setting_clock(report));
-  const auto first = std::ranges::find_if(report.ranks, [](const auto& use) { return use.has_value(); });
+  const auto first =
+      std::ranges::find_if(report.ranks, [](const auto& use) { return use.has_value(); });
   runtime_->comm().broadcast(std::span(&clocks, 1), narrow(first - report.ranks.begin()));
   if (!clocks) return;
   report.estimates.assign(clocks->estimates.begin(), clocks->estimates.end());

@@ -19,7 +19,8 @@
 // 5. Apply. A ClockSetter's thread sets the RelativeClock, and logs the change for step 1.
 //
 // `observe` mode stops after step 3, and reports what the UniformClockEstimator has found.
-// `race` mode ignores the targets: RaceToIdlePolicy lowers a clock only during long waits, and only while the ClockPlanner allows it.
+// `race` mode ignores the targets: RaceToIdlePolicy lowers a clock only during long waits, and only
+// while the ClockPlanner allows it.
 //
 // A rank has two resources with a clock: its back end, and the cores beside a GPU. Both return to
 // full speed for a checkpoint and after the last step.

@@ -8,7 +8,8 @@
 namespace rubato::power {
 
 // `library` is a name or a path for dlopen. A card is found by its UUID, because NVML and CUDA
-// number the cards differently. The `open` functions return null if there is no such library or card.
+// number the cards differently. The `open` functions return null if there is no such library or
+// card.
 
 /// Also returns null if the card has no energy counter.
 std::unique_ptr<Meter> open_gpu_meter(const std::string& library, const std::string& uuid);

@@ -27,8 +27,8 @@ std::optional<DelayEstimator::Times> DelayEstimator::add_epoch(
   delay_ += stall - stall_at_full_speed;
 
   // Steps shrink, so none should stall longer than those whose clocks were high enough to keep the
-  // allowance anyway. Any excess is a cost of lower clocks that the graph does not know. Single epochs are noisy, so the
-  // delay gets the largest sum over successive ones.
+  // allowance anyway. Any excess is a cost of lower clocks that the graph does not know. Single
+  // epochs are noisy, so the delay gets the largest sum over successive ones.
   const auto steps = static_cast<double>(epoch.steps());
   const auto is_safe = [&](Fractions clock) {
     return std::min(clock.backend, clock.host) >= safe_speed_;

@@ -32,7 +32,8 @@ struct EpochReport {
 
   /// Returns the mean speeds. The back end's is that during its updates.
   Fractions clocks() const {
-    return {update_seconds > 0 ? update_seconds / (update_seconds + slowed_seconds) : 1, host_clock};
+    return {update_seconds > 0 ? update_seconds / (update_seconds + slowed_seconds) : 1,
+            host_clock};
   }
 
   void add(const Workload& workload, Index step, int rank, const StepCost& cost) {
@@ -49,9 +50,10 @@ struct EpochReport {
     sum(panels.kernels, cost.panel_times.kernels);
     sum(panels.host, cost.panel_times.host);
     sum(panels.link, cost.panel_times.link);
+    const double messages =
+        cost.panel_times.messages * (workload.messages_follow_clock() ? clocks().backend : 1);
     panels.quickest_messages =
-        std::min(panels.quickest_messages,
-                 static_cast<float>(cost.panel_times.messages / workload.panel(step)));
+        std::min(panels.quickest_messages, static_cast<float>(messages / workload.panel(step)));
   }
 };
 

@@ -42,7 +42,8 @@ void RateLearner::add_epoch(const StepGraph& epoch, std::span<const EpochReport>
   for (int rank = 0; rank < std::ssize(reports); ++rank) {
     const double update = expected_[rank].update;
     expected_[rank] = {update, factoring_.mean(rank), fetching_.mean(rank)};
-    cautious_[rank] = {significant(rank, epoch.steps()), factoring_.quickest(rank), fetching_.quickest(rank)};
+    cautious_[rank] = {significant(rank, epoch.steps()), factoring_.quickest(rank),
+                       fetching_.quickest(rank)};
     latest_[rank] = {seen[rank] > 0 ? seen[rank] : update, factoring_.latest(rank),
                      fetching_.latest(rank)};
   }
@@ -90,12 +91,13 @@ void RateLearner::learn_updates(const std::vector<double>& seen, Index steps) {
   }
 }
 
-/// Returns a rank's rate, moved towards the median rank's. A relative difference d with the standard
-/// error e becomes d (1 - (2 e / d)^2), or 0 if it is within 2 e.
+/// Returns a rank's rate, moved towards the median rank's. A relative difference d with the
+/// standard error e becomes d (1 - (2 e / d)^2), or 0 if it is within 2 e.
 double RateLearner::significant(int rank, Index steps) const {
   if (!deviation_ || samples_[rank] == 0) return usual_;
   // The median deviation of normal noise is 0.6745 of its standard deviation.
-  const double error = *deviation_ / 0.6745 / std::sqrt(static_cast<double>(samples_[rank] * steps));
+  const double error =
+      *deviation_ / 0.6745 / std::sqrt(static_cast<double>(samples_[rank] * steps));
   const double bound = 2 * error * usual_;
   const double difference = expected_[rank].update - usual_;
   return std::abs(difference) <= bound ? usual_ : usual_ + difference - bound * bound / difference;

@@ -37,7 +37,7 @@ class RateLearner {
   std::vector<Rate> expected_, cautious_, latest_;
   std::vector<int> samples_;
   std::optional<double> deviation_;  ///< The median relative deviation of one step.
-  double usual_ = 0;  ///< The median rank's seconds per multiplication.
+  double usual_ = 0;                 ///< The median rank's seconds per multiplication.
   Noise recent_, noise_;
   std::vector<double> update_seconds_, update_work_;  ///< These are sums over the run.
 };

@@ -92,7 +92,8 @@ Progress StepGraph::advance(GraphState& state, Range steps, std::span<const Rate
       broadcast = factors ? std::max(broadcast, std::max(previous, ready[col]) + look_ahead) + link
                           : std::max(broadcast, state.fetched[col]);
       broadcast += slowest;
-      messages += panel_rate(step, rates[col]).seconds_for(entries).messages;
+      messages += panel_rate(step, rates[col]).seconds_for(entries).messages /
+                  (workload_->messages_follow_clock() ? clocks[col].backend : 1);
     }
     broadcast = std::max(broadcast, latest(leads.broadcast)) + messages;
 

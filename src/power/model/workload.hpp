@@ -25,6 +25,9 @@ class Workload {
   GridShape grid() const { return {rows_.ranks, cols_.ranks}; }
   int ranks() const { return rows_.ranks * cols_.ranks; }
 
+  /// Returns true if a panel's messages are taken to follow the GPU's clock. With host panels, QR's
+  /// wait for other GPUs' kernels, whereas LU's wait for the hosts.
+  bool messages_follow_clock() const { return is_hybrid_ && traits_of(method_).has_tau; }
   /// Returns true if each rank's back end takes part in factoring every panel.
   bool ranks_have_every_panel() const { return cols_.ranks == 1 && !is_hybrid_; }
   const Leads& leads(Index step) const {

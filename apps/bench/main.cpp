@@ -29,7 +29,7 @@ void add_choice(CLI::App& cli, const std::string& flag, Target& target,
 void add_peer_flags(CLI::App& cli, Request& request) {
   CLI::Option* peer =
       cli.add_option("--peer", request.peer, "The library to time beside Rubato")
-          ->type_name("cusolver|scalapack|drop-in|lapack|in-core|full|native|traced|observed");
+          ->type_name("cusolver|scalapack|drop-in|lapack|in-core|full|native|lu|traced|observed");
   app::add_grids(cli, "--peer-grids", request.peer_grids,
                  "ScaLAPACK's grids to search (default: all)")
       ->needs(peer);
@@ -63,9 +63,9 @@ CLI::App* add_survey_flags(CLI::App& cli, SurveyRequest& survey) {
 void add_flags(CLI::App& cli, Request& request) {
   cli.add_option(
          "routine", request.routines,
-         "Any of cholesky, lu, qr, qrcp, cholesky-solve, lu-solve, least-squares, "
-         "cholesky-inverse, eig, eig-pair, eigenvalues, solve, substitute, gemm, hemm, herk, trmm, "
-         "trsm, and mixed, "
+         "Any of cholesky, lu, qr, qrcp, ldl, ldl-saddle, cholesky-solve, lu-solve, least-squares, "
+         "cholesky-inverse, eig, eig-pair, eigenvalues, svd, solve, substitute, gemm, hemm, herk, "
+         "trmm, trsm, and mixed, "
          "which is mixed-random, mixed-spd and mixed-kernel; or one kernel: swap, geqrt, panel or "
          "apply-q; or survey, which draws cases from a seed; or calibrate, which writes a machine "
          "file for rubato-sim")
@@ -74,14 +74,14 @@ void add_flags(CLI::App& cli, Request& request) {
       ->required();
   add_sizes(cli, "-n", request.sizes, "The orders of the matrices, or the survey's bound");
   cli.add_option("-m", request.rows,
-                 "The rows of A, for lu, qr, qrcp, least-squares, gemm, geqrt and panel")
+                 "The rows of A, for lu, qr, qrcp, least-squares, svd, gemm, geqrt and panel")
       ->check(app::positive());
   cli.add_option(
          "--nrhs", request.nrhs,
          "The columns of B (default: 1, or n for the BLAS), or the lowest eigenvectors to find")
       ->check(app::positive());
   add_choice<Uplo>(cli, "--uplo", request.uplo, {{"lower", Uplo::lower}, {"upper", Uplo::upper}},
-                   "The triangle for Cholesky and the BLAS (default: lower)");
+                   "The triangle for Cholesky, LDL and the BLAS (default: lower)");
   add_choice<Memory>(cli, "--resident", request.resident,
                      {{"device", Memory::device},
                       {"pinned", Memory::pinned},

@@ -1,4 +1,4 @@
-// Measures the accuracy of solutions and eigenpairs, for rubato-bench and `rubato eig`.
+// Measures the accuracy of solutions, eigenpairs and SVDs, for rubato-bench and `rubato`.
 #pragma once
 
 #include <cmath>
@@ -55,27 +55,78 @@ double distance(const Matrix<T>& x, const Matrix<T>& y, std::optional<Wide> scal
   return ratio(norm(Norm::frobenius, difference), scale ? *scale : norm(Norm::frobenius, y));
 }
 
-/// The errors of A Z = B Z W, where W holds the eigenvalues. They are measured on one combination Z
-/// p of all the eigenvectors, which is cheap.
-struct EigenAccuracy {
-  double residual;  ///< |A Z p - B Z W p| / (|A| |Z p| + |B| |Z W p|), with 1-norms of A and B.
-  double orthogonality;  ///< |Z^H B Z p - p| / |p|
+/// Returns diag(weights) x for a host vector x.
+template <Scalar T>
+Matrix<T> weighted(const std::vector<double>& weights, const Matrix<T>& x) {
+  Matrix<T> result = x.clone();
+  for (Index i = 0; i < x.local_rows() * x.local_cols(); ++i)
+    result.local(i, 0) *= static_cast<Real<T>>(weights[x.row_axis().global(i)]);
+  return result;
+}
+
+/// The errors of a decomposition. They are measured on one combination of its vectors, which
+/// is cheap.
+struct Accuracy {
+  double residual;
+  double orthogonality;
 };
 
+/// With the eigenvalues in W, the residual is |A Z p - B Z W p| / (|A| |Z p| + |B| |Z W p|), in
+/// 1-norms of A and B. The orthogonality is |Z^H B Z p - p| / |p|.
 template <Scalar T>
-EigenAccuracy measure_eigenpairs(const Matrix<T>& a, const std::optional<Matrix<T>>& b,
-                                 const std::vector<double>& values, const Matrix<T>& z) {
+Accuracy measure_eigenpairs(const Matrix<T>& a, const std::optional<Matrix<T>>& b,
+                            const std::vector<double>& values, const Matrix<T>& z) {
   const auto times_b = [&](const Matrix<T>& x) { return b ? product(*b, x) : x; };
   const Matrix<T> p = probe_vector(z);
-  const Matrix<T> weighted = p.clone();
-  for (Index i = 0; i < p.local_rows() * p.local_cols(); ++i)
-    weighted.local(i, 0) *= static_cast<Real<T>>(values[p.row_axis().global(i)]);
   const Matrix<T> x = product(z, p);
-  const Matrix<T> y = product(z, weighted);
+  const Matrix<T> y = product(z, weighted(values, p));
   const Wide scale = Wide(norm(Norm::one, a)) * norm(Norm::frobenius, x) +
                      Wide(b ? norm(Norm::one, *b) : 1) * norm(Norm::frobenius, y);
   return {distance(product(a, x), times_b(y), scale),
           distance(product(z, times_b(x), Op::adjoint), p)};
+}
+
+/// Returns a probe vector of norm 1, whose product with A cannot exceed A's 2-norm.
+template <Scalar T>
+Matrix<T> unit_probe_vector(const Matrix<T>& a) {
+  Matrix<T> p = probe_vector(a);
+  scale(static_cast<Real<T>>(1 / norm(Norm::frobenius, p)), p);
+  return p;
+}
+
+/// Returns |Q^H Q p - p| for |p| = 1.
+template <Scalar T>
+double orthogonality_of(const Matrix<T>& q) {
+  const Matrix<T> p = unit_probe_vector(q);
+  return distance(product(q, product(q, p), Op::adjoint), p);
+}
+
+/// The residual is |A p - U S V^H p| / s1, where |p| = 1 and s1 is the largest singular value. The
+/// orthogonality is the worse of U's and V's.
+template <Scalar T>
+Accuracy measure_svd(const Matrix<T>& a, const std::vector<double>& values, const Matrix<T>& u,
+                     const Matrix<T>& v) {
+  const Matrix<T> p = unit_probe_vector(a);
+  const Matrix<T> y = product(u, weighted(values, product(v, p, Op::adjoint)));
+  return {distance(product(a, p), y, values.front()),
+          worse(orthogonality_of(u), orthogonality_of(v))};
+}
+
+/// Measures only the left singular vectors Q of M = op(A), which is A or A^H. The residual is
+/// |M M^H Q p - Q S^2 p| / s1^2.
+template <Scalar T>
+Accuracy measure_singular_vectors(const Matrix<T>& a, Op op, const std::vector<double>& values,
+                                  const Matrix<T>& q) {
+  // Both sides are divided by s1 between their two products, so that no square overflows.
+  const auto reduced = [largest = values.front()](Matrix<T> x) {
+    for (Index i = 0; i < x.local_rows() * x.local_cols() && largest > 0; ++i)
+      x.local(i, 0) /= static_cast<Real<T>>(largest);
+    return x;
+  };
+  const Matrix<T> p = unit_probe_vector(q);
+  const Matrix<T> x = product(a, product(q, p), op == Op::none ? Op::adjoint : Op::none);
+  const Matrix<T> y = product(q, weighted(values, reduced(weighted(values, p))));
+  return {distance(product(a, reduced(x), op), y, values.front()), orthogonality_of(q)};
 }
 
 }  // namespace rubato::app

@@ -7,7 +7,7 @@
 #include <regex>
 
 #include "common/accuracy.hpp"
-#include "common/eig_operations.hpp"
+#include "common/operation_counts.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "internal/checks.hpp"
@@ -126,7 +126,7 @@ class Eig {
   void check(const std::vector<double>& values, const Matrix<T>& z) {
     // The Cholesky factorization has overwritten B.
     if (b_) read_input(operands_.b, *b_);
-    const EigenAccuracy accuracy = measure_eigenpairs(a_, b_, values, z);
+    const Accuracy accuracy = measure_eigenpairs(a_, b_, values, z);
     report_.backward_error = accuracy.residual;
     report_.orthogonality = accuracy.orthogonality;
     const double bound =

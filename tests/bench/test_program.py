@@ -101,6 +101,34 @@ def test_the_blas_and_the_eigensolvers_beside_a_peer(peer, ranks, flags):
     assert pair["stages"][0]["name"] == "cholesky"
 
 
+@pytest.mark.parametrize(
+    ("peer", "ranks", "flags"),
+    [
+        ("lapack", 1, "--type d"),
+        ("lapack", 1, "--type c --uplo upper"),
+        ("lu", 2, "--type z"),
+        pytest.param("scalapack", 2, "--type s --peer-blocks 16", marks=needs_scalapack),
+    ],
+)
+def test_ldl_beside_a_peer(peer, ranks, flags):
+    results = measure(ranks, f"ldl,ldl-saddle -n 101 --peer {peer} {flags}")[0]["results"]
+    assert [each["library"] for each in results] == ["rubato", peer] * 2
+    assert len({each["residual"] for each in results[::2]}) == 2
+    for ours, theirs in zip(results[::2], results[1::2], strict=True):
+        assert_speedup(ours, theirs)
+        assert theirs["residual"] > 0
+        assert theirs["pivoting"] == ("partial" if peer == "lu" else None)
+
+
+@pytest.mark.parametrize(("rows", "scalar"), [(90, "d"), (31, "c")])
+@pytest.mark.parametrize(
+    ("peer", "ranks"), [("lapack", 1), pytest.param("scalapack", 2, marks=needs_scalapack)]
+)
+def test_the_svd_beside_a_peer(peer, ranks, rows, scalar):
+    arguments = f"svd -m {rows} -n 50 --type {scalar} --peer {peer} --peer-blocks 16"
+    assert_speedup(*bench(ranks, arguments)["results"])
+
+
 def test_eigenvalues_and_the_bulges_q():
     assert "bulges" in measure(1, "eigenvalues -n 100")[1]
     results = measure(1, "apply-q -n 150 --type z --inner 8")[0]["results"]
@@ -301,7 +329,8 @@ def test_panel(scalar, threads):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("svd -n 50", "there is no routine 'svd'"),
+        ("schur -n 50", "there is no routine 'schur'"),
+        ("qr -n 50 --peer lu", "--peer lu is for ldl and ldl-saddle"),
         ("lu -n 0", "-n"),
         ("cholesky -n 50 -m 80", "takes no -m"),
         ("lu -n 50 --nrhs 2", "takes no --nrhs"),

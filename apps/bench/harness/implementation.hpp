@@ -29,6 +29,12 @@ class Implementation {
   virtual QR<T> qr(const Matrix<T>& /*a*/, Stopwatch&) { throw Unsupported("QR"); }
   virtual PivotedQR<T> qrcp(const Matrix<T>& /*a*/, Stopwatch&) { throw Unsupported("pivoted QR"); }
 
+  /// Factors the Hermitian A, and overwrites B with the solution of A X = B after the timing ends.
+  /// A library without LDL^H takes its LU.
+  virtual void ldl(const Matrix<T>& a, Uplo, const Matrix<T>& b, Stopwatch& watch) {
+    lu(a, watch).solve(b);
+  }
+
   /// These factor A before the timing starts, and overwrite B with the solution of A X = B.
   virtual void cholesky_solve(const Matrix<T>& /*a*/, Uplo, const Matrix<T>& /*b*/, Stopwatch&) {
     throw Unsupported("solve with a Cholesky factor");
@@ -66,6 +72,12 @@ class Implementation {
   virtual std::vector<double> eig_pair(const Matrix<T>& /*a*/, const Matrix<T>& /*b*/,
                                        Index /*vectors*/, Stopwatch&) {
     throw Unsupported("generalized eigensolver");
+  }
+
+  /// Returns the singular values of A = U S V^H, and writes the thin U and V. A may be overwritten.
+  virtual std::vector<double> svd(const Matrix<T>& /*a*/, const Matrix<T>& /*u*/,
+                                  const Matrix<T>& /*v*/, Stopwatch&) {
+    throw Unsupported("SVD");
   }
 
   /// C = A B

@@ -101,6 +101,16 @@ class Cusolver : public Implementation<T> {
     return as_pivoted(qr(a, watch));
   }
 
+  /// cuSOLVER has no hetrf, so a complex matrix gets its LU.
+  void ldl(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    if constexpr (is_complex<T>) {
+      Implementation<T>::ldl(a, uplo, b, watch);
+    } else {
+      const OnDevice factors(a);
+      sytrs(factors, uplo, sytrf(factors, uplo, watch), OnDevice(b));
+    }
+  }
+
   void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
                       Stopwatch& watch) override {
     const OnDevice factor(a);
@@ -229,7 +239,6 @@ class Cusolver : public Implementation<T> {
   void select_route(const std::string& route) override { route_ = route; }
 
   std::vector<double> eig(const Matrix<T>& a, Index vectors, Stopwatch& watch) override {
-    constexpr cudaDataType real = sizeof(Real<T>) == 4 ? CUDA_R_32F : CUDA_R_64F;
     constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
     const auto job = vectors > 0 ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
     const Index n = a.rows();
@@ -296,6 +305,33 @@ class Cusolver : public Implementation<T> {
     return first_values(values, found);
   }
 
+  std::vector<double> svd(const Matrix<T>& a, const Matrix<T>& u, const Matrix<T>& v,
+                          Stopwatch& watch) override {
+    constexpr int thin = 1;
+    const OnDevice matrix(a);
+    const OnDevice left(u);
+    const OnDevice right(v);
+    const DeviceArray<Real<T>> values(diagonal_size(a));
+    const auto call = [&](auto routine, auto... rest) {
+      return routine(solver_.get(), params_.get(), CUSOLVER_EIG_MODE_VECTOR, thin, a.rows(),
+                     a.cols(), type, matrix.data(), matrix.ld(), real, values.data(), type,
+                     left.data(), left.ld(), type, right.data(), right.ld(), type, rest...);
+    };
+    Sizes sizes;
+    check(call(cusolverDnXgesvdp_bufferSize, &sizes.device, &sizes.host),
+          "cusolverDnXgesvdp_bufferSize");
+    const auto download = [&] {
+      left.download();
+      right.download();
+    };
+    double perturbation = 0;
+    time_routine("cusolverDnXgesvdp", matrix, sizes, watch, download, [&](Workspace& work) {
+      return call(cusolverDnXgesvdp, work.device.data(), sizes.device, work.host.data(), sizes.host,
+                  work.info.data(), &perturbation);
+    });
+    return first_values(values, diagonal_size(a));
+  }
+
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     constexpr auto compute = std::same_as<Real<T>, float> ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
     const OnDevice left(a);
@@ -356,6 +392,7 @@ class Cusolver : public Implementation<T> {
  private:
   static constexpr cudaDataType type =
       local::pick<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F);
+  static constexpr cudaDataType real = sizeof(Real<T>) == 4 ? CUDA_R_32F : CUDA_R_64F;
   static constexpr cublasOperation_t adjoint = is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
   // cuBLAS's complex types are aligned to their size, which std::complex is not.
   alignas(sizeof(T)) static constexpr T one{1};
@@ -390,6 +427,43 @@ class Cusolver : public Implementation<T> {
       return cusolverDnXgetrf(solver_.get(), params_.get(), m, n, type, a.data(), a.ld(), pivots,
                               type, work.device.data(), sizes.device, work.host.data(), sizes.host,
                               work.info.data());
+    });
+  }
+
+  // Returns the pivots.
+  std::vector<int> sytrf(const OnDevice<T>& a, Uplo uplo, Stopwatch& watch) {
+    const int n = narrow(a.rows());
+    int size = 0;
+    check(local::pick<T>(cusolverDnSsytrf_bufferSize, cusolverDnDsytrf_bufferSize,
+                         cusolverDnCsytrf_bufferSize, cusolverDnZsytrf_bufferSize)(
+              solver_.get(), n, native(a.data()), narrow(a.ld()), &size),
+          "cusolverDn?sytrf_bufferSize");
+    const DeviceArray<T> array(size);
+    const DeviceArray<int> pivots(n);
+    time_routine("cusolverDn?sytrf", a, {}, watch, {}, [&](Workspace& work) {
+      return local::pick<T>(cusolverDnSsytrf, cusolverDnDsytrf, cusolverDnCsytrf, cusolverDnZsytrf)(
+          solver_.get(), fill_mode(uplo), n, native(a.data()), narrow(a.ld()), pivots.data(),
+          native(array.data()), size, work.info.data());
+    });
+    return pivots.download();
+  }
+
+  // The solve takes pivots of 64 bits, although the factorization gives 32.
+  void sytrs(const OnDevice<T>& a, Uplo uplo, const std::vector<int>& pivots,
+             const OnDevice<T>& b) {
+    const DeviceArray<Index> wide_pivots(pivots.size());
+    wide_pivots.upload({pivots.begin(), pivots.end()});
+    const auto call = [&](auto routine, auto... rest) {
+      return routine(solver_.get(), fill_mode(uplo), b.rows(), b.cols(), type, a.data(), a.ld(),
+                     wide_pivots.data(), type, b.data(), b.ld(), rest...);
+    };
+    Sizes sizes;
+    check(call(cusolverDnXsytrs_bufferSize, &sizes.device, &sizes.host),
+          "cusolverDnXsytrs_bufferSize");
+    Stopwatch untimed;
+    time_routine("cusolverDnXsytrs", b, sizes, untimed, {}, [&](Workspace& work) {
+      return call(cusolverDnXsytrs, work.device.data(), sizes.device, work.host.data(), sizes.host,
+                  work.info.data());
     });
   }
 

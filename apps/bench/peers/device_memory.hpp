@@ -48,6 +48,10 @@ class DeviceArray {
   Element* data() const { return static_cast<Element*>(data_.get()); }
   std::size_t bytes() const { return size_ * sizeof(Element); }
 
+  void upload(const std::vector<Element>& host) const {
+    check(cudaMemcpy(data(), host.data(), bytes(), cudaMemcpyHostToDevice), "cudaMemcpy");
+  }
+
   std::vector<Element> download() const {
     std::vector<Element> host(size_);
     check(cudaMemcpy(host.data(), data(), bytes(), cudaMemcpyDeviceToHost), "cudaMemcpy");

@@ -61,21 +61,32 @@ class Lapack : public Implementation<T> {
     std::vector<Real<T>> norms(2 * a.cols());
     int info = 0;
     const auto geqp3 = [&](T* work, int work_size) {
-      const auto call = [&](auto... real_work) {
+      with_real_work<T>(norms, [&](auto... real_work) {
         local::pick<T>(sgeqp3_, dgeqp3_, cgeqp3_, zgeqp3_)(
             narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), columns.data(),
             tau.data(), work, work_size, real_work..., info);
-      };
-      if constexpr (is_complex<T>) {
-        call(norms.data());
-      } else {
-        call();
-      }
+      });
     };
     time_with_workspace<T>(watch, geqp3);
     require_success("geqp3", info);
     for (int& column : columns) --column;
     return PivotedQR<T>::from_factors(a, {columns.begin(), columns.end()}, tau, diagonal_size(a));
+  }
+
+  void ldl(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    const auto sytrf = local::pick<T>(ssytrf_, dsytrf_, chetrf_, zhetrf_);
+    const auto sytrs = local::pick<T>(ssytrs_, dsytrs_, chetrs_, zhetrs_);
+    const BlasThreads threads(threads_);
+    const int n = narrow(a.rows());
+    std::vector<int> pivots(n);
+    int info = 0;
+    time_with_workspace<T>(watch, [&](T* work, int work_size) {
+      sytrf(letter_of(uplo), n, a.data(), narrow(a.ld()), pivots.data(), work, work_size, info, 1);
+    });
+    require_success("sytrf", info);
+    sytrs(letter_of(uplo), n, narrow(b.cols()), a.data(), narrow(a.ld()), pivots.data(), b.data(),
+          narrow(b.ld()), info, 1);
+    require_success("sytrs", info);
   }
 
   void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
@@ -144,6 +155,30 @@ class Lapack : public Implementation<T> {
                                                          narrow(a.ld()), b.data(), narrow(b.ld()),
                                                          rest..., 1, 1);
     });
+  }
+
+  std::vector<double> svd(const Matrix<T>& a, const Matrix<T>& u, const Matrix<T>& v,
+                          Stopwatch& watch) override {
+    const Index k = diagonal_size(a);
+    const Index longer = std::max(a.rows(), a.cols());
+    const Matrix<T> vt = zeros_like(a, k, a.cols());
+    const BlasThreads threads(threads_);
+    std::vector<Real<T>> values(k);
+    std::vector<Real<T>> real_work(is_complex<T> ? k * std::max(5 * k + 7, 2 * (longer + k) + 1)
+                                                 : 0);
+    std::vector<int> integer_work(8 * k);
+    int info = 0;
+    time_with_workspace<T>(watch, [&](T* work, int work_size) {
+      with_real_work<T>(real_work, [&](auto... real_array) {
+        local::pick<T>(sgesdd_, dgesdd_, cgesdd_, zgesdd_)(
+            "S", narrow(a.rows()), narrow(a.cols()), a.data(), narrow(a.ld()), values.data(),
+            u.data(), narrow(u.ld()), vt.data(), narrow(vt.ld()), work, work_size, real_array...,
+            integer_work.data(), info, 1);
+      });
+    });
+    require_success("gesdd", info);
+    copy(vt, v, Op::adjoint);
+    return {values.begin(), values.end()};
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

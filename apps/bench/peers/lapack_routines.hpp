@@ -32,6 +32,15 @@ using Hegvd = void(const int& pencil, const char* job, const char* uplo, const i
                    const int& work_size, void* real_work, const int& real_work_size,
                    int* integer_work, const int& integer_work_size, int& info, std::size_t,
                    std::size_t);
+using Sytrf = void(const char* uplo, const int& n, void* a, const int& lda, int* pivots, void* work,
+                   const int& work_size, int& info, std::size_t);
+using RealGesdd = void(const char* job, const int& m, const int& n, void* a, const int& lda,
+                       void* values, void* u, const int& ldu, void* vt, const int& ldvt, void* work,
+                       const int& work_size, int* integer_work, int& info, std::size_t);
+using ComplexGesdd = void(const char* job, const int& m, const int& n, void* a, const int& lda,
+                          void* values, void* u, const int& ldu, void* vt, const int& ldvt,
+                          void* work, const int& work_size, void* real_work, int* integer_work,
+                          int& info, std::size_t);
 using Geqrf = void(const int& m, const int& n, void* a, const int& lda, void* tau, void* work,
                    const int& work_size, int& info);
 using RealGeqp3 = void(const int& m, const int& n, void* a, const int& lda, int* columns, void* tau,
@@ -68,6 +77,10 @@ Heevd cheevd_, zheevd_;
 Sygvd ssygvd_, dsygvd_;
 Hegvd chegvd_, zhegvd_;
 Getrf sgetrf_, dgetrf_, cgetrf_, zgetrf_;
+Sytrf ssytrf_, dsytrf_, chetrf_, zhetrf_;
+Getrs ssytrs_, dsytrs_, chetrs_, zhetrs_;  // These take UPLO in place of TRANS.
+RealGesdd sgesdd_, dgesdd_;
+ComplexGesdd cgesdd_, zgesdd_;
 Geqrf sgeqrf_, dgeqrf_, cgeqrf_, zgeqrf_;
 RealGeqp3 sgeqp3_, dgeqp3_;
 ComplexGeqp3 cgeqp3_, zgeqp3_;

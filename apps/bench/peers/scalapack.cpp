@@ -67,6 +67,19 @@ using Pheevd = void(const char* job, const char* uplo, const int& n, void* a, co
                     const int& jz, const Descriptor&, void* work, const int& work_size,
                     void* real_work, const int& real_work_size, int* integer_work,
                     const int& integer_work_size, int& info, std::size_t, std::size_t);
+using RealPgesvd = void(const char* job_u, const char* job_vt, const int& m, const int& n, void* a,
+                        const int& ia, const int& ja, const Descriptor&, void* values, void* u,
+                        const int& iu, const int& ju, const Descriptor&, void* vt, const int& ivt,
+                        const int& jvt, const Descriptor&, void* work, const int& work_size,
+                        int& info, std::size_t, std::size_t);
+using ComplexPgesvd = void(const char* job_u, const char* job_vt, const int& m, const int& n,
+                           void* a, const int& ia, const int& ja, const Descriptor&, void* values,
+                           void* u, const int& iu, const int& ju, const Descriptor&, void* vt,
+                           const int& ivt, const int& jvt, const Descriptor&, void* work,
+                           const int& work_size, void* real_work, int& info, std::size_t,
+                           std::size_t);
+RealPgesvd psgesvd_, pdgesvd_;
+ComplexPgesvd pcgesvd_, pzgesvd_;
 Psyevd pssyevd_, pdsyevd_;
 Pheevd pcheevd_, pzheevd_;
 Ppotrf pspotrf_, pdpotrf_, pcpotrf_, pzpotrf_;
@@ -309,6 +322,27 @@ class Scalapack : public Implementation<T> {
     require_success_everywhere("p?potrf", potrf_info);
     require_success_everywhere("p?sygst", hegst_info);
     return values;
+  }
+
+  std::vector<double> svd(const Matrix<T>& a, const Matrix<T>& u, const Matrix<T>& v,
+                          Stopwatch& watch) override {
+    const Matrix<T> vt = zeros_like(a, diagonal_size(a), a.cols());
+    const BlasThreads threads(threads_);
+    const BlacsGrid& grid = grid_of(a);
+    std::vector<Real<T>> values(diagonal_size(a));
+    std::vector<Real<T>> real_work(1 + 4 * std::max(a.rows(), a.cols()));
+    int info = 0;
+    time_with_workspace<T>(watch, [&](T* work, int work_size) {
+      with_real_work<T>(real_work, [&](auto... real_array) {
+        local::pick<T>(psgesvd_, pdgesvd_, pcgesvd_, pzgesvd_)(
+            "V", "V", narrow(a.rows()), narrow(a.cols()), a.data(), 1, 1, grid.describe(a),
+            values.data(), u.data(), 1, 1, grid.describe(u), vt.data(), 1, 1, grid.describe(vt),
+            work, work_size, real_array..., info, 1, 1);
+      });
+    });
+    require_success_everywhere("p?gesvd", info);
+    copy(vt, v, Op::adjoint);
+    return {values.begin(), values.end()};
   }
 
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {

@@ -27,4 +27,14 @@ void time_with_workspace(Stopwatch& watch, Call call) {
   watch.time([&] { call(work.data(), narrow(work.size())); });
 }
 
+/// Calls `call(RWORK)` for a complex type, and `call()` for a real one, whose routine has no RWORK.
+template <Scalar T, class Call>
+void with_real_work(std::vector<Real<T>>& real_work, Call call) {
+  if constexpr (is_complex<T>) {
+    call(real_work.data());
+  } else {
+    call();
+  }
+}
+
 }  // namespace rubato::bench

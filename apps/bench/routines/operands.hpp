@@ -19,7 +19,7 @@ class Operands {
       : name_(std::move(name)),
         work_(context, layout, memory),
         master_(make_master(context, layout, memory)) {
-    read_matrix(name_, master_);
+    generate(name_, master_);
   }
 
   const std::string& name() const { return name_; }
@@ -31,7 +31,7 @@ class Operands {
   bool reuse_for(const std::string& name, Index m, Index n) {
     if (m != work_.rows() || n != work_.cols()) return false;
     system_.reset();
-    if (name != name_) read_matrix(name_ = name, master_);
+    if (name != name_) generate(name_ = name, master_);
     return true;
   }
 

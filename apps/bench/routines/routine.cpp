@@ -10,7 +10,7 @@
 #include "bench/harness/matrix_names.hpp"
 #include "bench/routines/residuals.hpp"
 #include "common/accuracy.hpp"
-#include "common/eig_operations.hpp"
+#include "common/operation_counts.hpp"
 
 namespace rubato::bench {
 
@@ -100,6 +100,28 @@ template <Scalar T>
 double call_qrcp(Implementation<T>& implementation, const Operands<T>& operands,
                  const Request& /*request*/, Stopwatch& watch) {
   return solve_error(operands.master(), implementation.qrcp(operands.work(), watch));
+}
+
+template <Scalar T>
+double call_ldl(Implementation<T>& implementation, const Operands<T>& operands,
+                const Request& request, Stopwatch& watch) {
+  const Matrix<T>& a = operands.master();
+  const Matrix<T> b = product(a, probe_vector(a));
+  const Matrix<T> x = b.clone();
+  implementation.ldl(operands.work(), request.uplo, x, watch);
+  return app::backward_error(a, b, x);
+}
+
+template <Scalar T>
+constexpr Routine<T> indefinite(std::string_view name, std::string (*matrix)(Index, Index),
+                                bool in_survey) {
+  return {.name = name,
+          .is_blocked = true,
+          .in_survey = in_survey,
+          .operation_cost = 2,
+          .matrix = matrix,
+          .operations = factor_operations<T, Method::ldl>,
+          .call = call_ldl<T>};
 }
 
 template <Scalar T, Method method>
@@ -210,6 +232,23 @@ constexpr Routine<T> eigenproblem(std::string_view name) {
           .matrix = definite_matrix,
           .operations = is_pair ? eig_pair_operations<T> : eig_operations<T, true>,
           .call = call_eig<T, is_pair>};
+}
+
+template <Scalar T>
+double svd_operations(Dimensions size) {
+  return app::svd_operations(size.m, size.n, is_complex<T>, true, true);
+}
+
+template <Scalar T>
+double call_svd(Implementation<T>& implementation, const Operands<T>& operands,
+                const Request& /*request*/, Stopwatch& watch) {
+  const Matrix<T>& work = operands.work();
+  const Matrix<T> u = zeros_like(work, work.rows(), diagonal_size(work));
+  const Matrix<T> v = zeros_like(work, work.cols(), diagonal_size(work));
+  const std::vector<double> values = implementation.svd(work, u, v, watch);
+  if (!std::ranges::is_sorted(values, std::greater()) || values.back() < 0) return HUGE_VAL;
+  const auto [residual, orthogonality] = app::measure_svd(operands.master(), values, u, v);
+  return app::worse(residual, orthogonality);
 }
 
 // Any solution proves |inv(A)| >= |x| / |b|, and so rcond <= |b| / (|A| |x|). The estimator
@@ -339,6 +378,8 @@ constexpr Routine<T> routines[] = {
      .matrix = random_matrix,
      .operations = factor_operations<T, Method::qrcp>,
      .call = call_qrcp<T>},
+    indefinite<T>("ldl", indefinite_matrix, true),
+    indefinite<T>("ldl-saddle", saddle_matrix, false),
     {.name = "cholesky-solve",
      .default_nrhs = one_column,
      .untimed = Method::cholesky,
@@ -381,6 +422,13 @@ constexpr Routine<T> routines[] = {
      .matrix = definite_matrix,
      .operations = eig_operations<T, false>,
      .call = call_eigenvalues<T>},
+    {.name = "svd",
+     .allows_rectangular = true,
+     .in_drop_in = true,
+     .operation_cost = 6,
+     .matrix = random_matrix,
+     .operations = svd_operations<T>,
+     .call = call_svd<T>},
     {.name = "solve",
      .follows_lu = true,
      .untimed = Method::lu,

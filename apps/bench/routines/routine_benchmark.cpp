@@ -25,16 +25,17 @@ namespace rubato::bench {
 namespace {
 
 // Some peers are Rubato itself under other settings. "in-core" has no memory caps and keeps the
-// matrix in the back end's memory, and "traced" records a trace.
+// matrix in the back end's memory, "traced" records a trace, and "lu" takes LU in place of LDL^H.
 constexpr std::string_view in_core = "in-core";
 constexpr std::string_view traced = "traced";
+constexpr std::string_view by_lu = "lu";
 
 /// Returns the options of a peer that is Rubato itself, and nothing for any other.
 std::optional<FactorOptions> options_of_peer(std::string_view peer) {
   if (peer == "full") return FactorOptions{.precision = Precision::full};
   if (peer == "native") return FactorOptions{.arithmetic = Arithmetic::native};
   if (peer == "observed") return FactorOptions{.power = PowerMode::observe};
-  if (peer == in_core || peer == traced) return FactorOptions{};
+  if (peer == in_core || peer == traced || peer == by_lu) return FactorOptions{};
   return {};
 }
 
@@ -147,7 +148,8 @@ class Benchmark {
     std::optional<Trace> trace;
     std::optional<FactorOptions> peer_options = options_of_peer(request_.peer);
     if (request_.peer == traced) peer_options = {.observers = {&trace.emplace(context_)}};
-    RubatoImplementation<T> rubato_peer(peer_options.value_or(FactorOptions{}));
+    RubatoImplementation<T> rubato_peer(peer_options.value_or(FactorOptions{}),
+                                        request_.peer == by_lu);
     const bool has_peer = peer_options || (peer_ != nullptr && !routine.follows_lu);
     if (request_.peer == in_core)
       peer_operands.emplace(uncapped_, context_.layout(m, n), working_memory_, operands.name());
@@ -290,6 +292,8 @@ void check_flags(const Request& request) {
             " does not time the refinement that --precision mixed needs; the routine mixed does");
     require(request.peer != "native" || routine.is_blocked,
             "--peer native is for factorizations; time ", name, " again with --arithmetic native");
+    require(request.peer != by_lu || name.starts_with("ldl"),
+            "--peer lu is for ldl and ldl-saddle");
     require(!request.nrhs || routine.default_nrhs != nullptr || routine.counts_vectors, name,
             " takes no --nrhs");
     require(!routine.counts_vectors || request.nrhs.value_or(0) <= std::ranges::min(request.sizes),

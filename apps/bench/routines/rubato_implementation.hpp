@@ -14,7 +14,8 @@ namespace rubato::bench {
 template <Scalar T>
 class RubatoImplementation : public Implementation<T> {
  public:
-  explicit RubatoImplementation(FactorOptions options = {}) : options_(std::move(options)) {}
+  explicit RubatoImplementation(FactorOptions options = {}, bool takes_lu_for_ldl = false)
+      : options_(std::move(options)), takes_lu_for_ldl_(takes_lu_for_ldl) {}
 
   /// These accessors describe the latest call.
   const std::optional<Plan>& plan() const { return plan_; }
@@ -41,6 +42,11 @@ class RubatoImplementation : public Implementation<T> {
 
   PivotedQR<T> qrcp(const Matrix<T>& a, Stopwatch& watch) override {
     return timed(a, watch, [&] { return rubato::qrcp(a, {.complete = true}, options_); });
+  }
+
+  void ldl(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b, Stopwatch& watch) override {
+    if (takes_lu_for_ldl_) return Implementation<T>::ldl(a, uplo, b, watch);
+    timed(a, watch, [&] { return rubato::ldl(a, uplo, Symmetry::hermitian, options_); }).solve(b);
   }
 
   void cholesky_solve(const Matrix<T>& a, Uplo uplo, const Matrix<T>& b,
@@ -104,6 +110,13 @@ class RubatoImplementation : public Implementation<T> {
     });
   }
 
+  std::vector<double> svd(const Matrix<T>& a, const Matrix<T>& u, const Matrix<T>& v,
+                          Stopwatch& watch) override {
+    std::vector<double> values;
+    watch.time([&] { values = rubato::svd(a, u, v); });
+    return values;
+  }
+
   void gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, Stopwatch& watch) override {
     watch.time([&] { rubato::gemm(Op::none, Op::none, T(1), a, b, T(0), c); });
   }
@@ -160,6 +173,7 @@ class RubatoImplementation : public Implementation<T> {
   }
 
   FactorOptions options_;
+  bool takes_lu_for_ldl_;
   std::optional<Plan> plan_;
   std::optional<WorkspaceUse> workspace_;
   std::optional<double> emulated_share_;

@@ -1,7 +1,8 @@
 # This library has everything but main, so that tests can link to it.
 add_library(rubato_app STATIC cluster_check.cpp eig_command.cpp info_command.cpp job.cpp outputs.cpp
                               power_report.cpp progress.cpp report.cpp size_mismatch.cpp
-                              solve_command.cpp solver.cpp stop_signals.cpp time_limit.cpp)
+                              solve_command.cpp solver.cpp stop_signals.cpp svd_command.cpp
+                              time_limit.cpp)
 target_include_directories(rubato_app PUBLIC .)
 target_link_libraries(rubato_app PUBLIC rubato_app_common)
 

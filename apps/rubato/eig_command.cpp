@@ -1,30 +1,22 @@
 #include "eig_command.hpp"
 
-#include <fmt/core.h>
-
-#include <cmath>
-#include <limits>
+#include <cstdlib>
+#include <iostream>
 #include <regex>
 
-#include "common/accuracy.hpp"
 #include "common/operation_counts.hpp"
-#include "common/program.hpp"
-#include "common/scalar_type.hpp"
+#include "decomposition.hpp"
 #include "internal/checks.hpp"
-#include "internal/outputs.hpp"
-#include "outputs.hpp"
-#include "report.hpp"
+#include "progress.hpp"
 #include "rubato/rubato.hpp"
 #include "size_mismatch.hpp"
-#include "stopwatch.hpp"
 
 namespace rubato::app {
 
 namespace {
 
 /// Parses --range I:J, which counts from 1 and includes both ends.
-EigenOptions options_for(const std::string& range, Index n) {
-  if (range.empty()) return {};
+EigenOptions options_for_range(const std::string& range, Index n) {
   std::smatch ends;
   const bool is_range = std::regex_match(range, ends, std::regex(R"((\d{1,15}):(\d{1,15}))"));
   const Index first = is_range ? std::stol(ends[1]) : 0;
@@ -32,6 +24,26 @@ EigenOptions options_for(const std::string& range, Index n) {
   if (first < 1 || first > last || last > n)
     throw InvalidArgument(fmt::format("--range {}: expected I:J with 1 <= I <= J <= {}", range, n));
   return {.first = first - 1, .count = last - first + 1};
+}
+
+/// Parses --between LOW:HIGH.
+EigenOptions options_for_interval(const std::string& interval) {
+  const auto number = [](const std::string& text) -> double {
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    return text.empty() || *end != 0 ? NAN : value;
+  };
+  const std::size_t colon = interval.find(':');
+  const double low = number(interval.substr(0, colon));
+  const double high = colon == std::string::npos ? NAN : number(interval.substr(colon + 1));
+  if (!(low < high))
+    throw InvalidArgument(fmt::format("--between {}: expected LOW:HIGH with LOW < HIGH", interval));
+  return {.between = std::pair(low, high)};
+}
+
+EigenOptions options_for(const EigRequest& request, Index n) {
+  if (!request.between.empty()) return options_for_interval(request.between);
+  return request.range.empty() ? EigenOptions{} : options_for_range(request.range, n);
 }
 
 struct Operands {
@@ -53,15 +65,15 @@ Operands describe_pair(const Request& request) {
   return {input_a, input_b, a};
 }
 
-void check_eig_outputs(const Context& context, const EigRequest& request, const MatrixInfo& a) {
+void check_eig_outputs(const Context& context, const EigRequest& request, const MatrixInfo& a,
+                       const EigenOptions& options) {
   const Request& common = request.common;
-  const Index count = options_for(request.range, a.rows).count.value_or(a.rows);
-  const ScalarType real = is_single_type(a.type) ? ScalarType::float32 : ScalarType::float64;
+  // The number of values in an interval is not known yet.
+  const Index count = options.between ? 1 : options.count.value_or(a.rows);
   for (const auto& [output, result] :
-       {std::pair(common.output, MatrixInfo{count, 1, real, Shape::vector}),
+       {std::pair(common.output, values_info(count, a.type)),
         std::pair(request.vectors, MatrixInfo{a.rows, count, a.type})}) {
-    if (output.empty()) continue;
-    check_matrix_space(MPI_COMM_WORLD, output, result);
+    check_space_for(output, result);
     if (common.b.empty() && !common.dry_run)
       require_no_operand_as_eigenpairs(context, output, a.rows);
   }
@@ -71,11 +83,12 @@ template <Scalar T>
 class Eig {
  public:
   /// Allocates all the matrices and checks that the plan fits, before anything is read.
-  Eig(const Context& context, const EigRequest& request, const Operands& operands, Report& report)
+  Eig(const Context& context, const EigRequest& request, const Operands& operands,
+      const EigenOptions& options, Report& report)
       : request_(request.common),
         operands_(operands),
         vectors_(request.vectors),
-        options_(options_for(request.range, report.n)),
+        options_(options),
         report_(report),
         a_(context, report.n, report.n) {
     if (!request_.b.empty()) b_.emplace(context, report.n, report.n);
@@ -89,22 +102,27 @@ class Eig {
     read_input(operands_.a, a_);
     if (b_) read_input(operands_.b, *b_);
     report_.read_seconds = reading.seconds();
-    const Stopwatch solving;
-    Spectrum spectrum = solve();
-    report_.seconds.factor = solving.seconds();
-    report_.has_run = true;
+    Spectrum spectrum;
+    measure_decomposition(a_.context(), report_, [&] {
+      spectrum = solve();
+      return eig_operations(report_.n, is_complex<T>, z_ ? std::ssize(spectrum.values) : 0);
+    });
     report_.rcond = spectrum.rcond_of_b;
-    report_.gflops = eig_operations(report_.n, is_complex<T>, z_ ? z_->cols() : 0) /
-                     *report_.seconds.factor / 1e9;
-    if (request_.check && z_) check(spectrum.values, *z_);
-    write(spectrum.values);
+    std::vector<MatrixOutput<T>> vectors;
+    if (z_) {
+      const Matrix<T> z = z_->submatrix(0, 0, report_.n, std::ssize(spectrum.values));
+      if (request_.check && z.cols() > 0) check(spectrum.values, z);
+      vectors.push_back({vectors_, z});
+    }
+    write_results(a_.context(), request_.output, spectrum.values, vectors, report_);
     return spectrum;
   }
 
  private:
   Cholesky<T> factor(const Matrix<T>& b) const {
     require_hermitian(b, request_.b + ": the matrix");
-    Cholesky<T> factored = cholesky(b, Uplo::lower, {.precision = Precision::full});
+    Cholesky<T> factored =
+        cholesky(b, Uplo::lower, {.precision = Precision::full, .observers = options_.observers});
     if (factored.ok()) return factored;
     throw NumericalError(
         fmt::format("{}: the matrix is not positive definite: pivot {} is not positive", request_.b,
@@ -113,50 +131,26 @@ class Eig {
 
   Spectrum solve() const {
     const std::optional<Cholesky<T>> b = b_ ? std::optional(factor(*b_)) : std::nullopt;
-    try {
-      if (b) return z_ ? eig(a_, *b, *z_, options_) : eigenvalues(a_, *b, options_);
-      return z_ ? eig(a_, *z_, options_) : eigenvalues(a_, options_);
-    } catch (const InvalidArgument& error) {
-      throw InvalidArgument(request_.a + ": " + error.what());
-    } catch (const NumericalError& error) {
-      throw NumericalError(request_.a + ": " + error.what());
-    }
+    return naming_errors(request_.a, [&] {
+      EigenOptions options = options_;
+      Progress progress(std::cerr, "eig");
+      if (is_root()) options.observers.push_back(&progress);
+      if (b) return z_ ? eig(a_, *b, *z_, options) : eigenvalues(a_, *b, options);
+      return z_ ? eig(a_, *z_, options) : eigenvalues(a_, options);
+    });
   }
 
   void check(const std::vector<double>& values, const Matrix<T>& z) {
     // The Cholesky factorization has overwritten B.
     if (b_) read_input(operands_.b, *b_);
-    const Accuracy accuracy = measure_eigenpairs(a_, b_, values, z);
-    report_.backward_error = accuracy.residual;
-    report_.orthogonality = accuracy.orthogonality;
-    const double bound =
-        30 * static_cast<double>(report_.n) * std::numeric_limits<Real<T>>::epsilon();
-    if (accuracy.residual <= bound && accuracy.orthogonality <= bound) return;
-    report_.warnings.push_back(fmt::format(
-        "the residual of {:.1e} or the orthogonality of {:.1e} is more than rounding explains{}",
-        accuracy.residual, accuracy.orthogonality, b_ ? "; B may be near to singular" : ""));
-    print_warning(report_.warnings.back());
-  }
-
-  void write(const std::vector<double>& values) {
-    if (!z_ && request_.output.empty()) return;
-    const Stopwatch writing;
-    const Matrix<Real<T>> w(a_.context(), std::ssize(values), 1);
-    w.fill([&](Index i, Index) { return values[i]; });
-    if (!z_) {
-      write_matrix(request_.output, w, Shape::vector);
-    } else if (request_.output.empty()) {
-      write_matrix(vectors_, *z_);
-    } else {
-      write_eigenpairs(request_.output, w, vectors_, *z_);
-    }
-    report_.write_seconds = writing.seconds();
+    report_accuracy<T>(measure_eigenpairs(a_, b_, values, z), report_,
+                       b_ ? "; B may be near to singular" : "");
   }
 
   const Request& request_;
   const Operands& operands_;
   const std::string& vectors_;
-  EigenOptions options_;
+  const EigenOptions& options_;
   Report& report_;
   Matrix<T> a_;
   std::optional<Matrix<T>> b_, z_;
@@ -167,27 +161,23 @@ class Eig {
 void run_eig(const EigRequest& request) {
   const Stopwatch total;
   const Request& common = request.common;
-  require_apart({common.a, common.b}, {common.output, request.vectors, common.json});
-  for (const std::string& output : {common.output, request.vectors}) {
-    if (!output.empty()) check_matrix_path(MPI_COMM_WORLD, output);
-  }
-  check_json_target(common.json);
+  check_decomposition_paths(common, {request.vectors});
   const Operands operands = describe_pair(common);
   const MatrixInfo& a = operands.common;
+  EigenOptions options = options_for(request, a.rows);
   const Context context(MPI_COMM_WORLD, common.options);
-  check_eig_outputs(context, request, a);
+  check_eig_outputs(context, request, a, options);
+  std::optional<Trace> trace;
+  if (!common.trace.empty()) options.observers.push_back(&trace.emplace(context));
 
   Report report;
   report.type = a.type;
   report.m = report.n = a.rows;
   report.spectrum = with_scalar_type(a.type, [&]<Scalar T>() {
-    Eig<T> eig(context, request, operands, report);
+    Eig<T> eig(context, request, operands, options, report);
     return common.dry_run ? Spectrum{} : eig.run();
   });
-  report.add_context(context);
-  report.total_seconds = total.seconds();
-  write_json(common.json, to_json(report));
-  if (is_root() && common.json != "-") fmt::print("{}", eig_summary(report, common));
+  deliver_report(context, common, total, report, trace);
 }
 
 }  // namespace rubato::app

@@ -9,6 +9,7 @@ struct EigRequest {
   Request common;  ///< Its `output` names the file for the eigenvalues.
   std::string vectors;
   std::string range;
+  std::string between;
 };
 
 /// Runs the command. Collective over MPI_COMM_WORLD.

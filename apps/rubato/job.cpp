@@ -21,7 +21,10 @@ Input describe_a(Job& job) {
   if (request.method && traits_of(*request.method).inverts)
     require_square(input, fmt::format("--method {}", to_string(*request.method)));
   job.methods = {request.method.value_or(a.rows == a.cols ? Method::lu : Method::qr)};
-  if (!request.method && a.rows == a.cols) job.methods.push_back(Method::cholesky);
+  if (request.method || a.rows != a.cols) return input;
+  if (request.goal == Goal::solution && request.checkpoint.empty())
+    job.methods.push_back(Method::ldl);
+  job.methods.push_back(Method::cholesky);
   return input;
 }
 
@@ -105,6 +108,8 @@ Forecast plan_placement(const Context& context, const Job& job) {
                   job.methods,
                   job.is_transposed(),
                   solve_vectors_bytes(context, job.type, job.a.rows, job.a.cols, columns, checks)};
+  // LDL works only in core, and the solver takes LU in its place if it does not fit.
+  if (!request.method) std::erase(problem.methods, Method::ldl);
   for (const Index rows : {job.a.rows, job.a.cols})  // B and X
     problem.other_host_bytes += local_bytes(context, job.type, context.layout(rows, job.b.cols));
   // The minimum-norm solution needs a copy of R.

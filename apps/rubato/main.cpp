@@ -10,6 +10,7 @@
 #include "machine/power_file.hpp"
 #include "rubato/error.hpp"
 #include "solve_command.hpp"
+#include "svd_command.hpp"
 
 namespace rubato::app {
 namespace {
@@ -21,7 +22,8 @@ void add_method_flag(CLI::App& command, std::optional<Method>& method) {
       .add_option_function<std::string>(
           "--method", [&method, methods](const std::string& name) { method = methods.at(name); },
           "auto chooses from the values, and goes on to a stabler method if X is not accurate. "
-          "qrcp finds the rank, and the solution of least norm")
+          "ldl is for a symmetric or Hermitian A, and gives its inertia. qrcp finds the rank, and "
+          "the solution of least norm")
       ->check(CLI::IsMember(methods).description(""))
       ->type_name("auto|cholesky|ldl|lu|qr|qrcp");
 }
@@ -47,14 +49,19 @@ void add_common_flags(CLI::App& command, Request& request) {
   command.add_flag_callback(
       "--no-check", [&request] { request.check = false; },
       "Skip the refinement, the condition and the estimate of the error");
-  command.add_flag("--dry-run", request.dry_run,
-                   "Show the plan and the memory needed, and compute nothing");
+}
+
+void add_trace_and_dry_run_flags(CLI::App& command, Request& request) {
+  CLI::Option* dry_run = command.add_flag(
+      "--dry-run", request.dry_run, "Show the plan and the memory needed, and compute nothing");
+  add_name(command, "--trace", request.trace, "FILE",
+           "Write a Chrome trace of the work on all ranks")
+      ->excludes(dry_run);
 }
 
 void add_factorization_flags(CLI::App& command, Request& request) {
   add_common_flags(command, request);
-  add_name(command, "--trace", request.trace, "FILE",
-           "Write a Chrome trace of the factorization on all ranks");
+  add_trace_and_dry_run_flags(command, request);
   add_method_flag(command, request.method);
   CLI::Option* checkpoint =
       add_name(command, "--checkpoint", request.checkpoint, "DIR",
@@ -64,7 +71,6 @@ void add_factorization_flags(CLI::App& command, Request& request) {
                   "The working time between checkpoints; 1800 by default")
       ->type_name("SECONDS")
       ->needs(checkpoint);
-  command.get_option("--trace")->excludes("--dry-run");
   add_setting_flags(command, request.options);
   command
       .add_option_function<std::string>(
@@ -105,16 +111,7 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
   return command;
 }
 
-CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
-  CLI::App& command =
-      *cli.add_subcommand("eig", "Find eigenvalues of a Hermitian A, and their vectors");
-  Request& common = request.common;
-  add_name(command, "A", common.a, "MATRIX", help_on_a)->required();
-  add_name(command, "B", common.b, "MATRIX", "Positive definite, for A z = lambda B z");
-  add_name(command, "-o,--output", common.output, "FILE", "Write the values, in ascending order");
-  add_name(command, "--vectors", request.vectors, "FILE",
-           "Find their vectors too, and write them here");
-  add_name(command, "--range", request.range, "I:J", "Only these values, counting from 1");
+void add_decomposition_flags(CLI::App& command, Request& common) {
   add_common_flags(command, common);
   command.get_option("--no-check")->description("Skip the check of the vectors");
   add_setting_flags(command, common.options);
@@ -125,6 +122,35 @@ CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
                            "--power-coverage", "--power-curve", "--gpu-lock", "--clock-socket"}) {
     command.get_option(flag)->group("");
   }
+}
+
+CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
+  CLI::App& command =
+      *cli.add_subcommand("eig", "Find eigenvalues of a Hermitian A, and their vectors");
+  Request& common = request.common;
+  add_name(command, "A", common.a, "MATRIX", help_on_a)->required();
+  add_name(command, "B", common.b, "MATRIX", "Positive definite, for A z = lambda B z");
+  add_name(command, "-o,--output", common.output, "FILE", "Write the values, in ascending order");
+  add_name(command, "--vectors", request.vectors, "FILE",
+           "Find their vectors too, and write them here");
+  add_name(command, "--range", request.range, "I:J", "Only these values, counting from 1");
+  add_name(command, "--between", request.between, "LOW:HIGH",
+           "Only the values above LOW, and up to HIGH")
+      ->excludes("--range");
+  add_trace_and_dry_run_flags(command, common);
+  add_decomposition_flags(command, common);
+  return command;
+}
+
+CLI::App& add_svd_command(CLI::App& cli, SvdRequest& request) {
+  CLI::App& command = *cli.add_subcommand("svd", "Decompose A = U diag(S) V^H");
+  Request& common = request.common;
+  add_name(command, "A", common.a, "MATRIX", help_on_a)->required();
+  add_name(command, "-o,--output", common.output, "FILE",
+           "Write the singular values S, in descending order");
+  add_name(command, "--left", request.left, "FILE", "Find the thin U too, and write it here");
+  add_name(command, "--right", request.right, "FILE", "Find the thin V too, and write it here");
+  add_decomposition_flags(command, common);
   return command;
 }
 
@@ -155,8 +181,13 @@ void check_rank_flags(const CLI::App& command, const Request& request) {
   }
   if (pivoting && !pivots_columns)
     throw InvalidArgument("--method qrcp takes exact or randomized pivoting");
-  if (request.goal == Goal::factors || !request.checkpoint.empty())
-    throw InvalidArgument("--method qrcp writes neither factors nor checkpoints");
+}
+
+void check_method_can_be_saved(const Request& request) {
+  if (!request.method || traits_of(*request.method).can_be_saved) return;
+  if (request.goal == Goal::solution && request.checkpoint.empty()) return;
+  throw InvalidArgument("--method " + to_string(*request.method) +
+                        " writes neither factors nor checkpoints");
 }
 
 void check_precision_flag(const CLI::App& command, const Request& request) {
@@ -187,7 +218,7 @@ Request with_operands_resolved(Request request) {
 int main(int argc, char** argv) {
   using namespace rubato::app;
 
-  CLI::App cli("Dense Cholesky, LU, QR and eigenvalues on MPI ranks and GPUs", "rubato");
+  CLI::App cli("Dense linear systems, eigenvalues and the SVD on MPI ranks and GPUs", "rubato");
   cli.set_version_flag("--version", [] { return "rubato " + rubato::build_info().version; });
   cli.require_subcommand(0, 1);
 
@@ -197,6 +228,8 @@ int main(int argc, char** argv) {
   const CLI::App& factor = add_factor_command(cli, to_factor);
   EigRequest to_eig;
   const CLI::App& eig = add_eig_command(cli, to_eig);
+  SvdRequest to_svd;
+  const CLI::App& svd = add_svd_command(cli, to_svd);
 
   InfoRequest to_info;
   const CLI::App& info = add_info_command(cli, to_info);
@@ -204,16 +237,19 @@ int main(int argc, char** argv) {
   cli.allow_extras();  // This comes last, because a command that is added later would inherit it.
 
   return run_program(argc, argv, cli, [&] {
-    const std::string expected = "expected a command: solve, factor, eig or info (see --help)";
+    const std::string expected = "expected a command: solve, factor, eig, svd or info (see --help)";
     if (cli.remaining_size() > 0)
       throw rubato::InvalidArgument(cli.remaining().front() + ": " + expected);
     check_rank_flags(solve, to_solve);
     check_rank_flags(factor, to_factor);
+    check_method_can_be_saved(to_solve);
+    check_method_can_be_saved(to_factor);
     check_precision_flag(solve, to_solve);
     check_precision_flag(factor, to_factor);
     if (solve.parsed()) return run_solve(with_operands_resolved(to_solve));
     if (factor.parsed()) return run_solve(with_operands_resolved(to_factor));
     if (eig.parsed()) return run_eig(to_eig);
+    if (svd.parsed()) return run_svd(to_svd);
     if (info.parsed()) return run_info(to_info);
     throw rubato::InvalidArgument(expected);
   });

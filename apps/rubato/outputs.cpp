@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "common/json_output.hpp"
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "internal/checks.hpp"
@@ -73,6 +74,12 @@ void require_apart(const std::vector<std::string>& inputs,
     if (std::any_of(outputs.begin(), output, is_same))
       throw InvalidArgument(*output + ": is named for two outputs");
   }
+}
+
+void check_report_paths(const Request& request) {
+  if (request.trace == "-") throw InvalidArgument("--trace needs a file, not standard output");
+  if (!request.trace.empty()) check_json_path(MPI_COMM_WORLD, request.trace);
+  check_json_target(request.json);
 }
 
 void require_no_operand_as_x(const Job& job) {

@@ -14,6 +14,9 @@ bool is_same_file(const std::string& first, const std::string& second);
 /// Throws InvalidArgument if an output is an input, or another output.
 void require_apart(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
+/// Throws if the report or the trace cannot be written, or would replace a file of another kind.
+void check_report_paths(const Request& request);
+
 // In `solve -o A B` and `eig --vectors A B`, the flag consumes A, and B is then read as A. To catch
 // this when no B was given, these two functions throw InvalidArgument if the existing output looks
 // more like an input than like an earlier result.

@@ -31,7 +31,8 @@ void Progress::on_start(const SweepInfo& sweep) {
 void Progress::on_progress(double fraction, double seconds) {
   if (seconds < next_report_ || fraction > 0.999) return;
   const double expected = seconds / fraction;
-  out_ << fmt::format("{}: {:.0f}% done, about {} left\n", to_string(sweep_.method),
+  out_ << fmt::format("{}: {:.0f}% done, about {} left\n",
+                      label_.empty() ? to_string(sweep_.method) : label_,
                       std::floor(100 * fraction), duration(expected - seconds));
   next_report_ = seconds + std::max(min_seconds_apart, expected / lines_per_run);
 }

@@ -54,11 +54,18 @@ std::string size_text(Index bytes) {
                            : fmt::format("{:.1f} GiB", std::ceil(mebibytes / 102.4) / 10);
 }
 
+/// Lists the methods that a dry run cannot rule out, as they go before the likeliest one's name.
+std::string other_methods(const Report& report, const Job& job) {
+  if (!job.request.dry_run || job.methods.size() == 1) return "";
+  const bool allows_ldl = std::ranges::count(job.methods, Method::ldl) > 0 &&
+                          !report.plan.out_of_core && report.plan.precision == Precision::full;
+  return allows_ldl ? "cholesky, ldl or " : "cholesky or ";
+}
+
 std::string headline(const Report& report, const Job& job) {
-  const bool is_undecided = job.request.dry_run && job.methods.size() > 1;
   std::string text =
-      fmt::format("{} x {} by {}{}, type {}", report.m, report.n,
-                  is_undecided ? "cholesky or " : "", method_of(report), type_letter(report.type));
+      fmt::format("{} x {} by {}{}, type {}", report.m, report.n, other_methods(report, job),
+                  method_of(report), type_letter(report.type));
   return job.request.goal == Goal::factors ? text
                                            : text + ", " + counted(report.nrhs, "right-hand side");
 }
@@ -133,44 +140,48 @@ std::string with_flags(const std::string& message) {
 }
 
 Json to_json(const Report& report) {
-  Json json{
-      {"schema", 1},
-      {"method", report.spectrum ? "eig" : to_string(report.method)},
-      {"type", type_letter(report.type)},
-      {"m", report.m},
-      {"n", report.n},
-      {"nrhs", report.nrhs},
-      {"grid", to_string(report.plan.grid)},
-      {"block", report.plan.block},
-      {"backend", to_string(report.plan.backend)},
-      {"transport", to_string(report.plan.transport)},
-      {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
-      {"precision", to_string(report.mixed ? Precision::mixed : report.plan.precision)},
-      {"arithmetic", to_string(report.plan.arithmetic)},
-      {"emulated_share", report.has_run && !report.spectrum ? Json(report.emulated_share) : Json()},
-      {"info", report.has_run ? Json(report.info) : Json()},
-      {"rank", or_null(report.rank)},
-      {"rank_tolerance", or_null(report.rank_tolerance)},
-      {"seconds",
-       {{"read", or_null(report.read_seconds)},
-        {"prepare", or_null(report.seconds.prepare)},
-        {"factor", or_null(report.seconds.factor)},
-        {"solve", or_null(report.seconds.solve)},
-        {"check", or_null(report.seconds.check)},
-        {"write", or_null(report.write_seconds)},
-        {"total", or_null(report.total_seconds)}}},
-      {"gflops", or_null(report.gflops)},
-      {"backward_error", or_null(report.backward_error)}};
-  if (report.m > report.rank.value_or(report.n))
-    json["residual_norm"] = or_null(report.residual_norm);
+  Json json{{"schema", 1},
+            {"method", report.spectrum          ? "eig"
+                       : report.singular_values ? "svd"
+                                                : to_string(report.method)},
+            {"type", type_letter(report.type)},
+            {"m", report.m},
+            {"n", report.n},
+            {"nrhs", report.nrhs},
+            {"grid", to_string(report.plan.grid)},
+            {"block", report.plan.block},
+            {"backend", to_string(report.plan.backend)},
+            {"transport", to_string(report.plan.transport)},
+            {"pivoting", report.plan.pivoting ? Json(to_string(*report.plan.pivoting)) : Json()},
+            {"precision", to_string(report.mixed ? Precision::mixed : report.plan.precision)},
+            {"arithmetic", to_string(report.plan.arithmetic)},
+            {"emulated_share",
+             report.has_run && !report.is_decomposition() ? Json(report.emulated_share) : Json()},
+            {"info", report.has_run ? Json(report.info) : Json()},
+            {"rank", or_null(report.rank)},
+            {"rank_tolerance", or_null(report.rank_tolerance)},
+            {"seconds",
+             {{"read", or_null(report.read_seconds)},
+              {"prepare", or_null(report.seconds.prepare)},
+              {"factor", or_null(report.seconds.factor)},
+              {"solve", or_null(report.seconds.solve)},
+              {"check", or_null(report.seconds.check)},
+              {"write", or_null(report.write_seconds)},
+              {"total", or_null(report.total_seconds)}}},
+            {"gflops", or_null(report.gflops)},
+            {"backward_error", or_null(report.backward_error)}};
+  if (report.is_decomposition()) json["orthogonality"] = or_null(report.orthogonality);
   if (report.spectrum) {
-    json["orthogonality"] = or_null(report.orthogonality);
+    json["count"] = report.has_run ? Json(report.spectrum->values.size()) : Json();
+    json["first"] = report.has_run ? Json(report.spectrum->first + 1) : Json();
     const auto [absolute, relative] = error_bounds_of(*report.spectrum);
     json["error_bound"] = report.has_run ? Json(absolute) : Json();
     json["relative_error_bound"] = report.has_run ? Json(relative) : Json();
     for (const auto& [stage, seconds] : report.spectrum->seconds)
       json["stage_seconds"][stage] = seconds;
-  } else {
+  } else if (!report.singular_values) {
+    if (report.m > report.rank.value_or(report.n))
+      json["residual_norm"] = or_null(report.residual_norm);
     json["error_estimate"] = or_null(report.error_estimate);
     json["scaling"] = report.has_run ? Json(to_string(report.scaling)) : Json();
     json["refinement_steps"] = report.backward_error ? Json(report.refinement_steps) : Json();
@@ -182,14 +193,18 @@ Json to_json(const Report& report) {
   json["fell_back"] = report.mixed ? Json(report.mixed->fell_back) : Json();
   json["rcond"] = or_null(report.rcond);
   json["log_abs_det"] = or_null(report.log_abs_det);
+  json["inertia"] = nullptr;
+  if (const auto& inertia = report.inertia)
+    json["inertia"] = {inertia->positive, inertia->negative, inertia->zero};
   json["out_of_core"] = {
       {"slabs", report.plan.slabs},
-      {"bytes_moved", report.seconds.factor && !report.spectrum
+      {"bytes_moved", report.seconds.factor && !report.is_decomposition()
                           ? Json(report.plan.out_of_core ? report.bytes_moved : 0)
                           : Json()}};
   json["memory_needed"] = {{"host_bytes", report.needs.host_bytes},
                            {"device_bytes", report.needs.device_bytes},
                            {"scratch_bytes", report.needs.scratch_bytes}};
+  if (report.singular_values) json["memory_needed"] = nullptr;
   json["resumed_from_column"] = or_null(report.resumed_from_column);
   json["warnings"] = report.warnings;
   for (std::size_t rank = 0; rank < report.ranks.size(); ++rank) {
@@ -231,6 +246,10 @@ std::string summary(const Report& report, const Job& job) {
                      report.rank == request.max_rank ? "the most asked for, " : "",
                      *report.rank_tolerance));
   }
+  if (const auto& inertia = report.inertia) {
+    line("inertia", fmt::format("{} positive, {} negative, {} zero", inertia->positive,
+                                inertia->negative, inertia->zero));
+  }
   for (const auto& [method, cause] : report.abandoned)
     line("tried", to_string(method) + ": " + cause);
   if (report.scaling != Scaled::none)
@@ -254,26 +273,31 @@ std::string summary(const Report& report, const Job& job) {
   return text;
 }
 
-std::string eig_summary(const Report& report, const Request& request) {
-  const std::vector<double>& values = report.spectrum.value().values;
+std::string decomposition_summary(const Report& report, const Request& request) {
+  const std::optional<Spectrum>& spectrum = report.spectrum;
+  const std::vector<double>& values = spectrum ? spectrum->values : report.singular_values.value();
+  const char* const noun = spectrum ? "eigenvalue" : "singular value";
   const std::string problem =
-      fmt::format("{} x {}, type {}{}", report.n, report.n, type_letter(report.type),
+      fmt::format("{} x {}, type {}{}", report.m, report.n, type_letter(report.type),
                   request.b.empty() ? "" : ", generalized");
-  std::string text =
-      request.dry_run
-          ? labelled("plan", problem)
-          : labelled("found", counted(std::ssize(values), "eigenvalue") + " of " + problem);
+  std::string text = request.dry_run
+                         ? labelled("plan", problem)
+                         : labelled("found", counted(std::ssize(values), noun) + " of " + problem);
   text += labelled("on", placement_text(report));
   if (request.dry_run) return text + labelled("needs per rank", needs(report.needs));
-  if (!values.empty()) {
-    const std::vector<double>& errors = report.spectrum->errors;
+  if (!values.empty())
     text += labelled("values", fmt::format("{:.10g} to {:.10g}", values.front(), values.back()));
+  if (spectrum && !values.empty()) {
+    const std::vector<double>& errors = spectrum->errors;
     text += labelled("their errors",
                      fmt::format("at most {:.1e} and {:.1e}", errors.front(), errors.back()));
   }
-  if (report.rcond) text += labelled("condition of B", fmt::format("{:.1e}", 1 / *report.rcond));
+  if (report.rcond)
+    text += labelled(spectrum ? "condition of B" : "condition",
+                     fmt::format("{:.1e}", 1 / *report.rcond));
   text += labelled("seconds", times(report));
   if (report.gflops) text += labelled("rate", fmt::format("{:.1f} GFLOP/s", *report.gflops));
+  for (const auto& [label, value] : power_lines(report)) text += labelled(label, value);
   if (report.backward_error)
     text += labelled("backward error", fmt::format("{:.1e}", *report.backward_error));
   if (report.orthogonality)

@@ -24,11 +24,15 @@ struct Report : SolveReport {
   std::optional<double> read_seconds;
   std::optional<double> write_seconds;
   std::optional<double> total_seconds;
-  std::optional<Spectrum> spectrum;  ///< Only `rubato eig` sets this, and `method` is then unused.
+  /// `rubato eig` and `rubato svd` each set one of these two, and `method` is then unused.
+  std::optional<Spectrum> spectrum;
+  std::optional<std::vector<double>> singular_values;
   std::optional<double> orthogonality;
   std::vector<RankInfo> ranks;
   std::vector<std::optional<TimeSpent>> time_spent;  ///< One for each rank, if A was factored.
   std::optional<std::string> failure;                ///< The reason why there is no solution.
+
+  bool is_decomposition() const { return spectrum || singular_values; }
 
   /// Collective. Adds the context's warnings and its description of the ranks.
   void add_context(const Context& context) {
@@ -42,6 +46,6 @@ std::string with_flags(const std::string& message);
 
 Json to_json(const Report& report);
 std::string summary(const Report& report, const Job& job);
-std::string eig_summary(const Report& report, const Request& request);
+std::string decomposition_summary(const Report& report, const Request& request);
 
 }  // namespace rubato::app

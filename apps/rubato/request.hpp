@@ -1,4 +1,4 @@
-// The parsed command line of `rubato solve` and `rubato factor`. `rubato eig` uses a part of it.
+// The parsed command line of `rubato solve` and `rubato factor`. `eig` and `svd` use a part of it.
 #pragma once
 
 #include <optional>

@@ -29,13 +29,11 @@ void check_outputs(const Request& request) {
       throw InvalidArgument(output + ": is the checkpoint's own file, which is removed in the end");
     }
   }
-  if (request.trace == "-") throw InvalidArgument("--trace needs a file, not standard output");
-  if (!request.trace.empty()) check_json_path(MPI_COMM_WORLD, request.trace);
   if (!request.output.empty()) {
     (request.goal == Goal::factors ? check_factors_path : check_matrix_path)(MPI_COMM_WORLD,
                                                                              request.output);
   }
-  check_json_target(request.json);
+  check_report_paths(request);
 }
 
 Options with_defaults(const Job& job) {

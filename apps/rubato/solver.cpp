@@ -8,6 +8,7 @@
 #include "common/program.hpp"
 #include "common/scalar_type.hpp"
 #include "internal/outputs.hpp"
+#include "local/method.hpp"
 #include "narrowing.hpp"
 #include "progress.hpp"
 #include "rubato/rubato.hpp"
@@ -21,12 +22,13 @@ namespace {
 // measured time.
 template <Scalar T>
 void load_kernels(const Context& context, Method method, Index order) {
-  const std::string name = fmt::format("gen:{}:{}", method == Method::cholesky ? "spd" : "random",
-                                       std::min<Index>(order, 2048));
+  const std::string name = fmt::format(
+      "gen:{}:{}", traits_of(method).is_hermitian ? "spd" : "random", std::min<Index>(order, 2048));
   try {
     const Matrix<T> a = read_matrix<T>(context, name);
     const FactorOptions options{.power = PowerMode::off};
     if (method == Method::cholesky) cholesky(a, Uplo::lower, options);
+    if (method == Method::ldl) ldl(a, Uplo::lower, Symmetry::hermitian, options);
     if (method == Method::lu) lu(a, options);
     if (method == Method::qr) qr(a, options);
     if (method == Method::qrcp) qrcp(a, {}, options);

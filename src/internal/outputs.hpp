@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <string>
+#include <vector>
 
 #include "rubato/io.hpp"
 
@@ -17,10 +18,16 @@ inline namespace internal {
 /// Writes rank 0's text to a file, which appears whole or not at all.
 RUBATO_API void write_text(MPI_Comm comm, const std::string& path, const std::string& text);
 
-/// Writes both files or neither.
 template <Scalar T>
-RUBATO_API void write_eigenpairs(const std::string& values_path, const Matrix<Real<T>>& values,
-                                 const std::string& vectors_path, const Matrix<T>& vectors);
+struct MatrixOutput {
+  std::string path;
+  Matrix<T> matrix;
+};
+
+/// Writes all the files or none. The values are left out if their path is empty.
+template <Scalar T>
+RUBATO_API void write_decomposition(const MatrixOutput<Real<T>>& values,
+                                    const std::vector<MatrixOutput<T>>& vectors);
 
 /// These throw if the path cannot be written. The last two also refuse to replace a file
 /// of another kind.

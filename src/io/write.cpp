@@ -132,13 +132,18 @@ void write_matrix(const std::string& path, const Matrix<T>& matrix, Shape shape)
 }
 
 template <Scalar T>
-void internal::write_eigenpairs(const std::string& values_path, const Matrix<Real<T>>& values,
-                                const std::string& vectors_path, const Matrix<T>& vectors) {
-  const dist::Call call =
-      api::enter(values.context(), "write_eigenpairs", values_path, values, vectors_path, vectors);
-  const auto w = io::stage_matrix(values_path, values, Shape::vector);
-  const auto z = io::stage_matrix(vectors_path, vectors, Shape::matrix);
-  dist::on_root(runtime_of(values.context()).comm(), [&] { io::StagedFile::commit_both(*w, *z); });
+void internal::write_decomposition(const MatrixOutput<Real<T>>& values,
+                                   const std::vector<MatrixOutput<T>>& vectors) {
+  const Context& context = values.matrix.context();
+  std::string paths = values.path;
+  for (const auto& each : vectors) paths += ", " + each.path;
+  const dist::Call call = api::enter(context, "write_decomposition", paths, values.matrix);
+  std::vector<std::unique_ptr<io::StagedFile>> files;
+  if (!values.path.empty())
+    files.push_back(io::stage_matrix(values.path, values.matrix, Shape::vector));
+  for (const auto& [path, matrix] : vectors)
+    files.push_back(io::stage_matrix(path, matrix, Shape::matrix));
+  dist::on_root(runtime_of(context).comm(), [&] { io::StagedFile::commit_all(files); });
 }
 
 void internal::write_text(MPI_Comm comm, const std::string& path, const std::string& text) {
@@ -164,10 +169,10 @@ void internal::check_matrix_space(MPI_Comm comm, const std::string& path,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define RUBATO_INSTANTIATE(T)                                                             \
-  template void write_matrix(const std::string&, const Matrix<T>&, Shape);                \
-  template void internal::write_eigenpairs<T>(const std::string&, const Matrix<Real<T>>&, \
-                                              const std::string&, const Matrix<T>&);
+#define RUBATO_INSTANTIATE(T)                                                  \
+  template void write_matrix(const std::string&, const Matrix<T>&, Shape);     \
+  template void internal::write_decomposition<T>(const MatrixOutput<Real<T>>&, \
+                                                 const std::vector<MatrixOutput<T>>&);
 RUBATO_FOR_EACH_SCALAR(RUBATO_INSTANTIATE)
 #undef RUBATO_INSTANTIATE
 // NOLINTEND(bugprone-macro-parentheses)

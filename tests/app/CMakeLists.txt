@@ -37,8 +37,8 @@ add_library(file_faults MODULE file_faults.cpp)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(file_faults PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(topic solve right_answers rank mixed eig report failures files array_files collections factor_files out_of_core checkpoints trace
-              lost_work)
+foreach(topic solve right_answers rank mixed ldl eig svd report failures files array_files collections
+              factor_files out_of_core checkpoints trace lost_work)
   add_test(NAME app.${topic}
            COMMAND ${RUBATO_TEST_PYTHON} ${run_pytest}
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)

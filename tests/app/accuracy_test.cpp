@@ -1,4 +1,4 @@
-// Tests the backward error with which rubato-bench checks its answers.
+// Tests the errors with which the programs check their answers.
 #include "common/accuracy.hpp"
 
 #include <gtest/gtest.h>
@@ -46,6 +46,25 @@ TEST_F(BackwardError, IsNaNIfAnyColumnIsNotFinite) {
     const Matrix<double> b = matrix({{2, 2, 2}, {2, 2, 2}});
     EXPECT_TRUE(std::isnan(backward_error(matrix({{1}, {1}}), b, x)));
     EXPECT_TRUE(std::isnan(backward_error(matrix({{1}}), matrix({{2, 2, 2}}), x)));
+  }
+}
+
+using SvdError = BackwardError;
+
+TEST_F(SvdError, ShowsWrongValuesAndVectorsAtAnyScale) {
+  const Matrix<double> u = matrix({{0, 1}, {1, 0}, {0, 0}});
+  const Matrix<double> v = matrix({{1, 0}, {0, 1}});
+  for (const double scale : {1.0, 0x1p-900, 0x1p900}) {
+    const Matrix<double> a = matrix({{0, 1}, {2, 0}, {0, 0}}, scale);
+    const auto measures = [&](const std::vector<double>& values) {
+      return std::vector{measure_svd(a, values, u, v),
+                         measure_singular_vectors(a, Op::none, values, u),
+                         measure_singular_vectors(a, Op::adjoint, values, v)};
+    };
+    for (const Accuracy& right : measures({2 * scale, scale}))
+      EXPECT_LT(right.residual + right.orthogonality, 1e-15);
+    for (const Accuracy& wrong : measures({2 * scale, scale / 2})) EXPECT_GT(wrong.residual, 0.05);
+    EXPECT_GT(measure_svd(a, {2 * scale, scale}, u, matrix({{1, 1}, {0, 1}})).orthogonality, 0.1);
   }
 }
 

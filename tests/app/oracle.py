@@ -16,6 +16,11 @@ def positive_definite(n, dtype=np.float64):
     return a + a.conj().T + 2 * n * np.eye(n, dtype=dtype)
 
 
+def hermitian(n, dtype=np.float64):
+    a = random((n, n), dtype, seed=3)
+    return a + a.conj().T
+
+
 def minij(n):
     return np.minimum.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1))
 
@@ -28,6 +33,10 @@ def read_dense(path):
 def lapack_solution(a, b, method):
     if method == "cholesky":
         return scipy.linalg.cho_solve(scipy.linalg.cho_factor(a, lower=True), b)
+    if method == "ldl":
+        name = "hesv" if np.iscomplexobj(a) and not np.array_equal(a, a.T) else "sysv"
+        (driver,) = scipy.linalg.get_lapack_funcs([name], (a, b))
+        return driver(a, b, lower=True)[2]
     if method == "lu":
         return scipy.linalg.lu_solve(scipy.linalg.lu_factor(a), b)
     (gels,) = scipy.linalg.get_lapack_funcs(["gels"], (a, b))
@@ -66,3 +75,21 @@ def assert_eigenpairs(a, w, z):
     assert np.linalg.norm(a @ z - z * w, 1) < 30 * unit * norm
     assert np.linalg.norm(z.conj().T @ z - np.eye(len(w)), 1) < 30 * unit
     assert abs(w - np.linalg.eigvalsh(a)).max() < unit * norm
+
+
+def inertia(a):
+    """Counts the eigenvalues of each sign, after a congruence that evens out the rows' sizes."""
+    scales = abs(a).max(axis=0) ** -0.5
+    w = np.linalg.eigvalsh(scales[:, None] * a * scales)
+    return [(w > 0).sum(), (w < 0).sum(), (w == 0).sum()]
+
+
+def assert_svd(a, s, u, v):
+    """Checks LAPACK's residual and orthogonality ratios, and compares with its singular values."""
+    eps = np.finfo(a.dtype).eps
+    a, s, u, v = (array.astype(np.result_type(array, np.float64)) for array in (a, s, u, v))
+    assert np.linalg.norm(a - u * s @ v.conj().T, 1) <= 30 * max(a.shape) * eps * np.linalg.norm(a, 1)
+    for q in u, v:
+        assert np.linalg.norm(q.conj().T @ q - np.eye(min(a.shape)), 1) < 30 * len(q) * eps
+    expected = scipy.linalg.svdvals(a)
+    assert abs(s - expected).max() <= 30 * eps * expected[0]

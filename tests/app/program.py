@@ -73,6 +73,14 @@ def solve(*arguments, ranks=None, env=None):
     return np.load("x.npy"), report
 
 
+def svd(*arguments, ranks=None):
+    """Returns S, U, V and the report of a run that must succeed without a warning."""
+    outputs = "-o", "s.npy", "--left", "u.npy", "--right", "v.npy", "--json", "-"
+    run = rubato("svd", *arguments, *outputs, ranks=ranks)
+    assert (run.code, run.messages("warning")) == (0, []), run.stderr
+    return *(np.load(f"{name}.npy") for name in "suv"), json.loads(run.stdout)
+
+
 def saved(name, array):
     np.save(name, array)
     return f"{name}.npy"

@@ -11,10 +11,10 @@ namespace rubato::app {
 namespace {
 
 // Returns what is printed during an LU factorization that runs at a steady rate.
-std::string printed_by_run_of(double seconds) {
+std::string printed_by_run_of(double seconds, const std::string& label = "") {
   constexpr Index steps = 1000;
   std::ostringstream text;
-  Progress progress(text);
+  Progress progress(text, label);
   progress.on_start({Method::lu, 100 * steps, 100 * steps, 100, steps});
   for (Index step = 0; step < steps; ++step) {
     const double left = std::pow(1 - static_cast<double>(step + 1) / steps, 3);
@@ -27,6 +27,10 @@ TEST(Progress, AShortRunIsSilent) { EXPECT_EQ(printed_by_run_of(4), ""); }
 
 TEST(Progress, TimeLeftFollowsTheFractionDone) {
   EXPECT_EQ(printed_by_run_of(9.5), "lu: 52% done, about 5 s left\n");
+}
+
+TEST(Progress, ALabelReplacesTheMethod) {
+  EXPECT_EQ(printed_by_run_of(9.5, "eig"), "eig: 52% done, about 5 s left\n");
 }
 
 TEST(Progress, ALongRunDoesNotFloodTheLog) {

@@ -6,8 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from oracle import assert_eigenpairs, backward_error, error_bound, lapack_solution, read_dense
-from program import rubato, saved, solve
+from oracle import (
+    assert_eigenpairs,
+    assert_solves,
+    assert_svd,
+    backward_error,
+    error_bound,
+    inertia,
+    lapack_solution,
+    read_dense,
+)
+from program import rubato, saved, solve, svd
 
 FOLDER = Path(os.environ.get("RUBATO_MATRICES", "")).resolve()
 pytestmark = pytest.mark.skipif(
@@ -73,6 +82,33 @@ def test_a_hermitian_matrix_gets_orthonormal_eigenvectors(name, ranks):
     run = rubato("eig", *files, "-o", "w.npy", "--vectors", "z.npy", ranks=ranks)
     assert (run.code, run.messages("warning")) == (0, [])
     assert_eigenpairs(a, np.load("w.npy"), np.load("z.npy"))
+
+
+@pytest.mark.parametrize(
+    ("name", "ranks"),
+    [("bcsstk03", 3), ("west0479", 4), ("qc324", 2), ("illc1033", 1), ("mbeacxc", 2)],
+)
+def test_the_svd_is_as_accurate_as_lapacks(name, ranks):
+    file = FOLDER / f"{name}.mtx"
+    assert_svd(read_dense(file), *svd(file, ranks=ranks)[:3])
+
+
+@pytest.mark.parametrize(
+    ("name", "shift", "ranks"),
+    [("bcsstk03", 1e8, 3), ("gr_30_30", 7.3, 1), ("mhd1280b", 0.01, 2), ("1138_bus", 30, 4)],
+)
+def test_ldl_counts_the_eigenvalues_on_each_side_of_a_shift(name, shift, ranks):
+    _, a, b, _ = problem(name)
+    a = a - shift * np.eye(len(a))
+    x, report = solve(saved("a", a), saved("b", b), "--method", "ldl", ranks=ranks)
+    assert report["inertia"] == inertia(a)
+    assert min(report["inertia"][:2]) > 0
+    assert_solves(a, b, x, report)
+
+
+def test_ldl_solves_a_complex_symmetric_matrix():
+    files, a, b, _ = problem("qc324")
+    assert_solves(a, b, *solve(*files, "--method", "ldl", ranks=2))
 
 
 def test_mixed_precision_does_not_hide_a_singular_matrix():

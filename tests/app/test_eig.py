@@ -6,13 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.linalg
-from oracle import assert_eigenpairs, positive_definite, random
+from oracle import assert_eigenpairs, hermitian, positive_definite
 from program import rubato, saved
-
-
-def hermitian(n, dtype=np.float64):
-    a = random((n, n), dtype, seed=3)
-    return a + a.conj().T
 
 
 def eig(*arguments, ranks=None):
@@ -40,6 +35,24 @@ def test_a_range_of_a_generalized_problem():
     z = np.load("z.npy")
     assert z.T @ b @ z == pytest.approx(np.eye(10), abs=1e-13)
     assert a @ z == pytest.approx(b @ z * w, abs=1e-13)
+
+
+@pytest.mark.parametrize(("low", "high"), [(-2.5, 4), (-np.inf, 0), (100, 200)])
+def test_the_values_in_an_interval(low, high):
+    a = hermitian(90)
+    w, report = eig(saved("a", a), "--between", f"{low}:{high}", "--vectors", "z.npy", ranks=2)
+    every = np.linalg.eigvalsh(a)
+    assert w == pytest.approx(every[(low < every) & (every <= high)], abs=1e-12)
+    assert (report["first"], report["count"]) == ((every <= low).sum() + 1, len(w))
+    z = np.load("z.npy")
+    assert z.shape == (90, len(w))
+    assert z.T @ a @ z == pytest.approx(np.diag(w), abs=1e-12)
+
+
+def test_a_trace_has_the_work_of_every_rank():
+    eig("gen:minij:300", "gen:spd:300", "--vectors", "z.npy", "--trace", "t.json", ranks=2)
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    assert {event["pid"] for event in events if event["name"] == "gemm"} == {0, 1}
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e35])
@@ -79,6 +92,10 @@ def test_the_settings_of_factorizations_are_accepted_but_not_offered():
         ("huge.npy", 3, "the eigenvalues overflow"),
         ("gen:spd:9 --range 0:3", 2, "1 <= I <= J <= 9"),
         ("gen:spd:9 --range 4", 2, "expected I:J"),
+        ("gen:spd:9 --between 2:1", 2, "expected LOW:HIGH with LOW < HIGH"),
+        ("gen:spd:9 --between 1:2x", 2, "expected LOW:HIGH"),
+        ("gen:spd:9 --between 1:2 --range 1:2", 2, "excludes"),
+        ("gen:spd:9 --trace w.npy", 2, "named for two outputs"),
         ("gen:spd:9 --vectors w.npy", 2, "named for two outputs"),
         (
             "gen:spd:2000 --vectors z.npy --backend cpu --host-memory 60M",

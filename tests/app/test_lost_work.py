@@ -182,6 +182,16 @@ def test_eig_writes_both_outputs_or_neither(failing, older, ranks):
     assert files() == before
 
 
+@pytest.mark.parametrize("failing", ["u.npy", "v.npy"])
+@pytest.mark.parametrize("older", ["s.npy", "u.npy"])
+def test_svd_writes_all_outputs_or_none(failing, older):
+    Path(older).write_text("older")
+    before = files()
+    command = "svd", "gen:spd:9", "-o", "s.npy", "--left", "u.npy", "--right", "v.npy"
+    rubato(*command, ranks=2, env=faults(FAULT_RENAME=failing)).assert_fails(4, failing)
+    assert files() == before
+
+
 @on_one_and_two_ranks
 @pytest.mark.parametrize(
     ("command", "number"),

@@ -29,7 +29,7 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     report = json.loads(Path("report.json").read_text())
     facts = {"schema": 1, "method": "lu", "type": "d", "m": 200, "n": 200, "nrhs": 1}
     facts |= {"grid": "2x2", "block": 32, "pivoting": "partial", "info": 0, "warnings": []}
-    facts |= {"rank": None, "rank_tolerance": None}
+    facts |= {"rank": None, "rank_tolerance": None, "inertia": None}
     facts |= {"precision": "full", "iterations": None, "fell_back": None}
     facts |= {"arithmetic": "native", "emulated_share": 0}
     facts |= {"scaling": "none", "abandoned": []}

@@ -114,30 +114,41 @@ void StagedFile::commit() {
   finish();
 }
 
-void StagedFile::commit_both(StagedFile& small, StagedFile& large) {
-  small.sync();
-  large.sync();
+void StagedFile::commit_all(std::span<const std::unique_ptr<StagedFile>> files) {
+  for (const auto& file : files) file->sync();
   {
     const CleanupDeferred deferred;
-    const std::string older = small.path() + ".old";
-    std::error_code error;
-    fs::create_hard_link(small.target_, older, error);
-    const bool is_new = error == std::errc::no_such_file_or_directory;
-    if (error && !is_new) fs::copy_file(small.target_, older, error);
+    const auto remove_backups = [&] {
+      for (const auto& file : files) ::unlink(file->backup_path().c_str());
+    };
     try {
-      if (error && !is_new) throw_system_error(small.name_, "write", error.value());
-      small.rename();
-      large.rename();
+      for (const auto& file : files) {
+        if (file != files.back()) file->back_up();
+      }
+      for (const auto& file : files) file->rename();
     } catch (const Error&) {
-      if (small.committed_ && is_new) fs::remove(small.target_, error);
-      if (small.committed_ && !is_new) fs::rename(older, small.target_, error);
-      fs::remove(older, error);
+      for (const auto& file : files) file->roll_back();
+      remove_backups();
       throw;
     }
-    fs::remove(older, error);
+    remove_backups();
   }
-  small.finish();
-  large.finish();
+  for (const auto& file : files) file->finish();
+}
+
+void StagedFile::back_up() {
+  std::error_code error;
+  fs::create_hard_link(target_, backup_path(), error);
+  if (error == std::errc::no_such_file_or_directory) return;
+  if (error) fs::copy_file(target_, backup_path(), error);
+  if (error) throw_system_error(name_, "write", error.value());
+  has_backup_ = true;
+}
+
+void StagedFile::roll_back() const {
+  std::error_code ignored;
+  if (committed_ && has_backup_) fs::rename(backup_path(), target_, ignored);
+  if (committed_ && !has_backup_) fs::remove(target_, ignored);
 }
 
 void StagedFile::sync() const {

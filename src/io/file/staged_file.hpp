@@ -3,7 +3,9 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -36,12 +38,16 @@ class StagedFile {
   void append(std::string_view text);
   void commit();
 
-  /// Replaces both targets or neither. The old target of `small` is kept for a rollback, as a hard
-  /// link or, on a file system without hard links, as a copy.
-  static void commit_both(StagedFile& small, StagedFile& large);
+  /// Replaces all targets or none. The old target of each file but the last is kept for a rollback,
+  /// as a hard link or, on a file system without hard links, as a copy.
+  static void commit_all(std::span<const std::unique_ptr<StagedFile>> files);
 
  private:
   void sync() const;
+  std::string backup_path() const { return path() + ".old"; }
+  /// Keeps the old target for `roll_back`, and notes whether there is one.
+  void back_up();
+  void roll_back() const;
   void rename();
   void finish();
 
@@ -52,6 +58,7 @@ class StagedFile {
   std::optional<RemovedOnSignal> on_signal_;
   int fd_ = -1;
   bool committed_ = false;
+  bool has_backup_ = false;
 };
 
 }  // namespace rubato::io

@@ -41,7 +41,7 @@ enum { RUBATO_NO_TRANSPOSE = 30, RUBATO_TRANSPOSE, RUBATO_ADJOINT };
 enum { RUBATO_LOWER = 40, RUBATO_UPPER };
 enum { RUBATO_LEFT = 50, RUBATO_RIGHT };
 enum { RUBATO_ONE_NORM = 60, RUBATO_INFINITY_NORM, RUBATO_FROBENIUS_NORM, RUBATO_MAX_NORM };
-enum { RUBATO_BY_CHOLESKY = 70, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP };
+enum { RUBATO_BY_CHOLESKY = 70, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP, RUBATO_BY_LDL };
 enum { RUBATO_NON_UNIT = 80, RUBATO_UNIT };
 enum { RUBATO_HERMITIAN = 90, RUBATO_SYMMETRIC };
 enum { RUBATO_A_AND_B = 100, RUBATO_A_TIMES_B, RUBATO_B_TIMES_A }; /* LAPACK's ITYPE 1, 2 and 3. */
@@ -383,6 +383,10 @@ RUBATO_API rubato_status rubato_solution_text(rubato_solution solution, const ch
 RUBATO_API rubato_status rubato_cholesky(rubato_matrix a, int uplo, rubato_factors* factors);
 RUBATO_API rubato_status rubato_lu(rubato_matrix a, rubato_factors* factors);
 RUBATO_API rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors);
+/* Computes P A P^T = L D L^H, or L D L^T for RUBATO_SYMMETRIC, in core. A need not be definite. The
+ * storage is that of rubato/ldl.hpp, and not LAPACK's. */
+RUBATO_API rubato_status rubato_ldl(rubato_matrix a, int uplo, int symmetry,
+                                    rubato_factors* factors);
 /* This is LAPACK's gels: A must have full rank, and X is not checked. X minimises |A X - B| if A is
  * tall. If A is wide, its transpose is factored and X is the solution of minimum norm.
  * rubato_solve_system is the checked call for any rank. */
@@ -402,6 +406,9 @@ RUBATO_API rubato_status rubato_lu_with(rubato_matrix a, const rubato_factor_opt
                                         rubato_factors* factors);
 RUBATO_API rubato_status rubato_qr_with(rubato_matrix a, const rubato_factor_options* options,
                                         rubato_factors* factors);
+RUBATO_API rubato_status rubato_ldl_with(rubato_matrix a, int uplo, int symmetry,
+                                         const rubato_factor_options* options,
+                                         rubato_factors* factors);
 RUBATO_API rubato_status rubato_least_squares_with(rubato_matrix a, rubato_matrix b,
                                                    rubato_matrix x,
                                                    const rubato_factor_options* options,
@@ -432,9 +439,9 @@ RUBATO_API rubato_status rubato_qrcp_from_factors(rubato_matrix a, const int64_t
                                                   int64_t count, int64_t rank,
                                                   rubato_factors* factors);
 
-/* These take Cholesky or LU factors. rubato_solve overwrites B with the solution of op(A) X = B,
- * and rubato_invert overwrites the factors with inv(A). */
+/* Overwrites B with the solution of op(A) X = B, given Cholesky, LU or LDL factors. */
 RUBATO_API rubato_status rubato_solve(rubato_factors factors, int op, rubato_matrix b);
+/* Overwrites Cholesky or LU factors with inv(A). */
 RUBATO_API rubato_status rubato_invert(rubato_factors factors);
 
 /* These take QR factors. After rubato_qrcp, the solve requires RUBATO_NO_TRANSPOSE, and gives the X
@@ -550,12 +557,28 @@ RUBATO_API rubato_status rubato_plan_eig(rubato_matrix a, int with_vectors,
                                          const rubato_eigensolver_options* options,
                                          rubato_summary* plan);
 
+/* The singular value decomposition. A is m x n, and is not changed. Every rank gets its k = min(m,
+ * n) singular values in descending order in `values`, whose capacity is `room`. */
+
+RUBATO_API rubato_status rubato_singular_values(rubato_matrix a, double* values, int64_t room);
+/* Computes A = U diag(values) V^H. U is m x k and V is n x k, and either may be empty. */
+RUBATO_API rubato_status rubato_svd(rubato_matrix a, double* values, int64_t room, rubato_matrix u,
+                                    rubato_matrix v);
+/* Computes the polar decomposition A = W H. W is m x n, and H is n x n. `values` may be null. */
+RUBATO_API rubato_status rubato_polar(rubato_matrix a, rubato_matrix w, rubato_matrix h,
+                                      double* values, int64_t room);
+
 /* The remaining calls are local. */
 
 /* These copy out all of LAPACK's IPIV, which counts from 1, or all of TAU. `room` must be at least
- * min(m, n). */
+ * min(m, n). After rubato_ldl, each pivot names the swap of both a row and a column. */
 RUBATO_API rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t room);
 RUBATO_API rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t room);
+/* These take LDL factors. The first copies out D(i + 1, i) for each of the n values of i. The
+ * second counts the positive, negative and zero eigenvalues of a Hermitian matrix. */
+RUBATO_API rubato_status rubato_subdiagonal(rubato_factors factors, int type, void* subdiagonal,
+                                            int64_t room);
+RUBATO_API rubato_status rubato_inertia(rubato_factors factors, int64_t counts[3]);
 /* Column j of A P is column `columns[j]` of A. `room` must be at least n. */
 RUBATO_API rubato_status rubato_permutation(rubato_factors factors, int64_t* columns, int64_t room);
 

@@ -18,6 +18,7 @@ endif()
 
 rubato_test(c FROM_OUTSIDE
             SOURCES c_factors_test.cpp c_interface_test.cpp c_operations_test.cpp c_reports_test.cpp
+                    c_svd_test.cpp
             USES rubato RANKS 1 4 LABELS sanitize)
 
 add_executable(test_teardown teardown.cpp)

@@ -50,6 +50,55 @@ TEST_F(CFactors, TakesTheSettingsOfOneCall) {
   expect_failure(rubato_lu_with(read("gen:spd:37"), &options, next_factors()), "block");
 }
 
+TEST_F(CFactors, LdlSolvesAndCountsTheEigenvaluesOfEachSign) {
+  const auto indefinite = [&] {
+    const rubato_matrix a = read("gen:random:37");
+    EXPECT_EQ(rubato_mirror(RUBATO_UPPER, a, RUBATO_SYMMETRIC), RUBATO_SUCCESS);
+    return a;
+  };
+  std::vector<double> values(n);
+  SUCCEEDS(rubato_eig(indefinite(), {}, nullptr, values.data(), n, {}));
+  const int64_t negative = std::ranges::lower_bound(values, 0) - values.begin();
+
+  const rubato_matrix x = read("gen:random:37x2");
+  SUCCEEDS(rubato_ldl_with(indefinite(), RUBATO_UPPER, RUBATO_SYMMETRIC, &options, next_factors()));
+  SUCCEEDS(rubato_solve(factors, RUBATO_NO_TRANSPOSE, x));
+  EXPECT_LT(residual(RUBATO_NO_TRANSPOSE, indefinite(), x, read("gen:random:37x2")), 1e-11);
+  std::vector<int64_t> counts(3);
+  SUCCEEDS(rubato_inertia(factors, counts.data()));
+  EXPECT_EQ(counts, (std::vector<int64_t>{n - negative, negative, 0}));
+  EXPECT_EQ(text("method"), "ldl");
+  EXPECT_EQ(number("block"), 4);
+  EXPECT_EQ(number("inertia.negative"), negative);
+  expect_failure(rubato_invert(factors), "not for ldl");
+  expect_failure(rubato_save_factors(factors, path.c_str(), 0), "LDL");
+
+  const rubato_solve_options by_ldl{RUBATO_BY_LDL, 0, 0};
+  SUCCEEDS(rubato_solve_system(indefinite(), read("gen:random:37x2"), x, &by_ldl, next_solution()));
+  EXPECT_EQ(solution_number("inertia.positive"), n - negative);
+  EXPECT_EQ(solution_number("inertia.zero"), 0);
+}
+
+TEST_F(CFactors, LdlOfAComplexSymmetricMatrixHasPivotsButNoInertia) {
+  using Complex = std::complex<double>;
+  const rubato_matrix a = read("gen:random:2", RUBATO_COMPLEX_DOUBLE);
+  const std::vector<Complex> entries{0, {1, 2}, {1, 2}, 0};
+  SUCCEEDS(rubato_scatter(a, 0, RUBATO_COMPLEX_DOUBLE, entries.data(), 2, 2, RUBATO_HOST));
+  expect_failure(
+      rubato_ldl(a, RUBATO_LOWER, on_last_rank<int>(0, RUBATO_SYMMETRIC), next_factors()),
+      "a symmetry");
+  SUCCEEDS(rubato_ldl(a, RUBATO_LOWER, RUBATO_SYMMETRIC, next_factors()));
+  std::vector<Complex> subdiagonal(2);
+  SUCCEEDS(rubato_subdiagonal(factors, RUBATO_COMPLEX_DOUBLE, subdiagonal.data(), 2));
+  EXPECT_EQ(subdiagonal, (std::vector<Complex>{{1, 2}, 0}));
+  expect_failure(rubato_subdiagonal(factors, RUBATO_DOUBLE, subdiagonal.data(), 2), "scalar type");
+  std::vector<int64_t> numbers(3);
+  SUCCEEDS(rubato_pivots(factors, numbers.data(), 2));
+  EXPECT_EQ(numbers[1], 2);
+  expect_failure(rubato_inertia(factors, numbers.data()), "no inertia");
+  EXPECT_TRUE(std::isnan(number("inertia.zero")));
+}
+
 TEST_F(CFactors, WrapsCholeskyAndLuFactors) {
   const rubato_matrix a = read("gen:spd:37");
   double norm = NAN;

@@ -1,4 +1,4 @@
-! Tests the Fortran module's checkpoints, factor files, wrapped factors, plans and observers.
+! Tests the Fortran module's checkpoints, factor files, wrapped factors, plans, observers, LDL and SVD.
 module fortran_factors_test
   use, intrinsic :: iso_c_binding
   use rubato
@@ -31,6 +31,8 @@ contains
     call test_wrapping()
     call test_plans(comm)
     call test_spectrum()
+    call test_ldl()
+    call test_svd()
     call test_observers()
     call test_callbacks(comm)
     call rubato_destroy(factors)
@@ -87,6 +89,55 @@ contains
     call succeeds(rubato_describe_file(context, folder//"/x.npy", file))
     call expect(file%rows == n .and. file%is_vector == 1, "a vector's file")
     call rubato_destroy(column)
+  end subroutine
+
+  subroutine test_ldl()
+    real(c_double) :: entries(n, n), subdiagonal(n)
+    integer :: counts(3), pivots(n), i
+    type(rubato_matrix) :: exchange
+    type(rubato_solution) :: solution
+    entries = 0
+    do i = 1, n
+      entries(i, n + 1 - i) = 1
+    end do
+    call succeeds(rubato_scatter(x, 0, entries))
+    call succeeds(rubato_clone(x, RUBATO_HOST, exchange))
+    call succeeds(rubato_copy(exchange, a, RUBATO_NO_TRANSPOSE))
+    call rubato_destroy(factors)
+    call succeeds(rubato_ldl(a, RUBATO_LOWER, RUBATO_HERMITIAN, factors))
+    call succeeds(rubato_solve(factors, RUBATO_NO_TRANSPOSE, x))
+    call expect_identity()
+    call succeeds(rubato_inertia(factors, counts))
+    call expect(all(counts == [6, 5, 0]), "the inertia")
+    call succeeds(rubato_subdiagonal(factors, subdiagonal))
+    call expect(count(subdiagonal > 0.5) == 5, "D has five blocks of order 2")
+    call succeeds(rubato_pivots(factors, pivots))
+    call expect(all(pivots >= 1 .and. pivots <= n), "the pivots count from 1")
+    call succeeds(rubato_solve_system(exchange, exchange, x, solution, method=RUBATO_BY_LDL))
+    call succeeds(rubato_report(solution, "inertia.negative", number))
+    call expect(nint(number) == 5, "the inertia of a solution")
+    call rubato_destroy(solution)
+    call rubato_destroy(exchange)
+  end subroutine
+
+  ! A positive definite matrix has its eigenvalues as singular values, U = V and W = I.
+  subroutine test_svd()
+    real(c_double) :: expected(n), values(n)
+    complex(c_double) :: dot
+    call succeeds(rubato_eig(original, expected))
+    expected = expected(n:1:-1)
+    call succeeds(rubato_singular_values(original, values))
+    call expect(all(abs(values - expected) < 1d-13), "the singular values")
+    call refuses(rubato_svd(original, values(2:)), "room for 10")
+    call succeeds(rubato_svd(original, values, u=a))
+    call succeeds(rubato_svd(original, values, v=x))
+    call succeeds(rubato_dot(a, x, dot))
+    call expect(abs(dot - n) < 1d-12, "the vectors")
+    call succeeds(rubato_polar(original, x, a))
+    call expect_identity()
+    values = 0
+    call succeeds(rubato_polar(original, x, a, values))
+    call expect(all(abs(values - expected) < 1d-13), "the values of a polar decomposition")
   end subroutine
 
   subroutine test_wrapping()

@@ -31,7 +31,7 @@ constexpr Constants constants_of(Norm /*tag*/) {
   return {RUBATO_ONE_NORM, RUBATO_MAX_NORM, "a norm"};
 }
 constexpr Constants constants_of(Method /*tag*/) {
-  return {RUBATO_BY_CHOLESKY, RUBATO_BY_QRCP, "a method"};
+  return {RUBATO_BY_CHOLESKY, RUBATO_BY_LDL, "a method"};
 }
 constexpr Constants constants_of(Diag /*tag*/) {
   return {RUBATO_NON_UNIT, RUBATO_UNIT, "a diagonal"};

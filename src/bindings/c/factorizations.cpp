@@ -84,6 +84,14 @@ rubato_status rubato_qr_with(rubato_matrix a, const rubato_factor_options* optio
                       [](const auto& chosen, const auto& matrix) { return qr(matrix, chosen); });
 }
 
+rubato_status rubato_ldl_with(rubato_matrix a, int uplo, int symmetry,
+                              const rubato_factor_options* options, rubato_factors* factors) {
+  return make_factors(
+      a, options, factors,
+      [](const auto& chosen, const auto&... all) { return ldl(all..., chosen); },
+      Constant<Uplo>{uplo}, Constant<Symmetry>{symmetry});
+}
+
 rubato_status rubato_least_squares_with(rubato_matrix a, rubato_matrix b, rubato_matrix x,
                                         const rubato_factor_options* options,
                                         rubato_factors* factors) {
@@ -111,6 +119,10 @@ rubato_status rubato_lu(rubato_matrix a, rubato_factors* factors) {
 
 rubato_status rubato_qr(rubato_matrix a, rubato_factors* factors) {
   return rubato_qr_with(a, nullptr, factors);
+}
+
+rubato_status rubato_ldl(rubato_matrix a, int uplo, int symmetry, rubato_factors* factors) {
+  return rubato_ldl_with(a, uplo, symmetry, nullptr, factors);
 }
 
 rubato_status rubato_least_squares(rubato_matrix a, rubato_matrix b, rubato_matrix x,

@@ -28,6 +28,7 @@ Report& current_report(rubato_factors_state& state) {
       report.rank_tolerance = internals.search.tolerance;
       factored = internals.search.factored;
     }
+    if (internals.method == Method::ldl) report.inertia = internals.d.inertia();
     if (state.seconds && !report.resumed_from_column) {
       report.gflops =
           operation_count(internals.method, m, n, is_complex<T>, factored) / *state.seconds / 1e9;
@@ -51,6 +52,14 @@ concept Orthogonal = requires(Factored factors) {
   factors.tau();
 }
 || requires(Factored factors) { factors.qr(); };
+
+template <class Factored>
+concept SolvesInPlace = !Orthogonal<Factored>;
+
+template <class Factored>
+concept SwapsRows = requires(Factored factors) {
+  factors.pivots();
+};
 
 template <Scalar T>
 QR<T> q_part(const QR<T>& factors) {
@@ -86,7 +95,7 @@ void rubato::c::hand_over(rubato_factors_state state, rubato_factors* handle) {
 void rubato_factors_destroy(rubato_factors* factors) { destroy(factors); }
 
 rubato_status rubato_solve(rubato_factors factors, int op, rubato_matrix b) {
-  return with_factors(factors, "rubato_solve", [&]<class T>(const Invertible auto& factored, T) {
+  return with_factors(factors, "rubato_solve", [&]<class T>(const SolvesInPlace auto& factored, T) {
     const auto [rhs, operation] = check_on_all_ranks(
         factors.state->context, [&] { return std::pair(matrix_of<T>(b, "B"), enum_from<Op>(op)); });
     factored.solve(rhs, operation);
@@ -157,7 +166,7 @@ rubato_status rubato_det_sign(rubato_factors factors, rubato_complex* sign) {
 }
 
 rubato_status rubato_pivots(rubato_factors factors, int64_t* pivots, int64_t room) {
-  return with_factors(factors, "rubato_pivots", [&]<class T>(const LU<T>& factored, T) {
+  return with_factors(factors, "rubato_pivots", [&](const SwapsRows auto& factored, auto) {
     copy_out(factored.pivots(), pivots, room);
   });
 }
@@ -166,6 +175,21 @@ rubato_status rubato_tau(rubato_factors factors, int type, void* tau, int64_t ro
   return with_factors(factors, "rubato_tau", [&]<class T>(const Orthogonal auto& factored, T) {
     require_type<T>(type, "tau");
     copy_out(q_part(factored).tau(), static_cast<T*>(tau), room);
+  });
+}
+
+rubato_status rubato_subdiagonal(rubato_factors factors, int type, void* subdiagonal,
+                                 int64_t room) {
+  return with_factors(factors, "rubato_subdiagonal", [&]<class T>(const LDL<T>& factored, T) {
+    require_type<T>(type, "the subdiagonal");
+    copy_out(factored.subdiagonal(), static_cast<T*>(subdiagonal), room);
+  });
+}
+
+rubato_status rubato_inertia(rubato_factors factors, int64_t counts[3]) {
+  return with_factors(factors, "rubato_inertia", [&]<class T>(const LDL<T>& factored, T) {
+    const auto [positive, negative, zero] = factored.inertia();
+    copy_out(std::vector{positive, negative, zero}, counts, 3);
   });
 }
 

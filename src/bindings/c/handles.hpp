@@ -19,7 +19,7 @@ using AnyType =
     std::variant<Of<float>, Of<double>, Of<std::complex<float>>, Of<std::complex<double>>>;
 
 template <Scalar T>
-using AnyMethod = std::variant<Cholesky<T>, LU<T>, QR<T>, PivotedQR<T>>;
+using AnyMethod = std::variant<Cholesky<T>, LU<T>, QR<T>, PivotedQR<T>, LDL<T>>;
 
 }  // namespace rubato::c
 

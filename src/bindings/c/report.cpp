@@ -41,6 +41,9 @@ void Report::describe(const Context& context, Index m, Index n, const SolveRepor
   set("n", n);
   set("rank", report.rank);
   set("rank_tolerance", report.rank_tolerance);
+  set("inertia.positive", member_of(report.inertia, &Inertia::positive));
+  set("inertia.negative", member_of(report.inertia, &Inertia::negative));
+  set("inertia.zero", member_of(report.inertia, &Inertia::zero));
   set("iterations", member_of(report.mixed, &Refinement::iterations));
   set("fell_back", member_of(report.mixed, &Refinement::fell_back));
   set("resumed_from_column", report.resumed_from_column);

@@ -18,7 +18,7 @@ module rubato
   public :: RUBATO_NO_TRANSPOSE, RUBATO_TRANSPOSE, RUBATO_ADJOINT
   public :: RUBATO_LOWER, RUBATO_UPPER, RUBATO_LEFT, RUBATO_RIGHT
   public :: RUBATO_ONE_NORM, RUBATO_INFINITY_NORM, RUBATO_FROBENIUS_NORM, RUBATO_MAX_NORM
-  public :: RUBATO_BY_CHOLESKY, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP
+  public :: RUBATO_BY_CHOLESKY, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP, RUBATO_BY_LDL
   public :: RUBATO_NON_UNIT, RUBATO_UNIT, RUBATO_HERMITIAN, RUBATO_SYMMETRIC, RUBATO_A_AND_B
   public :: RUBATO_A_TIMES_B, RUBATO_B_TIMES_A, RUBATO_READ, RUBATO_OVERWRITE, RUBATO_UPDATE
   public :: rubato_options, rubato_context, rubato_matrix, rubato_factors, rubato_solution
@@ -50,6 +50,8 @@ module rubato
   public :: rubato_qrcp_from_factors, rubato_save_factors, rubato_describe_factors
   public :: rubato_load_factors, rubato_checkpoint_create, rubato_trace_write, rubato_plan
   public :: rubato_forecast, rubato_plan_eig, rubato_factor_to_file, rubato_solve_from_file
+  public :: rubato_ldl, rubato_inertia, rubato_subdiagonal
+  public :: rubato_singular_values, rubato_svd, rubato_polar
 
   !> Takes the integer of `use mpi`, or the type of `use mpi_f08`.
   interface rubato_context_create
@@ -64,6 +66,10 @@ module rubato
 
   interface rubato_tau
     module procedure tau_s, tau_d, tau_c, tau_z
+  end interface
+
+  interface rubato_subdiagonal
+    module procedure subdiagonal_s, subdiagonal_d, subdiagonal_c, subdiagonal_z
   end interface
 
   !> Only the root's array is used. With a C pointer, also pass the type, shape and memory.
@@ -415,6 +421,14 @@ contains
     status = c_qr(a, factor_options(options), factors)
   end function
 
+  integer function rubato_ldl(a, uplo, symmetry, factors, options) result(status)
+    type(rubato_matrix), intent(in) :: a
+    integer, intent(in) :: uplo, symmetry
+    type(rubato_factors), intent(out) :: factors
+    type(rubato_factor_options), optional :: options
+    status = c_ldl(a, uplo, symmetry, factor_options(options), factors)
+  end function
+
   integer function rubato_least_squares(a, b, x, factors, options) result(status)
     type(rubato_matrix), intent(in) :: a, b, x
     type(rubato_factors), intent(out) :: factors
@@ -585,6 +599,32 @@ contains
     status = c_plan_eig(a, merge(1, 0, with_vectors), options, plan)
   end function
 
+  integer function rubato_singular_values(a, values) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_double), contiguous, intent(inout) :: values(:)
+    status = rubato_svd(a, values)
+  end function
+
+  integer function rubato_svd(a, values, u, v) result(status)
+    type(rubato_matrix), intent(in) :: a
+    real(c_double), contiguous, intent(inout) :: values(:)
+    type(rubato_matrix), intent(in), optional :: u, v
+    type(rubato_matrix) :: left, right
+    if (present(u)) left = u
+    if (present(v)) right = v
+    status = c_svd(a, values, wide(size(values)), left, right)
+  end function
+
+  integer function rubato_polar(a, w, h, values) result(status)
+    type(rubato_matrix), intent(in) :: a, w, h
+    real(c_double), contiguous, target, intent(inout), optional :: values(:)
+    if (present(values)) then
+      status = c_polar(a, w, h, c_loc(values), wide(size(values)))
+    else
+      status = c_polar(a, w, h, c_null_ptr, wide(0))
+    end if
+  end function
+
   integer function rubato_solve_system(a, b, x, solution, method, check, max_rank, options) &
       result(status)
     type(rubato_matrix), intent(in) :: a, b, x
@@ -664,6 +704,39 @@ contains
     type(rubato_factors), intent(in) :: factors
     complex(c_double), contiguous, target, intent(inout) :: tau(:)
     status = c_tau(factors, RUBATO_COMPLEX_DOUBLE, c_loc(tau), wide(size(tau)))
+  end function
+
+  integer function subdiagonal_s(factors, subdiagonal) result(status)
+    type(rubato_factors), intent(in) :: factors
+    real(c_float), contiguous, target, intent(inout) :: subdiagonal(:)
+    status = c_subdiagonal(factors, RUBATO_FLOAT, c_loc(subdiagonal), wide(size(subdiagonal)))
+  end function
+
+  integer function subdiagonal_d(factors, subdiagonal) result(status)
+    type(rubato_factors), intent(in) :: factors
+    real(c_double), contiguous, target, intent(inout) :: subdiagonal(:)
+    status = c_subdiagonal(factors, RUBATO_DOUBLE, c_loc(subdiagonal), wide(size(subdiagonal)))
+  end function
+
+  integer function subdiagonal_c(factors, subdiagonal) result(status)
+    type(rubato_factors), intent(in) :: factors
+    complex(c_float), contiguous, target, intent(inout) :: subdiagonal(:)
+    status = c_subdiagonal(factors, RUBATO_COMPLEX_FLOAT, c_loc(subdiagonal), wide(size(subdiagonal)))
+  end function
+
+  integer function subdiagonal_z(factors, subdiagonal) result(status)
+    type(rubato_factors), intent(in) :: factors
+    complex(c_double), contiguous, target, intent(inout) :: subdiagonal(:)
+    status = c_subdiagonal(factors, RUBATO_COMPLEX_DOUBLE, c_loc(subdiagonal), wide(size(subdiagonal)))
+  end function
+
+  integer function rubato_inertia(factors, counts) result(status)
+    type(rubato_factors), intent(in) :: factors
+    integer, intent(out) :: counts(3)
+    integer(c_int64_t) :: long(3)
+    long = 0
+    status = c_inertia(factors, long)
+    counts = int(long)
   end function
 
   integer function report_number(factors, name, number) result(status)

@@ -13,7 +13,7 @@ module rubato_c
     enumerator :: RUBATO_LOWER = 40, RUBATO_UPPER
     enumerator :: RUBATO_LEFT = 50, RUBATO_RIGHT
     enumerator :: RUBATO_ONE_NORM = 60, RUBATO_INFINITY_NORM, RUBATO_FROBENIUS_NORM, RUBATO_MAX_NORM
-    enumerator :: RUBATO_BY_CHOLESKY = 70, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP
+    enumerator :: RUBATO_BY_CHOLESKY = 70, RUBATO_BY_LU, RUBATO_BY_QR, RUBATO_BY_QRCP, RUBATO_BY_LDL
     enumerator :: RUBATO_NON_UNIT = 80, RUBATO_UNIT
     enumerator :: RUBATO_HERMITIAN = 90, RUBATO_SYMMETRIC
     enumerator :: RUBATO_A_AND_B = 100, RUBATO_A_TIMES_B, RUBATO_B_TIMES_A
@@ -531,6 +531,19 @@ module rubato_c
       type(c_ptr), value :: tau
       integer(c_int64_t), value :: capacity
     end function
+    integer(c_int) function c_subdiagonal(factors, type, subdiagonal, capacity) &
+        bind(c, name="rubato_subdiagonal")
+      import
+      type(rubato_factors), value :: factors
+      integer(c_int), value :: type
+      type(c_ptr), value :: subdiagonal
+      integer(c_int64_t), value :: capacity
+    end function
+    integer(c_int) function c_inertia(factors, counts) bind(c, name="rubato_inertia")
+      import
+      type(rubato_factors), value :: factors
+      integer(c_int64_t), intent(inout) :: counts(3)
+    end function
     integer(c_int) function c_report_number(factors, name, number) &
         bind(c, name="rubato_report_number")
       import
@@ -637,6 +650,14 @@ module rubato_c
       import
       type(rubato_matrix), value :: a
       integer(c_int), value :: uplo
+      type(rubato_factor_options) :: options
+      type(rubato_factors), intent(out) :: factors
+    end function
+    integer(c_int) function c_ldl(a, uplo, symmetry, options, factors) &
+        bind(c, name="rubato_ldl_with")
+      import
+      type(rubato_matrix), value :: a
+      integer(c_int), value :: uplo, symmetry
       type(rubato_factor_options) :: options
       type(rubato_factors), intent(out) :: factors
     end function
@@ -794,6 +815,18 @@ module rubato_c
       type(rubato_matrix), value :: b, x
       integer(c_int), value :: check
       type(rubato_solution), intent(out) :: solution
+    end function
+    integer(c_int) function c_svd(a, values, capacity, u, v) bind(c, name="rubato_svd")
+      import
+      type(rubato_matrix), value :: a, u, v
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: capacity
+    end function
+    integer(c_int) function c_polar(a, w, h, values, capacity) bind(c, name="rubato_polar")
+      import
+      type(rubato_matrix), value :: a, w, h
+      type(c_ptr), value :: values
+      integer(c_int64_t), value :: capacity
     end function
     integer(c_int) function c_summary_number(summary, name, number) &
         bind(c, name="rubato_summary_number")

@@ -45,23 +45,38 @@ void* routine_of(Library library, char type, std::string name) {
 }
 
 /// Each letter stands for one argument or group of arguments. `info` is left out.
-const std::map<std::string, std::string> signatures{
-    {"potrf", "unA"},          {"potrs", "unrAB"},
-    {"posv", "unrAB"},         {"potri", "unA"},
-    {"getrf", "mnAp"},         {"getrs", "tnrApB"},
-    {"gesv", "nrApB"},         {"getri", "nApWI"},
-    {"geqrf", "mnATW"},        {"orgqr", "mnkATW"},
-    {"ormqr", "stmnkATBW"},    {"gels", "tmnrABW"},
-    {"geqpf", "mnApTWR"},      {"syevd", "junATBWRI"},
-    {"trtri", "udnA"},         {"trtrs", "utdnrAB"},
-    {"sygst", "iunABS"},       {"syngst", "iunABSW"},
-    {"syev", "junATBWR"},      {"syevx", "jgunAVoMToBWRIF"},
-    {"syevr", "jgunAVMTBWRI"}, {"sygvx", "ijgunABVoMToCWRIF"},
-    {"gemm", "txmnkaABbC"},    {"symm", "sumnaABbC"},
-    {"hemm", "sumnaABbC"},     {"syrk", "utnkaAbC"},
-    {"herk", "utnkaAbC"},      {"syr2k", "utnkaABbC"},
-    {"her2k", "utnkaABbC"},    {"trmm", "sutdmnaAB"},
-    {"trsm", "sutdmnaAB"}};
+const std::map<std::string, std::string> signatures{{"potrf", "unA"},
+                                                    {"potrs", "unrAB"},
+                                                    {"posv", "unrAB"},
+                                                    {"potri", "unA"},
+                                                    {"getrf", "mnAp"},
+                                                    {"getrs", "tnrApB"},
+                                                    {"gesv", "nrApB"},
+                                                    {"getri", "nApWI"},
+                                                    {"geqrf", "mnATW"},
+                                                    {"orgqr", "mnkATW"},
+                                                    {"ormqr", "stmnkATBW"},
+                                                    {"gels", "tmnrABW"},
+                                                    {"geqpf", "mnApTWR"},
+                                                    {"syevd", "junATBWRI"},
+                                                    {"trtri", "udnA"},
+                                                    {"trtrs", "utdnrAB"},
+                                                    {"sygst", "iunABS"},
+                                                    {"syngst", "iunABSW"},
+                                                    {"syev", "junATBWR"},
+                                                    {"syevx", "jgunAVoMToBWRIF"},
+                                                    {"syevr", "jgunAVMTBWRI"},
+                                                    {"sygvx", "ijgunABVoMToCWRIF"},
+                                                    {"gesvd", "jJmnATBCWU"},
+                                                    {"gemm", "txmnkaABbC"},
+                                                    {"symm", "sumnaABbC"},
+                                                    {"hemm", "sumnaABbC"},
+                                                    {"syrk", "utnkaAbC"},
+                                                    {"herk", "utnkaAbC"},
+                                                    {"syr2k", "utnkaABbC"},
+                                                    {"her2k", "utnkaABbC"},
+                                                    {"trmm", "sutdmnaAB"},
+                                                    {"trsm", "sutdmnaAB"}};
 
 }  // namespace
 
@@ -157,9 +172,11 @@ int Call::run(Library library, const std::string& routine) {
   std::vector<int> clusters(2 * world_size());
   Entries gaps(type, world_size(), 0);
   std::vector<void*> real_work_arguments;
-  if (type == 'c' || type == 'z') real_work_arguments = {real_work.data(), &real_work_size};
+  const bool is_complex = type == 'c' || type == 'z';
+  if (is_complex) real_work_arguments = {real_work.data(), &real_work_size};
   const std::map<char, std::vector<void*>> groups{
       {'j', {&job}},
+      {'J', {&job_vt}},
       {'g', {&range}},
       {'i', {&pencil}},
       {'x', {&trans_b}},
@@ -185,7 +202,8 @@ int Call::run(Library library, const std::string& routine) {
       {'T', {tau.data()}},
       {'W', {work.data(), &work_size}},
       {'I', {integer_work.data(), &integer_work_size}},
-      {'R', real_work_arguments}};
+      {'R', real_work_arguments},
+      {'U', {real_work_arguments.begin(), real_work_arguments.begin() + (is_complex ? 1 : 0)}}};
   // The words after the arguments serve as Fortran's hidden string lengths.
   std::array<std::uintptr_t, 39> words{};
   words.fill(1);

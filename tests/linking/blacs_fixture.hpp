@@ -74,7 +74,7 @@ struct Call {
 
   char type = 'd';
   char side = 'L', uplo = 'L', trans = 'N';
-  char trans_b = 'N', diag = 'N', job = 'V', range = 'A';
+  char trans_b = 'N', diag = 'N', job = 'V', job_vt = 'V', range = 'A';
   int pencil = 1;
   int m = 0, n = 0, k = 0, nrhs = 0;
   Complex alpha = 1, beta = 0;
@@ -85,7 +85,7 @@ struct Call {
   std::vector<int> failures = std::vector<int>(1300, -7);
   Entries scale{type, 1, -7};
   std::vector<int> pivots = std::vector<int>(1300, -7);
-  Entries tau{type, 1300, -7};  ///< For an eigensolver, this holds the real eigenvalues.
+  Entries tau{type, 1300, -7};  ///< This also holds real eigenvalues or singular values.
   Entries work{type, 1, -7};
   int work_size = -1;
   std::vector<int> integer_work{-7};

@@ -1,4 +1,4 @@
-// Tests of the drop-in's eigensolvers that ScaLAPACK's own testers lack.
+// Tests of the drop-in's eigensolvers and SVD that ScaLAPACK's own testers lack.
 #include <gtest/gtest.h>
 
 #include "linking/blacs_fixture.hpp"
@@ -6,6 +6,23 @@
 
 namespace rubato::test {
 namespace {
+
+double value_of(const Call& call, Index i) {
+  if (call.type == 'd') return call.tau.get(i).real();
+  return i % 2 == 0 ? call.tau.get(i / 2).real() : call.tau.get(i / 2).imag();
+}
+
+/// Returns the first columns of an output on every rank, and checks that the rest are still NaN.
+Dense written_columns(const Operand& z, Index count) {
+  Dense vectors{z.height, count};
+  z.for_each([&](Index i, Index j, Index place) {
+    if (j < count) vectors(i, j) = z.entries.get(place);
+    EXPECT_EQ(std::isnan(z.entries.get(place).real()), j >= count);
+  });
+  MPI_Allreduce(MPI_IN_PLACE, vectors.entries.data(), static_cast<int>(vectors.entries.size()),
+                MPI_C_DOUBLE_COMPLEX, MPI_SUM, MPI_COMM_WORLD);
+  return vectors;
+}
 
 class Eigensolvers : public testing::TestWithParam<std::string> {
  protected:
@@ -45,24 +62,6 @@ class Eigensolvers : public testing::TestWithParam<std::string> {
     return call;
   }
 
-  static double value_of(const Call& call, Index i) {
-    if (call.type == 'd') return call.tau.get(i).real();
-    return i % 2 == 0 ? call.tau.get(i / 2).real() : call.tau.get(i / 2).imag();
-  }
-
-  /// Returns the first columns of Z on every rank, and checks that the rest are untouched.
-  Dense vectors_of(const Call& call, Index count) const {
-    const Operand& z = is_pair() ? call.c : call.b;
-    Dense vectors{call.n, count};
-    z.for_each([&](Index i, Index j, Index place) {
-      if (j < count) vectors(i, j) = z.entries.get(place);
-      EXPECT_EQ(std::isnan(z.entries.get(place).real()), j >= count);
-    });
-    MPI_Allreduce(MPI_IN_PLACE, vectors.entries.data(), static_cast<int>(vectors.entries.size()),
-                  MPI_C_DOUBLE_COMPLEX, MPI_SUM, MPI_COMM_WORLD);
-    return vectors;
-  }
-
   const int rows = world_size() % 2 == 0 ? 2 : 1;
   const BlacsGrid grid{rows, world_size() / rows};
   Random random{0};
@@ -82,7 +81,7 @@ TEST_P(Eigensolvers, FindScalapacksValuesAndWriteOnlyTheirVectors) {
     for (Index i = 0; i < count; ++i) EXPECT_NEAR(value_of(ours, i), value_of(theirs, i), 1e-12);
 
     EXPECT_EQ(ours.vector_count, ours.job == 'V' ? ours.value_count : -7);
-    const Dense z = vectors_of(ours, ours.job == 'V' ? count : 0);
+    const Dense z = written_columns(is_pair() ? ours.c : ours.b, ours.job == 'V' ? count : 0);
     const Dense scaled =
         tabulate(z.rows, z.cols, [&](Index i, Index j) { return z(i, j) * value_of(ours, j); });
     const Dense residual =
@@ -130,6 +129,82 @@ TEST_P(Eigensolvers, ReportBadMatrices) {
 
 INSTANTIATE_TEST_SUITE_P(, Eigensolvers, testing::Values("syev", "syevx", "syevr", "sygvx"),
                          [](const auto& routine) { return routine.param; });
+
+class Gesvd : public testing::Test {
+ protected:
+  /// Returns a valid call, whose U and VT are NaN. ScaLAPACK can take it only if it is aligned.
+  Call random_call(int seed, bool is_aligned) {
+    Random random(seed);
+    Call call{.type = seed % 2 == 0 ? 'd' : 'z',
+              .job = random.one_of({'N', 'V', 'V'}),
+              .job_vt = random.one_of({'N', 'V', 'V'}),
+              .m = static_cast<int>(random.between(1, 30)),
+              .n = static_cast<int>(random.between(1, 30))};
+    const Index k = std::min(call.m, call.n);
+    a = random.matrix<Complex>(call.m, call.n);
+    if (call.type == 'd') a = rounded<double>(a);
+    const Index block = random.between(1, 7);
+    const auto placed = [&](const Dense& values) {
+      if (is_aligned) return Operand(grid, call.type, values, {0, 0, block, block});
+      return Operand(grid, call.type, values, {1, 2, block, random.between(1, 7), grid.rows - 1, 0},
+                     static_cast<int>(random.between(0, 9)), 3);
+    };
+    const auto unwritten = [](Index, Index) { return NAN; };
+    call.a = placed(a);
+    call.b = placed(tabulate(call.m, k, unwritten));
+    call.c = placed(tabulate(k, call.n, unwritten));
+    return call;
+  }
+
+  const int rows = world_size() % 2 == 0 ? 2 : 1;
+  const BlacsGrid grid{rows, world_size() / rows};
+  Dense a;
+};
+
+TEST_F(Gesvd, WritesOnlyTheWantedVectorsInAnyLayout) {
+  for (int seed = 0; seed < 16; ++seed) {
+    SCOPED_TRACE(concat("seed ", seed));
+    Call theirs = random_call(seed, true);
+    Call ours = random_call(seed, false);
+    ASSERT_EQ(ours.run_with_workspace(Library::drop_in, "gesvd"), 0);
+    ASSERT_EQ(theirs.run_with_workspace(Library::scalapack, "gesvd"), 0);
+    const Index k = std::min(ours.m, ours.n);
+    for (Index i = 0; i < k; ++i) EXPECT_NEAR(value_of(ours, i), value_of(theirs, i), 1e-12);
+    const Dense u = written_columns(ours.b, ours.job == 'V' ? k : 0);
+    const Dense vt = written_columns(ours.c, ours.job_vt == 'V' ? ours.n : 0);
+    const Dense s =
+        tabulate(k, k, [&](Index i, Index j) { return i == j ? value_of(ours, i) : 0; });
+    if (u.cols > 0 && vt.cols > 0) {
+      EXPECT_LT(one_norm(a - u * s * vt), 1e-12);
+    } else if (u.cols + vt.cols > 0) {
+      const Dense image = u.cols > 0 ? with(Op::adjoint, a) * u : a * with(Op::adjoint, vt);
+      EXPECT_LT(one_norm(with(Op::adjoint, image) * image - s * s), 1e-11);
+    }
+  }
+}
+
+TEST_F(Gesvd, AsksForScalapacksWorkspace) {
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(concat("seed ", seed));
+    Call ours = random_call(seed, seed % 3 != 0);
+    Call theirs = ours;
+    ASSERT_EQ(ours.run(Library::drop_in, "gesvd"), 0);
+    ASSERT_EQ(theirs.run(Library::scalapack, "gesvd"), 0);
+    EXPECT_EQ(ours.work.get(0).real(), theirs.work.get(0).real());
+    EXPECT_EQ(ours.real_work.get(0).real(), theirs.real_work.get(0).real());
+  }
+}
+
+TEST_F(Gesvd, ReportsBadArgumentsAndMatrices) {
+  Call call = random_call(2, true);
+  Call bad = call;
+  bad.work_size = 1;
+  EXPECT_EQ(bad.run(Library::drop_in, "gesvd"), -19);
+  bad.job_vt = 'A';
+  EXPECT_EQ(bad.run(Library::drop_in, "gesvd"), -2);
+  call.a.assign([](Index, Index) { return INFINITY; });
+  EXPECT_EQ(call.run_with_workspace(Library::drop_in, "gesvd"), 1);
+}
 
 }  // namespace
 }  // namespace rubato::test

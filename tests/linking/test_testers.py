@@ -78,11 +78,13 @@ def test_the_eigensolvers_pass(tester, kind):
     assert served >= on_all_ranks(symmetry + name for name in names)
 
 
-def test_the_svd_passes_with_our_routines_inside_it():
+@pytest.mark.parametrize("kind", "sd")
+def test_the_svd_passes(kind):
     shutil.copy(TESTERS / "SVD.dat", ".")
-    output, served = run_preloaded("xdsvd", 0)
+    # The smallest of the three problems runs on one rank.
+    output, served = run_preloaded(f"x{kind}svd", 30)
     assert set(re.findall(r"(?m)^(\S+) +\d\.\d+E", output)) == {"Passed"}
-    assert served >= on_all_ranks(["ormqr", "gemm"])
+    assert served >= on_all_ranks(["gesvd"]) | {("gesvd", "one-rank")}
 
 
 def test_the_reading_is_strict():

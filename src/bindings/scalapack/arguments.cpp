@@ -62,6 +62,7 @@ void ArgumentCheck::expect_same(int value, int code) {
 void ArgumentCheck::expect_same_options() {
   expect_same(request_.pencil, argument(at_.pencil));
   expect_same(request_.job, argument(at_.job));
+  expect_same(request_.job_vt, argument(at_.job_vt));
   expect_same(request_.subset.range, argument(at_.range));
   expect_same(request_.side, argument(at_.side));
   expect_same(request_.uplo, argument(at_.uplo));
@@ -180,6 +181,7 @@ int ArgumentCheck::option_error() const {
   const auto transposes = request_.is_complex() ? letters.complex_trans : letters.real_trans;
   error.unless(request_.pencil >= 1 && request_.pencil <= 3, argument(at_.pencil));
   need_one_of(letters.job, request_.job, at_.job);
+  need_one_of(letters.job, request_.job_vt, at_.job_vt);
   need_one_of("AVI", request_.subset.range, at_.range);
   need_one_of("LR", request_.side, at_.side);
   need_one_of("LU", request_.uplo, at_.uplo);

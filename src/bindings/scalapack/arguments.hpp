@@ -14,7 +14,7 @@ namespace rubato::scalapack {
 /// One rank's check of a call. The constructor does not communicate.
 class ArgumentCheck {
  public:
-  static constexpr int max_global_values = 48;
+  static constexpr int max_global_values = 49;
   /// An MPI_MIN reduction of this array finds the smallest error code of all ranks. It also finds
   /// each global value's minimum and, through its complement, its maximum.
   using Minima = std::array<int, 2 * max_global_values + 1>;

@@ -163,4 +163,14 @@ int check_sygvx(const Request& request, const Positions& at, const Placement& a,
   return error.code;
 }
 
+/// p?gesvd does not check the alignment of its operands, and Rubato needs none.
+int check_gesvd(const Request& request, const Positions& at, const Placement&, const Placement&) {
+  FirstError error;
+  if (request.job == 'V') check_same_context(error, request, at);
+  error.unless(
+      request.job_vt != 'V' || request.c.descriptor.context == request.a.descriptor.context,
+      argument(at.c) + context_field);
+  return error.code;
+}
+
 }  // namespace rubato::scalapack

@@ -54,5 +54,6 @@ Constraints check_syevd;
 /// This also serves p?syev and p?syevr.
 Constraints check_syevx;
 Constraints check_sygvx;
+Constraints check_gesvd;
 
 }  // namespace rubato::scalapack

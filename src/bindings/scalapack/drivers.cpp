@@ -233,6 +233,8 @@ Computed drive(const Request& request, const Operands<T>& operands) {
     case Routine::syevr:
     case Routine::sygvx:
       return solve_eigenproblem(request, operands);
+    case Routine::gesvd:
+      return gesvd(request, operands);
     default:
       multiply(request, operands);
       return {};

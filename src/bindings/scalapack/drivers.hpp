@@ -12,7 +12,7 @@ namespace rubato::scalapack {
 /// What a call returns besides its arrays.
 struct Computed {
   Index info = 0;
-  Index value_count = 0;  ///< How many eigenvalues were found.
+  Index value_count = 0;  ///< How many eigenvalues or singular values were found.
   Index bad_minor = 0;    ///< The order of B's first minor that is not positive, or 0.
   std::optional<Refinement> refinement{};
 };

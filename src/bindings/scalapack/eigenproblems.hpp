@@ -1,4 +1,4 @@
-// The eigensolvers p?syevd, p?syev, p?syevx, p?syevr and p?sygvx.
+// The eigensolvers p?syevd, p?syev, p?syevx, p?syevr and p?sygvx, and the SVD p?gesvd.
 #pragma once
 
 #include "bindings/scalapack/drivers.hpp"
@@ -6,6 +6,8 @@
 #include "bindings/scalapack/session.hpp"
 #include "rubato/blas.hpp"
 #include "rubato/eigen.hpp"
+#include "rubato/operations.hpp"
+#include "rubato/svd.hpp"
 
 namespace rubato::scalapack {
 
@@ -31,29 +33,36 @@ void require_room(const Request& request, const Matrix<T>& a) {
   }
 }
 
-/// Writes W, and the first columns of Z. A matrix that is not finite gives the INFO that says that
-/// the eigenvalues have not converged.
-template <Scalar T>
-Computed solve_standard(const Request& request, const Matrix<T>& a, const Matrix<T>& z) {
+/// Writes the values that `find` returns to W or S. A matrix that is not finite gives the INFO that
+/// says that the values have not converged.
+template <Scalar T, class Find>
+Computed write_values(const Request& request, const Context& context, const char* solver,
+                      Find find) {
   const auto failure = [&](const Error& error) {
-    if (a.context().rank() == 0)
-      print_message(std::string("the eigensolver failed: ") + error.what());
+    if (context.rank() == 0) print_message(std::string(solver) + " failed: " + error.what());
     return Computed{request.subset.failures != nullptr ? 8 : 1};
   };
-  const EigenOptions options = eigen_options(request);
-  const Index columns = options.count.value_or(request.n);
   try {
-    const Spectrum spectrum = request.job == 'V'
-                                  ? eig(a, z.submatrix(0, 0, request.n, columns), options)
-                                  : eigenvalues(a, options);
-    std::ranges::transform(spectrum.values, static_cast<Real<T>*>(request.values),
+    const std::vector<double> values = find();
+    std::ranges::transform(values, static_cast<Real<T>*>(request.values),
                            [](double value) { return static_cast<Real<T>>(value); });
-    return {.value_count = std::ssize(spectrum.values)};
+    return {.value_count = std::ssize(values)};
   } catch (const InvalidArgument& error) {
     return failure(error);
   } catch (const NumericalError& error) {
     return failure(error);
   }
+}
+
+/// Writes W, and the first columns of Z.
+template <Scalar T>
+Computed solve_standard(const Request& request, const Matrix<T>& a, const Matrix<T>& z) {
+  const EigenOptions options = eigen_options(request);
+  const Index columns = options.count.value_or(request.n);
+  return write_values<T>(request, a.context(), "the eigensolver", [&] {
+    if (request.job != 'V') return eigenvalues(a, options).values;
+    return eig(a, z.submatrix(0, 0, request.n, columns), options).values;
+  });
 }
 
 /// As in ScaLAPACK, B is overwritten with its Cholesky factor.
@@ -88,6 +97,25 @@ Computed solve_eigenproblem(const Request& request, const Operands<T>& operands)
   if (request.routine != Routine::syevd) require_room(request, operands.a());
   if (request.routine == Routine::sygvx) return solve_pair(request, operands);
   return solve_standard(request, operands.a(), operands.b());
+}
+
+/// A is unchanged, so a call that runs out of memory at any point can still be forwarded.
+template <Scalar T>
+Computed gesvd(const Request& request, const Operands<T>& operands) try {
+  const Index k = std::min(request.m, request.n);
+  if (k == 0) return {};
+  const Matrix<T> a = operands.a();
+  const Matrix<T> u = operands.b();
+  const bool wants_v = request.job_vt == 'V';
+  const Matrix<T> v(a.context(), request.n, wants_v ? k : 0);
+  return write_values<T>(request, a.context(), "the SVD", [&] {
+    std::vector<double> values =
+        svd<T>(a, request.job == 'V' ? &u : nullptr, wants_v ? &v : nullptr);
+    if (wants_v) copy(v, operands.c(), Op::adjoint);
+    return values;
+  });
+} catch (const OutOfMemory& error) {
+  throw Unservable(error.what());
 }
 
 }  // namespace rubato::scalapack

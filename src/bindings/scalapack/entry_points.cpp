@@ -1,5 +1,6 @@
 // ScaLAPACK's symbols. They never read Fortran's hidden string lengths, so C callers may omit them.
 #include <cctype>
+#include <climits>
 
 #include "bindings/scalapack/front.hpp"
 
@@ -31,8 +32,8 @@ Operand pblas_operand(void* data, Int row, Int col, Int fields) {
            fields[10], fields[4], fields[5]}};
 }
 
-/// Without eigenvectors, the caller may pass anything for Z and its descriptor.
-Operand eigenvectors(Letter job, void* data, Int row, Int col, Int fields) {
+/// Unless the job asks for vectors, the caller may pass anything for their array and descriptor.
+Operand vectors_for(Letter job, void* data, Int row, Int col, Int fields) {
   return upcase(job) == 'V' ? operand(data, row, col, fields) : Operand{};
 }
 
@@ -71,6 +72,11 @@ Subset with_bounds(Subset subset, char type, Letter range, Number vl, Number vu,
 #define BOTH_WORKS WORK, void* rwork, Int lrwork
 #define BOTH_WORKS_LIST WORK_LIST, rwork, lrwork
 #define BOTH_WORKS_FIELDS WORK_FIELDS, .real_work = rwork, .real_work_size = *lrwork
+
+// The RWORK of p?gesvd has no length to check.
+#define UNSIZED_WORKS WORK, void* rwork
+#define UNSIZED_WORKS_LIST WORK_LIST, rwork
+#define UNSIZED_WORKS_FIELDS WORK_FIELDS, .real_work = rwork, .real_work_size = INT_MAX
 
 #define IWORK int* iwork, Int liwork
 #define IWORK_LIST iwork, liwork
@@ -172,14 +178,14 @@ Subset with_bounds(Subset subset, char type, Letter range, Number vl, Number vu,
   DRIVER(t, sy##ev, syev, (Letter job, Letter uplo, Int n, MATRIX(a), void* w, MATRIX(z), WORKS),  \
          (job, uplo, n, MATRIX_LIST(a), w, MATRIX_LIST(z), WORKS##_LIST),                          \
          .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),                        \
-         .b = eigenvectors(job, MATRIX_LIST(z)), .values = w, WORKS##_FIELDS)                      \
+         .b = vectors_for(job, MATRIX_LIST(z)), .values = w, WORKS##_FIELDS)                      \
   DRIVER(t, sy##evx, syevx,                                                                        \
          (Letter job, Letter range, Letter uplo, Int n, MATRIX(a), BOUNDS, Number abstol, int* m,  \
           int* nz, void* w, Number orfac, MATRIX(z), WORKS, IWORK, CLUSTERS),                      \
          (job, range, uplo, n, MATRIX_LIST(a), BOUNDS_LIST, abstol, m, nz, w, orfac,               \
           MATRIX_LIST(z), WORKS##_LIST, IWORK_LIST, CLUSTERS_LIST),                                \
          .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),                        \
-         .b = eigenvectors(job, MATRIX_LIST(z)), .values = w,                                      \
+         .b = vectors_for(job, MATRIX_LIST(z)), .values = w,                                      \
          SUBSET(t, .vector_count = nz, CLUSTERS_FIELDS), WORKS##_FIELDS, IWORK_FIELDS)             \
   DRIVER(t, sy##evr, syevr,                                                                        \
          (Letter job, Letter range, Letter uplo, Int n, MATRIX(a), BOUNDS, int* m, int* nz,        \
@@ -187,7 +193,7 @@ Subset with_bounds(Subset subset, char type, Letter range, Number vl, Number vu,
          (job, range, uplo, n, MATRIX_LIST(a), BOUNDS_LIST, m, nz, w, MATRIX_LIST(z),              \
           WORKS##_LIST, IWORK_LIST),                                                               \
          .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),                        \
-         .b = eigenvectors(job, MATRIX_LIST(z)), .values = w, SUBSET(t, .vector_count = nz),       \
+         .b = vectors_for(job, MATRIX_LIST(z)), .values = w, SUBSET(t, .vector_count = nz),       \
          WORKS##_FIELDS, IWORK_FIELDS)                                                             \
   DRIVER(t, sy##gvx, sygvx,                                                                        \
          (Int ibtype, Letter job, Letter range, Letter uplo, Int n, MATRIX(a), MATRIX(b), BOUNDS,  \
@@ -198,6 +204,15 @@ Subset with_bounds(Subset subset, char type, Letter range, Number vl, Number vu,
          .pencil = *ibtype, .job = upcase(job), .uplo = upcase(uplo), SQUARE, .a = OPERAND(a),     \
          .b = OPERAND(b), .c = OPERAND(z), .values = w,                                            \
          SUBSET(t, .vector_count = nz, CLUSTERS_FIELDS), WORKS##_FIELDS, IWORK_FIELDS)
+
+#define SVD(t, WORKS)                                                                              \
+  DRIVER(t, gesvd, gesvd,                                                                          \
+         (Letter jobu, Letter jobvt, Int m, Int n, MATRIX(a), void* s, MATRIX(u), MATRIX(vt),      \
+          WORKS),                                                                                  \
+         (jobu, jobvt, m, n, MATRIX_LIST(a), s, MATRIX_LIST(u), MATRIX_LIST(vt), WORKS##_LIST),    \
+         .job = upcase(jobu), .job_vt = upcase(jobvt), .m = *m, .n = *n, .a = OPERAND(a),          \
+         .b = vectors_for(jobu, MATRIX_LIST(u)), .c = vectors_for(jobvt, MATRIX_LIST(vt)),         \
+         .values = s, WORKS##_FIELDS)
 
 #define GEMM(t)                                                                                    \
   ENTRY(t, gemm, gemm,                                                                             \
@@ -240,10 +255,10 @@ Subset with_bounds(Subset subset, char type, Letter range, Number vl, Number vu,
   CHOLESKY(t, potrf) CHOLESKY(t, potri) CHOLESKY_SOLVE(t, potrs) CHOLESKY_SOLVE(t, posv) LU(t)     \
   TRIANGULAR(t) GEMM(t) SYMMETRIC_PRODUCTS(t, sy) TRIANGULAR_PRODUCT(t, trmm)                      \
   TRIANGULAR_PRODUCT(t, trsm)
-#define REAL_TYPE(t) ANY_TYPE(t) QR(t, ormqr, orgqr, WORK) EIGENPROBLEMS(t, sy, WORK)
+#define REAL_TYPE(t) ANY_TYPE(t) QR(t, ormqr, orgqr, WORK) EIGENPROBLEMS(t, sy, WORK) SVD(t, WORK)
 #define COMPLEX_TYPE(t)                                                                            \
   ANY_TYPE(t) QR(t, unmqr, ungqr, BOTH_WORKS) EIGENPROBLEMS(t, he, BOTH_WORKS)                     \
-  SYMMETRIC_PRODUCTS(t, he)
+  SYMMETRIC_PRODUCTS(t, he) SVD(t, UNSIZED_WORKS)
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {

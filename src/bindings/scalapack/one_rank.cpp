@@ -144,13 +144,15 @@ Computed compute_on_one_rank(
     if (failure) std::rethrow_exception(failure);
     if (computed.info == other_failure) return computed;
 
-    for (Gathered<T>* operand : {&a, &b, &c})
-      operand->scatter(request.job == 'V' ? computed.value_count : 0);
+    const Index vector_count = request.job == 'V' ? computed.value_count : 0;
+    for (Gathered<T>* operand : {&a, &b}) operand->scatter(vector_count);
+    // The vectors in VT are its rows, so all of its columns are written.
+    c.scatter(request.job_vt == 'V' && computed.info == 0 ? request.n : vector_count);
     if (is_written(accesses.row_pivots)) {
       broadcast(pivots, comm);
       vectors.write_pivots(pivots);
     }
-    if (is_written(accesses.eigenvalues))
+    if (is_written(accesses.values))
       MPI_Bcast(request.values, static_cast<int>(computed.value_count * sizeof(Real<T>)), MPI_BYTE,
                 0, comm);
     if (is_written(accesses.column_pivots)) {

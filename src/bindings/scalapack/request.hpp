@@ -28,6 +28,7 @@ enum class Routine {
   syevx,
   syevr,
   sygvx,
+  gesvd,
   gemm,
   symm,
   hemm,
@@ -79,7 +80,8 @@ struct Request {
   Routine routine;
   char type;       ///< One of s, d, c and z.
   int pencil = 1;  ///< IBTYPE.
-  char job = 0;
+  char job = 0;    ///< JOBZ or JOBU.
+  char job_vt = 0;
   char side = 0;
   char uplo = 0;
   char trans = 0;
@@ -92,8 +94,8 @@ struct Request {
   const void* alpha = nullptr;
   const void* beta = nullptr;
   Operand a{};
-  Operand b{};  ///< The second matrix, which ScaLAPACK calls B, C or Z.
-  Operand c{};  ///< The C of PBLAS, or the Z of p?sygvx.
+  Operand b{};  ///< The second matrix, which ScaLAPACK calls B, C, Z or U.
+  Operand c{};  ///< The C of PBLAS, the Z of p?sygvx, or VT.
   int* pivots = nullptr;
   void* tau = nullptr;
   void* values = nullptr;

@@ -40,6 +40,16 @@ Shapes eigen_shapes(const Request& request, const Positions& at) {
   return request.job == 'V' ? shapes : Shapes{.a = shapes.a};
 }
 
+/// A is M x N. U and VT are thin, and each is used only if its job asks for it.
+Shapes svd_shapes(const Request& request, const Positions& at) {
+  const Dimension m{request.m, at.m};
+  const Dimension n{request.n, at.n};
+  const Dimension k = m.size < n.size ? m : n;
+  return {{m, n},
+          request.job == 'V' ? OperandShape{m, k} : OperandShape{},
+          request.job_vt == 'V' ? OperandShape{k, n} : OperandShape{}};
+}
+
 /// Returns the shape of X, given that of op(X).
 OperandShape stored_shape(char trans, Dimension rows, Dimension cols) {
   return trans == 'N' ? OperandShape{rows, cols} : OperandShape{cols, rows};
@@ -107,7 +117,7 @@ bool has_unequal_blocks(const Request& request) {
 /// Returns false if the matrices start at (1, 1), and A has square blocks from the first rank on.
 bool has_unusual_layout(const Request& request) {
   const Operand& a = request.a;
-  return std::max({a.row, a.col, request.b.row, request.b.col}) > 1 ||
+  return std::max({a.row, a.col, request.b.row, request.b.col, request.c.row, request.c.col}) > 1 ||
          a.descriptor.row_source != 0 || a.descriptor.col_source != 0 ||
          has_unequal_blocks(request);
 }
@@ -273,7 +283,7 @@ constexpr auto routine_table = std::to_array<RoutineInfo>({
                    .real_work_size = 16,
                    .integer_work_size = 16},
      .letters = {.job = "V"},
-     .accesses = {.a = read, .b = write, .eigenvalues = write},
+     .accesses = {.a = read, .b = write, .values = write},
      .shapes = square_shapes,
      .check = check_syevd,
      .work_sizes = syevd_work,
@@ -284,7 +294,7 @@ constexpr auto routine_table = std::to_array<RoutineInfo>({
     {.routine = Routine::syev,
      .positions =
          {.job = 1, .uplo = 2, .n = 3, .a = 7, .b = 12, .work_size = 14, .real_work_size = 16},
-     .accesses = {.a = read, .b = write, .eigenvalues = write},
+     .accesses = {.a = read, .b = write, .values = write},
      .shapes = eigen_shapes,
      .check = check_syevx,
      .work_sizes = syev_work,
@@ -302,7 +312,7 @@ constexpr auto routine_table = std::to_array<RoutineInfo>({
                    .work_size = 23,
                    .real_work_size = 25,
                    .integer_work_size = 25},
-     .accesses = {.a = read, .b = write, .eigenvalues = write},
+     .accesses = {.a = read, .b = write, .values = write},
      .shapes = eigen_shapes,
      .check = check_syevx,
      .work_sizes = syevx_work,
@@ -319,7 +329,7 @@ constexpr auto routine_table = std::to_array<RoutineInfo>({
                    .work_size = 21,
                    .real_work_size = 23,
                    .integer_work_size = 23},
-     .accesses = {.a = read, .b = write, .eigenvalues = write},
+     .accesses = {.a = read, .b = write, .values = write},
      .shapes = eigen_shapes,
      .check = check_syevx,
      .work_sizes = syevr_work,
@@ -338,12 +348,22 @@ constexpr auto routine_table = std::to_array<RoutineInfo>({
                    .work_size = 28,
                    .real_work_size = 30,
                    .integer_work_size = 30},
-     .accesses = {.a = update, .b = update, .c = write, .eigenvalues = write},
+     .accesses = {.a = update, .b = update, .c = write, .values = write},
      .shapes = square_shapes,
      .check = check_sygvx,
      .work_sizes = syevx_work,
      .cost = factoring_cost<8>,
      .kept_from = for_eigenvalues},
+    {.routine = Routine::gesvd,
+     .positions =
+         {.job = 1, .job_vt = 2, .m = 3, .n = 4, .a = 8, .b = 13, .c = 17, .work_size = 19},
+     .accesses = {.a = read, .b = write, .c = write, .values = write},
+     .shapes = svd_shapes,
+     .check = check_gesvd,
+     .work_sizes = gesvd_work,
+     .cost = factoring_cost<8>,
+     .kept_from = for_factoring,
+     .may_overrun = has_unusual_layout},
     {.routine = Routine::gemm,
      .positions = {.trans = 1, .trans_b = 2, .m = 3, .n = 4, .k = 5, .a = 10, .b = 14, .c = 19},
      .letters = any_trans,

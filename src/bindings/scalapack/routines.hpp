@@ -16,7 +16,8 @@ namespace rubato::scalapack {
 /// The positions of a routine's arguments, counted from 1. An argument that the routine lacks has
 /// position 0. The position of a matrix is that of its descriptor.
 struct Positions {
-  int pencil = 0, job = 0, range = 0, side = 0, uplo = 0, trans = 0, trans_b = 0, diag = 0;
+  int pencil = 0, job = 0, job_vt = 0, range = 0;
+  int side = 0, uplo = 0, trans = 0, trans_b = 0, diag = 0;
   int m = 0, n = 0, k = 0, nrhs = 0;
   int a = 0, b = 0, c = 0;
   int low = 0;  ///< The position of VL, which VU, IL and IU follow.
@@ -49,8 +50,8 @@ constexpr bool is_written(Access access) {
   return access == Access::write || access == Access::update;
 }
 
-/// What a routine does with each of its arrays. The only matrix that is written without being read
-/// is that of the eigenvectors.
+/// What a routine does with each of its arrays. The only matrices that are written without being
+/// read are those of eigenvectors and singular vectors.
 struct Accesses {
   Access a = Access::none;
   Access b = Access::none;
@@ -58,7 +59,7 @@ struct Accesses {
   Access row_pivots = Access::none;     ///< IPIV of an LU factorization.
   Access column_pivots = Access::none;  ///< IPIV of a pivoted QR factorization.
   Access tau = Access::none;
-  Access eigenvalues = Access::none;
+  Access values = Access::none;  ///< The eigenvalues or singular values.
 };
 
 /// The size of a call, which decides where it runs.

@@ -190,4 +190,32 @@ WorkSizes syevr_work(const Request& request, const Placement& a, const Placement
           reals};
 }
 
+WorkSizes gesvd_work(const Request& request, const Placement& a, const Placement& u) {
+  const auto [k, longer] = std::minmax<Index>({request.m, request.n});
+  const Index rows = numroc(a.all_rows, request.m);
+  const Index cols = numroc(a.all_cols, request.n);
+  const Index reduction =
+      std::max({a.cols.block * (rows + cols + 1) + cols, numroc(a.all_rows.seen_from(0), request.m),
+                numroc(a.all_cols.seen_from(0), request.n)});
+
+  // The QR iteration deals the rows of U and the columns of VT to all the ranks, one at a time.
+  const Axis line{0, 1, 0, 0, a.rows.ranks * a.cols.ranks, a.rows.me * a.cols.ranks + a.cols.me};
+  Index vectors = 0;
+  Index rest = std::max<Index>(4 * k, 1);
+  if (request.job == 'V') {
+    vectors += k * numroc(line, request.m);
+    rest = std::max(rest, reflector_work(a.cols.block, rows + numroc(u.all_cols, k)));
+  }
+  if (request.job_vt == 'V') {
+    const Descriptor& vt = request.c.descriptor;
+    const Axis vt_rows{k, vt.row_block, 0, vt.row_source, a.rows.ranks, a.rows.me};
+    vectors += k * numroc(line, request.n);
+    rest = std::max(rest, reflector_work(a.rows.block, cols + vt_rows.local_size()));
+  }
+  // The complex routines keep the bidiagonal matrix in RWORK.
+  const Index work = 1 + 2 * longer + std::max(reduction, vectors + rest);
+  if (request.is_complex()) return {.work = work, .real_work = 1 + 4 * longer};
+  return {work + 4 * longer};
+}
+
 }  // namespace rubato::scalapack

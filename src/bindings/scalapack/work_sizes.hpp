@@ -24,5 +24,6 @@ WorkSizes syev_work(const Request& request, const Placement& a, const Placement&
 /// This also serves p?sygvx.
 WorkSizes syevx_work(const Request& request, const Placement& a, const Placement& b);
 WorkSizes syevr_work(const Request& request, const Placement& a, const Placement& b);
+WorkSizes gesvd_work(const Request& request, const Placement& a, const Placement& u);
 
 }  // namespace rubato::scalapack

@@ -66,6 +66,8 @@ std::vector<std::string> assumptions_of(const Machine& machine) {
   }
   if (const auto& flops = machine.host_panel_flops)
     add(*flops, fmt::format("A host factors panels at {:g} GFLOP/s.", flops->value / 1e9));
+  if (const auto& rates = machine.eigen_rates)
+    add(*rates, "The eigensolver's own kernels have the rates in the machine file.");
   return sentences;
 }
 

@@ -14,6 +14,21 @@ constexpr double host_bytes_per_second = 5e9;
 }  // namespace
 
 Cost Machine::cost_of(const KernelCall& call) const {
+  const auto [m, n, k] = call.size;
+  if (call.kernel == Kernel::other) return cost_of({Kernel::copy, {m, n, 1}});
+  if (call.kernel >= Kernel::chase_bulges) {
+    const EigenRates& rates = eigen_rates.value().value;
+    if (call.kernel == Kernel::secular) return {.work = call.volume() * rates.secular_seconds};
+    if (call.kernel == Kernel::apply_diamonds) {
+      const double operations = has_imaginary_part(local::type_of(type)) ? 16 : 4;
+      return {.work = operations * call.volume() / rates.diamond_flops};
+    }
+    // There are n sweeps of m / k steps. The last ends m / k steps after it begins.
+    const double steps = static_cast<double>(m) / static_cast<double>(k);
+    const auto sweeps = static_cast<double>(n);
+    return {.work = std::max((sweeps + steps / 2) * rates.sweep_seconds,
+                             sweeps * steps * rates.step_seconds)};
+  }
   const Cost cost = kernels.value[static_cast<std::size_t>(call.kernel)].cost(call.size);
   // A CPU runs one kernel at a time, and a GPU's copy engines run beside everything.
   if (!is_gpu()) return {.work = cost.latency + cost.work};

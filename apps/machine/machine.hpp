@@ -52,6 +52,14 @@ struct Power : PowerCurve {
   double clock_step;  ///< The gap between a clock's levels, as a fraction of full speed.
 };
 
+/// The rates of the eigensolver's own kernels.
+struct EigenRates {
+  /// Bulge chasing takes the longer of a time for each sweep, and a time for each step of a sweep.
+  double sweep_seconds, step_seconds;
+  double diamond_flops;    ///< The useful real operations a second in applying its reflectors.
+  double secular_seconds;  ///< The time for each pair of a root and a pole in one step of a merge.
+};
+
 struct Machine {
   std::string name;
   std::string device;
@@ -73,6 +81,7 @@ struct Machine {
   Sourced<double> pivot_seconds;
   std::optional<Sourced<Power>> power;
   std::optional<Sourced<double>> host_panel_flops;
+  std::optional<Sourced<EigenRates>> eigen_rates;
   /// They are in the order of Kernel, and include the copies.
   Sourced<std::vector<KernelTable>> kernels;
 

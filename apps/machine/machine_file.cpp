@@ -32,6 +32,11 @@ Power power_from(const Field& field) {
   return {curve_from(field), field["clock_step"].number(1e-3, 1)};
 }
 
+EigenRates eigen_rates_from(const Field& field) {
+  return {duration(field["sweep_seconds"]), duration(field["step_seconds"]),
+          field["diamond_flops"].number(1e3, 1e18), duration(field["secular_seconds"])};
+}
+
 std::vector<KernelTable> tables_from(const Field& field) {
   std::vector<KernelTable> tables;
   const bool emulates = field.has(name_of(Kernel::residue_gemm));
@@ -98,7 +103,10 @@ Machine machine_from(const Field& file) {
       .power = sourced_or_null(file["power"], power_from),
       .host_panel_flops = sourced_or_null(
           file["host_panel_flops"], [](const Field& flops) { return flops.number(1e3, 1e18); }),
+      .eigen_rates = {},
       .kernels = sourced(file["kernels"], tables_from)};
+  if (file.has("eigen_rates"))
+    machine.eigen_rates = sourced_or_null(file["eigen_rates"], eigen_rates_from);
   // Format 1 lacks these figures, so they keep their assumed values.
   if (machine.is_gpu()) machine.pivot_seconds.value = assumed_pivot_seconds;
   if (format == 1) return machine;
@@ -123,6 +131,13 @@ Json json_of(const MessageLoad& value) {
 
 Json json_of(const HostHops& hop) {
   return {{"within_node", hop.within_node}, {"between_nodes", hop.between_nodes}};
+}
+
+Json json_of(const EigenRates& rates) {
+  return {{"sweep_seconds", rates.sweep_seconds},
+          {"step_seconds", rates.step_seconds},
+          {"diamond_flops", rates.diamond_flops},
+          {"secular_seconds", rates.secular_seconds}};
 }
 
 Json json_of(const Link& link) {
@@ -183,6 +198,7 @@ Json json_of(const Machine& machine) {
           {"pivot_seconds", json_of(machine.pivot_seconds)},
           {"power", json_of(machine.power)},
           {"host_panel_flops", json_of(machine.host_panel_flops)},
+          {"eigen_rates", json_of(machine.eigen_rates)},
           {"kernels", json_of(machine.kernels)}};
 }
 

@@ -46,6 +46,7 @@ Machine in_type(Machine machine, ScalarType type) {
   if (machine.host_panel_flops && app::is_single_type(type) != app::is_single_type(machine.type))
     machine.host_panel_flops = {
         Source::assumed, machine.host_panel_flops->value * (app::is_single_type(type) ? 2 : 0.5)};
+  if (machine.eigen_rates) machine.eigen_rates->source = Source::assumed;
   machine.kernels.source = Source::assumed;
   machine.scaled_from = std::exchange(machine.type, type);
   return machine;

@@ -92,7 +92,8 @@ class Eig {
         report_(report),
         a_(context, report.n, report.n) {
     if (!request_.b.empty()) b_.emplace(context, report.n, report.n);
-    if (!vectors_.empty()) z_.emplace(context, report.n, options_.count.value_or(report.n));
+    if (request.with_vectors || !vectors_.empty())
+      z_.emplace(context, report.n, options_.count.value_or(report.n));
     report.plan = plan_eig(a_, z_.has_value(), options_);
     report.needs = report.plan.needs;
   }
@@ -112,7 +113,7 @@ class Eig {
     if (z_) {
       const Matrix<T> z = z_->submatrix(0, 0, report_.n, std::ssize(spectrum.values));
       if (request_.check && z.cols() > 0) check(spectrum.values, z);
-      vectors.push_back({vectors_, z});
+      if (!vectors_.empty()) vectors.push_back({vectors_, z});
     }
     write_results(a_.context(), request_.output, spectrum.values, vectors, report_);
     return spectrum;

@@ -8,6 +8,7 @@ namespace rubato::app {
 struct EigRequest {
   Request common;  ///< Its `output` names the file for the eigenvalues.
   std::string vectors;
+  bool with_vectors = false;  ///< They are found even if no file is named.
   std::string range;
   std::string between;
 };

@@ -133,6 +133,8 @@ CLI::App& add_eig_command(CLI::App& cli, EigRequest& request) {
   add_name(command, "-o,--output", common.output, "FILE", "Write the values, in ascending order");
   add_name(command, "--vectors", request.vectors, "FILE",
            "Find their vectors too, and write them here");
+  command.add_flag("--with-vectors", request.with_vectors,
+                   "Find and check the vectors, even without a file");
   add_name(command, "--range", request.range, "I:J", "Only these values, counting from 1");
   add_name(command, "--between", request.between, "LOW:HIGH",
            "Only the values above LOW, and up to HIGH")

@@ -26,10 +26,14 @@ CLI::Option* as_list(CLI::Option* option) {
 void add_run_flags(CLI::App& cli, Request& request) {
   Query& query = request.query;
   const std::map<std::string, Method> methods{
-      {"cholesky", Method::cholesky}, {"lu", Method::lu}, {"qr", Method::qr}};
+      {"cholesky", Method::cholesky}, {"lu", Method::lu}, {"qr", Method::qr}, {"eig", Method::qr}};
   cli.add_option_function<std::string>(
-         "routine", [&query, methods](const std::string& name) { query.method = methods.at(name); },
-         "The factorization")
+         "routine",
+         [&query, methods](const std::string& name) {
+           query.method = methods.at(name);
+           query.is_eigenproblem = name == "eig";
+         },
+         "The factorization, or the eigensolver with all vectors")
       ->check(CLI::IsMember(methods))
       ->required();
   cli.add_option("-n", query.n, "The order of the matrix")->check(app::positive())->required();

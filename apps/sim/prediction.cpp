@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "common/eig_operations.hpp"
 #include "internal/settings.hpp"
 #include "rubato/layout.hpp"
 #include "rubato/plan.hpp"
@@ -23,6 +24,12 @@ void check(const Machine& machine, const Query& query) {
           "--panel host and --device-memory are for a machine with GPUs");
   require(!query.host_panels || machine.host_panel_flops,
           "--panel host needs the machine's host_panel_flops");
+  if (query.is_eigenproblem) {
+    require(machine.eigen_rates.has_value(),
+            "the machine file has no eigen_rates; calibrate again");
+    require(query.power.strategies.empty() && !query.host_panels && !query.device_memory,
+            "eig takes no --power, --panel host or --device-memory");
+  }
   for (const GridShape grid : query.grids) {
     require(Index{grid.rows} * grid.cols == query.ranks, "a grid of ", to_string(grid),
             " is not for ", query.ranks, " ranks");
@@ -48,19 +55,22 @@ Scenario scenario_for(const Machine& machine, const Query& query, Index n, const
       .grid = grid,
       .tile = choice.tile,
       .has_columns_within_nodes = choice.is_within_node(Line::column, machine.ranks_per_node.value),
-      .block = std::min(block.value_or(tuning.block_for(grid, n, n, purpose)), n),
+      .block =
+          std::min(block.value_or(tuning.block_for(
+                       grid, n, n, query.is_eigenproblem ? std::nullopt : std::optional(purpose))),
+                   n),
       .on_gpu = machine.is_gpu(),
       .tuning = tuning,
       .pivoting = query.pivoting.value_or(Pivoting::partial),
       .arithmetic = purpose.arithmetic,
-      .host_panels = query.host_panels};
+      .host_panels = query.host_panels,
+      .is_eigenproblem = query.is_eigenproblem};
 }
 
 Prediction simulate(const Machine& machine, const Network& network, const Scenario& scenario,
                     const Query& query) {
   const Recording recording = record(scenario, machine);
-  const power::Workload& workload = recording.workload;
-  const NoiseSamples noise(query.disturbance, workload.ranks(), workload.steps());
+  const NoiseSamples noise(query.disturbance, narrow(recording.schedules.size()), recording.steps);
   const Setup setup{machine, network, recording, noise};
   const Power* power = machine.power ? &machine.power->value : nullptr;
   const double clock =
@@ -69,8 +79,11 @@ Prediction simulate(const Machine& machine, const Network& network, const Scenar
                                      ? Comparison{replay(setup, clock), {}}
                                      : compare_strategies(setup, query.power);
 
-  const double operations = operation_count(scenario.method, scenario.rows, scenario.cols,
-                                            has_imaginary_part(scenario.type));
+  const bool is_complex = has_imaginary_part(scenario.type);
+  const double operations =
+      scenario.is_eigenproblem
+          ? app::eig_operations(scenario.rows, is_complex, scenario.rows)
+          : operation_count(scenario.method, scenario.rows, scenario.cols, is_complex);
   Prediction prediction{scenario, outcome.seconds, operations / outcome.seconds / 1e9};
   prediction.trials = trials;
   // The ranks that the grid leaves out are idle throughout.
@@ -104,7 +117,7 @@ Results predict(const Machine& machine, const Query& query) {
   for (const GridShape grid : query.grids) grids.push_back(place_ranks(request, grid));
   // As in the library, a cap on the memory keeps all ranks at work.
   if (grids.empty())
-    grids.push_back(machine.is_gpu() && !query.device_memory
+    grids.push_back(machine.is_gpu() && !query.device_memory && !query.is_eigenproblem
                         ? choose_gpu_grid(request)
                         : place_ranks(request, suggest_grid(query.ranks, query.n, query.n)));
   if (const auto& straggler = query.disturbance.straggler) {
@@ -129,7 +142,7 @@ Results predict(const Machine& machine, const Query& query) {
     }
   }
   if (scenarios.empty()) {
-    const bool could_spill = machine.is_gpu() && !query.device_memory;
+    const bool could_spill = machine.is_gpu() && !query.device_memory && !query.is_eigenproblem;
     throw OutOfMemory(results.skipped.front() +
                       (could_spill ? "; --device-memory simulates a run out of core" : ""));
   }
@@ -144,6 +157,7 @@ Results predict(const Machine& machine, const Query& query) {
   const Index side =
       std::max<Index>(std::llround(static_cast<double>(query.n) / std::sqrt(query.ranks)), 1);
   const Query plain{.method = query.method,
+                    .is_eigenproblem = query.is_eigenproblem,
                     .pivoting = query.pivoting,
                     .arithmetic = query.arithmetic,
                     .power_state = query.power_state};

@@ -8,6 +8,7 @@ namespace rubato::sim {
 
 struct Query {
   Method method = Method::lu;
+  bool is_eigenproblem = false;
   Index n = 0;
   int ranks = 1;
   std::optional<Pivoting> pivoting{};

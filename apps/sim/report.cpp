@@ -18,6 +18,10 @@ std::string percent(std::optional<double> fraction) {
   return fraction ? fmt::format("{:.1f}%", 100 * *fraction) : "-";
 }
 
+std::string routine_of(const Scenario& scenario) {
+  return scenario.is_eigenproblem ? "eig" : to_string(scenario.method);
+}
+
 const char* name_of(Strategy strategy) {
   return strategy_names[static_cast<std::size_t>(strategy)];
 }
@@ -68,7 +72,7 @@ Json json_of(const Machine& machine, const Prediction& prediction) {
   Json trials = Json::array();
   for (const Trial& trial : prediction.trials) trials.push_back(json_of(trial));
   return {{"simulated", true},
-          {"method", to_string(scenario.method)},
+          {"method", routine_of(scenario)},
           {"type", app::type_letter(machine.type)},
           {"m", scenario.rows},
           {"n", scenario.cols},
@@ -94,7 +98,7 @@ std::string report_text(const Machine& machine, const PowerQuery& power,
                         const std::vector<Prediction>& predictions) {
   const Scenario& scenario = predictions.front().scenario;
   std::string text = fmt::format(
-      "Simulated: {}{}, n = {}, type {}, on {} x {} ({})\n\n", to_string(scenario.method),
+      "Simulated: {}{}, n = {}, type {}, on {} x {} ({})\n\n", routine_of(scenario),
       scenario.method == Method::lu ? fmt::format(", pivoting {}", to_string(scenario.pivoting))
                                     : "",
       scenario.cols, app::type_letter(machine.type), predictions.front().ranks.size(),

@@ -5,6 +5,7 @@ import json
 import os
 from pathlib import Path
 
+import pytest
 from machines import predictions, run
 
 
@@ -20,10 +21,19 @@ def test_a_calibrated_machine_can_be_simulated(monkeypatch):
     assert file["ranks_per_node"]["value"] == 2
     assert file["kernels"]["source"] == file["within_node"]["source"] == "measured"
     assert file["between_nodes"]["source"] == "assumed"
-    for routine in ("cholesky", "lu", "qr"):
+    for routine in ("cholesky", "lu", "qr", "eig"):
         [prediction] = predictions("here.json", f"{routine} -n 800 --ranks 2")
         assert prediction["backend"] == "cpu"
         assert 0 < prediction["seconds"]["factor"] < 100
+
+
+@pytest.mark.parametrize("launcher", ["--launcher sim --machine 4xh100", "--backend cpu"])
+def test_the_eigensolver_can_be_studied(launcher):
+    plan = f"--routine eig --strong -n 300 --ranks 1,2 --repeats 1 {launcher}"
+    result = run("rubato-study", f"run {plan} -o study")
+    assert result.returncode == 0, result.stderr
+    rows = list(csv.DictReader(Path("study/results.csv").read_text().splitlines()))
+    assert [(row["routine"], row["status"]) for row in rows] == [("eig", "ok")] * 2
 
 
 def test_a_simulated_study_says_so():

@@ -108,6 +108,11 @@ def test_more_gpus_are_never_much_slower(routine):
     assert runs[-1]["ranks"][-1]["idle_seconds"] == times[-1]
 
 
+def test_the_eigensolver_gains_from_more_gpus():
+    times = [seconds("4xh100", f"eig -n 65536 --ranks {ranks} --no-baseline") for ranks in (16, 64)]
+    assert times[1] < times[0] < 11
+
+
 def test_a_file_of_format_1_opens():
     file = json.loads(SHIPPED.read_text()) | {"format": 1}
     del file["host_hop_seconds"], file["pivot_seconds"]

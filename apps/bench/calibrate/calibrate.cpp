@@ -4,6 +4,7 @@
 
 #include "api/access.hpp"
 #include "bench/calibrate/contention.hpp"
+#include "bench/calibrate/eigen_rates.hpp"
 #include "bench/calibrate/kernel_times.hpp"
 #include "bench/calibrate/links.hpp"
 #include "common/json_output.hpp"
@@ -83,6 +84,8 @@ void run_calibration(const Request& request) {
   machine.host_hop_seconds = time_host_hops(runtime);
   machine.between_nodes =
       measured_or(time_link(runtime, false, request.repeats), assumed_between_nodes);
+
+  machine.eigen_rates = measured(time_eigen_kernels(context, request.type, extent));
 
   KernelRunner runner(context, on_gpu);
   Trials trials =

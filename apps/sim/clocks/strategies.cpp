@@ -19,7 +19,7 @@ class StrategyComparison {
       : setup_(&setup),
         query_(&query),
         power_(&setup.machine.power.value().value),
-        baseline_(setup.recording.workload),
+        baseline_(setup.recording.workload.value()),
         off_(replay(setup, 1, &baseline_)) {
     for (const double exponent : query.exponents)
       curves_.push_back(power::with_exponent(*power_, exponent));
@@ -73,7 +73,7 @@ class StrategyComparison {
 
   /// Observes one replay, and runs another at the clock that it advises.
   Trial advised() const {
-    SimulatedCoordinator coordinator(setup_->machine, setup_->recording.workload,
+    SimulatedCoordinator coordinator(setup_->machine, setup_->recording.workload.value(),
                                      PowerMode::observe, policy_with(0), {levels_, 0});
     replay(*setup_, 1, &coordinator);
     const ClockEstimate advice =
@@ -85,7 +85,7 @@ class StrategyComparison {
 
   Trial coordinated(Strategy strategy, double switch_seconds) const {
     SimulatedCoordinator coordinator(
-        setup_->machine, setup_->recording.workload,
+        setup_->machine, setup_->recording.workload.value(),
         strategy == Strategy::race ? PowerMode::race : PowerMode::reclaim,
         policy_with(switch_seconds), {levels_, switch_seconds});
     const double seconds = replay(*setup_, 1, &coordinator).seconds;
@@ -117,7 +117,7 @@ class StrategyComparison {
   }
 
   Foresight foresight(Grain grain) const {
-    return {setup_->recording.workload, baseline_, query_->policy.max_slowdown, grain};
+    return {setup_->recording.workload.value(), baseline_, query_->policy.max_slowdown, grain};
   }
 
   /// Returns the replay that saves the most, among those within the allowed slowdown.
@@ -126,7 +126,7 @@ class StrategyComparison {
     Trial best = evaluated({Strategy::foresight, off_.seconds}, usage_at(1, off_));
     Foresight search = foresight(grain);
     for (int done = 0; done <= halvings; ++done) {
-      PresetClocks preset(setup_->recording.workload,
+      PresetClocks preset(setup_->recording.workload.value(),
                           done < halvings ? search.clocks_to_try() : search.proven_clocks());
       const double seconds = replay(*setup_, 1, &preset).seconds;
       const Trial trial = evaluated({Strategy::foresight, seconds}, preset.usage());

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "dist/eigen/eigen_dry_run.hpp"
+
 namespace rubato::sim {
 
 namespace {
@@ -20,7 +22,8 @@ void check_length(const Scenario& scenario, double slabs) {
 
 /// Rank 0 needs the most, since it has the largest local part and a diagonal block.
 double bytes_needed(const Scenario& scenario) {
-  return static_cast<double>(dry_run_memory(scenario, 0));
+  return static_cast<double>(scenario.is_eigenproblem ? eigen_dry_run_memory(scenario, 0)
+                                                      : dry_run_memory(scenario, 0));
 }
 
 void require_fit(const Scenario& scenario, double needed, double bytes) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "dist/eigen/eigen_dry_run.hpp"
 #include "local/cpu/machine.hpp"
 
 namespace rubato::sim {
@@ -210,7 +211,7 @@ Recording record(const Scenario& scenario, const Machine& machine) {
   const auto take_ranks = [&] {
     for (int rank = next++; rank < ranks; rank = next++) {
       RankRecorder recorder(machine, {scenario.grid, scenario.tile}, rank, workload);
-      dry_run(scenario, rank, recorder);
+      (scenario.is_eigenproblem ? dist::eigen_dry_run : dist::dry_run)(scenario, rank, recorder);
       schedules[rank] = std::move(recorder).finish();
     }
   };
@@ -218,7 +219,11 @@ Recording record(const Scenario& scenario, const Machine& machine) {
       std::clamp<std::size_t>(local::cpu::allowed_cores().size(), 1, ranks));
   for (auto& worker : workers) worker = std::async(std::launch::async, take_ranks);
   for (auto& worker : workers) worker.get();
-  return {std::move(schedules), std::move(workload).value()};
+  const Index steps =
+      workload ? workload->steps()
+               : local::ceil_div(scenario.cols, std::min<Index>(scenario.block,
+                                                                scenario.tuning.eigen.depth.least));
+  return {std::move(schedules), scenario.grid, steps, std::move(workload)};
 }
 
 }  // namespace rubato::sim

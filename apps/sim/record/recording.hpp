@@ -11,7 +11,9 @@ using dist::Scenario;
 
 struct Recording {
   std::vector<RankSchedule> schedules;  ///< There is one for each rank.
-  power::Workload workload;
+  GridShape grid;
+  Index steps;                              ///< No label has a later step.
+  std::optional<power::Workload> workload;  ///< The eigensolver has none.
 };
 
 /// Records the ranks in parallel, on all cores.

@@ -19,7 +19,7 @@ class Replay : Transfers::Client {
       : machine_(&setup.machine),
         noise_(&setup.noise),
         observer_(observer),
-        transfers_(setup.network, setup.recording.workload.grid(), *this) {
+        transfers_(setup.network, setup.recording.grid, *this) {
     for (const RankSchedule& schedule : setup.recording.schedules) {
       const int rank = narrow(ranks_.size());
       ranks_.emplace_back(schedule, *machine_, machine_->speed_of(rank),

@@ -46,7 +46,7 @@ def _add_problem(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("what to measure")
     add = group.add_argument
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the study's folder")
-    add("--routine", type=_any_of(ROUTINES), required=True, help="any of cholesky,lu,qr")
+    add("--routine", type=_any_of(ROUTINES), required=True, help="any of cholesky,lu,qr,eig")
     scale = group.add_mutually_exclusive_group(required=True).add_argument
     scale("--strong", action="store_true", help="keep the order n")
     scale("--weak", action="store_true", help="keep the memory per rank: order n * sqrt(ranks)")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-ROUTINES = ("cholesky", "lu", "qr")
+ROUTINES = ("cholesky", "lu", "qr", "eig")
 PIVOTINGS = ("partial", "tournament", "none")
 POWER_MODES = ("off", "observe", "race", "reclaim")
 TYPES = ("s", "d", "c", "z")

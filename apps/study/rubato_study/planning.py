@@ -68,6 +68,8 @@ def _check(arguments: Namespace) -> None:
         raise UsageError("--gpu-freq cannot also be among the --launcher-args")
     if arguments.pivoting and "lu" not in arguments.routine:
         raise UsageError("--pivoting needs lu among the routines")
+    if arguments.power and "eig" in arguments.routine:
+        raise UsageError("--power is for the factorizations, not for eig")
     if arguments.peer and arguments.power:
         raise UsageError("--peer and --power need a study each")
     if arguments.peer in ONE_RANK_PEERS and 1 not in arguments.ranks:

@@ -44,6 +44,8 @@ def run_command(plan: Plan, point: Point, json_file: Path) -> list[str]:
 
 def _solve(plan: Plan, point: Point) -> list[str]:
     variant = point.variant
+    if variant.routine == "eig":
+        return [locate("rubato"), "eig", f"gen:spd:{point.n}", "--with-vectors", *_settings(plan)]
     definite = variant.routine == "cholesky" or variant.pivoting == "none"
     matrix = f"gen:{'spd' if definite else 'random'}:{point.n}"
     options = flags({"--method": variant.routine, "--power": variant.power})

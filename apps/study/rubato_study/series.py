@@ -13,6 +13,7 @@ NAMES = {
     "cholesky": "Cholesky",
     "lu": "LU",
     "qr": "QR",
+    "eig": "Eigenvectors",
     "scalapack": "ScaLAPACK",
     "lapack": "LAPACK",
     "cusolver": "cuSOLVER",

@@ -33,6 +33,9 @@ struct Scenario {
   /// If this is positive, a GPU runs out of core from pinned memory, and a slab has this many
   /// blocks on each process column.
   Index slab_cycles = 0;
+  /// If this is set, the eigensolver finds all vectors, in place of `method`. See
+  /// dist/eigen/eigen_dry_run.hpp.
+  bool is_eigenproblem = false;
 };
 
 /// Receives everything that a rank enqueues, in program order. Lanes are identified by their index.

@@ -134,4 +134,36 @@ EigenStages::Work EigenStages::prepare_band_q(Workspace& scratch, Arithmetic ari
   };
 }
 
+local::MemoryTracker count_memory(GridExecutor& executor, Type type, const EigenSizes& sizes,
+                                  const Plan& plan, Index vectors, Index panel_width) {
+  local::MemoryTracker tracker;
+  Workspace workspace = executor.workspace();
+  workspace.only_count(tracker);
+  EigenStages stages(executor, workspace, type, sizes, plan, vectors > 0);
+  const auto count = [&](const std::function<void(Workspace&)>& allocate) {
+    const std::pair before{tracker.host.now, tracker.device.now};
+    {
+      Workspace scratch = executor.workspace();
+      scratch.only_count(tracker);
+      allocate(scratch);
+    }
+    std::tie(tracker.host.now, tracker.device.now) = before;
+  };
+  const auto count_stages = [&](std::span<const EigenStage> some) {
+    const Index n = sizes.diamonds.order;
+    count([&](Workspace& scratch) {
+      scratch.on_device(type, n, 8 * std::min(panel_width, n) / executor.grid().shape.rows);
+    });
+    for (const EigenStage stage : some)
+      count([&](Workspace& scratch) { stages.prepare(stage, scratch, Arithmetic::native); });
+  };
+  count_stages(value_stages);
+  if (vectors > 0) {
+    stages.choose_vectors(workspace, {0, vectors});
+    count_stages(vector_stages);
+  }
+  // The workspace still refers to the tracker, so a copy is returned.
+  return {tracker};
+}
+
 }  // namespace rubato::dist

@@ -61,4 +61,9 @@ class EigenStages {
   std::optional<Eigenvectors> vectors_;
 };
 
+/// Counts this rank's memory for so many vectors, in native arithmetic. Copying A in and Z out,
+/// with or without B's factor, is taken to need a few panels of this width.
+local::MemoryTracker count_memory(GridExecutor& executor, Type type, const EigenSizes& sizes,
+                                  const Plan& plan, Index vectors, Index panel_width);
+
 }  // namespace rubato::dist

@@ -120,44 +120,18 @@ class Eigensolver {
     least.of(plan().memory) += local::bytes_of(type_, a.local.rows, a.local.cols);
     if (budget.assess(least).is_beyond_machine) budget.refuse(least);
 
-    local::MemoryTracker tracker;
-    agree_on(runtime_.comm(), [&] { count_memory(tracker); });
+    const Index widest =
+        std::max(sizes_.block, problem_.b != nullptr ? problem_.b->view().cols.block : 0);
+    const local::MemoryTracker tracker = agree_on(runtime_.comm(), [&] {
+      return count_memory(executor_, type_, sizes_, plan(), has_vectors() ? wanted_.size() : 0,
+                          widest);
+    });
     need.host += static_cast<double>(tracker.host.peak);
     need.device += static_cast<double>(tracker.device.peak);
     if (need.device > 0) need.device += runtime_.gpu().margin_for(need.device);
     const Assessment assessment = budget.assess(need);
     if (!assessment.fits()) budget.refuse(need);
     spectrum_.plan.needs = assessment.footprint();
-  }
-
-  void count_memory(local::MemoryTracker& tracker) {
-    Workspace workspace = executor_.workspace();
-    workspace.only_count(tracker);
-    EigenStages stages(executor_, workspace, type_, sizes_, plan(), has_vectors());
-    const auto count = [&](const std::function<void(Workspace&)>& allocate) {
-      const std::pair before{tracker.host.now, tracker.device.now};
-      {
-        Workspace scratch = executor_.workspace();
-        scratch.only_count(tracker);
-        allocate(scratch);
-      }
-      std::tie(tracker.host.now, tracker.device.now) = before;
-    };
-    // Preparing A and copying Z, with or without B's factor, need a few panels.
-    const Index widest = problem_.b != nullptr ? problem_.b->view().cols.block : 0;
-    const auto panels = [&](Workspace& scratch) {
-      scratch.on_device(type_, n_,
-                        8 * std::min(std::max(sizes_.block, widest), n_) / grid_.shape.rows);
-    };
-    const auto count_stages = [&](std::span<const EigenStage> some) {
-      count(panels);
-      for (const EigenStage stage : some)
-        count([&](Workspace& scratch) { stages.prepare(stage, scratch, Arithmetic::native); });
-    };
-    count_stages(value_stages);
-    if (!has_vectors()) return;
-    stages.choose_vectors(workspace, wanted_);
-    count_stages(vector_stages);
   }
 
   /// Copies in A, or inv(L) A inv(L^H) for B = L L^H, scaled so that its largest entry

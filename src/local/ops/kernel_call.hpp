@@ -47,11 +47,11 @@ enum class Kernel {
   balance_columns,
   split_residues,
   residue_gemm,
-  // Only the eigensolver needs these three, and a machine file may lack them.
+  // A machine file has rates in place of tables for these three, which only the eigensolver uses.
   chase_bulges,
   apply_diamonds,
   secular,
-  other  ///< Any kernel that is neither calibrated nor simulated.
+  other  ///< Any kernel that is not calibrated. It is simulated as a copy.
 };
 
 inline constexpr std::size_t native_kernel_count =

@@ -6,7 +6,8 @@
 //   interchange rows and columns, to bring the pivots first
 //   A22 = A22 - L W*
 //
-// Nearly all of the arithmetic is in the last line.
+// Nearly all of the arithmetic is in the last line. Its first columns are updated first, because the
+// next step usually finds all of its pivots there, and can then run beside the rest.
 #include <map>
 
 #include "dist/blas/summa.hpp"
@@ -38,37 +39,47 @@ class SymmetricIndefinite : public Algorithm {
     packed_ = workspace.on_device(a_.type(), a_.rows.ranks > 1 ? a_.local.cols : 0, deepest_);
   }
 
-  /// A step needs all of the previous update, so there is no look-ahead. A block of order 2 may
-  /// take it one column past its panels.
+  /// A block of order 2 may take a step one column past its panels.
   Index factor_slab(const Sweep& sweep, std::span<const Range> panels, Index n) override {
     SweepMonitor& monitor = *sweep.monitor;
     const StepLabels label(executor_.scheduler(), &monitor);
     sweep.streamer->await(lane(), a_.all_cols());
     if (factors_.d.symmetry == Symmetry::hermitian) drop_imaginary_parts();
+    std::optional<std::pair<Range, StepEvents>> unreported;
+    const auto report = [&] {
+      if (!unreported) return;
+      const auto& [columns, events] = *unreported;
+      for (const Event& event : {events.near.end, events.far.end})
+        executor_.scheduler().wait(event, "the lane has drained");
+      monitor.step_done(columns, n, events, 0);
+      monitor.report_progress();
+    };
+
     Index factored = 0;
     bool is_finite = true;
     for (Index k = 0; const std::span<const Range> some : steps_of(panels, a_, sweep.sizes)) {
       const Range columns = columns_of(some);
-      StepEvents events{{lane().record(), lane().record()}, {}, {}};
+      Span panel{lane().record(), lane().record()};
       while (is_finite && factors_.d.order() < columns.end) {
         label(Stage::panel, k);
         const Index first = factors_.d.order();
-        is_finite = panel_.factor(trailing(first), columns.end - first, factors_.d);
+        is_finite = panel_.factor(trailing(first), pending_, columns.end - first, factors_.d);
         if (!is_finite) break;
+        pending_.await(lane());
         interchange(first);
         store_l(first);
-        events.panel.end = lane().record();
+        panel.end = lane().record();
         label(Stage::update, k);
-        update(first);
+        update(first, sweep.sizes.look_ahead > 0 ? deepest_ - 1 + 2 * panel_.width() : n);
       }
       label(Stage::none, k++);
-      events.near = events.far = {events.panel.end, lane().record()};
-      executor_.scheduler().wait(events.far.end, "the lane has drained");
-      monitor.step_done(columns, n, events, 0);
-      monitor.report_progress();
+      report();
+      unreported = {columns,
+                    {panel, {panel.end, executor_.near_lane().record()}, {panel.end, executor_.far_lane().record()}}};
       factored += std::ssize(some);
       if (!is_finite || monitor.stop_reason() != StopReason::none) break;
     }
+    report();
     return factored;
   }
 
@@ -142,8 +153,8 @@ class SymmetricIndefinite : public Algorithm {
     }
   }
 
-  /// A22 = A22 - L W*
-  void update(Index first) {
+  /// A22 = A22 - L W*. The panel lane waits only for the first `urgent` columns.
+  void update(Index first, Index urgent) {
     const View a22 = trailing(factors_.d.order());
     const auto below = [&](const Block& all) {
       return rows_from_first(all, a_.rows, first, a_.rows_from(factors_.d.order()));
@@ -155,11 +166,18 @@ class SymmetricIndefinite : public Algorithm {
       transpose_panel(executor_, lane(), a_.down_column(), a22.rows, w, a22.cols, by_cols, packed_);
       w = by_cols;
     }
-    const std::array lanes{&executor_.near_lane(), &executor_.far_lane()};
-    for (Lane* each : lanes) each->wait(lane().record(), "the panel has arrived");
-    multiply_into_part(executor_, multiplier_, -1, below(panel_.l()), w.t(), 1, a22, Part::lower,
-                       square_);
-    for (Lane* each : lanes) lane().wait(each->record(), "the trailing matrix is up to date");
+    Lane& near = executor_.near_lane();
+    Lane& far = executor_.far_lane();
+    for (Lane* each : {&near, &far}) each->wait(lane().record(), "the panel has arrived");
+    const auto update_columns = [&](Range columns) -> PendingUpdate {
+      const Range rows = a22.rows_from(columns.begin);
+      multiply_into_part(executor_, multiplier_, -1, rows_of(below(panel_.l()), a22.rows, rows),
+                         rows_of(w, a22.cols, columns).t(), 1, a22.sub(rows, columns), Part::lower, square_);
+      return {columns.begin, {near.record(), far.record()}};
+    };
+    const Index cut = std::min(urgent, a22.cols.size);
+    update_columns({0, cut}).await(lane());
+    pending_ = update_columns({cut, a22.cols.size});
   }
 
   GridExecutor& executor_;
@@ -168,6 +186,7 @@ class SymmetricIndefinite : public Algorithm {
   const local::Multiplier& multiplier_;
   LdlPanel panel_;
   Index deepest_;
+  PendingUpdate pending_;
   RowExchange exchange_;
   Block square_, moved_rows_, w_by_cols_, packed_;
 };

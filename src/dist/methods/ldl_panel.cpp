@@ -35,7 +35,7 @@ LdlPanel::LdlPanel(const MethodSetup& setup)
   Workspace& workspace = setup.workspace;
   const Type type = setup.a.type();
   const Index columns = setup.sizes().depth + width_;
-  for (Block* buffer : {&l_, &w_})
+  for (Block* buffer : {&l_, &w_, &previous_l_, &previous_w_})
     *buffer = workspace.on_device(type, aligned_rows(setup.a.local.rows), columns + width_);
   small_ = workspace.on_device(type, width_, columns);
   squares_ = workspace.on_device(type, width_, 3 * width_);
@@ -45,21 +45,25 @@ LdlPanel::LdlPanel(const MethodSetup& setup)
       Type::index, 2 * width_ + 2 + local::ceil_div(size_of(type) * width_ * (width_ + 1), 8));
 }
 
-bool LdlPanel::factor(const View& a, Index wanted, local::BlockDiagonal& d) {
+bool LdlPanel::factor(const View& a, const PendingUpdate& pending, Index wanted,
+                      local::BlockDiagonal& d) {
   a_ = a;
+  std::swap(l_, previous_l_);
+  std::swap(w_, previous_w_);
   pivots_.clear();
   candidates_.clear();
   std::ranges::fill(is_used_, false);
   for (int idle = 0;
        std::ssize(pivots_) < wanted && (idle < most_idle_rounds || pivots_.empty());) {
     add_fresh_candidates();
+    if (std::ranges::max(candidates_) >= pending.first) pending.await(lane());
     const Block x = candidate_columns();
     const auto sizes = largest_in(x, {x.cols, x.cols});
     if (!sizes || !std::ranges::all_of(*sizes, is_finite)) return false;
 
     const std::vector<Index> order = factor_block(*sizes);
     const Index count = std::ssize(order);
-    const Block results = message_.rows_from(2 * width_ + 2).retyped(a.type());
+    const Block results = block_factors();
     const local::BlockDiagonal block =
         local::block_diagonal_of(symmetry_, results.shaped(x.cols, count).row_range(0, count),
                                  results.rows_from(x.cols * x.cols));
@@ -155,7 +159,7 @@ Block LdlPanel::candidate_columns() {
   pivot_rows_.zero(x, small_);
   const Block square = squares_.shaped(x.cols, x.cols);
   candidate_rows_.gather(x, square);
-  lane().copy(square, message_.rows_from(2 * width_ + 2).retyped(x.type).shaped_like(square));
+  lane().copy(square, block_factors().shaped_like(square));
   return x;
 }
 
@@ -164,7 +168,7 @@ Block LdlPanel::candidate_columns() {
 std::vector<Index> LdlPanel::factor_block(std::span<const double> sizes) {
   const std::span<Index> message = executor_.scheduler().on_host<Index>(message_);
   const Index size = std::ssize(candidates_);
-  const Block results = message_.rows_from(2 * width_ + 2).retyped(a_.type());
+  const Block results = block_factors();
   const Grid& grid = executor_.grid();
   message[0] = 0;
   if (grid.position() == 0) {
@@ -187,8 +191,7 @@ Block LdlPanel::solve_for_l(const Block& x, std::span<const Index> order,
   const auto square = [&](const Block& buffer, Index k) {
     return buffer.shaped(count, count, k * count * count);
   };
-  const Block l11 =
-      message_.rows_from(2 * width_ + 2).retyped(x.type).shaped(x.cols, count).row_range(0, count);
+  const Block l11 = block_factors().shaped(x.cols, count).row_range(0, count);
   executor_.scheduler().on_host<std::byte>(host_squares_);
   local::cpu::run(local::Copy{l11, square(host_squares_, 0)});
   local::expand_pivot_block(l11, d, square(host_squares_, 1), square(host_squares_, 2));

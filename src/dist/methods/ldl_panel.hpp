@@ -20,19 +20,31 @@
 
 namespace rubato::dist {
 
+/// The columns of the trailing matrix from `first` on are up to date only after these events.
+struct PendingUpdate {
+  Index first = 0;
+  std::array<Event, 2> done{};
+
+  void await(Lane& lane) const {
+    for (const Event& event : done) lane.wait(event, "the trailing matrix is up to date");
+  }
+};
+
 class LdlPanel {
  public:
   explicit LdlPanel(const MethodSetup& setup);
 
   /// Finds up to `wanted` pivots, or one more to complete a block, and appends their part of D. All
   /// ranks of the grid call it. It returns false if A is not finite or some rank has failed.
-  bool factor(const View& a, Index wanted, local::BlockDiagonal& d);
+  bool factor(const View& a, const PendingUpdate& pending, Index wanted, local::BlockDiagonal& d);
 
   /// Returns the indices of the pivots in A, in order.
   const std::vector<Index>& pivots() const { return pivots_; }
-  /// These return this rank's rows, in A's order. L has D's diagonal in place of its ones.
+  /// These return this rank's rows, in A's order. L has D's diagonal in place of its ones. They
+  /// stay valid during the next call of `factor`.
   Block l() const { return columns_of(l_, {0, std::ssize(pivots_)}); }
   Block w() const { return columns_of(w_, {0, std::ssize(pivots_)}); }
+  Index width() const { return width_; }
   SymmetricColumns& columns() { return columns_; }
 
  private:
@@ -43,6 +55,9 @@ class LdlPanel {
   /// Returns the largest magnitude in each of `count` columns on all ranks, or nothing if a rank
   /// has failed. This rank's columns of `block` are those of the axis.
   std::optional<std::vector<double>> largest_in(const Block& block, const Axis& axis);
+
+  /// Returns the part of the message that has L11, in the array of X(C, :), and then D's subdiagonal.
+  Block block_factors() const { return message_.rows_from(2 * width_ + 2).retyped(a_.type()); }
 
   void add_fresh_candidates();
   Block candidate_columns();
@@ -61,7 +76,7 @@ class LdlPanel {
   RowSelection pivot_rows_, candidate_rows_;
   local::IndexList places_;
   local::ReadbackBuffer largest_;
-  Block l_, w_, small_, squares_, host_squares_, message_;
+  Block l_, w_, previous_l_, previous_w_, small_, squares_, host_squares_, message_;
 };
 
 }  // namespace rubato::dist

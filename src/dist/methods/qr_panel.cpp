@@ -59,6 +59,7 @@ void QrPanel::finish_panel(Lane& lane) {
 
 /// A nearly square panel is seldom conditioned well enough for CholeskyQr to be worth trying.
 bool QrPanel::suits_cholesky_qr() const {
+  if (!tsqr_ && task_.panel.size() <= 64 && a_.rows.size - task_.panel.begin <= 0) return false;
   return a_.rows.size - task_.panel.begin >= 2 * task_.panel.size();
 }
 

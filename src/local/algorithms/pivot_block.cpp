@@ -11,20 +11,19 @@ template <Scalar T>
 Index factor_candidates(Symmetry symmetry, const Block& s, std::span<const double> sizes,
                         std::span<Index> order, const Block& subdiagonal) {
   const bool is_hermitian = symmetry == Symmetry::hermitian;
-  // The two triangles differ by rounding errors. Where those are all that is left, the larger
-  // entry is the one that a search for pivots has seen.
+  const Index n = s.cols;
   std::vector<T> entries(s.size());
-  std::vector<double> largest(s.cols);
-  const auto entry = [&](Index i, Index j) -> T& { return entries[i + j * s.rows]; };
-  for (Index j = 0; j < s.cols; ++j) {
-    for (Index i = j; i < s.rows; ++i) {
-      const T below = at<T>(s, i, j);
-      const T above = conj_if(is_hermitian, at<T>(s, j, i));
-      const double size = std::max(std::abs(below), std::abs(above));
-      entry(i, j) = std::abs(below) == size ? below : above;
-      entry(j, i) = conj_if(is_hermitian, entry(i, j));
-      for (const Index k : {i, j}) largest[k] = std::max(largest[k], size);
+  std::vector<double> largest(n);
+  for (Index j = 0; j < n; ++j) {
+    const T* column = &at<T>(s, 0, j);
+    std::copy_n(column, n, &entries[j * n]);
+    double in_column = 0;
+    for (Index i = 0; i < n; ++i) {
+      const double size = std::abs(column[i]);
+      in_column = std::max(in_column, size);
+      largest[i] = std::max(largest[i], size);
     }
+    largest[j] = std::max(largest[j], in_column);
   }
 
   constexpr double least_share = 0.25;
@@ -35,8 +34,16 @@ Index factor_candidates(Symmetry symmetry, const Block& s, std::span<const doubl
   if (count == 0) return 0;
   std::iter_swap(order.begin(), std::ranges::max_element(order.first(count), {},
                                                          [&](Index j) { return largest[j]; }));
+  // The two triangles differ by rounding errors. Where those are all that is left, the larger
+  // entry is the one that a search for pivots has seen.
   for (Index j = 0; j < count; ++j) {
-    for (Index i = 0; i < count; ++i) at<T>(s, i, j) = i < j ? T(0) : entry(order[i], order[j]);
+    T* column = &at<T>(s, 0, j);
+    std::fill_n(column, j, T(0));
+    for (Index i = j; i < count; ++i) {
+      const std::array<T, 2> both{entries[order[i] + order[j] * n],
+                                  conj_if(is_hermitian, entries[order[j] + order[i] * n])};
+      column[i] = both[std::abs(both[0]) < std::abs(both[1])];
+    }
   }
 
   // The copy serves as the workspace.
@@ -80,8 +87,10 @@ void expand_pivot_block(const Block& l, const BlockDiagonal& d, const Block& l_t
       const auto add_row_of_d = [&](Index k, Number of_d, Number of_inverse) {
         const T weight = number_as<T>(of_d);
         at<T>(inverse, k, j) = number_as<T>(of_inverse);
-        at<T>(l_times_d, k, j) += weight;
-        for (Index i = k + 1; i < l.rows; ++i) at<T>(l_times_d, i, j) += at<T>(l, i, k) * weight;
+        const T* from = &at<T>(l, 0, k);
+        T* to = &at<T>(l_times_d, 0, j);
+        to[k] += weight;
+        for (Index i = k + 1, rows = l.rows; i < rows; ++i) to[i] += from[i] * weight;
       };
       add_row_of_d(j, d.diagonal[j], reciprocal.diagonal[j]);
       if (d.block_at(j) == 2) add_row_of_d(j + 1, d.subdiagonal[j], reciprocal.subdiagonal[j]);

@@ -135,7 +135,7 @@ def test_only_the_interface_is_exported_and_all_of_it(prefix):
     assert [function for function in hidden if is_declared(function)] == []
 
     entry_points = symbols(library(prefix, "librubato_scalapack.so"))
-    assert len(entry_points) == 118
+    assert len(entry_points) == 122
     assert all(re.fullmatch(r"p[sdcz]\w{4,6}_", symbol) for symbol in entry_points)
     header = succeed("readelf", "-d", library(prefix, "librubato.so")).stdout
     assert re.search(r"soname: \[librubato\.so\.\d", header)

@@ -9,6 +9,7 @@
 #include "eig_command.hpp"
 #include "rubato/rubato.hpp"
 #include "solve_command.hpp"
+#include "svd_command.hpp"
 #include "support/shared_folder.hpp"
 #include "support/trial.hpp"
 #include "support/world.hpp"
@@ -216,10 +217,17 @@ TEST_F(Commands, SolveWithSavedFactors) {
 }
 
 TEST_F(Commands, Eig) {
-  app::EigRequest request{request_for(input("a.npy", "gen:minij:128")), path("z.npy"), ""};
+  app::EigRequest request{request_for(input("a.npy", "gen:minij:128")), path("z.npy"), "", ""};
   request.common.b = "gen:spd:128";
   try_faults({request.common.output, request.vectors, request.common.json}, {8, 8},
              [&] { app::run_eig(request); });
+}
+
+TEST_F(Commands, Svd) {
+  const app::SvdRequest request{request_for(input("a.npy", "gen:random:128x40")), path("u.npy"),
+                                path("v.npy")};
+  try_faults({request.common.output, request.left, request.right, request.common.json}, {8, 8},
+             [&] { app::run_svd(request); });
 }
 
 }  // namespace

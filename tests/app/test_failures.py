@@ -44,7 +44,8 @@ def test_bad_usage(arguments, cause):
 @pytest.mark.parametrize("ranks", [None, 2])
 @pytest.mark.parametrize("arguments", [[], ["slove", "gen:spd:4"], ["now", "solve", "gen:spd:4"]])
 def test_a_known_command_is_needed(arguments, ranks):
-    rubato(*arguments, ranks=ranks).assert_fails(2, *arguments[:1], "solve, factor, eig, svd or info")
+    commands = "solve, factor, eig, svd or info"
+    rubato(*arguments, ranks=ranks).assert_fails(2, *arguments[:1], commands)
 
 
 def test_a_grid_must_match_the_ranks():

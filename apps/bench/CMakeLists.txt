@@ -1,7 +1,7 @@
 # Builds rubato-bench, and one loadable module for each other library that it can time.
 add_library(rubato_bench STATIC
   calibrate/calibrate.cpp calibrate/contention.cpp calibrate/kernel_times.cpp calibrate/links.cpp
-  calibrate/trials.cpp
+  calibrate/eigen_rates.cpp calibrate/trials.cpp
   harness/module.cpp harness/peer_search.cpp harness/result.cpp harness/workspace_meter.cpp
   kernels/apply_q.cpp kernels/factor_checks.cpp kernels/fixture.cpp kernels/geqrt.cpp
   kernels/kernel_benchmark.cpp kernels/lapack.cpp kernels/lu_swaps.cpp kernels/panel.cpp

@@ -2,6 +2,9 @@
 // views that the algorithms take.
 #pragma once
 
+#include <iomanip>
+#include <limits>
+
 #include "api/access.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/context/runtime.hpp"
@@ -43,7 +46,7 @@ std::string describe(const Value& value) {
   } else if constexpr (requires { value.has_value(); }) {
     return value ? describe(*value) : "unset";
   } else {
-    return concat(value);
+    return concat(std::setprecision(std::numeric_limits<double>::max_digits10), value);
   }
 }
 

@@ -77,7 +77,7 @@ Computed solve_pair(const Request& request, const Operands<T>& operands) {
   if (const Index minor = cholesky(b, uplo, {.precision = Precision::full}).info(); minor != 0)
     return {.info = not_definite, .bad_minor = minor};
   hegst(pencil, uplo, a, b);
-  const Computed computed = solve_standard(request, a, operands.c());
+  const Computed computed = solve_standard(request, a, request.job == 'V' ? operands.c() : a);
   if (request.job != 'V' || computed.value_count == 0) return computed;
 
   // Z = L Y for B A z = lambda z, and otherwise Z = inv(L^H) Y. The upper triangle holds L^H.

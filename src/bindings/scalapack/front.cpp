@@ -11,12 +11,17 @@ namespace rubato::scalapack {
 
 namespace {
 
+bool may_overrun(const Request& request) {
+  const auto test = info_of(request.routine).may_overrun;
+  return test != nullptr && test(request);
+}
+
 /// Returns true if this rank wants Rubato to keep the call even if there is no GPU.
 bool wants_to_keep(const Request& request, const BlacsGrid& grid, const Gain& gain) {
   if (forwarding() != Forwarding::automatic) return true;
   const RoutineInfo& routine = info_of(request.routine);
   if (routine.keeps_bad_calls && ArgumentCheck(request, grid).has_local_error()) return true;
-  if (routine.may_overrun != nullptr && routine.may_overrun(request)) return true;
+  if (may_overrun(request)) return true;
   // The next call may be forwarded, so the workspace is for the other library to size.
   return gain.on_cpus && !request.is_query();
 }
@@ -37,6 +42,7 @@ std::optional<Route> choose_route(Symbol& symbol, const Request& request, const 
   if (grid.is_member() && grid.rows * grid.cols > 1 && (!request.is_pblas() || has_gpu_work))
     minimize(request.a.descriptor.context, votes);
   const auto [none_wants_to_keep, all_may_use_gpus] = votes;
+  route.has_library = !may_overrun(request);
   route.needs_gpus = none_wants_to_keep != 0;
   route.may_forward = forwarding() == Forwarding::automatic && !routine.keeps_bad_calls;
   if (route.needs_gpus && all_may_use_gpus == 0) return std::nullopt;

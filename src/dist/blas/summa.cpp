@@ -78,7 +78,7 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
 }
 
 void Summa::gemm(Number alpha, const View& a, const View& b, Number beta, const View& c,
-                 Part part) {
+                 Part part) try {
   for (const Range k : pieces_of(a.all_cols(), width_)) {
     const Block a_k = left_.broadcast(a.columns(k), c);
     const Block b_k = right_.broadcast(b.t().columns(k), c.t());
@@ -91,10 +91,12 @@ void Summa::gemm(Number alpha, const View& a, const View& b, Number beta, const 
     release_panels();
   }
   executor_->synchronize();
+} catch (const OutOfMemory& error) {
+  throw LateOutOfMemory(error);
 }
 
 /// The panels run from T's full row back to its shortest, so B(k, :) is unchanged until step k.
-void Summa::trmm(Number alpha, const Triangle& t, const View& b) {
+void Summa::trmm(Number alpha, const Triangle& t, const View& b) try {
   std::vector<Range> panels = triangle_panels(t, b);
   std::ranges::reverse(panels);
   for (const Range k : panels) {
@@ -121,11 +123,13 @@ void Summa::trmm(Number alpha, const Triangle& t, const View& b) {
     release_panels();
   }
   executor_->synchronize();
+} catch (const OutOfMemory& error) {
+  throw LateOutOfMemory(error);
 }
 
 /// The panel lane solves for X(k, :), broadcasts it and updates the next panel's rows, while the
 /// far lane updates the others.
-void Summa::trsm(const Triangle& t, const View& b) {
+void Summa::trsm(const Triangle& t, const View& b) try {
   const std::vector<Range> panels = triangle_panels(t, b);
   Event updated;
   for (std::size_t step = 0; step < panels.size(); ++step) {
@@ -158,6 +162,8 @@ void Summa::trsm(const Triangle& t, const View& b) {
     release_panels();
   }
   executor_->synchronize();
+} catch (const OutOfMemory& error) {
+  throw LateOutOfMemory(error);
 }
 
 std::vector<Range> Summa::triangle_panels(const Triangle& t, const View& b) const {

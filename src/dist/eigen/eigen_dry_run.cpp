@@ -14,7 +14,8 @@ EigenSizes eigen_sizes_of(const Scenario& scenario) {
 }
 
 Plan eigen_plan_of(const Scenario& scenario, const DryRunRank& rank) {
-  return {.panel = scenario.on_gpu ? PanelPlacement::device : PanelPlacement::host,
+  return {.grid = scenario.grid,
+          .panel = scenario.on_gpu ? PanelPlacement::device : PanelPlacement::host,
           .memory = rank.memory()};
 }
 
@@ -41,7 +42,8 @@ void eigen_dry_run(const Scenario& scenario, int rank, ScheduleRecorder& recorde
   for (const auto& some : {value_stages, vector_stages}) {
     for (const EigenStage stage : some) {
       Workspace scratch = executor.workspace();
-      stages.prepare(stage, scratch, scenario.arithmetic)([](double) {});
+      const auto work = stages.prepare(stage, scratch, scenario.arithmetic);
+      work([](double) {});
       // All ranks wait for each other after a stage.
       executor.scheduler().finish();
       executor.host_collectives().allreduce_max({});

@@ -8,12 +8,12 @@ EigenMonitor::EigenMonitor(Scheduler& scheduler, std::span<Observer* const> obse
                            SweepInfo info, double vector_share)
     : scheduler_(&scheduler), observers_(observers), info_(info), vector_share_(vector_share) {
   info_.began = local::Timeline::Clock::now();
-  if (std::ranges::any_of(observers, &Observer::wants_activities))
-    scheduler.guard([&] { info_.began = scheduler.start_timeline(); });
+  if (has_timeline()) scheduler.guard([&] { info_.began = scheduler.start_timeline(); });
   notify([&](Observer& observer) { observer.on_start(info_); });
 }
 
 void EigenMonitor::report(EigenStage stage, double share) {
+  if (observers_.empty()) return;
   scheduler_->with_timeline([&](local::Timeline& timeline) {
     timeline.note_pause();
     timeline.collect(std::bind_front(&EigenMonitor::report_activity, this));
@@ -31,11 +31,17 @@ void EigenMonitor::report(EigenStage stage, double share) {
 }
 
 void EigenMonitor::finish() {
-  scheduler_->with_timeline([&](local::Timeline& timeline) {
-    timeline.collect_all(std::bind_front(&EigenMonitor::report_activity, this));
-  });
-  scheduler_->timeline().stop();
+  if (has_timeline()) {
+    scheduler_->with_timeline([&](local::Timeline& timeline) {
+      timeline.collect_all(std::bind_front(&EigenMonitor::report_activity, this));
+    });
+    scheduler_->timeline().stop();
+  }
   notify([](Observer& observer) { observer.on_finish(); });
+}
+
+bool EigenMonitor::has_timeline() const {
+  return std::ranges::any_of(observers_, &Observer::wants_activities);
 }
 
 void EigenMonitor::notify(const std::function<void(Observer&)>& callback) {

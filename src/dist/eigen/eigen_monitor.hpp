@@ -13,7 +13,9 @@ class EigenMonitor {
                double vector_share);
   EigenMonitor(const EigenMonitor&) = delete;
   EigenMonitor& operator=(const EigenMonitor&) = delete;
-  ~EigenMonitor() { scheduler_->timeline().stop(); }
+  ~EigenMonitor() {
+    if (has_timeline()) scheduler_->timeline().stop();
+  }
 
   /// Reports that a share of a stage is done, and the activities that have ended.
   void report(EigenStage stage, double share);
@@ -21,6 +23,8 @@ class EigenMonitor {
   void finish();
 
  private:
+  /// A solve within another has no observers, and leaves the outer one's timeline running.
+  bool has_timeline() const;
   void notify(const std::function<void(Observer&)>& callback);
   void report_activity(const Activity& activity);
 

@@ -56,10 +56,11 @@ Svd decompose_square(Runtime& runtime, Working a, double norm, WantedVectors wan
   rank_k_update(runtime, Symmetry::hermitian, -1, a.view.adjoint(), 0, {v});
   const std::vector<double> negated_squares =
       solve_eigenproblem(runtime, {v, nullptr, true, {0, n}, {.uplo = Uplo::lower}}, v).all_values;
-  const Working b = new_working_matrix(runtime, type, n, n, Method::qr);
+  Working b = new_working_matrix(runtime, type, n, n, Method::qr);
   multiply(runtime, 1, a.view, v, 0, b.view);
   a = {};
-  const Factors qr = factor_qr(runtime, b);
+  if (!wanted.right) svd.v = {};
+  std::optional<Factors> qr = factor_qr(runtime, b);
 
   // No entry of an unfinished row exceeds sqrt(eps) s, so a small enough A has none.
   const double s = std::sqrt(std::max(-negated_squares.front(), 0.0));
@@ -67,7 +68,7 @@ Svd decompose_square(Runtime& runtime, Working a, double norm, WantedVectors wan
   const double share = s == 0 ? 0 : s / factor / norm;
   const double least = s * share / 4;
   const bool is_last = share <= std::sqrt(epsilon_of(type)) / 8;
-  std::vector<Number> signs = DiagonalReader(runtime, qr.view()).read();
+  std::vector<Number> signs = DiagonalReader(runtime, qr->view()).read();
   Index finished = 1;
   while (finished < n && (is_last || -negated_squares[finished] >= least * least)) ++finished;
   signs.resize(finished);
@@ -79,8 +80,12 @@ Svd decompose_square(Runtime& runtime, Working a, double norm, WantedVectors wan
   // R22 = U2 S2 V2^H gives U = Q diag(signs, U2), and V = V diag(I, V2).
   Svd rest;
   if (const Range trailing{finished, n}; trailing.size() > 0) {
-    rest = decompose_square(runtime, copy_of_triangle(runtime, qr.view().sub(trailing, trailing)),
-                            norm * factor, wanted);
+    Working r22 = copy_of_triangle(runtime, qr->view().sub(trailing, trailing));
+    if (!wanted.left) {
+      qr.reset();
+      b = {};
+    }
+    rest = decompose_square(runtime, std::move(r22), norm * factor, wanted);
     for (const double value : rest.values) svd.values.push_back(value / factor);
     if (wanted.right) {
       const Working turned = new_working_matrix(runtime, type, n, trailing.size());
@@ -88,7 +93,7 @@ Svd decompose_square(Runtime& runtime, Working a, double norm, WantedVectors wan
       redistribute(runtime, turned.view, v.columns(trailing));
     }
   }
-  if (wanted.left) svd.u = q_times(runtime, qr, signs, rest.u.view);
+  if (wanted.left) svd.u = q_times(runtime, qr.value(), signs, rest.u.view);
   return svd;
 }
 

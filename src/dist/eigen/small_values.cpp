@@ -112,7 +112,11 @@ class Resolver {
     const std::vector<double> errors = bound_.of(values);
     const Range possible = inside(errors, bound_.growth());
     if (a_ && possible.size() > inside(errors, -bound_.growth()).size()) {
-      const Eigenproblem again{a_->view, problem_.b, false, possible, {.uplo = Uplo::lower}};
+      const Eigenproblem again{a_->view,
+                               problem_.b,
+                               false,
+                               possible,
+                               {.uplo = Uplo::lower, .band = problem_.options.band}};
       std::ranges::copy(solve_and_resolve(runtime_, again, {}).values,
                         values.begin() + possible.begin);
     }

@@ -6,8 +6,8 @@
 //   interchange rows and columns, to bring the pivots first
 //   A22 = A22 - L W*
 //
-// Nearly all of the arithmetic is in the last line. Its first columns are updated first, because the
-// next step usually finds all of its pivots there, and can then run beside the rest.
+// Nearly all of the arithmetic is in the last line. Its first columns are updated first, because
+// the next step usually finds all of its pivots there, and can then run beside the rest.
 #include <map>
 
 #include "dist/blas/summa.hpp"
@@ -55,6 +55,8 @@ class SymmetricIndefinite : public Algorithm {
       monitor.report_progress();
     };
 
+    // The next step takes its candidates from these columns, unless it has to search.
+    const Index urgent = sweep.sizes.look_ahead > 0 ? sweep.sizes.depth + 2 * panel_.width() : n;
     Index factored = 0;
     bool is_finite = true;
     for (Index k = 0; const std::span<const Range> some : steps_of(panels, a_, sweep.sizes)) {
@@ -70,12 +72,14 @@ class SymmetricIndefinite : public Algorithm {
         store_l(first);
         panel.end = lane().record();
         label(Stage::update, k);
-        update(first, sweep.sizes.look_ahead > 0 ? deepest_ - 1 + 2 * panel_.width() : n);
+        update(first, urgent);
       }
       label(Stage::none, k++);
       report();
       unreported = {columns,
-                    {panel, {panel.end, executor_.near_lane().record()}, {panel.end, executor_.far_lane().record()}}};
+                    {panel,
+                     {panel.end, executor_.near_lane().record()},
+                     {panel.end, executor_.far_lane().record()}}};
       factored += std::ssize(some);
       if (!is_finite || monitor.stop_reason() != StopReason::none) break;
     }
@@ -93,7 +97,7 @@ class SymmetricIndefinite : public Algorithm {
     executor_.all_ranks().broadcast(std::span(factors_.pivots), root);
     for (auto* entries : {&d.diagonal, &d.subdiagonal})
       executor_.all_ranks().broadcast(std::span(*entries), root);
-    factors_.info = d.first_singular_block();
+    factors_.info = d.first_singular_block(a_.type());
   }
 
  private:
@@ -172,7 +176,8 @@ class SymmetricIndefinite : public Algorithm {
     const auto update_columns = [&](Range columns) -> PendingUpdate {
       const Range rows = a22.rows_from(columns.begin);
       multiply_into_part(executor_, multiplier_, -1, rows_of(below(panel_.l()), a22.rows, rows),
-                         rows_of(w, a22.cols, columns).t(), 1, a22.sub(rows, columns), Part::lower, square_);
+                         rows_of(w, a22.cols, columns).t(), 1, a22.sub(rows, columns), Part::lower,
+                         square_);
       return {columns.begin, {near.record(), far.record()}};
     };
     const Index cut = std::min(urgent, a22.cols.size);

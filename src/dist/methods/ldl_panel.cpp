@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "local/algorithms/pivot_block.hpp"
+#include "local/ops/precision_operations.hpp"
 
 namespace rubato::dist {
 
@@ -69,7 +70,8 @@ bool LdlPanel::factor(const View& a, const PendingUpdate& pending, Index wanted,
                                  results.rows_from(x.cols * x.cols));
     const Block l2 = solve_for_l(x, order, block);
     const auto multipliers = largest_in(l2, {count, std::max<Index>(count, 1)});
-    if (!multipliers) return false;
+    // NaN means that the block's factors have overflowed.
+    if (!multipliers || std::isnan(multipliers->front())) return false;
 
     // Keep the whole blocks of D before the first large multiplier.
     const Range added{std::ssize(pivots_), std::ssize(pivots_) + count};
@@ -89,6 +91,8 @@ bool LdlPanel::factor(const View& a, const PendingUpdate& pending, Index wanted,
       d.subdiagonal.push_back(block.subdiagonal[k]);
     }
     idle = kept == 0 ? idle + 1 : 0;
+    // A search among finite entries visits no column twice.
+    if (idle > most_idle_rounds + a.rows.size) return false;
 
     std::vector<Index> delayed(x.cols);
     std::iota(delayed.begin(), delayed.end(), 0);
@@ -97,15 +101,16 @@ bool LdlPanel::factor(const View& a, const PendingUpdate& pending, Index wanted,
     if (4 * kept < x.cols && std::ssize(pivots_) < wanted) {
       if (!add_partners(x, delayed, *sizes)) return false;
     } else {
-      for (Index& place : delayed) place = candidates_[place];
-      candidates_ = delayed;
+      candidates_ = candidates_at(delayed);
     }
   }
   return true;
 }
 
-Block LdlPanel::starred(const Block& block) const {
-  return symmetry_ == Symmetry::hermitian ? block.adjoint() : block.t();
+std::vector<Index> LdlPanel::candidates_at(std::span<const Index> places) const {
+  std::vector<Index> columns;
+  for (const Index place : places) columns.push_back(candidates_[place]);
+  return columns;
 }
 
 Block LdlPanel::columns_of(const Block& buffer, Range range) const {
@@ -152,13 +157,18 @@ Block LdlPanel::candidate_columns() {
   if (share.size() > 0) {
     const Block w_rows = small_.shaped(x.cols, share.size());
     candidate_rows_.gather(columns_of(w_, share), w_rows);
-    lane().gemm(-1, columns_of(l_, share), starred(w_rows), 1, x);
+    lane().gemm(-1, columns_of(l_, share), columns_.mirrored(w_rows), 1, x);
   }
   executor_.sum(lane(), a_.along_row(), padded);
   pivot_rows_.select(a_, pivots_);
   pivot_rows_.zero(x, small_);
   const Block square = squares_.shaped(x.cols, x.cols);
   candidate_rows_.gather(x, square);
+  if (symmetry_ == Symmetry::hermitian && has_imaginary_part(x.type)) {
+    // The updates leave rounding errors in the imaginary parts of the diagonal.
+    lane().fill(local::as_real(square.diagonal()).row_range(1, 2), 0);
+    candidate_rows_.scatter(square, x);
+  }
   lane().copy(square, block_factors().shaped_like(square));
   return x;
 }
@@ -199,12 +209,10 @@ Block LdlPanel::solve_for_l(const Block& x, std::span<const Index> order,
 
   const Range added{std::ssize(pivots_), std::ssize(pivots_) + count};
   const Block w2 = columns_of(w_, added);
-  std::vector<Index> rows;
-  for (const Index place : order) rows.push_back(candidates_[place]);
   gather_columns(x, order, w2);
-  candidate_rows_.select(a_, rows);
+  candidate_rows_.select(a_, candidates_at(order));
   candidate_rows_.zero(w2, small_);
-  lane().trsm(Side::right, Uplo::upper, Diag::unit, starred(square(squares_, 0)), w2);
+  lane().trsm(Side::right, Uplo::upper, Diag::unit, columns_.mirrored(square(squares_, 0)), w2);
   lane().gemm(1, w2, square(squares_, 2), 0, columns_of(l_, added));
   return columns_of(l_, added);
 }
@@ -221,8 +229,8 @@ bool LdlPanel::add_partners(const Block& x, std::vector<Index> delayed,
   const auto row_sizes = largest_in(larger.t(), a_.rows);
   if (!row_sizes) return false;
 
-  for (Index& place : delayed) is_used_[place = candidates_[place]] = true;
-  candidates_ = delayed;
+  candidates_ = candidates_at(delayed);
+  for (const Index column : candidates_) is_used_[column] = true;
   std::vector<Index> rows;
   for (Index i = 0; i < a_.rows.size; ++i) {
     if (!is_used_[i] && (*row_sizes)[i] > 0) rows.push_back(i);

@@ -49,14 +49,15 @@ class LdlPanel {
 
  private:
   Lane& lane() { return executor_.panel_lane(); }
-  Block starred(const Block& block) const;
+  std::vector<Index> candidates_at(std::span<const Index> places) const;
   Block columns_of(const Block& buffer, Range range) const;
   void gather_columns(const Block& from, std::span<const Index> places, const Block& to);
-  /// Returns the largest magnitude in each of `count` columns on all ranks, or nothing if a rank
-  /// has failed. This rank's columns of `block` are those of the axis.
+  /// Returns the largest magnitude in each column of `axis`, over all ranks, or nothing if a rank
+  /// has failed. `block` has this rank's columns.
   std::optional<std::vector<double>> largest_in(const Block& block, const Axis& axis);
 
-  /// Returns the part of the message that has L11, in the array of X(C, :), and then D's subdiagonal.
+  /// Returns the part of the message that has L11, in the array of X(C, :), and then D's
+  /// subdiagonal.
   Block block_factors() const { return message_.rows_from(2 * width_ + 2).retyped(a_.type()); }
 
   void add_fresh_candidates();

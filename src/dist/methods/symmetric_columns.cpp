@@ -109,8 +109,10 @@ void SymmetricColumns::copy_segments(const View& a, std::span<const Index> colum
     lane.submit(
         local::CopySegments{to_a ? buffer : stored, to_a ? stored : buffer, all.col_range(some)});
   };
-  copy(a.local, by_rows, {0, std::ssize(lists[0])});
-  copy(mirrored(a.local), by_cols, {std::ssize(lists[0]), count});
+  // An update may still be writing the later columns.
+  const Block used = a.local.col_range(0, local_count(a.cols, {0, std::ranges::max(columns) + 1}));
+  copy(used, by_rows, {0, std::ssize(lists[0])});
+  copy(mirrored(used), by_cols, {std::ssize(lists[0]), count});
 }
 
 }  // namespace rubato::dist

@@ -47,8 +47,10 @@ class SymmetricColumns {
   /// index in common.
   void move(const View& a, std::span<const Index> from, std::span<const Index> to);
 
- private:
+  /// Returns the transpose, which is conjugated for a Hermitian matrix.
   Block mirrored(const Block& block) const;
+
+ private:
   /// Copies between the stored parts of the columns and the two buffers.
   void copy_segments(const View& a, std::span<const Index> columns, const Block& by_rows,
                      const Block& by_cols, bool to_a);

@@ -8,15 +8,23 @@
 
 namespace rubato::dist {
 
+/// Memory has run out after an operand was changed, so the work must not be tried again.
+class LateOutOfMemory : public OutOfMemory {
+ public:
+  explicit LateOutOfMemory(const OutOfMemory& error) : OutOfMemory(error) {}
+};
+
 /// Calls `attempt(width)`, and retries with half the width whenever it throws OutOfMemory. Returns
-/// the width that worked. `attempt` must throw on all ranks or on none, and before
-/// it changes anything.
+/// the width that worked. `attempt` must throw on all ranks or on none, and
+/// only LateOutOfMemory once it has changed anything.
 template <class Attempt>
 Index halve_until_it_fits(Index width, Attempt attempt) {
   for (;; width = local::ceil_div(width, 2)) {
     try {
       attempt(width);
       return width;
+    } catch (const LateOutOfMemory&) {
+      throw;
     } catch (const OutOfMemory&) {
       if (width <= 1) throw;
     }

@@ -9,6 +9,10 @@ namespace rubato::local {
 
 namespace {
 
+double largest_number(Type type) {
+  return with_real(type, []<class R>(R) -> double { return std::numeric_limits<R>::max(); });
+}
+
 /// Returns (a / b) (c / b*) - 1 for the block at row i.
 Number scaled_determinant(const BlockDiagonal& d, Index i) {
   const Number product =
@@ -19,8 +23,7 @@ Number scaled_determinant(const BlockDiagonal& d, Index i) {
 }  // namespace
 
 BlockDiagonal BlockDiagonal::inverse(Type type) const {
-  const double largest =
-      with_real(type, []<class R>(R) -> double { return std::numeric_limits<R>::max(); });
+  const double largest = largest_number(type);
   const auto reciprocal = [&](Number x) { return std::abs(x) * largest < 1 ? largest : 1.0 / x; };
   BlockDiagonal result = *this;
   for (Index i = 0; i < order(); i += block_at(i)) {
@@ -47,10 +50,11 @@ std::vector<Number> BlockDiagonal::determinant_factors() const {
   return factors;
 }
 
-Index BlockDiagonal::first_singular_block() const {
+Index BlockDiagonal::first_singular_block(Type type) const {
   const std::vector<Number> factors = determinant_factors();
-  const auto bad = std::ranges::find_if(
-      factors, [](Number factor) { return factor == 0.0 || !std::isfinite(std::abs(factor)); });
+  const auto bad = std::ranges::find_if(factors, [&](Number factor) {
+    return std::abs(factor) * largest_number(type) < 1 || !std::isfinite(std::abs(factor));
+  });
   return bad == factors.end() ? 0 : bad - factors.begin() + 1;
 }
 

@@ -28,8 +28,9 @@ struct BlockDiagonal {
   /// Returns numbers whose product is the determinant, one for each row. For a Hermitian D they are
   /// real, and have the signs of its eigenvalues.
   std::vector<Number> determinant_factors() const;
-  /// Returns LAPACK's `info`: the first block, from 1, that is zero or not finite, or else 0.
-  Index first_singular_block() const;
+  /// Returns LAPACK's `info`: the first block, from 1, that is not finite or has no finite inverse
+  /// in `type`, or else 0.
+  Index first_singular_block(Type type) const;
   /// Returns nothing unless D is Hermitian and finite.
   std::optional<Inertia> inertia() const;
 };

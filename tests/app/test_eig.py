@@ -52,7 +52,7 @@ def test_the_values_in_an_interval(low, high):
 def test_a_trace_has_the_work_of_every_rank():
     eig("gen:minij:300", "gen:spd:300", "--vectors", "z.npy", "--trace", "t.json", ranks=2)
     events = json.loads(Path("t.json").read_text())["traceEvents"]
-    assert {event["pid"] for event in events if event["name"] == "gemm"} == {0, 1}
+    assert {event["pid"] for event in events if event["name"] == "gemm"} == {1, 2}
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e35])

@@ -125,7 +125,7 @@ def test_ldl_beside_a_peer(peer, ranks, flags):
     ("peer", "ranks"), [("lapack", 1), pytest.param("scalapack", 2, marks=needs_scalapack)]
 )
 def test_the_svd_beside_a_peer(peer, ranks, rows, scalar):
-    arguments = f"svd -m {rows} -n 50 --type {scalar} --peer {peer} --peer-blocks 16"
+    arguments = f"svd -m {rows} -n 50 --type {scalar} --peer {peer} --peer-blocks 40"
     assert_speedup(*bench(ranks, arguments)["results"])
 
 

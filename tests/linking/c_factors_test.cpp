@@ -1,4 +1,6 @@
 // Tests the C interface's wrapped factors, factor files, checkpoints and options of single calls.
+#include <algorithm>
+
 #include "linking/c_fixture.hpp"
 #include "support/shared_folder.hpp"
 

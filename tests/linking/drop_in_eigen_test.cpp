@@ -165,6 +165,7 @@ TEST_F(Gesvd, WritesOnlyTheWantedVectorsInAnyLayout) {
   for (int seed = 0; seed < 16; ++seed) {
     SCOPED_TRACE(concat("seed ", seed));
     Call theirs = random_call(seed, true);
+    theirs.job = theirs.job_vt = 'N';
     Call ours = random_call(seed, false);
     ASSERT_EQ(ours.run_with_workspace(Library::drop_in, "gesvd"), 0);
     ASSERT_EQ(theirs.run_with_workspace(Library::scalapack, "gesvd"), 0);

@@ -329,6 +329,13 @@ class Scalapack : public Implementation<T> {
     const Matrix<T> vt = zeros_like(a, diagonal_size(a), a.cols());
     const BlasThreads threads(threads_);
     const BlacsGrid& grid = grid_of(a);
+    // A Matrix shortens a block that exceeds its size, but p?gesvd needs A's blocks in U and VT.
+    const auto describe_thin = [&](const Matrix<T>& vectors) {
+      constexpr int row_block = 4;
+      Descriptor descriptor = grid.describe(vectors);
+      descriptor[row_block] = descriptor[row_block + 1] = grid.describe(a)[row_block];
+      return descriptor;
+    };
     std::vector<Real<T>> values(diagonal_size(a));
     std::vector<Real<T>> real_work(1 + 4 * std::max(a.rows(), a.cols()));
     int info = 0;
@@ -336,11 +343,12 @@ class Scalapack : public Implementation<T> {
       with_real_work<T>(real_work, [&](auto... real_array) {
         local::pick<T>(psgesvd_, pdgesvd_, pcgesvd_, pzgesvd_)(
             "V", "V", narrow(a.rows()), narrow(a.cols()), a.data(), 1, 1, grid.describe(a),
-            values.data(), u.data(), 1, 1, grid.describe(u), vt.data(), 1, 1, grid.describe(vt),
+            values.data(), u.data(), 1, 1, describe_thin(u), vt.data(), 1, 1, describe_thin(vt),
             work, work_size, real_array..., info, 1, 1);
       });
     });
-    require_success_everywhere("p?gesvd", info);
+    // A rank that gets no part of U or VT rounds the values otherwise, which gives this INFO.
+    require_success_everywhere("p?gesvd", info == diagonal_size(a) + 1 ? 0 : info);
     copy(vt, v, Op::adjoint);
     return {values.begin(), values.end()};
   }

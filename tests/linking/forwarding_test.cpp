@@ -43,6 +43,16 @@ TEST_F(Forwarding, KeepsALargeFactorization) {
   expect_path(call, "potrf", "cpu");
 }
 
+TEST_F(Forwarding, KeepsAnSvdOnlyWithVectors) {
+  if (world_size() > 1) GTEST_SKIP() << "more ranks need a larger matrix";
+  Call call = call_of(750, 750);
+  call.work_size = 1'500'000;
+  call.work = {'d', call.work_size, 0};
+  expect_path(call, "gesvd", "cpu");
+  call.job = call.job_vt = 'N';
+  expect_path(call, "gesvd", "forwarded");
+}
+
 TEST_F(Forwarding, ForwardsWhatOnlyAGpuWouldSpeedUp) {
   if (access("/dev/nvidiactl", F_OK) == 0) GTEST_SKIP() << "there is a GPU";
   setenv("RUBATO_GPU_ORDER", "10", 1);

@@ -101,6 +101,14 @@ Cost factoring_cost(const Request& request) {
   return cost;
 }
 
+/// Rubato computes V even for the values alone, which on CPUs takes longer than ScaLAPACK's
+/// reduction to bidiagonal form.
+Cost svd_cost(const Request& request) {
+  Cost cost = factoring_cost<8>(request);
+  cost.may_gain_on_cpus = request.job == 'V' || request.job_vt == 'V';
+  return cost;
+}
+
 /// Returns the cost of `times` M N K flops. Without an argument K, that is the order of A.
 template <int times>
 Cost product_cost(const Request& request) {
@@ -361,8 +369,8 @@ constexpr auto routine_table = std::to_array<RoutineInfo>({
      .shapes = svd_shapes,
      .check = check_gesvd,
      .work_sizes = gesvd_work,
-     .cost = factoring_cost<8>,
-     .kept_from = for_factoring,
+     .cost = svd_cost,
+     .kept_from = {.cpu = 300, .gpu = 64},
      .may_overrun = has_unusual_layout},
     {.routine = Routine::gemm,
      .positions = {.trans = 1, .trans_b = 2, .m = 3, .n = 4, .k = 5, .a = 10, .b = 14, .c = 19},

@@ -67,6 +67,7 @@ struct Cost {
   double flops;
   Index min_dimension;  ///< The smallest dimension of the call's matrix products.
   Index max_dimension;
+  bool may_gain_on_cpus = true;
 };
 
 /// Returns the leading terms of the flop count of a real LU factorization.

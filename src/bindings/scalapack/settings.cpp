@@ -47,7 +47,8 @@ Gain gain_of(const Request& request, const BlacsGrid& grid) {
   const Cost cost = routine.cost(request);
   const Index order = gpu_order();
   const std::string_view backend = text_of("RUBATO_BACKEND");
-  const bool is_large_for_cpus = cost.flops >= cpu_flops_per_rank * grid.rows * grid.cols &&
+  const bool is_large_for_cpus = cost.may_gain_on_cpus &&
+                                 cost.flops >= cpu_flops_per_rank * grid.rows * grid.cols &&
                                  cost.min_dimension >= routine.kept_from.cpu;
   const bool is_large_for_gpus = cost.flops >= lu_flops(order, order) &&
                                  cost.min_dimension >= std::min(routine.kept_from.gpu, order);

@@ -91,5 +91,6 @@ def assert_svd(a, s, u, v):
     assert np.linalg.norm(a - u * s @ v.conj().T, 1) <= 30 * max(a.shape) * eps * np.linalg.norm(a, 1)
     for q in u, v:
         assert np.linalg.norm(q.conj().T @ q - np.eye(min(a.shape)), 1) < 30 * len(q) * eps
-    expected = scipy.linalg.svdvals(a)
+    # Without vectors, LAPACK's own values can be more than 30 eps off.
+    expected = scipy.linalg.svd(a, full_matrices=False)[1]
     assert abs(s - expected).max() <= 30 * eps * expected[0]

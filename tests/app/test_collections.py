@@ -86,7 +86,7 @@ def test_a_hermitian_matrix_gets_orthonormal_eigenvectors(name, ranks):
 
 @pytest.mark.parametrize(
     ("name", "ranks"),
-    [("bcsstk03", 3), ("west0479", 4), ("qc324", 2), ("illc1033", 1), ("mbeacxc", 2)],
+    [("gr_30_30", 3), ("west0479", 4), ("qc324", 2), ("illc1033", 1), ("mbeacxc", 2)],
 )
 def test_the_svd_is_as_accurate_as_lapacks(name, ranks):
     file = FOLDER / f"{name}.mtx"

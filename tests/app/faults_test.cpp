@@ -9,10 +9,10 @@
 #include "eig_command.hpp"
 #include "rubato/rubato.hpp"
 #include "solve_command.hpp"
-#include "svd_command.hpp"
 #include "support/shared_folder.hpp"
 #include "support/trial.hpp"
 #include "support/world.hpp"
+#include "svd_command.hpp"
 
 namespace rubato::test {
 namespace {

@@ -88,7 +88,8 @@ def assert_svd(a, s, u, v):
     """Checks LAPACK's residual and orthogonality ratios, and compares with its singular values."""
     eps = np.finfo(a.dtype).eps
     a, s, u, v = (array.astype(np.result_type(array, np.float64)) for array in (a, s, u, v))
-    assert np.linalg.norm(a - u * s @ v.conj().T, 1) <= 30 * max(a.shape) * eps * np.linalg.norm(a, 1)
+    residual = np.linalg.norm(a - u * s @ v.conj().T, 1)
+    assert residual <= 30 * max(a.shape) * eps * np.linalg.norm(a, 1)
     for q in u, v:
         assert np.linalg.norm(q.conj().T @ q - np.eye(min(a.shape)), 1) < 30 * len(q) * eps
     # Without vectors, LAPACK's own values can be more than 30 eps off.

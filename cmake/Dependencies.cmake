@@ -4,8 +4,9 @@ include(CheckLanguage)
 include(CheckSymbolExists)
 include(FeatureSummary)
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI 3.0 REQUIRED COMPONENTS C CXX)
+include(${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake)
+# Rubato passes 32-bit integers, and MKL and OpenBLAS also come with 64-bit ones.
+set(BLA_SIZEOF_INTEGER 4)
 find_package(LAPACK REQUIRED)
 find_package(Threads REQUIRED)
 

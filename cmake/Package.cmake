@@ -1,5 +1,5 @@
-# Installs the CMake and pkg-config files, which still work if the install is moved, and sets up
-# CPack.
+# Installs the CMake and pkg-config files and the modulefile, which still work if the install is
+# moved. It also installs the licence and the manual, and sets up CPack.
 include(CMakePackageConfigHelpers)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Rubato)
@@ -7,7 +7,8 @@ set(staged ${PROJECT_BINARY_DIR}/package)
 install(EXPORT RubatoTargets NAMESPACE Rubato:: DESTINATION ${config_folder})
 configure_package_config_file(cmake/RubatoConfig.cmake.in ${staged}/RubatoConfig.cmake
                               INSTALL_DESTINATION ${config_folder} NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(${staged}/RubatoConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+# Like the soname, this rule accepts only the same minor version.
+write_basic_package_version_file(${staged}/RubatoConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${staged}/RubatoConfig.cmake ${staged}/RubatoConfigVersion.cmake
         DESTINATION ${config_folder})
 
@@ -30,6 +31,16 @@ if(RUBATO_HAS_FORTRAN)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/rubato)
+  install(FILES CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE README.md DESTINATION ${manual})
+  install(DIRECTORY docs DESTINATION ${manual})
+
+  set(modules rubato/modulefiles/rubato)
+  file(RELATIVE_PATH module_to_prefix ${CMAKE_INSTALL_FULL_DATADIR}/${modules} ${CMAKE_INSTALL_PREFIX})
+  configure_file(cmake/modulefile.in ${staged}/modulefile @ONLY)
+  install(FILES ${staged}/modulefile DESTINATION ${CMAKE_INSTALL_DATADIR}/${modules}
+          RENAME ${PROJECT_VERSION})
+
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_NAME rubato)
   set(CPACK_PACKAGE_VENDOR Rubato)

@@ -23,6 +23,7 @@ prefer_fast_tools() {
   if command -v ninja > /dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR-Ninja}; fi
   if command -v ccache > /dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+    export CMAKE_CUDA_COMPILER_LAUNCHER=${CMAKE_CUDA_COMPILER_LAUNCHER-ccache}
   fi
   export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL-$(nproc)}
   # Run one more test than there are cores, since many tests only wait while MPI starts.

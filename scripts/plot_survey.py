@@ -13,7 +13,7 @@ from matplotlib import rc_context  # type: ignore[import]
 from matplotlib.figure import Figure  # type: ignore[import]
 from plot_speed import SVG_SETTINGS
 
-MARKERS = {"library": "o", "drop-in": "s", "command": "^"}
+MARKERS = {"library": "o", "drop-in": "s", "command": "^", "python": "D"}
 COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#777777"]
 
 Points = dict[tuple[str, str], list[tuple[float, float]]]

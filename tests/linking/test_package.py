@@ -13,6 +13,7 @@ from projects import EXAMPLES, MPI, SOURCE, build, on_ranks, succeed
 
 BUILD = Path(os.environ["RUBATO_BUILD"])
 HAS_FORTRAN = (BUILD / "lib/librubato_fortran.so").exists()
+MODULES = Path("/usr/share/modules/init/bash")
 SCALAPACK = os.environ["SCALAPACK_LIBRARY"]
 needs_scalapack = pytest.mark.skipif(not Path(SCALAPACK).exists(), reason="there is no ScaLAPACK")
 
@@ -110,6 +111,66 @@ def test_the_archive_works_through_pkg_config(tmp_path):
         flags = succeed("pkg-config", "--cflags", "--libs", name, env=found).stdout.split()
         succeed(*command, *flags, f"-Wl,-rpath,{folder}", "-o", tmp_path / name)
         on_ranks(tmp_path / name, ranks=2)
+
+
+def test_the_install_has_the_licence_and_a_manual_whose_links_work(prefix):
+    manual = prefix / "share/doc/rubato"
+    assert (manual / "LICENSE").read_text() == (SOURCE / "LICENSE").read_text()
+    links = re.findall(r"\]\((docs/[^)#]+)", (manual / "README.md").read_text())
+    assert links and all((manual / link).exists() for link in links)
+    version = re.search(r"(?m)^version: (.*)", (manual / "CITATION.cff").read_text())[1]
+    assert library(prefix, f"librubato.so.{version}").exists()
+
+
+def test_find_package_accepts_only_the_version_of_the_soname(prefix, tmp_path):
+    header = succeed("readelf", "-d", library(prefix, "librubato.so")).stdout
+    major, minor = map(int, re.search(r"soname: \[librubato\.so\.(\d+)\.(\d+)", header).groups())
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.25)
+        project(User C)
+        find_package(Rubato ${WANTED} REQUIRED)""")
+    for wanted in minor, minor - 1, minor + 1:
+        options = [f"-DRubato_ROOT={prefix}", f"-DWANTED={major}.{wanted}"]
+        run = launch("cmake", "-S", tmp_path, "-B", tmp_path / "build", *options)
+        assert (run.code == 0) == (wanted == minor), run.stderr
+
+
+@pytest.mark.skipif(not MODULES.exists(), reason="Environment Modules is not installed")
+def test_the_modulefile_works_through_a_link(prefix, tmp_path):
+    (modulefile,) = prefix.glob("share/rubato/modulefiles/rubato/*")
+    (tmp_path / "rubato").mkdir()
+    (tmp_path / "rubato" / modulefile.name).symlink_to(modulefile)
+    script = f"""source {MODULES} && module use {tmp_path} && module load rubato &&
+        command -v rubato && rubato solve gen:spd:50 && cd {tmp_path} &&
+        {MPI["C"]} {EXAMPLES}/polynomial_fit.c -lrubato -lm && ./a.out"""
+    output = succeed("bash", "-c", script).stdout
+    assert output.startswith(f"{prefix}/bin/rubato\n") and "e = 2.718281828459" in output
+
+
+def test_the_debian_package_installs_runs_and_leaves_nothing(tmp_path):
+    """The package goes into overlays of the system's folders, which only this test sees."""
+    overlays = "".join(
+        f"""mkdir -p {tmp_path}/layers{folder}/{{upper,work}} && cd {tmp_path}/layers{folder}
+        mount -t overlay -o lowerdir={folder},upperdir=upper,workdir=work overlay {folder}\n"""
+        for folder in ("/usr", "/etc", "/var")
+    )
+    (tmp_path / "layers").mkdir()
+    private = ["unshare", "--mount", "bash", "-ec"]
+    overlays = f"mount -t tmpfs tmpfs {tmp_path}/layers\n{overlays}"
+    if not shutil.which("dpkg-shlibdeps") or launch(*private, overlays).code != 0:
+        assert os.environ.get("CI") != "true", "CI must be able to install the package"
+        pytest.skip("this needs dpkg-dev, root and overlay mounts")
+    succeed("cpack", "-G", "DEB", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    script = f"""{overlays}cd {tmp_path}
+        dpkg --install rubato_*.deb
+        {MPIEXEC} -n 2 /usr/bin/rubato solve gen:spd:300
+        {MPI["C"]} {EXAMPLES}/polynomial_fit.c $(pkg-config --cflags --libs rubato) -lm
+        ./a.out
+        dpkg --purge rubato
+        test ! -e /usr/bin/rubato -a ! -e /usr/share/rubato"""
+    assert "e = 2.718281828459" in succeed(*private, script).stdout
+    depends = succeed("dpkg-deb", "--field", next(tmp_path.glob("rubato_*.deb")), "Depends").stdout
+    assert "mpi" in depends and "cublas" not in depends
 
 
 def symbols(path):

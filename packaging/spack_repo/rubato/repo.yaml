@@ -1,0 +1,3 @@
+repo:
+  namespace: rubato
+  api: v2.0

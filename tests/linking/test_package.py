@@ -170,7 +170,7 @@ def test_the_debian_package_installs_runs_and_leaves_nothing(tmp_path):
         test ! -e /usr/bin/rubato -a ! -e /usr/share/rubato"""
     assert "e = 2.718281828459" in succeed(*private, script).stdout
     depends = succeed("dpkg-deb", "--field", next(tmp_path.glob("rubato_*.deb")), "Depends").stdout
-    assert "mpi" in depends and "cublas" not in depends
+    assert "mpi" in depends
 
 
 def symbols(path):

@@ -85,7 +85,8 @@ class Communicator {
     require_success(MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(),
                                    starts.data(), MPI_CHAR, comm_));
     std::vector<std::string> texts(size_);
-    for (int rank = 0; rank < size_; ++rank) texts[rank].assign(joined, starts[rank], lengths[rank]);
+    for (int rank = 0; rank < size_; ++rank)
+      texts[rank].assign(joined, starts[rank], lengths[rank]);
     return texts;
   }
 
@@ -150,9 +151,12 @@ void bind_context(nb::module_& module) {
       .def_static("from_fortran", communicator_from, as_call)
       .def_prop_ro("size", &Communicator::size)
       .def("allgather", &Communicator::allgather, as_call)
-      .def("describe_matrix", [](const Communicator& self, const std::string& name) {
+      .def(
+          "describe_matrix",
+          [](const Communicator& self, const std::string& name) {
             return describe_matrix(self.get(), name);
-          }, as_call);
+          },
+          as_call);
 
   nb::class_<MatrixInfo>(module, "MatrixInfo")
       .def_ro("rows", &MatrixInfo::rows)
@@ -167,10 +171,9 @@ void bind_context(nb::module_& module) {
   nb::class_<ContextHandle>(module, "Context")
       .def_static("create", make_context, as_call)
       .def_prop_ro("rank", [](Self self) { return self.get().rank(); })
-      .def_prop_ro("grid",
-                   [](Self self) {
-                     return std::pair(self.get().grid().rows, self.get().grid().cols);
-                   })
+      .def_prop_ro(
+          "grid",
+          [](Self self) { return std::pair(self.get().grid().rows, self.get().grid().cols); })
       .def_prop_ro("backend", [](Self self) { return to_string(self.get().backend()); })
       .def_prop_ro("warnings", [](Self self) { return self.get().warnings(); })
       .def("set_stream", set_stream, nb::arg("stream").none())

@@ -110,8 +110,9 @@ void bind_factors(nb::module_& module) {
            of_any([](const auto& f) { return std::pair(Number(f.det_sign()), f.log_abs_det()); }))
       .def("pivots", pivots_of)
       .def("lu_invert", of_kind<LU>([](const auto& f) { f.invert(); }))
-      .def("form_q", of_kind<QR, const MatrixHandle&>(
-                         []<Scalar T>(const QR<T>& f, const MatrixHandle& q) { f.form_q(q.as<T>()); }))
+      .def("form_q",
+           of_kind<QR, const MatrixHandle&>(
+               []<Scalar T>(const QR<T>& f, const MatrixHandle& q) { f.form_q(q.as<T>()); }))
       .def("subdiagonal", of_kind<LDL>([](const auto& f) { return as_numbers(f.subdiagonal()); }))
       .def("inertia", of_kind<LDL>([](const auto& f) {
              const Inertia counts = f.inertia();

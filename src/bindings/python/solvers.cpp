@@ -63,7 +63,8 @@ void bind_solvers(nb::module_& module) {
   const auto given = nb::arg();
   const auto nullable = nb::arg().none();
   module.def("solve", solve_system, given, given, given, nullable, given, nullable);
-  module.def("eig", solve_eigenproblem, given, nullable, nullable, given, given, nullable, nullable);
+  module.def("eig", solve_eigenproblem, given, nullable, nullable, given, given, nullable,
+             nullable);
   module.def("svd", decompose, given, nullable, nullable);
 }
 

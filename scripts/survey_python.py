@@ -134,7 +134,7 @@ def draw_case(options: argparse.Namespace, draws: random.Random) -> dict[str, An
     routine, letter = ROUTINES[name], options.type or draws.choice(list(TYPES))
 
     def size(low: float, high: float) -> int:
-        return (round(low * (high / low) ** draws.random()) - 1) | 1
+        return (round(low * math.pow(high / low, draws.random())) - 1) | 1
 
     cost = routine.cost * (4 if letter in "cz" else 1)
     most = max(options.n / cost ** (1 / 3), 3)
@@ -147,7 +147,7 @@ def draw_case(options: argparse.Namespace, draws: random.Random) -> dict[str, An
 
 
 def random_array(m: int, n: int, letter: str) -> Any:
-    dtype = np.dtype(TYPES[letter])
+    dtype: Any = np.dtype(TYPES[letter])
     parts = 2 if dtype.kind == "c" else 1
     generator = xp.random.default_rng(m + n)
     return generator.standard_normal((m, parts * n), dtype=np.finfo(dtype).dtype).view(dtype)
@@ -175,7 +175,12 @@ def measure(case: dict[str, Any], options: argparse.Namespace) -> dict[str, Any]
         xp.get_default_memory_pool().free_all_blocks()
     sides = [
         ("ours", "rubato", lambda x: routine.ours(x, b, options.overwrite), routine.residual),
-        ("theirs", PEER, lambda x: routine.theirs(x, b), routine.their_residual or routine.residual),
+        (
+            "theirs",
+            PEER,
+            lambda x: routine.theirs(x, b),
+            routine.their_residual or routine.residual,
+        ),
     ]
     results: dict[str, Any] = {}
     for _ in range(options.repeats + 1):

@@ -102,7 +102,8 @@ def test_ctrl_c_on_one_rank_stops_a_factorization_on_all(ranks):
             rubato.cholesky(a, overwrite=True)
         except KeyboardInterrupt:
             ends = a.diagonal()[[0, -1]]
-            print(f"{ends} {rubato.slogdet(rubato.Matrix.scatter(context, [[1]]))[0]}\\n", end="")"""
+            sign, _ = rubato.slogdet(rubato.Matrix.scatter(context, [[1]]))
+            print(f"{ends} {sign}\\n", end="")"""
     assert output_of("-c", script, ranks=ranks).splitlines() == ["[2. 4.] 1.0"] * (ranks or 1)
 
 

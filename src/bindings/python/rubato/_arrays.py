@@ -220,6 +220,8 @@ def working_type(*dtypes: DType) -> DType:
     """Returns the smallest of Rubato's four types that holds them all. Integers count as double."""
     for dtype in dtypes:
         if dtype.kind not in "biufc" or not np.can_cast(dtype, np.complex128):
-            raise ValueError(f"the entries must be numbers of at most double precision, not {dtype}")
+            raise ValueError(
+                f"the entries must be numbers of at most double precision, not {dtype}"
+            )
     common = np.result_type(*dtypes)
     return np.result_type(common, np.float32 if common.kind in "fc" else np.float64)

@@ -21,7 +21,7 @@ import numpy as np
 import rubato
 
 TYPES = {"s": np.float32, "d": np.float64, "c": np.complex64, "z": np.complex128}
-RESIDUAL_LIMIT = 30  # In units of eps times the larger dimension.
+RESIDUAL_LIMIT = 10  # In units of eps times the square root of the larger dimension.
 
 CONTEXT = rubato.configure()
 ON_GPU = CONTEXT.backend == "cuda"
@@ -189,7 +189,7 @@ def measure(case: dict[str, Any], options: argparse.Namespace) -> dict[str, Any]
             if side in results:
                 results[side]["samples"].append(seconds)
             else:
-                error = residual(a, b, result) / float(np.finfo(a.dtype).eps * max(a.shape))
+                error = residual(a, b, result) / float(np.finfo(a.dtype).eps * max(a.shape) ** 0.5)
                 results[side] = {
                     "library": library,
                     "samples": [],

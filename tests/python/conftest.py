@@ -7,7 +7,10 @@ from kinds import Distributed, installed_libraries
 LIBRARIES = installed_libraries()
 # Small blocks spread the tests' small matrices over all ranks.
 WORLD = rubato.Context(block=8)
-KINDS = [Distributed(each, WORLD) for each in LIBRARIES] + (LIBRARIES if WORLD.size == 1 else [])
+# NumPy's arrays give matrices in host memory, and CuPy's give matrices on the GPUs.
+KINDS = [Distributed(each, WORLD) for each in LIBRARIES if each.name in ("numpy", "cupy")]
+if WORLD.size == 1:
+    KINDS += LIBRARIES
 
 
 def pytest_report_header():

@@ -92,7 +92,7 @@ def test_empty_arrays(library):
         (lambda: rubato.solve(A, B * np.nan), ValueError, "NaN"),
         (lambda: rubato.solve(A, B, method="svd"), ValueError, "cholesky"),
         (lambda: rubato.solve(A, B, method="cholesky"), ValueError, "symmetric|Hermitian"),
-        (lambda: rubato.solve(SINGULAR, [1, 0]), LinAlgError, "singular"),
+        (lambda: rubato.solve(SINGULAR, [1, 0]), LinAlgError, "no solution"),
         (lambda: rubato.lu(A * np.inf), ValueError, "NaN or infinity"),
         (lambda: rubato.lu(np.ones((2, 2, 2))), ValueError, "two dimensions"),
         (lambda: rubato.lu(B), ValueError, "must be a matrix"),

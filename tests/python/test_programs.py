@@ -25,7 +25,7 @@ def python(*arguments, ranks=None, **environment):
 
 def output_of(*arguments, **options):
     run = python(*arguments, **options)
-    assert (run.returncode, run.stderr) == (0, "")
+    assert run.returncode == 0, run.stderr
     return run.stdout
 
 

@@ -169,7 +169,7 @@ def test_inv_and_slogdet(case):
     found = [case.kind.to_numpy(each) for each in rubato.slogdet(case.give(a))]
     for value, expected in zip(found, np.linalg.slogdet(a), strict=True):
         assert (value.shape, value.dtype) == ((), expected.dtype)
-        assert value == pytest.approx(expected, abs=1e3 * np.finfo(a.dtype).eps * np.linalg.cond(a))
+        assert abs(value - expected) < 1e3 * np.finfo(a.dtype).eps * np.linalg.cond(a)
 
 
 def test_matmul(case):

@@ -61,11 +61,13 @@ class Factorization:
     @exclusive
     def rcond(self) -> float:
         """Estimates the reciprocal condition of A in the 1-norm, or after QR that of R."""
+        self._kind.wait_for(self._storage)
         return self._core.rcond()
 
     @exclusive
     def slogdet(self) -> tuple[complex, float]:
         """Returns the sign of det A, and log |det A|."""
+        self._kind.wait_for(self._storage)
         sign, logarithm = self._core.slogdet()
         return sign if self.dtype.kind == "c" else sign.real, logarithm
 

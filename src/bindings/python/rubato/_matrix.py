@@ -247,6 +247,7 @@ class Matrix:
         info = context._comm.describe_matrix(os.fspath(name))
         shape = (info.rows,) if info.is_vector else (info.rows, info.cols)
         matrix = cls(context, shape, info.type.name if dtype is None else dtype, memory=memory)
+        matrix._wait_for(None)
         matrix._core.read(os.fspath(name))
         context._issue_warnings()
         return matrix
@@ -344,7 +345,10 @@ class Matrix:
         return self._local is None or self._local.is_writable
 
     def _wait_for(self, other: Operand | None) -> None:
-        """Makes the next calls wait for the caller's work on this matrix and on another array."""
+        """Makes the next calls wait for the caller's work on this matrix and on another array.
+
+        Every use of entries must do this first, because an earlier call's stream may be gone.
+        """
         libraries = [self._library(), other.library if other else NUMPY]
         self.context._core.set_stream(common_stream(libraries))
 

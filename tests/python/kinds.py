@@ -131,9 +131,12 @@ def random_matrix(random, shape, dtype):
     return x.astype(dtype)
 
 
-def assert_close(found, expected, condition=1.0):
-    """Compares shapes and types, and the largest error with the largest entry. NaN fails."""
+def assert_close(found, expected, condition=1.0, size=0.0):
+    """Compares shapes and types, and the largest error with the largest entry. NaN fails.
+
+    `size` is what the entries would be without cancellation.
+    """
     expected = np.asarray(expected)
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     limit = 20 * max(*found.shape, 1, 1) * np.finfo(found.dtype).eps * condition
-    assert np.abs(found - expected).max(initial=0) <= limit * np.abs(expected).max(initial=0)
+    assert np.abs(found - expected).max(initial=0) <= limit * np.abs(expected).max(initial=size)

@@ -53,17 +53,22 @@ def case(request, kind):
         assert np.array_equal(kind.to_numpy(given), original)
 
 
+def assert_solves(x, a, b):
+    condition = np.linalg.cond(a)
+    size = abs(b).max() / abs(a).max() * (condition if a.shape[0] > a.shape[1] else 1)
+    assert_close(x, scipy.linalg.lstsq(a, b)[0], condition, size)
+
+
 def check_solves(case, factors, a):
     for trans, op in ("N", a), ("T", a.T), ("H", a.conj().T):
         b = case.rhs(len(op))
-        x = case.take(factors.solve(case.give(b), trans))
-        assert_close(x, scipy.linalg.lstsq(op, b)[0], np.linalg.cond(a))
+        assert_solves(case.take(factors.solve(case.give(b), trans)), op, b)
 
 
 def test_solve(case):
     a, b = case.matrix(case.n, case.n), case.rhs(case.n)
     x, report = rubato.solve(case.give(a), case.give(b), return_report=True)
-    assert_close(case.take(x), scipy.linalg.lstsq(a, b)[0], np.linalg.cond(a))
+    assert_solves(case.take(x), a, b)
     assert report.backward_error < 100 * np.finfo(case.dtype).eps
 
 
@@ -71,7 +76,7 @@ def test_lstsq(case):
     a, b = case.matrix(case.m, case.n), case.rhs(case.m)
     x, residues, rank, _ = rubato.lstsq(case.give(a), case.give(b))
     expected = scipy.linalg.lstsq(a, b)
-    assert_close(case.take(x), expected[0], np.linalg.cond(a) ** 2)
+    assert_solves(case.take(x), a, b)
     if case.m > case.n:
         assert np.allclose(case.kind.to_numpy(residues), expected[1], rtol=1e-3, atol=1e-5)
     else:
@@ -174,4 +179,5 @@ def test_inv_and_slogdet(case):
 
 def test_matmul(case):
     a, b = case.matrix(case.m, case.n), case.rhs(case.n)
-    assert_close(case.take(rubato.matmul(case.give(a), case.give(b))), a @ b, case.n)
+    product = case.take(rubato.matmul(case.give(a), case.give(b)))
+    assert_close(product, a @ b, size=(abs(a) @ abs(b)).max())

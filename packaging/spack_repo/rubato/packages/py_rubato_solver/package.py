@@ -18,7 +18,7 @@ class PyRubatoSolver(PythonPackage):
     depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("cmake@3.25:", type="build")
-    depends_on("py-nanobind@2.4:", type="build")
+    depends_on("py-nanobind@2.5:", type="build")
     depends_on("py-scikit-build-core@0.11:", type="build")
     depends_on("python@3.11:", type=("build", "run"))
     depends_on("py-numpy@1.24:", type=("build", "run"))

@@ -107,6 +107,11 @@ def test_ctrl_c_on_one_rank_stops_a_factorization_on_all(ranks):
     assert output_of("-c", script, ranks=ranks).splitlines() == ["[2. 4.] 1.0"] * (ranks or 1)
 
 
+def test_an_interpreter_that_has_solved_can_still_start_mpirun():
+    script = "import os, rubato; rubato.inv([[1]]); os.system('mpirun -n 2 echo started')"
+    assert output_of("-c", script).split() == ["started"] * 2
+
+
 def test_a_forked_process_is_refused():
     script = """if True:
         import os, rubato
@@ -115,7 +120,8 @@ def test_a_forked_process_is_refused():
             try:
                 rubato.inv([[1]])
             except RuntimeError as error:
-                print(error, flush=True)
-            os._exit(0)
-        os.wait()"""
+                print(error)
+        else:
+            os.wait()
+            rubato.inv([[1]])"""
     assert "spawn" in output_of("-W", "ignore", "-c", script)

@@ -3,10 +3,13 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <numeric>
+#include <set>
 
 #include "bindings/python/handle.hpp"
 #include "internal/settings.hpp"
@@ -38,21 +41,39 @@ void abort_job(int status) {
   if (is_mpi_running() && size_of(MPI_COMM_WORLD) > 1) MPI_Abort(MPI_COMM_WORLD, status);
 }
 
-void end_mpi(int status, void* /*argument*/) {
+void end_mpi(int status, void* owner) {
+  // A forked child inherits this handler, but MPI belongs to its parent.
+  if (*static_cast<const pid_t*>(owner) != getpid()) return;
   if (status != 0) abort_job(status);
   if (is_mpi_running()) MPI_Finalize();
+}
+
+std::set<std::string> variable_names() {
+  std::set<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    names.emplace(*entry, std::strcspn(*entry, "="));
+  return names;
+}
+
+void initialize_mpi() {
+  const std::set<std::string> before = variable_names();
+  // Without a launcher, Open MPI 4 would otherwise start a daemon of its own.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  int provided = 0;
+  require_success(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
+  static pid_t owner = getpid();
+  on_exit(end_mpi, &owner);
+  if (size_of(MPI_COMM_WORLD) > 1) return;
+  // The variables that MPI has set would break an mpirun that this process starts.
+  for (const std::string& name : variable_names()) {
+    if (!before.contains(name)) unsetenv(name.c_str());
+  }
 }
 
 void start_mpi() {
   int started = 0;
   MPI_Initialized(&started);
-  if (started == 0) {
-    // Without a launcher, Open MPI 4 would otherwise start a daemon of its own.
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    int provided = 0;
-    require_success(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
-    on_exit(end_mpi, nullptr);
-  }
+  if (started == 0) initialize_mpi();
   if (!is_mpi_running()) throw InvalidArgument("Rubato cannot be used after MPI_Finalize");
 }
 

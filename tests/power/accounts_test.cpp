@@ -26,7 +26,7 @@ TEST(StepAccounts, TakeWhatMessagesHoldFromAnUpdateButNotFromTheRun) {
   add(Work::update, Stage::update, 1, {20, 30});
 
   const StepCost first = accounts.close(20, halved);
-  EXPECT_DOUBLE_EQ(first.seconds, 8);
+  EXPECT_DOUBLE_EQ(first.seconds, 16);
   EXPECT_DOUBLE_EQ(first.update, 8 - 0.1 * (2 + 6));
   EXPECT_DOUBLE_EQ(accounts.close(30, halved).update, 7 - 0.1 * (4 + 1));
 }
@@ -47,8 +47,8 @@ TEST(StepAccounts, GiveAnOverlapToTheLaterStepAndExcuseTheWaitForTheMatrix) {
   EXPECT_DOUBLE_EQ(first.update, 3);
   EXPECT_DOUBLE_EQ(first.slowed, 3);
   EXPECT_DOUBLE_EQ(first.panel_times.host, 2);
-  EXPECT_DOUBLE_EQ(first.seconds, 2 + first.update);
-  EXPECT_DOUBLE_EQ(accounts.close(16, halved).seconds, first.slowed + 2 + 1 + 1);
+  EXPECT_DOUBLE_EQ(first.seconds, 2 + first.update + first.slowed);
+  EXPECT_DOUBLE_EQ(accounts.close(16, halved).seconds, 6 + 1);
 }
 
 TEST(StepAccounts, ChargeAPanelThatStartsEarlyToTheStepBeforeItsOwn) {

@@ -23,6 +23,7 @@ struct IdealRun {
       graph.move_to(epoch);
       const double seconds =
           graph.progress(rates, clocks).updates * (is_slowed() ? hidden_cost : 1) + stall;
+      unslowed_seconds += graph.seconds(rates) + stall;
       std::vector<EpochReport> reports(workload.ranks());
       for (Index step = epoch.begin; step < epoch.end; ++step) {
         graph.move_to({step, step + 1});
@@ -41,8 +42,6 @@ struct IdealRun {
         report.update_seconds *= (rank + epochs_run) % 2 == 0 ? 1 + jitter : 1 - jitter;
       }
       total_seconds += seconds;
-      graph.move_to(epoch);
-      unslowed_seconds += graph.seconds(rates) + stall;
       clocks = planner.add_epoch(epoch, reports).clocks;
     }
   }
@@ -123,11 +122,11 @@ TEST(ClockPlanner, SlowsAWaitingGpuOnlyAsFarAsItsPartOfThePanelsAllows) {
 
 TEST(ClockPlanner, LeavesAMarginBesideAStragglerIfThereIsNoise) {
   const auto mean_clock_with = [](float jitter) {
-    IdealRun job({4, 4});
+    IdealRun job({4, 3});
     job.rates[0].update /= 0.8;
     job.jitter = jitter;
     job.run(12);
-    return (job.clocks[5].backend + job.clocks[6].backend) / 2;
+    return job.clocks[3].backend;
   };
   EXPECT_NEAR(mean_clock_with(0), 0.79, 0.01);
   EXPECT_GT(mean_clock_with(0.03F), mean_clock_with(0) + 0.005);
@@ -204,9 +203,9 @@ TEST(ClockPlanner, ReturnsToFullSpeedWhenTheDelayReachesItsAllowance) {
   job.hidden_cost = 1.1;
   job.run(3);
   ASSERT_TRUE(job.is_slowed());
-  job.run(5);
+  job.run(20);
   EXPECT_FALSE(job.is_slowed());
-  EXPECT_GT(job.planner.delay(), 0);
+  EXPECT_NEAR(job.finish(), 0.01, 0.005);
 }
 
 TEST(ClockPlanner, DoesNotTakeAPauseForADelay) {

@@ -48,7 +48,7 @@ TEST(ReclaimPolicy, MakesDoWithALevelThatIsAlmostEnoughButNeverInPlaceOfFullSpee
 
 TEST(ReclaimPolicy, GoesByTheExpectedSwitchUntilOneHasBeenTimed) {
   EXPECT_FALSE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 1}, {coarse, 0}));
-  EXPECT_TRUE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 3}, {coarse, 0}));
+  EXPECT_TRUE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 6}, {coarse, 0}));
   EXPECT_TRUE(ReclaimPolicy({}, 0.5).follow({0.8, 0.1, 1}, {coarse, 0.01}));
 }
 

@@ -7,11 +7,8 @@ namespace rubato::power {
 
 namespace {
 
-/// A duty cycle, or a drop during a wait, lasts at least this many times the duration of a switch.
+/// A clock is lowered only for at least this many times the duration of a switch.
 constexpr double hold_factor = 10;
-
-/// The switch down and the switch back are slow at full power. A drop must save for as long again.
-constexpr double payback_factor = 4;
 
 }  // namespace
 
@@ -48,7 +45,7 @@ std::optional<DutyCycle> ReclaimPolicy::follow(const SpeedTarget& target,
   // target does not keep it switching. It falls only if the rest of the run repays the switch.
   const double leeway = target.step_seconds < least_hold && target.speed < 1 ? 2 : 1;
   const bool must_rise = speed_ < target.speed - leeway * (target.speed - enough);
-  const bool may_fall = target.seconds_left >= payback_factor * switch_seconds &&
+  const bool may_fall = target.seconds_left >= least_hold &&
                         speed <= speed_ - threshold_ &&
                         target.speed <= speed_ - leeway * threshold_;
   if (!must_rise && !may_fall) return {};

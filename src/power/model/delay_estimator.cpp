@@ -7,9 +7,11 @@ std::optional<DelayEstimator::Times> DelayEstimator::add_epoch(
   // An epoch's duration is the increase in the slowest rank's elapsed time.
   const double before = std::ranges::max(reached_);
   std::vector<Fractions> clocks(reports.size());
+  double mean_clock = 0;
   for (std::size_t rank = 0; rank < reports.size(); ++rank) {
     reached_[rank] += reports[rank].seconds;
     clocks[rank] = reports[rank].clocks();
+    mean_clock += clocks[rank].backend / static_cast<double>(clocks.size());
   }
   const double seconds = std::ranges::max(reached_) - before;
   // A pause synchronizes the ranks, and so ends the lead that any had.
@@ -23,7 +25,7 @@ std::optional<DelayEstimator::Times> DelayEstimator::add_epoch(
 
   // Small kernels follow the clock and messages do not, so half of the stall is taken to follow it.
   const double stall = seconds - slowed;
-  const double stall_at_full_speed = stall * (1 + unslowed / slowed) / 2;
+  const double stall_at_full_speed = stall * (1 + mean_clock) / 2;
   delay_ += stall - stall_at_full_speed;
 
   // Steps shrink, so none should stall longer than those whose clocks were high enough to keep the

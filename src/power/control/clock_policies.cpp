@@ -45,8 +45,7 @@ std::optional<DutyCycle> ReclaimPolicy::follow(const SpeedTarget& target,
   // target does not keep it switching. It falls only if the rest of the run repays the switch.
   const double leeway = target.step_seconds < least_hold && target.speed < 1 ? 2 : 1;
   const bool must_rise = speed_ < target.speed - leeway * (target.speed - enough);
-  const bool may_fall = target.seconds_left >= least_hold &&
-                        speed <= speed_ - threshold_ &&
+  const bool may_fall = target.seconds_left >= least_hold && speed <= speed_ - threshold_ &&
                         target.speed <= speed_ - leeway * threshold_;
   if (!must_rise && !may_fall) return {};
   speed_ = speed;

@@ -59,10 +59,14 @@ Advice ClockPlanner::add_epoch(Range epoch, std::span<const EpochReport> reports
   const double unspent =
       policy_.max_slowdown * (delay_estimator_.elapsed() + advice.seconds_left) - delay();
   advice.is_within_allowance = advice.seconds_left > 0 && unspent > 0;
-  if (!advice.is_within_allowance) return advice;
+  // Once the allowance is spent, only slack that costs no time is taken. If the delay grows all
+  // the same, by half of the smallest step of a clock, all clocks return to full speed.
+  const double overrun = std::min(policy_.threshold, policy_.max_slowdown) / 2;
+  if (!(advice.seconds_left > 0 && unspent > -overrun * delay_estimator_.elapsed())) return advice;
 
   // Near the end, the time ahead is too small and uncertain to take all that is unspent.
-  const double stretch = 1 + std::min(unspent / advice.seconds_left, 2 * policy_.max_slowdown);
+  const double stretch =
+      1 + std::clamp(unspent / advice.seconds_left, 0.0, 2 * policy_.max_slowdown);
   // Limit the panels too. Updates shrink from step to step, which can hide that panels fall behind.
   const Progress limit{seconds * stretch, std::max(seconds, unslowed.panels) * stretch};
   lower(seconds, limit, advice, &Fractions::backend);

@@ -91,14 +91,16 @@ void RateLearner::learn_updates(const std::vector<double>& seen, Index steps) {
   }
 }
 
-/// Returns a rank's rate, or the median rank's if that is within two standard errors of it.
+/// Returns a rank's rate, moved towards the median rank's. A difference d with the standard error e
+/// becomes d (1 - (2 e / d)^2), or 0 if it is within 2 e. A jump there would make the clock switch.
 double RateLearner::significant(int rank, Index steps) const {
   if (!deviation_ || samples_[rank] == 0) return usual_;
   // The median deviation of normal noise is 0.6745 of its standard deviation.
   const double error =
       *deviation_ / 0.6745 / std::sqrt(static_cast<double>(samples_[rank] * steps));
-  const double rate = expected_[rank].update;
-  return std::abs(rate - usual_) <= 2 * error * usual_ ? usual_ : rate;
+  const double bound = 2 * error * usual_;
+  const double difference = expected_[rank].update - usual_;
+  return std::abs(difference) <= bound ? usual_ : usual_ + difference - bound * bound / difference;
 }
 
 void RateLearner::center_noise() {

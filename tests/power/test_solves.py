@@ -119,7 +119,9 @@ def test_observe_names_the_slow_rank_and_labels_its_estimates(uneven_job):
     with uneven_job("none", mode="observe", allowance=15) as job:
         run = job.finish()
     power = json.loads(Path("report.json").read_text())["power"]
-    assert re.search(r"slowest +rank 1 \(on .+\) at .* leaving it out would .* estimated", run.stdout)
+    assert re.search(
+        r"slowest +rank 1 \(on .+\) at .* leaving it out would .* estimated", run.stdout
+    )
     assert len(power["estimated_gains_without"]) == 1
     assert [row["speed"] for row in power["estimates"]] == [0.95, 0.9, 0.8, 0.7, 0.6]
     assert 0 <= power["advised"]["slowdown"] <= 0.15

@@ -61,5 +61,7 @@ def misses_of(case: Case) -> list[str]:
 
 
 if __name__ == "__main__":
-    values = itertools.product(ORDERS, ("cholesky", "lu", "qr"), (False, True), (1, 5, 15), range(3))
+    values = itertools.product(
+        ORDERS, ("cholesky", "lu", "qr"), (False, True), (1, 5, 15), range(3)
+    )
     sys.exit(1 if [miss for case in values for miss in misses_of(Case(*case))] else 0)

@@ -101,6 +101,11 @@ def submit(*arguments, env=None):
     return BatchJob(SCRIPTS / "submit", *arguments, env=env)
 
 
+def site(text):
+    Path("my-site.sh").write_text(text)
+    return {"RUBATO_SITE": "my-site.sh"}
+
+
 def write_script(path, body):
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,15 +9,10 @@ import shutil
 import sys
 from pathlib import Path
 
-from cluster import BIN, stand_in_rubato, submit, write_script
+from cluster import BIN, site, stand_in_rubato, submit, write_script
 
 REFUSAL = "GpuFreq=control_disabled"
 SWEEP = ["scale-strong.sbatch", "--ranks=2", "--repeats=1", "--gpu-freq=900,1200", "-o", "study"]
-
-
-def site(text):
-    Path("my-site.sh").write_text(text)
-    return {"RUBATO_SITE": "my-site.sh"}
 
 
 def stand_in_study(**behaviour):
@@ -38,7 +33,10 @@ def test_the_clock_comes_from_the_site_file_or_the_job_and_reaches_the_step():
         "1200,memory=high": submit("--gpu-freq=1200", "solve-long.sbatch", env=env),
         "900,memory=low": submit("--gpu-freq=900,memory=low", "solve-gpu.sbatch", env=env),
     }
-    on_cpus = [submit("solve-cpu.sbatch", env=env), submit("--no-gpus", "solve-gpu.sbatch", env=env)]
+    on_cpus = [
+        submit("solve-cpu.sbatch", env=env),
+        submit("--no-gpus", "solve-gpu.sbatch", env=env),
+    ]
     for clock, job in jobs.items():
         assert f"clock: {clock}." in job.assert_ends().output
         assert REFUSAL in job.output

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cluster import BIN, MPI, ON_CPUS, SCRIPTS, BatchJob, run, sbatch, stand_in_rubato, submit
+from cluster import BIN, MPI, ON_CPUS, SCRIPTS, BatchJob, run, sbatch, site, stand_in_rubato, submit
 from system import System
 
 SITE = """
@@ -17,11 +17,6 @@ SHOW_RANK = """
 echo "rank: $SLURMD_NODENAME $SLURM_CPUS_ON_NODE $RUBATO_THREADS $RUBATO_BACKEND \
 $(echo "$CUDA_VISIBLE_DEVICES" | grep -o '[0-9]' | wc -l)"
 """
-
-
-def site(text):
-    Path("my-site.sh").write_text(text)
-    return {"RUBATO_SITE": "my-site.sh"}
 
 
 def test_the_cpu_script_needs_no_arguments():

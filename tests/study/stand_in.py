@@ -111,7 +111,10 @@ def rubato():
     if WORDS[0] == "info":
         print("version 9.9.9 <beta>")
     else:
-        report = factorization(int(os.environ.get("RANKS") or os.environ["SLURM_STEP_NUM_TASKS"]), int(WORDS[1].split(":")[2]))
+        report = factorization(
+            int(os.environ.get("RANKS") or os.environ["SLURM_STEP_NUM_TASKS"]),
+            int(WORDS[1].split(":")[2]),
+        )
         for rank in report["ranks"]:
             rank.update(device="GPU & co", threads=int(option("--threads", 7)))
             rank["host"] = SCRIPT.get("host", "node<1>")

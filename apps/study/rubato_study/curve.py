@@ -98,5 +98,5 @@ def _medians(sample: Sample) -> tuple[float, float, float]:
         working = len(run.megahertz or []) / sample.point.ranks
         joules = (run.gpu_joules or 0) / (run.gpus or 1)
         figures.append((run.seconds, working * _busy_seconds(run), joules))
-    seconds, busy, joules = map(statistics.median, zip(*figures, strict=True))
+    seconds, busy, joules = (statistics.median(row[k] for row in figures) for k in range(3))
     return seconds, busy, joules

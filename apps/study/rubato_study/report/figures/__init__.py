@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from matplotlib import figure  # type: ignore[import]
+
 from ...series import Series
 from .bars import draw_time_fractions
 from .curves import draw_clocks, draw_energy, draw_scaling, draw_time
@@ -13,7 +15,7 @@ def draw_figures(series: list[Series], sweeps: list[Series]) -> dict[str, str]:
     simulated = all(one.simulated for one in series)
     series, sweeps = ([_labelled(one, simulated) for one in group] for group in (series, sweeps))
     samples = [sample for one in series for sample in one.samples]
-    figures = {}
+    figures: dict[str, figure.Figure] = {}
     if any(sample.measurements for sample in samples):
         figures |= {"scaling": draw_scaling(series), "time": draw_time(series)}
     if any(sample.time_fractions() for sample in samples):

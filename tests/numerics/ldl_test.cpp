@@ -190,6 +190,10 @@ TEST_F(LdlCalls, EndForSingularAndNonFiniteMatrices) {
     const Dense low_rank = thin * with(Op::transpose, thin);
     EXPECT_LT(factor([&](Index i, Index j) { return low_rank(i, j); }).rcond(), 1e-14);
 
+    // The elimination overflows in the first, and the pivots' reciprocals in the second.
+    EXPECT_FALSE(factor([](Index i, Index j) { return i * j % 3 == 1 ? -1e308 : 1e308; }).ok());
+    EXPECT_EQ(factor([](Index i, Index j) { return i == j ? 1e-310 : 0; }).info(), 1);
+
     for (const double bad : {NAN, INFINITY}) {
       const auto broken =
           factor([&](Index i, Index j) { return i == 37 && j == 20 ? bad : min_ij(i, j); });

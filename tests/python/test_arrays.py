@@ -175,6 +175,13 @@ def test_gradients_are_refused_and_not_dropped():
         assert_close(rubato.inv(a).numpy(), scipy.linalg.inv(A))
 
 
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+def test_a_complex_half_tensor_is_converted():
+    torch = pytest.importorskip("torch")
+    a = torch.tensor([[2j, 0], [0, 4]]).to(torch.complex32)
+    assert rubato.inv(a).tolist() == [[-0.5j, 0], [0, 0.25]]
+
+
 def test_tracing_is_refused():
     with pytest.raises(ValueError, match="jax.jit"):
         pytest.importorskip("jax").jit(rubato.inv)(A)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 SOURCE = Path(__file__).parents[2]
-FIRST_EXAMPLE = SOURCE / "docs/python.md"
+FIRST_EXAMPLE = SOURCE / "README.md"
 
 
 def python(*arguments, ranks=None, **environment):

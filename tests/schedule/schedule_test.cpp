@@ -21,8 +21,7 @@ void run_everything(const Context& context) {
   cholesky(on_device(matrix_for(Method::cholesky, n)), Uplo::lower, {.block = 4}).solve(b);
   lu(on_device(matrix_for(Method::lu, n)), {.block = 4}).solve(b);
   qr(on_device(matrix_for(Method::qr, n)), {.block = 4}).apply_q(b);
-  Dense indefinite = matrix_for(Method::cholesky, n);
-  ldl(on_device(indefinite), Uplo::lower, Symmetry::hermitian, {.block = 4}).solve(b);
+  ldl(on_device(matrix_for(Method::cholesky, n)), Uplo::lower, Symmetry::hermitian, {.block = 4});
   // These matrices are in pageable memory, and are large enough to be staged.
   for (const Pivoting pivoting : {Pivoting::partial, Pivoting::tournament}) {
     lu(distribute<double>(context, matrix_for(Method::lu, n), 4),

@@ -122,7 +122,8 @@ class Torch(Library):
         return True
 
     def can_export(self, x: Array) -> bool:
-        return True
+        """A complex32 tensor counts as complex64, but has to be converted."""
+        return bool(x.element_size() == self.dtype(x).itemsize)
 
     def export(self, x: Array) -> _core.Tensor:
         if not x.is_cuda:

@@ -128,6 +128,7 @@ class _Pivoted(Factorization):
         return self._triangle(Uplo.lower, unit=True)
 
     @property
+    @exclusive
     def perm(self) -> Array:
         """The order of A's rows in the factors."""
         return self._kind.vector(self._permutation(), np.int64)

@@ -80,8 +80,8 @@ ROUTINES = {
         has_b=True,
     ),
     "cholesky": Routine(
-        lambda a, _, overwrite: rubato.cholesky(a, overwrite=overwrite),
-        lambda a, _: linalg.cholesky(a) if ON_GPU else scipy.cholesky(a, lower=True),
+        lambda a, _, overwrite: rubato.cholesky(a, overwrite=overwrite, check_finite=False),
+        lambda a, _: linalg.cholesky(a) if ON_GPU else scipy.cholesky(a, True, check_finite=False),
         lambda a, b, factors: solves(a, b, factors.solve(b)),
         lambda a, b, lower: multiplies(a, b, lower, lower.conj().T),
         is_definite=True,
@@ -218,7 +218,8 @@ def outcome_of(case: dict[str, Any], options: argparse.Namespace) -> dict[str, A
 
 
 def row_of(outcome: dict[str, Any]) -> str:
-    start = "{routine:<9} {type:<4} {m:>7} {n:>7} {nrhs!s:>5}".format(**outcome)
+    start = "{routine:<9} {type:<4} {m:>7} {n:>7} ".format(**outcome)
+    start += f"{outcome['nrhs'] or '-':>5}"
     if outcome["error"]:
         return f"{start} FAILED: {outcome['error']}"
     ours, theirs = (1e3 * outcome[side]["seconds"]["median"] for side in ("ours", "theirs"))

@@ -125,6 +125,7 @@ def test_one_ranks_bad_input_fails_on_all_and_the_context_still_works(context):
         (lambda: rubato.Matrix(context, A.shape).fill(fails), OSError, "no data"),
         (lambda: matrix.fill(lambda rows, cols: rows), ValueError, "returned"),
         (lambda: matrix.shift_diagonal(1j if is_last else 1), ValueError, "complex"),
+        (lambda: rubato.Matrix(context, (3, 3, 3) if is_last else (3, 3)), ValueError, "shape"),
         (lambda: matrix.to_rows(46), ValueError, "of 45"),
         (lambda: rubato.solve(matrix, A), ValueError, "Matrix.scatter"),
         (lambda: rubato.matmul(matrix, rubato.Matrix(context, [45], "f4")), ValueError, "types"),

@@ -19,14 +19,18 @@ class Library:
 
     def accept(self, x: Any) -> Array:
         """Returns x as an array whose memory holds its values."""
-        if np.ma.is_masked(x):  # type: ignore[no-untyped-call]
+        if isinstance(x, np.ma.MaskedArray) and x.mask.any():
             raise ValueError("the array has masked entries")
         if hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
             return np.from_dlpack(x)
-        return np.asarray(x)
+        array = np.asarray(x)
+        if array.dtype == object:
+            raise ValueError(f"the {type(x).__name__} is not a dense array of numbers")
+        return array
 
     def dtype(self, x: Array) -> DType:
-        return np.dtype(x.dtype)
+        dtype: DType = x.dtype
+        return dtype
 
     def supported(self, dtype: DType) -> DType:
         """Returns the nearest type that the library's arrays can have."""
@@ -166,7 +170,8 @@ class Jax(Library):
         return np.dtype("float16" if x.dtype.name == "bfloat16" else x.dtype)
 
     def supported(self, dtype: DType) -> DType:
-        return np.dtype(self._jax.dtypes.canonicalize_dtype(dtype))
+        nearest: DType = self._jax.dtypes.canonicalize_dtype(dtype)
+        return nearest
 
     def is_writable(self, x: Array) -> bool:
         return False

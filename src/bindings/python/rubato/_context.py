@@ -119,6 +119,8 @@ class Context:
 
     def _layout(self, shape: Pair, block: Pair | None) -> _core.Layout:
         """By default, each rank has one block."""
+        if block is not None and np.shape(block) != (2,):
+            raise ValueError(f"the block must be a pair of sizes, not {block!r}")
         (m, n), (p, q) = shape, self.grid
         row_block, col_block = block or (max(-(-m // p), 1), max(-(-n // q), 1))
         return _core.Layout(m, n, row_block, col_block, 0, 0)

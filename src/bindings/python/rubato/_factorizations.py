@@ -223,14 +223,15 @@ def _enter_finite(a: Any, check_finite: bool) -> tuple[Kind, Matrix]:
 
 
 @exclusive
-def cholesky(a: Any, *, lower: bool = True, overwrite: bool = False) -> Cholesky:
+def cholesky(
+    a: Any, *, lower: bool = True, overwrite: bool = False, check_finite: bool = True
+) -> Cholesky:
     """Factors a Hermitian positive definite matrix, of which it reads one triangle.
 
     Raises LinAlgError if A is not positive definite. With `overwrite`, the factor may be kept in A,
     which must then stay unchanged while the result is in use.
     """
-    kind, (matrix,) = enter(a)
-    return Cholesky(kind, matrix, overwrite, lower)
+    return Cholesky(*_enter_finite(a, check_finite), overwrite, lower)
 
 
 @exclusive

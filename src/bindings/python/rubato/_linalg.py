@@ -1,5 +1,6 @@
 """The functions that return a result in one call."""
 
+import operator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -152,12 +153,12 @@ def eigh(
     """
     kind, (matrix, *others) = enter(a) if b is None else enter(a, b)
     n, _ = require_matrix(matrix, square=True)
-    first, last = subset_by_index or (0, n - 1)
-    if subset_by_index and not 0 <= first <= last < n:
+    first, last = (0, n - 1) if subset_by_index is None else map(operator.index, subset_by_index)
+    if subset_by_index is not None and not 0 <= first <= last < n:
         raise ValueError(f"subset_by_index is {subset_by_index}, but A has order {n}")
     factors = Cholesky(kind, others[0], False, lower) if others else None
     z = None if eigvals_only else kind.new(n, last + 1 - first)
-    count = last + 1 - first if subset_by_index else None
+    count = None if subset_by_index is None else last + 1 - first
     values = _core.eig(
         matrix._core,
         factors._core if factors else None,

@@ -1,6 +1,7 @@
 """The distributed matrix, and its exchanges with arrays and files."""
 
 import itertools
+import operator
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -55,6 +56,13 @@ def _same_on_all(what: str, values: Sequence[Any]) -> Any:
     return given[0][1] if given else None
 
 
+def _rows_and_columns(shape: Sequence[int]) -> Pair:
+    if np.shape(shape) not in ((1,), (2,)):
+        raise ValueError(f"the shape must be a tuple of one or two sizes, not {shape!r}")
+    m, n, *_ = *map(operator.index, shape), 1
+    return m, n
+
+
 def _require_root(context: Context, root: int) -> None:
     if _same_on_all("the root", context._agree(lambda: int(root))) not in range(context.size):
         raise ValueError(f"the root is {root}, but the ranks go from 0 to {context.size - 1}")
@@ -71,12 +79,16 @@ class Matrix:
     def __init__(
         self, context: Context, shape: Sequence[int], dtype: Any = float, *, memory: str = "auto"
     ) -> None:
-        if len(shape) not in (1, 2):
-            raise ValueError(f"a matrix must have one or two dimensions, not {len(shape)}")
-        m, n, *_ = *shape, 1
-        place = choose("memory", memory, _MEMORIES)
+        arguments: Any = None
+
+        def check() -> None:
+            nonlocal arguments
+            place = choose("memory", memory, _MEMORIES)
+            arguments = scalar_type(dtype), *_rows_and_columns(shape), place
+
+        context._agree(check)
         self.context = context
-        self._core = _core.Matrix.zeros(context._core, scalar_type(dtype), m, n, place)
+        self._core = _core.Matrix.zeros(context._core, *arguments)
         self._is_vector = len(shape) == 1
         self._local: Operand | None = None  # This keeps a viewed array alive.
         context._issue_warnings()
@@ -127,13 +139,12 @@ class Matrix:
         `block` is the block size of ScaLAPACK's layout. By default each rank has one block, so a
         grid of one column takes plain blocks of rows. `Context.indices` lists a rank's part.
         """
-        m, n, *_ = *shape, 1
         part: Operand
 
         def check() -> Any:
             nonlocal part
             part = Operand(local)
-            expected = tuple(map(len, context.indices((m, n), block)))
+            expected = tuple(map(len, context.indices(_rows_and_columns(shape), block)))
             if part.shape != expected:
                 raise ValueError(f"the array is {part.shape}, but this rank's part is {expected}")
             scalar_type(part.dtype)
@@ -144,7 +155,7 @@ class Matrix:
         facts = context._agree(check)
         _same_on_all("the type and the memory", [kind for kind, _ in facts])
         part.is_writable = all(is_writable for _, is_writable in facts)
-        layout = context._layout((m, n), block)
+        layout = context._layout(_rows_and_columns(shape), block)
         view = _view(context, part.dtype, layout, part, part.library.memory)
         return cls._of(context, view, len(shape) == 1, part)
 

@@ -47,7 +47,7 @@ def test_a_uniform_clock_uses_up_the_slowdown_allowed():
     [
         Case(16, "cholesky", False, 15, 0),
         Case(16, "lu", True, 5, 0),
-        Case(16, "qr", False, 5, 0),
+        Case(16, "lu", False, 5, 0),
         Case(16, "qr", True, 1, 0),
         Case(64, "lu", True, 1, 0),
     ],

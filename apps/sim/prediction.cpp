@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "common/eig_operations.hpp"
+#include "common/operation_counts.hpp"
 #include "internal/settings.hpp"
 #include "rubato/layout.hpp"
 #include "rubato/plan.hpp"

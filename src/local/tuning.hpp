@@ -80,6 +80,8 @@ struct Tuning {
   EigenTuning eigen;
   /// LDL^T is quicker than LU from this local order on.
   Index least_ldl_order;
+  /// Up to this size, one geqrf is quicker than Cholesky QR.
+  Index small_panel_rows = 0, small_panel_columns = 0;
   EmulationTuning emulation{};
   /// A link of fewer bytes a second draws a warning. At 0, links are not timed.
   double slow_link = 0;
@@ -152,8 +154,10 @@ inline constexpr Tuning gpu_tuning{.block = {.least = 256, .most = 1024, .count 
                                              .groups = 16,
                                              .leaf = 64,
                                              .one_rank_order = 8192,
-                                             .one_stage_order = 3000},
-                                   .least_ldl_order = 8192,
+                                             .one_stage_order = 2600},
+                                   .least_ldl_order = 20480,
+                                   .small_panel_rows = 3072,
+                                   .small_panel_columns = 64,
                                    .emulation = {.tile = 256,
                                                  .piece_rows = 4096,
                                                  .piece_columns = 16384,

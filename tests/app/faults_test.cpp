@@ -217,7 +217,8 @@ TEST_F(Commands, SolveWithSavedFactors) {
 }
 
 TEST_F(Commands, Eig) {
-  app::EigRequest request{request_for(input("a.npy", "gen:minij:128")), path("z.npy"), "", ""};
+  app::EigRequest request{request_for(input("a.npy", "gen:minij:128")), path("z.npy"), false, "",
+                          ""};
   request.common.b = "gen:spd:128";
   try_faults({request.common.output, request.vectors, request.common.json}, {8, 8},
              [&] { app::run_eig(request); });

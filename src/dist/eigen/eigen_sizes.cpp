@@ -11,7 +11,7 @@ Index rounded_up(Index size, Index unit) { return local::ceil_div(size, unit) * 
 Index band_for(const local::EigenTuning& tuning, Type type, Index order, GridShape grid,
                std::optional<Index> asked) {
   // One stage is bound by the cache, of which a complex matrix needs more.
-  const Index one_stage_order = tuning.one_stage_order * 2 / (1 + local::parts_of(type));
+  const Index one_stage_order = tuning.one_stage_order * 4 / (3 + local::parts_of(type));
   if (!asked && order <= one_stage_order && grid == GridShape{1, 1}) return 1;
   if (tuning.band == 0) return local::Diamonds::gpu_band / local::parts_of(type);
   // The CPU applies four reflectors at a time.

@@ -11,7 +11,7 @@ namespace rubato::dist {
 namespace {
 
 /// No entry of L exceeds this. Rook pivoting's own bound is 2.8.
-constexpr double largest_entry_of_l = 6;
+const double largest_entry_of_l = 6;
 
 /// After this many rounds without a pivot, the step ends. The next one starts from a matrix that is
 /// exactly symmetric, which X is not where only rounding errors are left of it.
@@ -71,7 +71,7 @@ bool LdlPanel::factor(const View& a, const PendingUpdate& pending, Index wanted,
     const Block l2 = solve_for_l(x, order, block);
     const auto multipliers = largest_in(l2, {count, std::max<Index>(count, 1)});
     // NaN means that the block's factors have overflowed.
-    if (!multipliers || std::isnan(multipliers->front())) return false;
+    if (!multipliers || (count > 0 && std::isnan(multipliers->front()))) return false;
 
     // Keep the whole blocks of D before the first large multiplier.
     const Range added{std::ssize(pivots_), std::ssize(pivots_) + count};

@@ -57,10 +57,14 @@ void QrPanel::finish_panel(Lane& lane) {
   if (tsqr_ && a_.cols.is_mine(task_.panel.begin)) combine_leaves(lane, *tsqr_);
 }
 
-/// A nearly square panel is seldom conditioned well enough for CholeskyQr to be worth trying.
+/// A nearly square panel is seldom conditioned well enough for CholeskyQr to be worth trying. A
+/// small one on a single rank is factored sooner than CholeskyQr's many kernels are launched.
 bool QrPanel::suits_cholesky_qr() const {
-  if (!tsqr_ && task_.panel.size() <= 64 && a_.rows.size - task_.panel.begin <= 0) return false;
-  return a_.rows.size - task_.panel.begin >= 2 * task_.panel.size();
+  const Index rows = a_.rows.size - task_.panel.begin;
+  const Index columns = task_.panel.size();
+  const local::Tuning& tuning = executor_->tuning();
+  const bool is_small = rows <= tuning.small_panel_rows && columns <= tuning.small_panel_columns;
+  return rows >= 2 * columns && (tsqr_ || !is_small);
 }
 
 Block QrPanel::leaf() const {

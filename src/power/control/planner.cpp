@@ -24,7 +24,8 @@ ClockPlanner::ClockPlanner(const Workload& workload, const Policy& policy, bool 
       uniform_clock_(workload, policy, on_gpus) {}
 
 Advice ClockPlanner::before_reports(double seconds) const {
-  const double speed = std::min((1 + policy_.margin) / (1 + policy_.max_slowdown), 1.0);
+  const double allowed = policy_.coverage > 0 ? policy_.max_slowdown : 0;
+  const double speed = std::min((1 + policy_.margin) / (1 + allowed), 1.0);
   const std::vector<Fractions> clocks(workload_->ranks(), {.backend = speed});
   return {clocks, {}, seconds, seconds > 0 ? seconds_left({1, 2}, seconds) - seconds : 0};
 }

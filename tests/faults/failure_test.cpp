@@ -110,7 +110,12 @@ TEST(Failure, InTheEigensolverEndsAll) {
       const Index total = gpu->network.gather(never - (*gpu).*counter).back();
       for (Index point = 0; point < total; point += total / 9 + 1) {
         (*gpu).*counter = is_last_rank() ? point : never;
-        error_of<Error>(solve);
+        try {
+          // A product that is refused its buffers takes narrower ones.
+          EXPECT_EQ(solve(), usual) << point;
+          EXPECT_EQ(counter, &CheckedPlatform::allocations_until_failure) << point;
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): every rank must come back.
+        }
         ASSERT_EQ(solve(), usual) << point;
       }
     }

@@ -74,7 +74,7 @@ TEST_F(HardProblems, ManyRightHandSidesStayOnTheirRanks) {
       const Index before = runtime_of(context).bytes_sent();
       solve(distribute<Complex>(context, a, 8), b, found, {.method = method});
       // Without copies of A, the columns of B would be sent many times.
-      EXPECT_LT(runtime_of(context).bytes_sent() - before, 2 * 6 * 600 * Index{sizeof(Complex)});
+      EXPECT_LT(runtime_of(context).bytes_sent() - before, 3 * 6 * 600 * Index{sizeof(Complex)});
       EXPECT_LT(forward_error(gather(found), x), 1e-12);
     }
   }

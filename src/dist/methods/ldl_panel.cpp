@@ -11,7 +11,7 @@ namespace rubato::dist {
 namespace {
 
 /// No entry of L exceeds this. Rook pivoting's own bound is 2.8.
-const double largest_entry_of_l = 6;
+constexpr double largest_entry_of_l = 6;
 
 /// After this many rounds without a pivot, the step ends. The next one starts from a matrix that is
 /// exactly symmetric, which X is not where only rounding errors are left of it.
@@ -25,8 +25,7 @@ LdlPanel::LdlPanel(const MethodSetup& setup)
     : executor_(setup.executor),
       pool_(setup.workspace.pool()),
       symmetry_(setup.factors.d.symmetry),
-      width_(
-          std::min({std::min<Index>(executor_.tuning().block.most / 4, 128), setup.a.rows.size})),
+      width_(std::min({executor_.tuning().block.most / 4, Index{128}, setup.a.rows.size})),
       is_used_(setup.workspace.list<char>(setup.a.rows.size)),
       columns_(executor_, setup.workspace, setup.a, symmetry_, width_),
       pivot_rows_(executor_, setup.workspace, setup.sizes().depth),

@@ -12,8 +12,10 @@ namespace {
 /// The report names a rank that is slower than the median by more than this fraction.
 constexpr double noticeable = 0.03;
 constexpr std::size_t most_named = 4;
-/// The summary of a briefer factorization has no table of clocks, and names no slow rank.
+/// The summary of a briefer factorization has no table of clocks.
 constexpr double least_seconds_for_advice = 1;
+/// In a briefer one, the ranks' speeds differ only by noise.
+constexpr double least_seconds_for_speeds = 0.2;
 
 using Lines = std::vector<std::pair<const char*, std::string>>;
 
@@ -190,7 +192,7 @@ std::vector<std::pair<const char*, std::string>> power_lines(const Report& repor
   const PowerReport& power = *report.power;
   lines.emplace_back("slack", spread_of(power, &ClockUse::slack));
   bool is_first = true;
-  const bool is_long = report.seconds.factor >= least_seconds_for_advice;
+  const bool is_long = report.seconds.factor >= least_seconds_for_speeds;
   for (const SlowRank& slow : is_long ? slowest_ranks(power) : std::vector<SlowRank>{}) {
     lines.emplace_back(is_first ? "slowest" : "", text_of(slow, report.ranks[slow.rank], is_first));
     is_first = false;
@@ -202,7 +204,8 @@ std::vector<std::pair<const char*, std::string>> power_lines(const Report& repor
                                                   spread_of(power, &ClockUse::mean),
                                                   to_string(power.clocks), power.delay_seconds));
   }
-  if (power.advised && is_long) add_advice(lines, power, *power.advised);
+  if (power.advised && report.seconds.factor >= least_seconds_for_advice)
+    add_advice(lines, power, *power.advised);
   return lines;
 }
 

@@ -18,7 +18,7 @@ namespace {
 
 /// Returns a square matrix with the upper triangle of R.
 Working copy_of_triangle(Runtime& runtime, const View& r) {
-  const Working copy = new_working_matrix(runtime, r.type(), r.cols.size, r.cols.size);
+  Working copy = new_working_matrix(runtime, r.type(), r.cols.size, r.cols.size);
   set_to_zero(runtime, copy.view);
   add(runtime, 1, r, 0, copy.view, Part::upper);
   return copy;
@@ -34,7 +34,7 @@ Working q_times(Runtime& runtime, const Factors& qr, std::vector<Number> diagona
   const View& reflectors = qr.view();
   const Index n = reflectors.cols.size;
   const Range trailing{std::ssize(diagonal), n};
-  const Working c = allocate_beside(runtime, reflectors, n);
+  Working c = allocate_beside(runtime, reflectors, n);
   set_to_zero(runtime, c.view);
   diagonal.resize(n);
   add_to_diagonal(runtime, c.view, diagonal);

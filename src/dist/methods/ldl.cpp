@@ -129,8 +129,8 @@ class SymmetricIndefinite : public Algorithm {
     }
     std::vector<Index> from;
     std::vector<Index> to;
-    for (const auto& [place, index] :
-         std::ranges::subrange(index_at.lower_bound(count), index_at.end())) {
+    for (const auto& [place, index] : index_at) {
+      if (place < count) continue;
       from.push_back(index);
       to.push_back(place);
     }

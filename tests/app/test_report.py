@@ -22,7 +22,9 @@ def test_the_report_has_every_field_and_the_summary_is_short():
     arguments = saved("a", a), "--grid", "2x2", "--block", 32, "--json", "report.json"
     run = rubato("solve", *arguments, ranks=4)
     assert (run.code, run.messages("error")) == (0, [])
-    assert len(run.stdout.splitlines()) < 12
+    # Ranks that share cores may be named as slow, and may take long enough to get advice.
+    summary = re.sub(r"^(slowest|estimates|advice| ).*\n", "", run.stdout, flags=re.MULTILINE)
+    assert len(summary.splitlines()) < 12
     for label in ["solved", "seconds", "rate", "idle", "backward error", "condition"]:
         assert run.stdout.count(label) == 1
 

@@ -34,7 +34,8 @@ class QTrial {
       : context_(fixture.context()),
         n_(diamonds.order),
         runner_(context_, fixture.has_gpu()),
-        reflectors_(runner_.executor(), runner_.workspace(), local::type_of<T>(), diamonds, true),
+        reflectors_(dist::make_chase_in_turns(runner_.executor(), runner_.workspace(),
+                                              local::type_of<T>(), diamonds, true)),
         band_(read_matrix<T>(context_, random_matrix(diamonds.band + 1, n_))),
         tridiagonal_(context_, 2, n_),
         q_(context_, n_, n_, fixture.working_memory()),
@@ -46,7 +47,7 @@ class QTrial {
     }
     const Matrix<T> resident = band_.clone(fixture.working_memory());
     const Matrix<Real<T>> columns(context_, n_, 2, fixture.working_memory());
-    runner_.time([&](Lane&) { reflectors_.chase(block_of(resident), block_of(columns)); });
+    runner_.time([&](Lane&) { reflectors_->chase(block_of(resident), block_of(columns)); });
     const Matrix<Real<T>> on_host = columns.clone(Memory::host);
     tridiagonal_.fill([&](Index i, Index j) { return on_host.local(j, i); });
   }
@@ -54,7 +55,7 @@ class QTrial {
   /// Applies Q to the identity and checks B Q = Q T, where B is the band and T is tridiagonal.
   Sample apply() {
     KernelRunner runner(context_, q_.memory() == Memory::device);
-    dist::BulgeQ q(runner.executor(), runner.workspace(), reflectors_, vectors_.transposed());
+    dist::BulgeQ q(runner.executor(), runner.workspace(), *reflectors_, vectors_.transposed());
     runner.time([&](Lane& lane) {
       lane.fill(vectors_.transposed(), 0);
       lane.fill(vectors_.part(0).diagonal(), 1);
@@ -77,7 +78,7 @@ class QTrial {
   const Context& context_;
   Index n_;
   KernelRunner runner_;
-  dist::BulgeReflectors reflectors_;
+  std::unique_ptr<dist::BulgeReflectors> reflectors_;
   Matrix<T> band_, tridiagonal_, q_, probe_;
   dist::Eigenvectors vectors_;
 };

@@ -21,7 +21,7 @@ void update_triangle(Runtime& runtime, Symmetry symmetry, Index rank, Number bet
   if (rank == 0 && beta == 1.0) return;
   const Working working = on_best_device(runtime, c.a, rank);
   if (symmetry == Symmetry::hermitian) make_diagonal_real(runtime, working.view);
-  update(working.view);
+  rank == 0 ? scale_by(runtime, beta, working.view, c.part()) : update(working.view);
   if (symmetry == Symmetry::hermitian) make_diagonal_real(runtime, working.view);
   write_back(runtime, working, c.a);
 }

@@ -126,6 +126,15 @@ void Communicator::broadcast(std::string& text, int root) const {
   broadcast(std::span(text), root);
 }
 
+void Communicator::send(std::span<const std::byte> bytes, int to) const {
+  check_mpi(MPI_Send(bytes.data(), narrow(bytes.size()), MPI_BYTE, to, 0, comm_));
+}
+
+void Communicator::receive(std::span<std::byte> bytes, int from) const {
+  check_mpi(
+      MPI_Recv(bytes.data(), narrow(bytes.size()), MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE));
+}
+
 void Communicator::pass(std::string& text, int from, int to) const {
   if (from == to) return;
   if (rank_ == from)

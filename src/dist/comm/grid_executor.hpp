@@ -38,6 +38,8 @@ class GridExecutor {
   const Grid& grid() const { return *grid_; }
   bool is_member() const { return grid_->is_member(); }
   const Communicator& all_ranks() const { return *all_ranks_; }
+  /// Returns the communicator of the grid, whose ranks are the positions in it.
+  const Communicator& members() const { return members_; }
   const local::Tuning& tuning() const { return config_.tuning; }
   bool shares_gpus() const { return config_.shares_gpus; }
   TransportKind transport() const { return config_.transport; }

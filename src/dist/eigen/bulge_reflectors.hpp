@@ -14,46 +14,56 @@
 
 namespace rubato::dist {
 
-/// Computes and stores the reflectors. A batch is the groups that one ApplyDiamonds takes, and each
-/// rank stores some consecutive batches. Only ranks of the grid make the calls that enqueue work.
+/// Computes the reflectors, and stores a share of them on each rank. A batch is the groups that one
+/// ApplyDiamonds takes. Only ranks of the grid make the calls that enqueue work.
 class BulgeReflectors {
  public:
-  /// The reflectors are stored only if `keeps` is set, and otherwise Q cannot be applied. Throws
-  /// OutOfMemory on this rank alone.
-  BulgeReflectors(GridExecutor& executor, Workspace& workspace, Type type,
-                  const local::Diamonds& diamonds, bool keeps);
+  virtual ~BulgeReflectors() = default;
 
   Type type() const { return band_.type; }
   const local::Diamonds& diamonds() const { return diamonds_; }
   const std::vector<Range>& batches() const { return batches_; }
 
   /// Chases the bulges of a band whose column j has the entries from (j, j) down, and gives each
-  /// rank the two columns of the result, as Hetrd does. The ranks take turns: each runs the sweeps
-  /// of its own batches, and sends the rest of the band to the next.
+  /// rank the two columns of the result, as Hetrd does.
   void chase(const Block& diagonals, const Block& tridiagonal);
 
-  /// Broadcasts a batch's reflectors from their owner, and returns where this rank has them.
-  Block broadcast_into(Lane& lane, Index batch, const Block& buffer) const;
+  /// Gives all ranks the reflectors of a batch, and returns where this rank has them.
+  virtual Block share(Lane& lane, Range batch, const Block& buffer) const = 0;
+
+ protected:
+  BulgeReflectors(GridExecutor& executor, Workspace& workspace, Type type,
+                  const local::Diamonds& diamonds);
+
+  GridExecutor& executor() const { return *executor_; }
+  /// Returns the band in the storage of ChaseBulges.
+  const Block& band() const { return band_; }
 
  private:
-  /// Returns the grid position of the rank that has this turn. Odd process rows are taken
-  /// backwards, so that each rank shares a line with the next.
-  int position_of(int turn) const;
-  Range groups_of(int turn) const { return {first_groups_[turn], first_groups_[turn + 1]}; }
-  /// Returns the message that carries the band between this rank's turn and an adjacent one.
-  std::pair<Line, Message> handover(int other_turn) const;
+  /// Enqueues this rank's steps, and returns the columns of the result that it then has.
+  virtual Range run_sweeps(Lane& lane) = 0;
 
   GridExecutor* executor_;
   local::Diamonds diamonds_;
   std::vector<Range> batches_;
-  /// The first group of each turn, and then the number of groups.
-  std::vector<Index> first_groups_;
-  int turn_;
-  Block band_, store_, counters_;
+  Block band_;
 };
 
-/// Applies Q to whole columns of Z, which each rank holds as ApplyDiamonds takes them. The panel
-/// lane broadcasts a batch while the far lane applies the one before.
+// These store the reflectors only if `keeps` is set, and otherwise Q cannot be applied. They throw
+// OutOfMemory on this rank alone.
+
+/// Each rank runs all positions of some sweeps, with all of its threads or on its GPU.
+std::unique_ptr<BulgeReflectors> make_chase_in_turns(GridExecutor& executor, Workspace& workspace,
+                                                     Type type, const local::Diamonds& diamonds,
+                                                     bool keeps);
+/// Each rank runs some positions of all sweeps, on one thread of its host.
+std::unique_ptr<BulgeReflectors> make_pipelined_chase(GridExecutor& executor, Workspace& workspace,
+                                                      Type type, const local::Diamonds& diamonds,
+                                                      bool keeps);
+
+/// Applies Q to whole columns of Z, which each rank holds as ApplyDiamonds takes them. On a GPU,
+/// the panel lane shares a batch while the far lane applies the one before. A CPU would not poll
+/// MPI meanwhile, and would delay the ranks that wait for it, so it has only one buffer.
 class BulgeQ {
  public:
   /// Throws OutOfMemory on this rank alone.
@@ -66,7 +76,7 @@ class BulgeQ {
   GridExecutor* executor_;
   const BulgeReflectors* reflectors_;
   Block transposed_z_;
-  std::array<Block, 2> buffers_;
+  std::vector<Block> buffers_;
   Block scratch_;
 };
 

@@ -22,8 +22,9 @@ struct EigenSizes {
   local::Diamonds diamonds;
   // These are multiples of the band.
   Index block;
-  Index depth;  ///< The reduction to a band updates A after this many columns.
-  Index strip;  ///< Each of its products covers this many global columns.
+  Index depth;                   ///< The reduction to a band updates A after this many columns.
+  Index strip;                   ///< Each of its products covers this many global columns.
+  bool pipelines_chase = false;  ///< The ranks chase bulges together, and not in turns.
 
   bool is_one_stage() const { return diamonds.band == 1; }
 

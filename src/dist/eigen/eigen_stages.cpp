@@ -68,7 +68,8 @@ EigenStages::EigenStages(GridExecutor& executor, Workspace& workspace, Type type
   tridiagonal_ = workspace.on_device(real_type(type), n, 2);
   if (sizes.is_one_stage()) return;
   diagonals_ = workspace.on_device(type, sizes.diamonds.band + 1, n);
-  bulges_.emplace(executor, workspace, type, sizes.diamonds, with_vectors);
+  const auto make = sizes.pipelines_chase ? make_pipelined_chase : make_chase_in_turns;
+  bulges_ = make(executor, workspace, type, sizes.diamonds, with_vectors);
 }
 
 void EigenStages::choose_vectors(Workspace& workspace, Range wanted) {

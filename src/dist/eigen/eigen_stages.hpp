@@ -55,7 +55,7 @@ class EigenStages {
   Plan plan_;
   View a_;
   Block tau_, diagonals_, tridiagonal_;
-  std::optional<BulgeReflectors> bulges_;
+  std::unique_ptr<BulgeReflectors> bulges_;
   MergeTree tree_;
   Range wanted_;
   std::optional<Eigenvectors> vectors_;

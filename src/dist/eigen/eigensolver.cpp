@@ -37,6 +37,10 @@ class Eigensolver {
         executor_(runtime.executor(grid_, runtime.has_gpu())),
         workspace_(executor_.workspace()) {
     const bool on_device = runtime.has_gpu() && runtime.options().panel != PanelPlacement::host;
+    // A pipeline of P ranks is about as fast as P / 2 threads of one rank.
+    sizes_.pipelines_chase =
+        !runtime.has_gpu() &&
+        std::ssize(grid_.ranks) >= 2 * runtime.comm().max(runtime.resources().threads);
     spectrum_.band = sizes_.diamonds.band;
     spectrum_.plan = {.grid = grid_.shape,
                       .block = sizes_.block,
@@ -169,10 +173,8 @@ class Eigensolver {
     if (problem_.select) wanted_ = problem_.select(values);
     spectrum_.first = wanted_.begin;
     spectrum_.values.assign(values.begin() + wanted_.begin, values.begin() + wanted_.end);
-    const double largest =
-        local::with_real(type_, []<class R>(R) -> double { return std::numeric_limits<R>::max(); });
     for (const double value : spectrum_.values) {
-      if (!(std::abs(value) <= largest))
+      if (!(std::abs(value) <= largest_number(type_)))
         throw NumericalError("the eigenvalues overflow; scale the matrix down");
     }
     return values;

@@ -124,9 +124,7 @@ Svd decompose(Runtime& runtime, const View& a, WantedVectors wanted) {
   // Values that are out of order differ only by rounding errors, so their vectors can stay.
   std::ranges::sort(svd.values, std::greater());
   for (double& value : svd.values) value /= factor.value();
-  const double largest = local::with_real(
-      a.type(), []<class R>(R) -> double { return std::numeric_limits<R>::max(); });
-  if (!(svd.values.front() <= largest))
+  if (!(svd.values.front() <= largest_number(a.type())))
     throw NumericalError("the singular values overflow; scale the matrix down");
   return svd;
 }

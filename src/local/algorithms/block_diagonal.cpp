@@ -3,15 +3,10 @@
 #include "local/algorithms/block_diagonal.hpp"
 
 #include <cmath>
-#include <limits>
 
 namespace rubato::local {
 
 namespace {
-
-double largest_number(Type type) {
-  return with_real(type, []<class R>(R) -> double { return std::numeric_limits<R>::max(); });
-}
 
 /// Returns (a / b) (c / b*) - 1 for the block at row i.
 Number scaled_determinant(const BlockDiagonal& d, Index i) {

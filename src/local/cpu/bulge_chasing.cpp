@@ -10,41 +10,40 @@ namespace rubato::local::cpu {
 
 namespace {
 
-/// Runs the steps of one sweep, and keeps the reflector H = I - tau v v^H from one step to the
-/// next. A step updates a diagonal block D and the block B to its left.
+/// Runs one step of a sweep, which updates a diagonal block D and the block B to its left. Between
+/// steps, `vectors` starts with the reflector H = I - tau v v^H, as Diamonds stores it.
 template <Scalar T>
 class SweepStepper {
  public:
-  explicit SweepStepper(const ChaseBulges& op)
-      : op_(op), a_(op.matrix()), band_(op.diamonds.band), vectors_(6 * band_) {}
+  SweepStepper(const ChaseBulges& op, T* vectors)
+      : op_(op), a_(op.matrix()), band_(op.diamonds.band), vectors_(vectors) {}
 
   template <int bytes>
-  void step(Index sweep, Index position) {
+  void step(Index sweep, Index position, Index store_column) {
     using Blas = Level2<T, bytes>;
     const Range rows = op_.diamonds.rows_of(sweep, position);
     const Index m = rows.size();
     if (position == 0) {
       annihilate_column<Blas>(m, &at<T>(a_, rows.begin, sweep));
     } else {
+      tau_ = std::exchange(v()[0], T(1));
       move_bulge<Blas>(m, &at<T>(a_, rows.begin, rows.begin - band_));
     }
     // Both triangles of D are kept. The previous sweep has left all but its last column.
-    for (Index j = sweep == op_.sweeps.begin ? rows.begin : rows.end - 1; j < rows.end; ++j) {
+    for (Index j = sweep == 0 ? rows.begin : rows.end - 1; j < rows.end; ++j) {
       for (Index i = rows.begin; i < j; ++i) at<T>(a_, i, j) = conjugated(at<T>(a_, j, i));
     }
     reflect_both_sides<Blas>(m, &at<T>(a_, rows.begin, rows.begin));
-    if (op_.store.empty()) return;
-    T* stored = &at<T>(op_.store, 0, op_.store_column(sweep, position));
-    std::copy_n(v(), m, stored);
-    *stored = tau_;
+    v()[0] = tau_;
+    if (!op_.store.empty()) std::copy_n(v(), m, &at<T>(op_.store, 0, store_column));
   }
 
  private:
-  T* v() { return &vectors_[0]; }
-  T* w() { return &vectors_[band_]; }
-  T* u() { return &vectors_[2 * band_]; }
-  T* y() { return &vectors_[3 * band_]; }
-  T* work() { return &vectors_[4 * band_]; }
+  T* v() { return vectors_; }
+  T* w() { return vectors_ + band_; }
+  T* u() { return vectors_ + 2 * band_; }
+  T* y() { return vectors_ + 3 * band_; }
+  T* work() { return vectors_ + 4 * band_; }
 
   /// Computes the reflector that annihilates all but the first entry of a column, and applies it.
   template <class Blas>
@@ -92,9 +91,16 @@ class SweepStepper {
   const ChaseBulges& op_;
   Block a_;
   Index band_;
-  std::vector<T> vectors_;
+  T* vectors_;
   T tau_{};
 };
+
+template <Scalar T>
+void step(const ChaseBulges& op, Index sweep, Index position, Index store_column, T* vectors) {
+  with_widest_vectors([&]<int bytes>() {
+    SweepStepper<T>(op, vectors).template step<bytes>(sweep, position, store_column);
+  });
+}
 
 /// A thread's progress, with its sweep and step encoded as one increasing number.
 struct alignas(64) Progress {
@@ -112,7 +118,8 @@ void chase(const ChaseBulges& op, ThreadPool& pool) {
   const auto encode = [&](Index sweep, Index steps) { return sweep * (longest + 1) + steps; };
   const int workers = pool.workers_for(longest, 2 * lag * sweeps_per_batch);
   std::vector<Progress> progress(workers);
-  std::vector<SweepStepper<T>> steppers(workers * sweeps_per_batch, SweepStepper<T>(op));
+  const Index length = sweep_vectors * op.diamonds.band;
+  std::vector<T> vectors(workers * sweeps_per_batch * length);
   const auto run_batches = [&](const Worker& worker) {
     const std::atomic<Index>& ahead = progress[(worker.index() + workers - 1) % workers].steps;
     for (Index first = op.sweeps.begin + worker.index() * sweeps_per_batch; first < op.sweeps.end;
@@ -124,10 +131,8 @@ void chase(const ChaseBulges& op, ThreadPool& pool) {
           std::this_thread::yield();
         for (Index k = 0, position = front; k < size && position >= 0; ++k, position -= lag) {
           if (position >= op.diamonds.positions(first + k)) continue;
-          with_widest_vectors([&]<int bytes>() {
-            steppers[worker.index() * sweeps_per_batch + k].template step<bytes>(first + k,
-                                                                                 position);
-          });
+          step<T>(op, first + k, position, op.store_column(first + k, position),
+                  &vectors[(worker.index() * sweeps_per_batch + k) * length]);
           if (k + 1 == size)
             progress[worker.index()].steps.store(encode(first + k, position + 1),
                                                  std::memory_order_release);
@@ -139,6 +144,12 @@ void chase(const ChaseBulges& op, ThreadPool& pool) {
 }
 
 }  // namespace
+
+void run_step(const ChaseBulges& op, Index sweep, Index position, Index store_column,
+              const Block& vectors) {
+  with_scalar(op.band.type,
+              [&]<class T>(T) { step<T>(op, sweep, position, store_column, vectors.as<T>()); });
+}
 
 void run(const ChaseBulges& op, ThreadPool& pool) {
   with_scalar(op.band.type, [&]<class T>(T) { chase<T>(op, pool); });

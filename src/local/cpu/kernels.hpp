@@ -73,6 +73,13 @@ void run(const ApplyDiamonds& op, ThreadPool& pool);
 Index scratch_for(const Hetrd& op, const ThreadPool& pool);
 inline Index scratch_for(const ApplyDiamonds& /*op*/, const ThreadPool& /*pool*/) { return 0; }
 
+/// Runs one step of a sweep, and stores its reflector in a column of the operation's store.
+/// `vectors` has `sweep_vectors` columns as long as the band is wide. The first carries the
+/// reflector from one step to the next, and the others are workspace.
+void run_step(const ChaseBulges& op, Index sweep, Index position, Index store_column,
+              const Block& vectors);
+inline constexpr Index sweep_vectors = 6;
+
 // ldl_kernels.cpp
 void run(const CopySegments& op);
 void run(const CombineRows& op);

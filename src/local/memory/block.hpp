@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstddef>
+#include <limits>
 #include <span>
 #include <stdexcept>
 #include <tuple>
@@ -49,6 +50,10 @@ constexpr Index size_of(Type type) {
 }
 
 constexpr double epsilon_of(Type type) { return real_type(type) == Type::s ? 0x1p-23 : 0x1p-52; }
+constexpr double largest_number(Type type) {
+  return real_type(type) == Type::s ? std::numeric_limits<float>::max()
+                                    : std::numeric_limits<double>::max();
+}
 
 /// Returns the size of an array as a double, which cannot overflow even for absurd dimensions.
 constexpr double bytes_of(Type type, Index rows, Index cols) {

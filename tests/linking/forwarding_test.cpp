@@ -78,6 +78,13 @@ TEST_F(Forwarding, RefusesRanksThatDisagreeOnIt) {
   EXPECT_EQ(line.find("disagree") != std::string::npos, world_rank() == 0) << line;
 }
 
+TEST_F(Forwarding, ForwardsALargeProductThatOneRankFindsTooSmallForAGpu) {
+  if (world_size() != 4) GTEST_SKIP() << "one grid is enough for so large a product";
+  if (world_rank() == 1) setenv("RUBATO_GPU_ORDER", "100000", 1);
+  Call call = call_of(2100, 2100);
+  expect_path(call, "gemm", "forwarded");
+}
+
 TEST_F(Forwarding, LeavesBUnchangedIfRIsSingular) {
   for (const auto& [m, n] : {std::pair{90, 70}, {70, 90}}) {
     Call call = call_of(m, n);

@@ -4,9 +4,11 @@
 
 #include <mpi.h>
 
+#include <climits>
 #include <optional>
 #include <vector>
 
+#include "bindings/scalapack/drivers.hpp"
 #include "bindings/scalapack/routines.hpp"
 
 namespace rubato::scalapack {
@@ -60,6 +62,10 @@ class PlainOperand {
 
     rows_.emplace(rows, given.row - 1, m);
     cols_.emplace(cols, given.col - 1, n);
+    // MPI_Alltoallv counts in int. The first rank has the largest part, and may send it to all.
+    const auto most = [](const Axis& axis) { return axis.seen_from(0).local_size() * axis.ranks; };
+    if (most(rows_->plain) > INT_MAX / most(cols_->plain))
+      throw Unservable("an operand that is replicated, or has its own first block, is too large");
     const int ld = std::max(static_cast<int>(rows_->plain.local_size()), 1);
     copy_.resize(ld * cols_->plain.local_size());
     plain_ = {

@@ -12,6 +12,8 @@ namespace {
 /// With less work for each rank, Rubato's fixed costs outweigh its gain on CPUs.
 constexpr double cpu_flops_per_rank = 1e9;
 
+constexpr Index default_gpu_order = 3000;
+
 /// Mixed precision saves nothing below this order.
 constexpr Index min_mixed_order = 256;
 
@@ -34,7 +36,7 @@ Index order_from(const char* variable, Index default_order, Index limit) {
   return error == std::errc() && end == text.end() && order >= 0 && order <= limit ? order : -1;
 }
 
-Index gpu_order() { return order_from("RUBATO_GPU_ORDER", 3000, INT_MAX); }
+Index gpu_order() { return order_from("RUBATO_GPU_ORDER", default_gpu_order, INT_MAX); }
 
 Forwarding forwarding() {
   const std::string_view text = text_of("RUBATO_FORWARD");
@@ -50,8 +52,10 @@ Gain gain_of(const Request& request, const BlacsGrid& grid) {
   const bool is_large_for_cpus = cost.may_gain_on_cpus &&
                                  cost.flops >= cpu_flops_per_rank * grid.rows * grid.cols &&
                                  cost.min_dimension >= routine.kept_from.cpu;
-  const bool is_large_for_gpus = cost.flops >= lu_flops(order, order) &&
-                                 cost.min_dimension >= std::min(routine.kept_from.gpu, order);
+  const auto is_large_for_gpus = [&](Index least) {
+    return cost.flops >= lu_flops(least, least) &&
+           cost.min_dimension >= std::min(routine.kept_from.gpu, least);
+  };
   // ScaLAPACK's other routines make thousands of thin products, so those are never forced on a GPU.
   const bool asks_for_gpus = backend == "cuda" && !request.is_pblas();
   const bool asks_for_mixed = routine.refines && (request.type == 'd' || request.type == 'z') &&
@@ -59,7 +63,8 @@ Gain gain_of(const Request& request, const BlacsGrid& grid) {
                               is_set_to("RUBATO_PRECISION", "mixed");
   // The engine reports a bad RUBATO_GPU_ORDER, and a missing GPU that was asked for.
   return {.on_cpus = is_large_for_cpus || asks_for_gpus || asks_for_mixed || order < 0,
-          .on_gpus = is_large_for_gpus && backend != "cpu"};
+          .on_gpus = is_large_for_gpus(order) && backend != "cpu",
+          .on_gpus_by_default = is_large_for_gpus(default_gpu_order)};
 }
 
 }  // namespace rubato::scalapack

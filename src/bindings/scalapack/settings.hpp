@@ -26,6 +26,7 @@ Forwarding forwarding();
 struct Gain {
   bool on_cpus;
   bool on_gpus;
+  bool on_gpus_by_default;  ///< No variable changes this, so all ranks find the same.
 };
 
 /// The result follows from the call's global arguments and the environment alone.

@@ -108,6 +108,11 @@ CLI::App& add_factor_command(CLI::App& cli, Request& request) {
   add_name(command, "A", request.a, "MATRIX", help_on_a)->required();
   add_name(command, "-o,--output", request.output, "FILE", "Write the factors here");
   add_factorization_flags(command, request);
+  command.get_option("--method")
+      ->description("auto chooses from the values")
+      ->type_name("auto|cholesky|lu|qr");
+  // Factor files hold neither mixed precision nor a rank, so these are left out of the help.
+  for (const char* flag : {"--precision", "--rank-tolerance"}) command.get_option(flag)->group("");
   return command;
 }
 

@@ -69,6 +69,6 @@ ask_for_gpu_clock() {
 
 # The command is `solve`, unless the arguments begin with another.
 run_rubato() {
-  [[ $1 == solve || $1 == factor || $1 == eig || $1 == info ]] || set -- solve "$@"
+  [[ $1 =~ ^(solve|factor|eig|svd|info)$ ]] || set -- solve "$@"
   srun rubato "$@"
 }

@@ -71,6 +71,13 @@ PowerMode power_for(const Runtime& runtime, const FactorOptions& options) {
   return options.power.value_or(runtime.options().power.value_or(PowerMode::off));
 }
 
+void warn_of_full_speed(Runtime& runtime, Method method, const FactorOptions& options) {
+  const PowerMode power = power_for(runtime, options);
+  if (power != PowerMode::race && power != PowerMode::reclaim) return;
+  runtime.warn_once(concat(to_string(method),
+                           " runs at full speed: the frequency coordinator does not cover it"));
+}
+
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options) {
   if ((method != Method::lu && method != Method::cholesky) || a.rows.size != a.cols.size)
     return "it is for LU and Cholesky of a square matrix";
@@ -102,6 +109,7 @@ Factors factor_in_full(Runtime& runtime, Method method, const View& a, Uplo uplo
   factors.scaling = scaling;
   if (has_imaginary_part(a.type())) factors.d.symmetry = symmetry;
   // The coordinator knows only the schedule of the shared sweep.
+  if (method == Method::ldl) warn_of_full_speed(runtime, method, options);
   const auto coordinator = method == Method::ldl ? nullptr : make_coordinator(runtime, options);
   dist::compute_factors(runtime, factors, dist::lower_view(a, uplo), options, checkpoint_store,
                         coordinator.get());

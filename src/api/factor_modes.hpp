@@ -10,6 +10,8 @@ namespace rubato::api {
 void check_observers(const dist::Runtime& runtime, const FactorOptions& options);
 
 PowerMode power_for(const dist::Runtime& runtime, const FactorOptions& options);
+/// Warns if lower clocks are asked for, with a method that the coordinator does not cover.
+void warn_of_full_speed(dist::Runtime& runtime, Method method, const FactorOptions& options);
 
 /// Returns the reason why a problem cannot be solved in mixed precision, or null if it can.
 const char* obstacle_to_mixed(Method method, const dist::View& a, const FactorOptions& options);

@@ -25,9 +25,7 @@ RankOptions settle_rank_options(dist::Runtime& runtime, const dist::View& a, Ran
   require(options.checkpoint == nullptr, "qrcp keeps no checkpoints");
 
   settle_precision(runtime, Method::qrcp, a, options);
-  const PowerMode power = power_for(runtime, options);
-  if (power == PowerMode::race || power == PowerMode::reclaim)
-    runtime.warn_once("qrcp runs at full speed: the frequency coordinator does not cover it");
+  warn_of_full_speed(runtime, Method::qrcp, options);
   return rank;
 }
 

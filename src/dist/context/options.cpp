@@ -213,8 +213,9 @@ constexpr std::array table{
     Setting{"rank-tolerance", "T",
             "What qrcp neglects, relative to the largest column; by default rounding errors",
             read_tolerance, show_tolerance},
-    setting<&Options::power>("power", names_of(PowerMode{}),
-                             "What to do about slack; the programs observe by default"),
+    setting<&Options::power>(
+        "power", names_of(PowerMode{}),
+        "What to do about slack; `rubato solve` and `factor` observe by default"),
     setting<&Options::clocks>("clocks", names_of(ClockControl{}),
                               "Who sets the clocks; none, the default, only advises"),
     setting<&Options::max_slowdown>("max-slowdown", "PERCENT",

@@ -1,7 +1,7 @@
 rubato_layer(rubato_local EXCEPT "^cuda/" USES LAPACK::LAPACK Threads::Threads ${CMAKE_DL_LIBS})
 
-# This changes no result, and lets GCC vectorize loops that compare floating-point numbers.
-target_compile_options(rubato_local PRIVATE -fno-trapping-math)
+# These change no result, and let GCC vectorize loops that compare numbers or take square roots.
+target_compile_options(rubato_local PRIVATE -fno-trapping-math -fno-math-errno)
 
 if(HWLOC_FOUND)
   target_link_libraries(rubato_local PUBLIC PkgConfig::HWLOC)

@@ -80,6 +80,11 @@ struct Tuning {
   EigenTuning eigen;
   /// LDL^T is quicker than LU from this local order on.
   Index least_ldl_order;
+  Index ldl_candidates;  ///< One round of LDL^T's search for pivots takes this many columns.
+  /// A triangle is cut into rectangles, and squares of this order on its diagonal. Smaller squares
+  /// waste fewer products on zeros.
+  Index diagonal_square;
+  Index inverse_leaf;  ///< The recursion that inverts a triangle ends at this local order.
   /// Up to this size, one geqrf is quicker than Cholesky QR.
   Index small_panel_rows = 0, small_panel_columns = 0;
   EmulationTuning emulation{};
@@ -138,7 +143,10 @@ inline constexpr Tuning cpu_tuning{.block = {.least = 48, .most = 192, .count = 
                                              .leaf = 32,
                                              .one_rank_order = 192,
                                              .one_stage_order = 192},
-                                   .least_ldl_order = 1500};
+                                   .least_ldl_order = 1500,
+                                   .ldl_candidates = 24,
+                                   .diagonal_square = 48,
+                                   .inverse_leaf = 48};
 
 inline constexpr Tuning gpu_tuning{.block = {.least = 256, .most = 1024, .count = 12},
                                    .depth = {.least = 256, .most = 2048, .count = 20},
@@ -156,6 +164,9 @@ inline constexpr Tuning gpu_tuning{.block = {.least = 256, .most = 1024, .count 
                                              .one_rank_order = 8192,
                                              .one_stage_order = 2600},
                                    .least_ldl_order = 20480,
+                                   .ldl_candidates = 128,
+                                   .diagonal_square = 512,
+                                   .inverse_leaf = 1024,
                                    .small_panel_rows = 3072,
                                    .small_panel_columns = 64,
                                    .emulation = {.tile = 256,

@@ -91,6 +91,20 @@ TYPED_TEST(Factorizations, SmallLuMatchesLapack) {
   });
 }
 
+TYPED_TEST(Factorizations, SmallLuOfAVeryTallMatrixSwapsTheEarlierPanels) {
+  using T = TypeParam;
+  this->repeat(
+      [](const Context& context, Random& random) {
+        const Index n = random.between(2, 9);
+        const Dense a = random.matrix<T>(16 * n + random.between(0, 20), n);
+        const Placed<T> placed(context, random, a);
+        const auto factored = lu(*placed, {.block = random.between(1, 3)});
+        EXPECT_LT(ratio<T>(product_of_lu(gather(*placed), factored.pivots()) - a, one_norm(a)),
+                  stable);
+      },
+      scale().rounds / 2);
+}
+
 TYPED_TEST(Factorizations, SmallQrMatchesLapack) {
   using T = TypeParam;
   this->repeat([](const Context& context, Random& random) {

@@ -57,6 +57,19 @@ TYPED_TEST(Operations, NormsFindTheLargestOfManySums) {
   }
 }
 
+TYPED_TEST(Operations, NormsHoldAtBothEndsOfTheRange) {
+  using T = TypeParam;
+  using Limits = std::numeric_limits<Real<T>>;
+  const Complex five = is_complex<T> ? Complex(3, -4) : -5;
+  for (const Context& context : typical_contexts()) {
+    for (const double unit : {double{Limits::max()} / 8, double{Limits::min()}}) {
+      const Matrix<T> a = distribute<T>(context, (unit * five) * identity(3, 3), 2);
+      for (const Norm kind : {Norm::max, Norm::one})
+        EXPECT_NEAR(norm(kind, a) / unit, 5, 20 * epsilon<T>);
+    }
+  }
+}
+
 TYPED_TEST(Operations, NormsShowANaN) {
   using T = TypeParam;
   Random random(1);

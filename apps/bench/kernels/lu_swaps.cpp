@@ -37,7 +37,7 @@ class LuSwaps {
     // At the end, each panel's own columns get the combined permutation of all later steps.
     for (Index k = std::ssize(panels_) - 1; k >= 0; --k) {
       const Range panel = panels_[k];
-      left_.permute(a_.columns(panel).local, destinations_, panel.end);
+      left_.permute(a_.columns(panel).local, destinations_.moves(panel.end), panel.end);
       destinations_.prepend(pivots_of(panel), panel.begin);
     }
     destinations_.reset();

@@ -3,7 +3,9 @@
 #include "dist/blas/diagonal.hpp"
 #include "dist/blas/elementwise.hpp"
 #include "dist/blas/multiply.hpp"
+#include "dist/comm/agreement.hpp"
 #include "dist/redistribute/temporary.hpp"
+#include "local/cpu/kernels.hpp"
 
 namespace rubato::dist {
 
@@ -24,6 +26,28 @@ void update_triangle(Runtime& runtime, Symmetry symmetry, Index rank, Number bet
   rank == 0 ? scale_by(runtime, beta, working.view, c.part()) : update(working.view);
   if (symmetry == Symmetry::hermitian) make_diagonal_real(runtime, working.view);
   write_back(runtime, working, c.a);
+}
+
+/// C = alpha A A^H + beta C, where each rank has whole columns A_r of A in host memory. A A^H is
+/// the sum of the A_r A_r^H.
+void sum_gram_matrices(Runtime& runtime, Number alpha, const View& a, Number beta, const View& c,
+                       Uplo uplo) {
+  // The BLAS takes only a matrix or its adjoint.
+  if (has_imaginary_part(a.type()) && a.local.transposed != a.local.conjugated)
+    return sum_gram_matrices(runtime, std::conj(alpha), a.conj(), std::conj(beta), c.conj(), uplo);
+  GridExecutor& executor = runtime.executor_for(a);
+  Workspace workspace = executor.workspace();
+  const Block gram = agree_on(
+      runtime.comm(), [&] { return workspace.on_device(a.type(), a.local.rows, a.rows.size); });
+  if (executor.is_member()) {
+    Lane& lane = executor.panel_lane();
+    lane.fill(gram, 0);
+    for (const Range k : pieces_of({0, a.local.cols}, local::cpu::deepest_product))
+      lane.herk(uplo, 1, a.local.col_range(k), 1, gram);
+    executor.sum(lane, a.along_row(), gram);
+  }
+  executor.synchronize();
+  add(runtime, alpha, a.beside(gram), beta, c, local::triangle_part(uplo));
 }
 
 }  // namespace
@@ -76,6 +100,10 @@ void rank_k_update(Runtime& runtime, Symmetry symmetry, Number alpha, const View
                    const Triangle& c) {
   update_triangle(runtime, symmetry, alpha == 0.0 ? 0 : a.cols.size, beta, c, [&](const View& to) {
     const Working x = on_best_device(runtime, a, c.order());
+    const bool is_hermitian = symmetry == Symmetry::hermitian || !has_imaginary_part(a.type());
+    if (is_hermitian && x.view.local.on_host() && a.rows.ranks == 1 &&
+        is_thin(c.order(), a.cols.size))
+      return sum_gram_matrices(runtime, alpha, a, beta, to, c.uplo);
     multiply(runtime, alpha, x.view, starred(symmetry, x.view), beta, to, c.part());
   });
 }

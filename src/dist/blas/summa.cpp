@@ -46,8 +46,9 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
   const local::Tuning& tuning = executor_->tuning();
   const Index depth = b.rows.size;
   const PanelBroadcaster::Setup left{std::move(a), c};
-  // TRMM overwrites the rows of B that it multiplies by.
-  const PanelBroadcaster::Setup right{{b.t()}, c.t(), routine == Routine::trmm};
+  // A GPU multiplies by a triangle in tiles, which overwrite the rows of B that they multiply by.
+  const bool tiles_triangle = routine == Routine::trmm && c.local.on_device();
+  const PanelBroadcaster::Setup right{{b.t()}, c.t(), tiles_triangle};
 
   const Index deepest = std::min(depth, tuning.emulation.deepest_update);
   const bool emulates =
@@ -57,14 +58,14 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
   const bool has_triangle = routine == Routine::trmm || routine == Routine::trsm;
   if (has_triangle && c.rows.ranks > 1) wanted = std::min(wanted, c.rows.block);
 
-  const bool needs_square = routine == Routine::gemm_into_triangle || routine == Routine::trmm;
+  const bool needs_square = routine == Routine::gemm_into_triangle || tiles_triangle;
   const Index first_try = std::max<Index>(wanted, 1);
   width_ = halve_until_it_fits(first_try, [&](Index width) {
     workspace_.clear();
     agree_on(runtime.comm(), [&] {
       left_ = {runtime, *executor_, workspace_, 1, left, width};
       right_ = {runtime, *executor_, workspace_, 0, right, width};
-      const Index order = std::min(diagonal_square_order(tuning), c.rows.size);
+      const Index order = std::min(tuning.diagonal_square, c.rows.size);
       const Index edge = needs_square ? local::ceil_div(order * width, first_try) : 0;
       square_ = workspace_.on_device(c.type(), edge, edge);
     });
@@ -110,9 +111,9 @@ void Summa::trmm(Number alpha, const Triangle& t, const View& b) try {
     };
     Lane& far = executor_->far_lane();
     await_panels(far);
-    // B(k, :) = alpha T(k, k) B(k, :)
-    if (b.rows.is_mine(k.begin)) {
-      const Block own = b.part(k, b.all_cols());
+    const Block own = b.part(k, b.all_cols());
+    // B(k, :) = alpha T(k, k) B(k, :). A GPU takes tiles, because their products can be emulated.
+    if (b.rows.is_mine(k.begin) && own.on_device()) {
       far.fill(own, 0);
       add_triangle_product(far, multiplier_, alpha, {undistributed(part_of_t(k)), t.uplo, t.diag},
                            b_k, own, square_);
@@ -120,6 +121,10 @@ void Summa::trmm(Number alpha, const Triangle& t, const View& b) try {
     // B(i, :) = B(i, :) + alpha T(i, k) B(k, :), for the other rows i.
     const Range rest = t.rows_beyond(k);
     multiplier_.gemm(far, alpha, part_of_t(rest), b_k, 1, b.part(rest, b.all_cols()));
+    // A host works in place, and so only now.
+    if (b.rows.is_mine(k.begin) && own.on_host())
+      far.submit(
+          in_storage_order(local::Trmm{Side::left, t.uplo, t.diag, alpha, part_of_t(k), own}));
     release_panels();
   }
   executor_->synchronize();

@@ -23,9 +23,6 @@ void multiply_into_part(GridExecutor& executor, const local::Multiplier& multipl
                         const Block& a, const Block& b, Number beta, const View& c, Part part,
                         const Block& square);
 
-/// Returns the order of a buffer for such squares. Smaller ones waste fewer products on zeros.
-inline Index diagonal_square_order(const local::Tuning& tuning) { return 2 * tuning.block.least; }
-
 /// The constructor allocates everything, and all calls are collective over the context. C must lie
 /// in memory and must not be a conjugated view. A and B may lie anywhere.
 class Summa {

@@ -15,7 +15,7 @@ void multiply_keeping_triangle(Runtime& runtime, Number alpha, const Triangle& t
     return multiply_keeping_triangle(runtime, std::conj(alpha), t.conj(), b.conj());
   GridExecutor& executor = runtime.executor_for(t.a);
   Workspace workspace = executor.workspace();
-  const Index order = std::min(diagonal_square_order(executor.tuning()), t.order());
+  const Index order = std::min(executor.tuning().diagonal_square, t.order());
   const Block square =
       agree_on(runtime.comm(), [&] { return workspace.on_device(b.type(), order, order); });
   sum_along_rows(runtime, t.a, b, 0, b, [&](Lane& lane, const Block& x, Number, const Block& sums) {

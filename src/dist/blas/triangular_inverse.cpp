@@ -20,7 +20,7 @@ struct Halves {
 
 /// Returns nothing if L is small.
 std::optional<Halves> halves_of(const Runtime& runtime, const Triangle& l) {
-  const Index leaf = runtime.tuning().block.most * std::max(l.a.rows.ranks, l.a.cols.ranks);
+  const Index leaf = runtime.tuning().inverse_leaf * std::max(l.a.rows.ranks, l.a.cols.ranks);
   if (l.order() <= leaf) return {};
   const Range first{0, middle_of(l.a, l.a.all_cols(), leaf)};
   const Range second = l.a.rows_from(first.end);

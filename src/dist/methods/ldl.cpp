@@ -31,7 +31,7 @@ class SymmetricIndefinite : public Algorithm {
         deepest_(setup.sizes().depth + 1),
         exchange_(setup.workspace, a_, 2 * deepest_) {
     Workspace& workspace = setup.workspace;
-    const Index order = std::min(diagonal_square_order(executor_.tuning()), a_.rows.size);
+    const Index order = std::min(executor_.tuning().diagonal_square, a_.rows.size);
     square_ = workspace.on_device(a_.type(), order, order);
     moved_rows_ = workspace.on_device(a_.type(), exchange_.buffer_rows(), deepest_);
     w_by_cols_ =

@@ -25,7 +25,7 @@ LdlPanel::LdlPanel(const MethodSetup& setup)
     : executor_(setup.executor),
       pool_(setup.workspace.pool()),
       symmetry_(setup.factors.d.symmetry),
-      width_(std::min({executor_.tuning().block.most / 4, Index{128}, setup.a.rows.size})),
+      width_(std::min(executor_.tuning().ldl_candidates, setup.a.rows.size)),
       is_used_(setup.workspace.list<char>(setup.a.rows.size)),
       columns_(executor_, setup.workspace, setup.a, symmetry_, width_),
       pivot_rows_(executor_, setup.workspace, setup.sizes().depth),

@@ -74,17 +74,17 @@ void RowExchange::apply(GridExecutor& executor, Lane& lane, const Block& part,
 }
 
 RowPermuter::RowPermuter(GridExecutor& executor, Workspace& workspace, const View& a,
-                         Index most_columns)
+                         Index most_columns, std::optional<Index> most_moves)
     : executor_(&executor),
-      permutation_(workspace, a, a.rows.size),
+      permutation_(workspace, a, most_moves.value_or(a.rows.size)),
       buffer_(workspace.on_device(
           a.type(), permutation_.buffer_rows(),
           std::min({a.local.cols, most_columns, cached_columns(executor, a)}))) {}
 
-void RowPermuter::permute(const Block& part, Destinations& destinations, Index first) {
+void RowPermuter::permute(const Block& part, std::span<const Move> moves, Index first) {
   if (part.cols == 0) return;
   Lane& lane = executor_->panel_lane();
-  permutation_.plan(lane, destinations.moves(first), first);
+  permutation_.plan(lane, moves, first);
   for (const Range cols : pieces_of({0, part.cols}, buffer_.cols)) {
     permutation_.apply(*executor_, lane, part.col_range(cols.begin, cols.end), buffer_);
   }
@@ -107,7 +107,7 @@ void interchange_rows(Runtime& runtime, const View& a, std::span<const Index> pi
     if (order == local::Order::forward) return destinations->prepend(pivots, 0);
     destinations->prepend_inverse(pivots, 0);
   });
-  if (executor.is_member()) permuter->permute(a.local, *destinations, 0);
+  if (executor.is_member()) permuter->permute(a.local, destinations->moves(0), 0);
   executor.synchronize();
 }
 

@@ -42,11 +42,13 @@ class RowExchange {
 /// Permutes whole matrices, a few columns at a time.
 class RowPermuter {
  public:
-  RowPermuter(GridExecutor& executor, Workspace& workspace, const View& a, Index most_columns);
+  /// By default, all rows may move.
+  RowPermuter(GridExecutor& executor, Workspace& workspace, const View& a, Index most_columns,
+              std::optional<Index> most_moves = {});
 
   /// Permutes the rows from `first` on. `part` is as for `RowExchange::apply`. The call is
   /// collective over the process column.
-  void permute(const Block& part, Destinations& destinations, Index first);
+  void permute(const Block& part, std::span<const Move> moves, Index first);
 
  private:
   GridExecutor* executor_;

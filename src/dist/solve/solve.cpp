@@ -1,5 +1,6 @@
 #include "dist/solve/solve.hpp"
 
+#include "dist/blas/multiply.hpp"
 #include "dist/blas/triangular.hpp"
 #include "dist/comm/agreement.hpp"
 #include "dist/methods/apply_q.hpp"
@@ -27,6 +28,21 @@ void solve_by_cholesky(Runtime& runtime, const Factors& cholesky, Op op, const V
 void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
   const Triangle r{leading_square(qr.view()), Uplo::upper};
   TriangularSolver(runtime, r.a, b).solve(r.with(op), b);
+}
+
+/// Returns a copy of the factors whose rows are distributed like those of C.
+Factors redistributed_for(Runtime& runtime, const Factors& qr, const View& c) {
+  const View& a = qr.view();
+  View shape = c;
+  shape.cols = {a.cols.size, c.rows.block, c.rows.offset, 0, c.cols.ranks, c.cols.me};
+  shape.local = local::shape_only(a.type(), c.local.rows, shape.cols.local_size(), a.local.memory);
+  Factors copy{.method = qr.method,
+               .working = allocate(runtime, shape),
+               .plan = qr.plan,
+               .sizes = qr.sizes,
+               .householder = {.tau = qr.householder.tau}};
+  redistribute(runtime, a, copy.view());
+  return copy;
 }
 
 void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
@@ -68,7 +84,7 @@ void solve_by_lu(Runtime& runtime, const Factors& lu, Op op, const View& b, Inde
     solver.emplace(runtime, lu.view(), b);
   });
   const auto permute = [&] {
-    permuter->permute(b.local, *destinations, 0);
+    permuter->permute(b.local, destinations->moves(0), 0);
     executor.synchronize();
   };
 
@@ -106,8 +122,17 @@ void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& 
 
 void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
   if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
+  // If the right-hand sides are much larger than A, it is A that changes its layout.
+  const View& tall = op == Op::none ? b : x;
+  const bool moves_a = is_thin(qr.view().cols.size, b.cols.size) && !runtime.has_gpu() &&
+                       qr.view().local.on_host() && !tall.has_same_rows_as(qr.view());
+  std::optional<Factors> moved;
+  try {
+    if (moves_a) moved = redistributed_for(runtime, qr, tall);
+  } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): B can move in batches.
+  }
   const auto solve = [&](Range columns) {
-    solve_beside(runtime, qr, op, b.columns(columns), x.columns(columns));
+    solve_beside(runtime, moved ? *moved : qr, op, b.columns(columns), x.columns(columns));
   };
   // If X overlaps B without being aligned with it, one batch of X's columns could overwrite the
   // next batch of B's. All the columns are then solved at once.

@@ -1,5 +1,6 @@
 #include "local/algorithms/pivot_block.hpp"
 
+#include "local/cpu/complex_arithmetic.hpp"
 #include "local/cpu/lapack.hpp"
 #include "local/ops/operation.hpp"
 
@@ -19,7 +20,7 @@ Index factor_candidates(Symmetry symmetry, const Block& s, std::span<const doubl
     std::copy_n(column, n, &entries[j * n]);
     double in_column = 0;
     for (Index i = 0; i < n; ++i) {
-      const double size = std::abs(column[i]);
+      const double size = cpu::modulus(column[i]);
       in_column = std::max(in_column, size);
       largest[i] = std::max(largest[i], size);
     }
@@ -42,7 +43,7 @@ Index factor_candidates(Symmetry symmetry, const Block& s, std::span<const doubl
     for (Index i = j; i < count; ++i) {
       const std::array<T, 2> both{entries[order[i] + order[j] * n],
                                   conj_if(is_hermitian, entries[order[j] + order[i] * n])};
-      column[i] = both[std::abs(both[0]) < std::abs(both[1])];
+      column[i] = both[cpu::modulus(both[0]) < cpu::modulus(both[1])];
     }
   }
 
@@ -90,7 +91,7 @@ void expand_pivot_block(const Block& l, const BlockDiagonal& d, const Block& l_t
         const T* from = &at<T>(l, 0, k);
         T* to = &at<T>(l_times_d, 0, j);
         to[k] += weight;
-        for (Index i = k + 1, rows = l.rows; i < rows; ++i) to[i] += from[i] * weight;
+        for (Index i = k + 1, rows = l.rows; i < rows; ++i) to[i] += cpu::times(from[i], weight);
       };
       add_row_of_d(j, d.diagonal[j], reciprocal.diagonal[j]);
       if (d.block_at(j) == 2) add_row_of_d(j + 1, d.subdiagonal[j], reciprocal.subdiagonal[j]);

@@ -58,12 +58,23 @@ void compute(const Herk& op) {
                    static_cast<Real<T>>(op.beta), op.c.as<T>(), ld(op.c), 1, 1);
 }
 
+/// Calls TRSM or TRMM, which take the same arguments.
+template <Scalar T>
+void call_triangular(fortran::Trsm<T>* routine, T alpha, const auto& op) {
+  const Uplo stored = op.a.transposed ? opposite(op.uplo) : op.uplo;
+  routine(letter(op.side), letter(stored), letter(blas_op(op.a)), letter(op.diag),
+          narrow(op.b.rows), narrow(op.b.cols), alpha, op.a.template as<T>(), ld(op.a),
+          op.b.template as<T>(), ld(op.b), 1, 1, 1, 1);
+}
+
 template <Scalar T>
 void compute(const Trsm& op) {
-  const Uplo stored = op.a.transposed ? opposite(op.uplo) : op.uplo;
-  fortran::trsm<T>(letter(op.side), letter(stored), letter(blas_op(op.a)), letter(op.diag),
-                   narrow(op.b.rows), narrow(op.b.cols), T(1), op.a.as<T>(), ld(op.a), op.b.as<T>(),
-                   ld(op.b), 1, 1, 1, 1);
+  call_triangular(fortran::trsm<T>, T(1), op);
+}
+
+template <Scalar T>
+void compute(const Trmm& op) {
+  call_triangular(fortran::trmm<T>, number_as<T>(op.alpha), op);
 }
 
 template <class Call>
@@ -95,5 +106,7 @@ void run(const Hemm& op) {
 }
 
 void run(const Trsm& op) { compute_into(op.b, op); }
+
+void run(const Trmm& op) { compute_into(op.b, op); }
 
 }  // namespace rubato::local::cpu

@@ -56,12 +56,12 @@ void reflect_column(const ReflectColumn& op) {
   const BestColumn winner = winner_of(op.candidates);
   if (winner.any_unsafe) return;
   const Reflector<T> h(at<T>(op.own_products, 0, 1), std::real(at<T>(op.own_products, 0, 0)));
-  for (Index i = 0; i < op.column.rows; ++i) at<T>(op.column, i, 0) *= h.scale;
+  small::scale(h.scale, op.column.as<T>(), op.column.rows);
   if (op.has_diagonal) at<T>(op.column, 0, 0) = 1;
   for (Index j = 0; j < op.f.rows; ++j) {
     const T entry = at<T>(op.products, j, 1);
     const T weight = at<T>(op.f, j, 0) = h.weight(at<T>(op.products, j, 0), entry);
-    op.norms.as<ColumnNorm>()[j].downdate(entry - weight);
+    op.norms.as<ColumnNorm>()[j].downdate(static_cast<Real<T>>(modulus(entry - weight)));
   }
   at<T>(op.scalars, 0, 0) = h.tau;
   at<T>(op.scalars, 1, 0) = h.beta / unit_scaling_for<Real<T>>(winner.best.norm);

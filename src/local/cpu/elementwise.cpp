@@ -3,54 +3,70 @@
 #include <cmath>
 #include <cstring>
 
+#include "local/cpu/complex_arithmetic.hpp"
 #include "local/cpu/kernels.hpp"
 
 namespace rubato::local::cpu {
 
 namespace {
 
-template <Scalar T>
+/// `to` is in storage order.
+template <Scalar T, bool conjugates>
 void copy_entries(const Block& from, const Block& to) {
+  const auto copy = [&](Range rows, Index j, auto stride) {
+    const T* source = &at<T>(from, 0, j);
+    T* target = &at<T>(to, 0, j);
+    for (Index i = rows.begin; i < rows.end; ++i)
+      target[i] = conj_if(conjugates, source[i * stride]);
+  };
+  if (!from.transposed) {
+    for (Index j = 0; j < to.cols; ++j) copy({0, to.rows}, j, std::integral_constant<Index, 1>());
+    return;
+  }
   // Tiles keep both sides of a transposition in cache.
   constexpr Index tile = 32;
-  const bool conjugate = from.conjugated != to.conjugated;
   for (Index j0 = 0; j0 < to.cols; j0 += tile) {
     for (Index i0 = 0; i0 < to.rows; i0 += tile) {
-      for (Index j = j0; j < std::min(j0 + tile, to.cols); ++j) {
-        for (Index i = i0; i < std::min(i0 + tile, to.rows); ++i) {
-          T value = at<T>(from, i, j);
-          if constexpr (is_complex<T>) value = conjugate ? std::conj(value) : value;
-          at<T>(to, i, j) = value;
-        }
-      }
+      for (Index j = j0; j < std::min(j0 + tile, to.cols); ++j)
+        copy({i0, std::min(i0 + tile, to.rows)}, j, from.ld);
     }
   }
 }
 
+/// `from_row(i)` and `to_row(i)` give the rows of move i.
 template <Scalar T>
-void move_rows(const MoveRows& op) {
+void move_rows(const MoveRows& op, auto from_row, auto to_row) {
   const Index count = op.count();
-  const Index* from_rows = op.from_rows.as<Index>();
-  const Index* to_rows = op.to_rows.as<Index>();
-  const auto move = [&](Index i, Index j) {
-    at<T>(op.to, to_rows != nullptr ? to_rows[i] : i, j) =
-        at<T>(op.from, from_rows != nullptr ? from_rows[i] : i, j);
-  };
-  if (op.from.transposed && op.to.transposed) {
+  const Index cols = op.to.cols;
+  const T* const from = op.from.as<T>();
+  T* const to = op.to.as<T>();
+  const Index from_ld = op.from.ld;
+  const Index to_ld = op.to.ld;
+  if (op.from.transposed || op.to.transposed) {
     for (Index i = 0; i < count; ++i) {
-      for (Index j = 0; j < op.to.cols; ++j) move(i, j);
+      if (op.from.transposed && op.to.transposed) {
+        std::copy_n(from + from_row(i) * from_ld, cols, to + to_row(i) * to_ld);
+        continue;
+      }
+      for (Index j = 0; j < cols; ++j) at<T>(op.to, to_row(i), j) = at<T>(op.from, from_row(i), j);
     }
     return;
   }
-  // The hardware cannot predict scattered rows, so prefetch them two columns ahead.
-  for (Index j = 0; j < op.to.cols; ++j) {
-    const Index ahead = std::min(j + 2, op.to.cols - 1);
-    for (Index i = 0; i < count; ++i) {
-      if (from_rows != nullptr) __builtin_prefetch(&at<T>(op.from, from_rows[i], ahead));
-      if (to_rows != nullptr) __builtin_prefetch(&at<T>(op.to, to_rows[i], ahead));
-      move(i, j);
+  // The hardware cannot predict a few rows of a long column, so prefetch them two columns ahead.
+  const bool prefetches = std::max(op.from.rows, op.to.rows) > 4 * count;
+  for (Index j = 0; j < cols; ++j) {
+    for (Index i = 0; i < count && prefetches && j + 2 < cols; ++i) {
+      __builtin_prefetch(from + from_row(i) + (j + 2) * from_ld);
+      __builtin_prefetch(to + to_row(i) + (j + 2) * to_ld);
     }
+    for (Index i = 0; i < count; ++i) to[to_row(i) + j * to_ld] = from[from_row(i) + j * from_ld];
   }
+}
+
+/// Calls `body` with a function that returns the entries of a list of MoveRows.
+void with_rows(const Block& list, const auto& body) {
+  if (list.empty()) return body([](Index i) { return i; });
+  body([rows = list.as<Index>()](Index i) { return rows[i]; });
 }
 
 template <Measure measure>
@@ -95,10 +111,10 @@ void reduce_columns(const ReduceColumns& op) {
   const auto reduce_with = [&](auto weight) {
     reduce_columns<T, measure>(op, [&, scale = op.scale](T value, Index i, Index j) -> double {
       if constexpr (measure == Measure::exponent) return biased_exponent(value, weight(i));
-      if constexpr (measure == Measure::squares) return std::abs(value) / scale * weight(i);
+      if constexpr (measure == Measure::squares) return modulus(value) / scale * weight(i);
       if constexpr (measure == Measure::ratio)
-        return value == T(0) ? 0 : std::abs(value) / at<Real<T>>(op.divisors, i, j);
-      return std::abs(value) * weight(i);
+        return value == T(0) ? 0 : modulus(value) / at<Real<T>>(op.divisors, i, j);
+      return modulus(value) * weight(i);
     });
   };
   if (op.weights.empty())
@@ -129,12 +145,17 @@ void scale_entries(const Scale& op) {
 
 void run(const Copy& op) {
   if (op.to.empty()) return;
-  if (op.from.transposed != op.to.transposed || op.from.conjugated != op.to.conjugated) {
-    return with_scalar(op.to.type, [&]<class T>(T) { copy_entries<T>(op.from, op.to); });
+  if (op.to.transposed) return run(Copy{op.from.t(), op.to.t()});
+  if (const bool conjugates = op.from.conjugated != op.to.conjugated;
+      conjugates || op.from.transposed) {
+    return with_scalar(op.to.type, [&]<class T>(T) {
+      (conjugates ? copy_entries<T, is_complex<T>> : copy_entries<T, false>)(op.from, op.to);
+    });
   }
-  const Block from = op.from.stored();
-  const Block to = op.to.stored();
+  const auto& [from, to] = op;
   const Index size = size_of(to.type);
+  if (from.ld == to.rows && to.ld == to.rows)
+    return void(std::memcpy(to.data, from.data, to.bytes()));
   for (Index j = 0; j < to.cols; ++j) {
     std::memcpy(to.as<std::byte>() + j * to.ld * size, from.as<std::byte>() + j * from.ld * size,
                 to.rows * size);
@@ -147,13 +168,21 @@ void run(const Fill& op) {
     for (Index j = 0; j < op.a.cols; ++j) {
       T* column = op.a.as<T>() + j * op.a.ld;
       const auto [begin, end] = RowSpan(op.part, j, op.a.rows);
-      std::fill(column + begin, column + end, number_as<T>(op.value));
+      if (op.value == 0) {
+        std::memset(static_cast<void*>(column + begin), 0, (end - begin) * sizeof(T));
+      } else {
+        std::fill(column + begin, column + end, number_as<T>(op.value));
+      }
     }
   });
 }
 
 void run(const MoveRows& op) {
-  with_scalar(op.to.type, [&]<class T>(T) { move_rows<T>(op); });
+  with_rows(op.from_rows, [&](auto from_row) {
+    with_rows(op.to_rows, [&](auto to_row) {
+      with_scalar(op.to.type, [&]<class T>(T) { move_rows<T>(op, from_row, to_row); });
+    });
+  });
 }
 
 void run(const ReduceColumns& op) {

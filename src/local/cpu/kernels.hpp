@@ -23,6 +23,7 @@ void run(const Gemm& op);
 void run(const Herk& op);
 void run(const Hemm& op);
 void run(const Trsm& op);
+void run(const Trmm& op);
 
 // elementwise.cpp
 void run(const Copy& op);

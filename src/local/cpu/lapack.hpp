@@ -45,6 +45,7 @@ Gemv<float> sgemv_;   Gemv<double> dgemv_;   Gemv<C> cgemv_;   Gemv<Z> zgemv_;
 Herk<float> ssyrk_;   Herk<double> dsyrk_;   Herk<C> cherk_;   Herk<Z> zherk_;
 Hemm<float> ssymm_;   Hemm<double> dsymm_;   Hemm<C> chemm_;   Hemm<Z> zhemm_;
 Hemv<float> ssymv_;   Hemv<double> dsymv_;   Hemv<C> chemv_;   Hemv<Z> zhemv_;
+Trsm<float> strmm_;   Trsm<double> dtrmm_;   Trsm<C> ctrmm_;   Trsm<Z> ztrmm_;
 Trsm<float> strsm_;   Trsm<double> dtrsm_;   Trsm<C> ctrsm_;   Trsm<Z> ztrsm_;
 Potrf<float> spotrf_; Potrf<double> dpotrf_; Potrf<C> cpotrf_; Potrf<Z> zpotrf_;
 Hetrd<float> ssytrd_; Hetrd<double> dsytrd_; Hetrd<C> chetrd_; Hetrd<Z> zhetrd_;
@@ -72,6 +73,8 @@ template <Scalar T>
 constexpr auto hemv = pick<T>(ssymv_, dsymv_, chemv_, zhemv_);
 template <Scalar T>
 constexpr auto hetrd = pick<T>(ssytrd_, dsytrd_, chetrd_, zhetrd_);
+template <Scalar T>
+constexpr auto trmm = pick<T>(strmm_, dtrmm_, ctrmm_, ztrmm_);
 template <Scalar T>
 constexpr auto trsm = pick<T>(strsm_, dtrsm_, ctrsm_, ztrsm_);
 template <Scalar T>

@@ -20,12 +20,22 @@ struct PivotCandidate {
 template <Scalar T>
 PivotCandidate best_of(const Block& a, Range rows, Index column) {
   PivotCandidate best;
-  for (Index i = rows.begin; i < rows.end && !std::isinf(best.size); ++i) {
-    const T value = at<T>(a, i, column);
-    const double size = std::abs(std::real(value)) + std::abs(std::imag(value));
-    if (size <= best.size) continue;
-    best = {std::isnan(size) ? std::numeric_limits<double>::infinity() : size, i, value};
-  }
+  // A run of rows is searched one by one only if a vectorized pass finds a better entry in it.
+  constexpr Index run = 64;
+  with_widest_vectors([&]<int>() {
+    for (Index first = rows.begin; first < rows.end && !std::isinf(best.size); first += run) {
+      const T* entries = &at<T>(a, first, column);
+      const Index count = std::min(run, rows.end - first);
+      const auto so_far = static_cast<Real<T>>(best.size);
+      int better = 0;
+      for (Index i = 0; i < count; ++i) better += abs1(entries[i]) <= so_far ? 0 : 1;
+      for (Index i = 0; i < count && better > 0 && !std::isinf(best.size); ++i) {
+        const double size = abs1(entries[i]);
+        if (size <= best.size) continue;
+        best = {std::isnan(size) ? HUGE_VAL : size, first + i, entries[i]};
+      }
+    }
+  });
   return best;
 }
 
@@ -33,10 +43,9 @@ PivotCandidate best_of(const Block& a, Range rows, Index column) {
 /// division, because its reciprocal would overflow.
 template <Scalar T>
 void divide(const Block& a, Range rows, Index column, T pivot) {
-  if (pivot == T(0)) return;
+  if (pivot == T(0) || rows.size() <= 0) return;
   if (std::abs(pivot) >= std::numeric_limits<Real<T>>::min()) {
-    const T reciprocal = T(1) / pivot;
-    for (Index i = rows.begin; i < rows.end; ++i) at<T>(a, i, column) *= reciprocal;
+    small::scale(T(1) / pivot, &at<T>(a, rows.begin, column), rows.size());
   } else {
     for (Index i = rows.begin; i < rows.end; ++i) at<T>(a, i, column) /= pivot;
   }

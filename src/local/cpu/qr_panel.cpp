@@ -141,9 +141,7 @@ class RecursiveQr {
   /// multiplied by `scaling`.
   void factor_column(Index j, R scaling) {
     const Block tail = a_.col_range(j, j + 1).row_range(common(rows_, {j + 1, a_.rows}));
-    const auto scale_tail = [&](T factor) {
-      for (Index i = 0; i < tail.rows; ++i) tail.as<T>()[i] *= factor;
-    };
+    const auto scale_tail = [&](T factor) { small::scale(factor, tail.as<T>(), tail.rows); };
     T* norms = &at<T>(work_.norms, 0, rounds_++ % 2);
     norms[worker_.index()] = norm_of(tail.as<T>(), tail.rows);
     if (rows_.contains(j)) norms[worker_.count()] = at<T>(a_, j, j);

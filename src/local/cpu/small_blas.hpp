@@ -6,7 +6,9 @@
 #include <array>
 #include <numeric>
 
+#include "local/cpu/complex_arithmetic.hpp"
 #include "local/cpu/kernels.hpp"
+#include "local/cpu/simd.hpp"
 #include "local/ops/column_arithmetic.hpp"
 
 namespace rubato::local::cpu {
@@ -24,25 +26,39 @@ T dot(const T* x, const T* y, Index count) {
   constexpr Index ways = 8;
   if (const Index half = count / 2; half > 128 * ways)
     return dot(x, y, half) + dot(x + half, y + half, count - half);
-  std::array<T, ways> sums{};
-  Index i = 0;
-  for (; i + ways <= count; i += ways) {
-    for (Index k = 0; k < ways; ++k) sums[k] += conjugated(x[i + k]) * y[i + k];
-  }
-  for (; i < count; ++i) sums[0] += conjugated(x[i]) * y[i];
-  return std::accumulate(sums.begin(), sums.end(), T(0));
+  T result = 0;
+  with_widest_vectors([&]<int>() {
+    std::array<T, ways> sums{};
+    Index i = 0;
+    for (; i + ways <= count; i += ways) {
+      for (Index k = 0; k < ways; ++k) sums[k] += times(conjugated(x[i + k]), y[i + k]);
+    }
+    for (; i < count; ++i) sums[0] += times(conjugated(x[i]), y[i]);
+    result = std::accumulate(sums.begin(), sums.end(), T(0));
+  });
+  return result;
+}
+
+/// x = alpha x
+template <Scalar T>
+void scale(T alpha, T* x, Index count) {
+  with_widest_vectors([=]<int>() {
+    for (Index i = 0; i < count; ++i) x[i] = times(x[i], alpha);
+  });
 }
 
 /// y -= A x, for `width` columns of A.
 template <Index width, Scalar T>
-void subtract_columns(const T* __restrict a, Index ld, const T* x, T* __restrict y, Index count) {
-  std::array<T, width> weights;
-  std::copy_n(x, width, weights.begin());
-  for (Index i = 0; i < count; ++i) {
-    T sum = y[i];
-    for (Index k = 0; k < width; ++k) sum -= a[i + k * ld] * weights[k];
-    y[i] = sum;
-  }
+void subtract_columns(const T* a, Index ld, const T* x, T* y, Index count) {
+  with_widest_vectors([=]<int>() {
+    std::array<T, width> weights;
+    std::copy_n(x, width, weights.begin());
+    for (Index i = 0; i < count; ++i) {
+      T sum = y[i];
+      for (Index k = 0; k < width; ++k) sum -= times(a[i + k * ld], weights[k]);
+      y[i] = sum;
+    }
+  });
 }
 
 inline bool is_small(Index long_side, Index m, Index n) {

@@ -67,6 +67,7 @@ class CudaQueue : public Queue {
   void run(const Herk& op);
   void run(const Hemm& op);
   void run(const Trsm& op);
+  static void run(const Trmm& /*op*/) { throw std::logic_error("only hosts run Trmm"); }
   void run(const Potrf& op);
   void run(const Getrf& op);
   void run(const Geqrf& op);

@@ -15,6 +15,11 @@ Trsm in_storage_order(const Trsm& op) {
                          : op;
 }
 
+Trmm in_storage_order(const Trmm& op) {
+  if (!op.b.transposed) return op;
+  return {opposite(op.side), opposite(op.uplo), op.diag, op.alpha, op.a.t(), op.b.t()};
+}
+
 Scale in_storage_order(const Scale& op) {
   if (!op.to.transposed) return op;
   return {op.from.t(), op.col_exponents, op.row_exponents, op.to.t(), op.store, mirrored(op.part)};

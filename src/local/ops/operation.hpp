@@ -178,6 +178,18 @@ struct Trsm {
   }
 };
 
+/// B = alpha A B or alpha B A, for a triangle that is named as in Trsm. Only hosts run it.
+struct Trmm {
+  Side side;
+  Uplo uplo;
+  Diag diag;
+  Number alpha;
+  Block a, b;
+
+  Operands operands() { return {output(b), input(a)}; }
+  KernelCall call() const { return call_on("trmm", b, a.cols); }
+};
+
 /// Cholesky factorization. `info` receives the 1-based index of the first pivot that is not
 /// positive or is NaN, or 0 if there is none.
 struct Potrf {
@@ -263,15 +275,16 @@ struct Scale {
 
 using Operation =
     std::variant<Copy, Fill, Add, DotColumns, MoveRows, Swap, Interchange, Gemm, Herk, Hemm, Trsm,
-                 Potrf, Getrf, Geqrf, Reconstruct, ReduceColumns, Squares, Randomize, OrderColumns,
-                 FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm, ChaseBulges,
-                 ApplyDiamonds, Hetrd, Rotate, Secular, SecularVectors, Scale, BalanceColumns,
-                 SplitResidues, ResidueGemm, Generate, CopySegments, CombineRows>;
+                 Trmm, Potrf, Getrf, Geqrf, Reconstruct, ReduceColumns, Squares, Randomize,
+                 OrderColumns, FindPivotColumn, TakeColumn, ReflectColumn, Demote, Split, SplitGemm,
+                 ChaseBulges, ApplyDiamonds, Hetrd, Rotate, Secular, SecularVectors, Scale,
+                 BalanceColumns, SplitResidues, ResidueGemm, Generate, CopySegments, CombineRows>;
 
 // These return an equivalent operation whose output block is not a transposed view.
 Gemm in_storage_order(const Gemm& op);
 Herk in_storage_order(const Herk& op);
 Trsm in_storage_order(const Trsm& op);
+Trmm in_storage_order(const Trmm& op);
 Scale in_storage_order(const Scale& op);
 ResidueGemm in_storage_order(const ResidueGemm& op);
 

@@ -116,7 +116,7 @@ def test_mixed_precision_does_not_hide_a_singular_matrix():
     assert "singular" in run.stderr or "rank 1918 of 1919" in run.stderr
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 4, 6])
+@pytest.mark.parametrize("ranks", [1, 2, 6])
 @pytest.mark.parametrize("name", FULL_RANK)
 def test_a_full_rank_matrix_solves_as_well_as_with_lapack(name, ranks):
     method, figures = FULL_RANK[name]

@@ -51,7 +51,6 @@ def paused_in_writing(*arguments, ranks):
         yield job
 
 
-@on_one_and_two_ranks
 @pytest.mark.parametrize(
     "command",
     [
@@ -64,12 +63,12 @@ def paused_in_writing(*arguments, ranks):
         "eig -o a.npy s.npy",
     ],
 )
-def test_a_flag_taken_for_a_switch_does_not_cost_the_input(command, ranks):
+def test_a_flag_taken_for_a_switch_does_not_cost_the_input(command):
     saved("a", positive_definite(9, np.complex128))
     saved("b", random((9,)))
     saved("s", positive_definite(9))
     before = files()
-    rubato(*command.split(), ranks=ranks).assert_fails(2, "a.npy", "would be overwritten")
+    rubato(*command.split(), ranks=2).assert_fails(2, "a.npy", "would be overwritten")
     assert files() == before
 
 
@@ -126,8 +125,7 @@ def test_a_file_system_without_locks_draws_a_warning(ranks):
     assert list(files()) == ["x.npy"]
 
 
-@on_one_and_two_ranks
-@pytest.mark.parametrize("dry_run", [[], ["--dry-run"]])
+@pytest.mark.parametrize(("dry_run", "ranks"), [([], 2), (["--dry-run"], 1)])
 @pytest.mark.parametrize(
     "command",
     [

@@ -1,6 +1,8 @@
 # Tests of the transports, and of how they are chosen, connected and timed.
 rubato_test(links SOURCES mpi_test.cpp nccl_test.cpp ../fixtures/stray_messages.cpp
             USES rubato_checked ${CMAKE_DL_LIBS} RANKS 2 5 6)
+# This test only waits, so one grid is enough.
+set_property(TEST links.2 links.6 APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-*AtTheTimeLimit)
 
 add_library(gpu_query MODULE gpu_query.cpp)
 set_target_properties(gpu_query PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

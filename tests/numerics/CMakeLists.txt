@@ -8,9 +8,12 @@ add_library(rubato_shared_tests OBJECT blas_test.cpp eigen_test.cpp emulation_te
 target_link_libraries(rubato_shared_tests PUBLIC rubato_dense)
 rubato_optimize_lightly(rubato_shared_tests)
 rubato_test(solvers USES rubato_shared_tests rubato_checked RANKS 1 2 3 4 6 LABELS sanitize)
-# Nothing that depends on the grid depends on the precision, so only 1 and 4 ranks try all types.
+# Only the sums between ranks depend on the precision, so 4 ranks try one type in single precision,
+# and the other grids none. The grids of 6 ranks have lines of 3 too.
+set_property(TEST solvers.4 APPEND PROPERTY ENVIRONMENT "GTEST_FILTER=-*/0.*")
 set_property(TEST solvers.2 solvers.3 solvers.6
              APPEND PROPERTY ENVIRONMENT "GTEST_FILTER=-*/0.*:*/2.*")
+set_tests_properties(solvers.3 PROPERTIES LABELS long)
 
 rubato_test(host SOURCES host_panel_test.cpp row_moves_test.cpp ../schedule/timeline_test.cpp
             USES rubato_dense RANKS 1 LABELS sanitize)

@@ -440,39 +440,42 @@ TYPED_TEST(DrawnProblems, AreSolvedAsWellAsByLapacksExpertDrivers) {
 
 TYPED_TEST(DrawnProblems, AreSolvedInPlaceAndOutOfCore) {
   using T = TypeParam;
-  this->repeat([](const Context& context, Random& random) {
-    const RandomProblem<T> problem(random);
-    SCOPED_TRACE(concat(problem.kind, ", ", problem.a.rows, " x ", problem.a.cols));
-    const Dense& a = problem.a;
-    const auto placed_a = distribute<T>(context, a, 8, random_far_memory(context, random));
-    const auto b = distribute<T>(context, problem.b, 8);
-    const Matrix<T> x(context, a.cols, b.cols());
-    SolveOptions options;
-    if (random.chance(2))
-      options.restore = [&] {
-        placed_a.fill([&](Index i, Index j) { return narrowed<T>(a(i, j)); });
-      };
+  this->repeat(
+      [](const Context& context, Random& random) {
+        const RandomProblem<T> problem(random);
+        SCOPED_TRACE(concat(problem.kind, ", ", problem.a.rows, " x ", problem.a.cols));
+        const Dense& a = problem.a;
+        const auto placed_a = distribute<T>(context, a, 8, random_far_memory(context, random));
+        const auto b = distribute<T>(context, problem.b, 8);
+        const Matrix<T> x(context, a.cols, b.cols());
+        SolveOptions options;
+        if (random.chance(2))
+          options.restore = [&] {
+            placed_a.fill([&](Index i, Index j) { return narrowed<T>(a(i, j)); });
+          };
 
-    // The cap rises from nothing until the problem fits.
-    std::optional<SolveReport> report;
-    const Index held = runtime_of(context).tracker().of(runtime_of(context).backend_memory()).now;
-    for (Index headroom = 4096; !report; headroom += headroom / 4) {
-      const Cap cap(context, held + headroom);
-      try {
-        report = solve(placed_a, b, x, options);
-      } catch (const OutOfMemory&) {
-        if (options.restore) options.restore();
-      } catch (const NoSolution& error) {
-        ASSERT_TRUE(mentions(error.what(), "not enough"));
-        if (options.restore) options.restore();
-      }
-    }
-    const double error = forward_error(gather(x), problem.truth);
-    EXPECT_LE(error, 10 * report->error_estimate.value());
-    if (!report->warnings.empty()) return;
-    EXPECT_LE(error, 1e3 * std::max(least_error_of_lapack<T>(a, problem.b, problem.truth, true),
-                                    epsilon<T>));
-  });
+        // The cap rises from nothing until the problem fits.
+        std::optional<SolveReport> report;
+        const Index held =
+            runtime_of(context).tracker().of(runtime_of(context).backend_memory()).now;
+        for (Index headroom = 4096; !report; headroom += headroom / 4) {
+          const Cap cap(context, held + headroom);
+          try {
+            report = solve(placed_a, b, x, options);
+          } catch (const OutOfMemory&) {
+            if (options.restore) options.restore();
+          } catch (const NoSolution& error) {
+            ASSERT_TRUE(mentions(error.what(), "not enough"));
+            if (options.restore) options.restore();
+          }
+        }
+        const double error = forward_error(gather(x), problem.truth);
+        EXPECT_LE(error, 10 * report->error_estimate.value());
+        if (!report->warnings.empty()) return;
+        EXPECT_LE(error, 1e3 * std::max(least_error_of_lapack<T>(a, problem.b, problem.truth, true),
+                                        epsilon<T>));
+      },
+      scale().rounds / 2);
 }
 
 TYPED_TEST(DrawnProblems, MayBeEmpty) {

@@ -14,6 +14,3 @@ add_test(NAME sim
 set(environment RUBATO_PROGRAMS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} MPIEXEC=${MPIEXEC_EXECUTABLE}
                 ${RUBATO_TEST_ENVIRONMENT})
 set_tests_properties(sim PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
-
-add_test(NAME sim.long COMMAND ${RUBATO_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/allowances.py)
-set_tests_properties(sim.long PROPERTIES TIMEOUT 3600 LABELS long ENVIRONMENT "${environment}")

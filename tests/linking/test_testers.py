@@ -73,7 +73,12 @@ def test_the_eigensolvers_pass(tester, kind):
     # The last problem, of order 500, would take most of the time.
     text = (TESTERS / "SEPR.dat").read_text()
     Path("SEPR.dat").write_text(text[: text.index("'TEST 10")] + "'End of tests'\n-1\n")
-    output, served = run_preloaded(f"x{kind}{tester.replace('sy', symmetry)}", 5)
+    # xssyevr reads a variable that it has not set, and so fails one run in twenty, also with
+    # ScaLAPACK alone. Rubato repeats its results bit for bit, so its own faults would recur.
+    for _ in range(4):
+        output, served = run_preloaded(f"x{kind}{tester.replace('sy', symmetry)}", 5)
+        if not complaints(output):
+            break
     assert complaints(output) == []
     assert served >= on_all_ranks(symmetry + name for name in names)
 

@@ -84,7 +84,10 @@ TYPED_TEST(Blas, RankUpdatesWriteOneTriangle) {
   using T = TypeParam;
   this->repeat(
       [](const Context& context, Random& random) {
-        const auto [n, k] = std::array{random_size(random), 1 + random_size(random)};
+        // On CPUs, a very wide A has its own algorithm.
+        const bool is_wide = random.chance(3);
+        const Index n = is_wide ? random.between(1, 6) : random_size(random);
+        const Index k = (is_wide ? 120 : 1) + random_size(random);
         const Uplo uplo = random_uplo(random);
         const Op op = random.op();
         const bool is_hermitian = random.chance(2);

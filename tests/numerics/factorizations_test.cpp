@@ -170,6 +170,22 @@ TYPED_TEST(Factorizations, LeastSquaresHasLeastResidualOrLeastNorm) {
   });
 }
 
+TYPED_TEST(Factorizations, SmallWideProblemsLeaveManyRightHandSidesOnTheirRanks) {
+  using T = TypeParam;
+  if (typical_contexts().front().backend() != Backend::cpu) GTEST_SKIP() << "only CPUs do so";
+  const Context context(MPI_COMM_WORLD,
+                        {.backend = Backend::cpu, .grid = GridShape{1, world_size()}});
+  Random random(1);
+  const Dense a = random.matrix<T>(4, 30);
+  const Dense b = random.matrix<T>(4, 600);
+  const Matrix<T> x(context, {30, 600, 8, 8});
+  const Matrix<T> rhs = distribute<T>(context, b, 8);
+  const Index before = runtime_of(context).bytes_sent();
+  least_squares(distribute<T>(context, a, 8), rhs, x);
+  EXPECT_LT(runtime_of(context).bytes_sent() - before, 4 * 600 * Index{sizeof(T)});
+  EXPECT_LT(ratio<T>(a * gather(x) - b, one_norm(a) * one_norm(gather(x)), 30), stable);
+}
+
 TYPED_TEST(Factorizations, SolveFromLapacksStorageAlone) {
   using T = TypeParam;
   this->repeat([](const Context& context, Random& random) {

@@ -86,6 +86,15 @@ TEST_F(PivotFaults, AZeroPivotWithoutPivotingIsReported) {
   }
 }
 
+TEST_F(PivotFaults, AHostFindsAnExactZeroThatFusedArithmeticWouldMiss) {
+  // 2 - fl(1 / 3) 6 is 0 only if the product is rounded.
+  const Dense a{2, 2, {1, 3, 2, 6}};
+  for (const Context& context : typical_contexts()) {
+    if (context.backend() != Backend::cpu) continue;
+    EXPECT_EQ(lu(distribute<double>(context, a, 2), {.block = 2}).info(), 2);
+  }
+}
+
 TEST_F(PivotFaults, ANanReachesTheFactors) {
   for (const Context& context : typical_contexts()) {
     for (const Pivoting pivoting : {Pivoting::tournament, Pivoting::none}) {

@@ -39,8 +39,7 @@ std::optional<Route> choose_route(Symbol& symbol, const Request& request, const 
                    has_gpu_work && has_cuda_driver() ? 1 : 0};
   // Ranks that differ in their arguments or settings must still take one path, where they are told
   // so. ScaLAPACK's own checks cost several such reductions, but PBLAS's cost none.
-  const bool takes_vote = !request.is_pblas() || gain.on_gpus || gain.on_gpus_by_default;
-  if (grid.is_member() && grid.rows * grid.cols > 1 && takes_vote)
+  if (grid.is_member() && grid.rows * grid.cols > 1 && (!request.is_pblas() || gain.is_large))
     minimize(request.a.descriptor.context, votes);
   const auto [none_wants_to_keep, all_may_use_gpus] = votes;
   route.has_library = !may_overrun(request);

@@ -62,10 +62,6 @@ class PlainOperand {
 
     rows_.emplace(rows, given.row - 1, m);
     cols_.emplace(cols, given.col - 1, n);
-    // MPI_Alltoallv counts in int. The first rank has the largest part, and may send it to all.
-    const auto most = [](const Axis& axis) { return axis.seen_from(0).local_size() * axis.ranks; };
-    if (most(rows_->plain) > INT_MAX / most(cols_->plain))
-      throw Unservable("an operand that is replicated, or has its own first block, is too large");
     const int ld = std::max(static_cast<int>(rows_->plain.local_size()), 1);
     copy_.resize(ld * cols_->plain.local_size());
     plain_ = {
@@ -86,6 +82,15 @@ class PlainOperand {
     const Operand& array;
     const IndexLists& rows;
     const IndexLists& cols;
+
+    Index count() const {
+      const auto total = [](const IndexLists& lists) {
+        Index sum = 0;
+        for (const auto& list : lists) sum += std::ssize(list);
+        return sum;
+      };
+      return total(rows) * total(cols);
+    }
 
     /// Visits the entries in the order of the ranks.
     template <class Visit>
@@ -119,6 +124,10 @@ class PlainOperand {
   };
 
   void exchange(const Entries& from, const Entries& to) const {
+    // MPI_Alltoallv counts in int. The caller's arrays are unchanged until it has run.
+    Index most = std::max(from.count(), to.count());
+    MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT64_T, MPI_MAX, comm_);
+    if (most > INT_MAX) throw Unservable("a rank's part of an operand is too large to copy");
     Messages sent(from);
     Messages received(to);
     from.for_each([next = sent.packed.data()](T entry) mutable { *next++ = entry; });

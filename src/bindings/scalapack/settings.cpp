@@ -64,7 +64,7 @@ Gain gain_of(const Request& request, const BlacsGrid& grid) {
   // The engine reports a bad RUBATO_GPU_ORDER, and a missing GPU that was asked for.
   return {.on_cpus = is_large_for_cpus || asks_for_gpus || asks_for_mixed || order < 0,
           .on_gpus = is_large_for_gpus(order) && backend != "cpu",
-          .on_gpus_by_default = is_large_for_gpus(default_gpu_order)};
+          .is_large = is_large_for_gpus(std::min(order, default_gpu_order))};
 }
 
 }  // namespace rubato::scalapack

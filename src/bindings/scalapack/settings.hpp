@@ -26,7 +26,8 @@ Forwarding forwarding();
 struct Gain {
   bool on_cpus;
   bool on_gpus;
-  bool on_gpus_by_default;  ///< No variable changes this, so all ranks find the same.
+  /// The call has the size for a GPU. Only a RUBATO_GPU_ORDER below the default changes this.
+  bool is_large;
 };
 
 /// The result follows from the call's global arguments and the environment alone.

@@ -28,17 +28,26 @@ void update_triangle(Runtime& runtime, Symmetry symmetry, Index rank, Number bet
   write_back(runtime, working, c.a);
 }
 
+bool is_hermitian(Symmetry symmetry, Type type) {
+  return symmetry == Symmetry::hermitian || !has_imaginary_part(type);
+}
+
 /// C = alpha A A^H + beta C, where each rank has whole columns A_r of A in host memory. A A^H is
-/// the sum of the A_r A_r^H.
-void sum_gram_matrices(Runtime& runtime, Number alpha, const View& a, Number beta, const View& c,
+/// the sum of the A_r A_r^H. Returns false, and changes nothing, if that does not fit on a rank.
+bool sum_gram_matrices(Runtime& runtime, Number alpha, const View& a, Number beta, const View& c,
                        Uplo uplo) {
   // The BLAS takes only a matrix or its adjoint.
   if (has_imaginary_part(a.type()) && a.local.transposed != a.local.conjugated)
     return sum_gram_matrices(runtime, std::conj(alpha), a.conj(), std::conj(beta), c.conj(), uplo);
   GridExecutor& executor = runtime.executor_for(a);
   Workspace workspace = executor.workspace();
-  const Block gram = agree_on(
-      runtime.comm(), [&] { return workspace.on_device(a.type(), a.local.rows, a.rows.size); });
+  Block gram;
+  try {
+    agree_on(runtime.comm(),
+             [&] { gram = workspace.on_device(a.type(), a.local.rows, a.rows.size); });
+  } catch (const OutOfMemory&) {
+    return false;
+  }
   if (executor.is_member()) {
     Lane& lane = executor.panel_lane();
     lane.fill(gram, 0);
@@ -48,6 +57,7 @@ void sum_gram_matrices(Runtime& runtime, Number alpha, const View& a, Number bet
   }
   executor.synchronize();
   add(runtime, alpha, a.beside(gram), beta, c, local::triangle_part(uplo));
+  return true;
 }
 
 }  // namespace
@@ -55,8 +65,7 @@ void sum_gram_matrices(Runtime& runtime, Number alpha, const View& a, Number bet
 void multiply_symmetric(Runtime& runtime, Symmetry symmetry, Number alpha, const Triangle& a,
                         const View& b, Number beta, const View& c) {
   if (alpha == 0.0 || c.cols.size == 0) return scale_by(runtime, beta, c);
-  const bool is_hermitian = symmetry == Symmetry::hermitian || !has_imaginary_part(c.type());
-  if (is_hermitian && is_thin(c.cols.size, a.order()) && !a.a.local.on_disk()) {
+  if (is_hermitian(symmetry, c.type()) && is_thin(c.cols.size, a.order()) && !a.a.local.on_disk()) {
     const Working moved = on_best_device(runtime, a.a, c.cols.size);
     return multiply_keeping_hermitian(runtime, alpha, {moved.view, a.uplo}, b, beta, c);
   }
@@ -99,11 +108,12 @@ void multiply_keeping_hermitian(Runtime& runtime, Number alpha, const Triangle& 
 void rank_k_update(Runtime& runtime, Symmetry symmetry, Number alpha, const View& a, Number beta,
                    const Triangle& c) {
   update_triangle(runtime, symmetry, alpha == 0.0 ? 0 : a.cols.size, beta, c, [&](const View& to) {
+    const bool is_wide_on_cpus = !runtime.has_gpu() && a.local.on_host() && a.rows.ranks == 1 &&
+                                 is_thin(c.order(), a.cols.size / a.cols.ranks);
+    if (is_wide_on_cpus && is_hermitian(symmetry, a.type()) &&
+        sum_gram_matrices(runtime, alpha, a, beta, to, c.uplo))
+      return;
     const Working x = on_best_device(runtime, a, c.order());
-    const bool is_hermitian = symmetry == Symmetry::hermitian || !has_imaginary_part(a.type());
-    if (is_hermitian && x.view.local.on_host() && a.rows.ranks == 1 &&
-        is_thin(c.order(), a.cols.size))
-      return sum_gram_matrices(runtime, alpha, a, beta, to, c.uplo);
     multiply(runtime, alpha, x.view, starred(symmetry, x.view), beta, to, c.part());
   });
 }

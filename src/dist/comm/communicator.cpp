@@ -126,8 +126,10 @@ void Communicator::broadcast(std::string& text, int root) const {
   broadcast(std::span(text), root);
 }
 
-void Communicator::send(std::span<const std::byte> bytes, int to) const {
-  check_mpi(MPI_Send(bytes.data(), narrow(bytes.size()), MPI_BYTE, to, 0, comm_));
+MPI_Request Communicator::start_send(std::span<const std::byte> bytes, int to) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Isend(bytes.data(), narrow(bytes.size()), MPI_BYTE, to, 0, comm_, &request));
+  return request;
 }
 
 void Communicator::receive(std::span<std::byte> bytes, int from) const {

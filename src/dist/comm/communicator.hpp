@@ -66,8 +66,8 @@ class Communicator {
 
   void broadcast(std::string& text, int root) const;
 
-  /// These work like MPI_Send and MPI_Recv.
-  void send(std::span<const std::byte> bytes, int to) const;
+  /// These work like MPI_Isend and MPI_Recv.
+  MPI_Request start_send(std::span<const std::byte> bytes, int to) const;
   void receive(std::span<std::byte> bytes, int from) const;
 
   /// Sends the text from one rank to another. Only those two ranks call it.

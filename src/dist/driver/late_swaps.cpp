@@ -33,12 +33,11 @@ void LateSwaps::apply(std::span<const Block> buffers) {
     // In core, `modify` is also what writes L back to the caller, so it runs even without swaps.
     if (!any_row_moves && a_.is_windowed()) continue;
     if (local_count(a_.cols, group.columns) == 0) continue;
+    const auto later = std::span(factors_.pivots).first(factors_.state.factored()).subspan(first);
     std::vector<Move> few_moves;
-    if (!destinations_) {
-      const auto later = std::span(factors_.pivots).first(factors_.state.factored()).subspan(first);
-      few_moves = moves_of_panel(a_.rows, later, first);
-    }
-    const std::span<const Move> moves = destinations_ ? destinations_->moves(first) : few_moves;
+    std::span<const Move> moves;
+    if (any_row_moves && destinations_) moves = destinations_->moves(first);
+    if (any_row_moves && !destinations_) moves = few_moves = moves_of_panel(a_.rows, later, first);
     for (const Range block : own_blocks_of(a_.cols, group.columns)) {
       for (const Range columns : pieces_of(block, factors_.sizes.width)) {
         const std::size_t slot = turn++ % buffers.size();

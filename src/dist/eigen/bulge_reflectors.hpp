@@ -56,7 +56,8 @@ class BulgeReflectors {
 std::unique_ptr<BulgeReflectors> make_chase_in_turns(GridExecutor& executor, Workspace& workspace,
                                                      Type type, const local::Diamonds& diamonds,
                                                      bool keeps);
-/// Each rank runs some positions of all sweeps, on one thread of its host.
+/// Each rank runs some positions of all sweeps, on one thread of its host. This needs at least
+/// two ranks, and has no dry run.
 std::unique_ptr<BulgeReflectors> make_pipelined_chase(GridExecutor& executor, Workspace& workspace,
                                                       Type type, const local::Diamonds& diamonds,
                                                       bool keeps);

@@ -15,6 +15,29 @@ namespace rubato::dist {
 
 namespace {
 
+std::span<std::byte> bytes_of_column(const Block& column) {
+  return {column.as<std::byte>(), static_cast<std::size_t>(column.bytes())};
+}
+
+/// Sends copies of vectors without blocking. Even a short MPI_Send may wait until the receiver
+/// calls MPI, which would stop the pipeline.
+class VectorSender {
+ public:
+  explicit VectorSender(const Block& buffer) : buffer_(buffer) {}
+
+  void send(const Communicator& ranks, const Block& vector, int to) {
+    wait();
+    local::cpu::run(local::Copy{vector, buffer_});
+    request_ = ranks.start_send(bytes_of_column(buffer_), to);
+  }
+
+  void wait() { check_mpi(MPI_Wait(&request_, MPI_STATUS_IGNORE)); }
+
+ private:
+  Block buffer_;
+  MPI_Request request_ = MPI_REQUEST_NULL;
+};
+
 class PipelinedChase : public BulgeReflectors {
  public:
   PipelinedChase(GridExecutor& executor, Workspace& workspace, Type type,
@@ -25,7 +48,9 @@ class PipelinedChase : public BulgeReflectors {
             local::ceil_div(diamonds.groups(), std::ssize(executor.grid().ranks)), 2)),
         rank_(executor.is_member() ? executor.grid().position() : 0),
         vectors_(workspace.on_device(type, diamonds.band, local::cpu::sweep_vectors)),
-        row_(workspace.on_device(type, diamonds.band + 1)) {
+        row_(workspace.on_device(type, diamonds.band + 1)),
+        row_sender_(workspace.on_device(type, diamonds.band + 1)),
+        reflector_sender_(workspace.on_device(type, diamonds.band)) {
     const Index groups = std::max<Index>(diamonds.groups() - rank_ * width_, 0);
     store_ = workspace.on_device(type, diamonds.band, keeps ? groups * width_ * diamonds.band : 0);
   }
@@ -72,12 +97,14 @@ class PipelinedChase : public BulgeReflectors {
     lane.run_on_host({.work = Work::panel, .name = "chase_bulges"}, {}, [this] {
       const local::ChaseBulges op{diamonds(), {0, diamonds().sweeps()}, band(), store_, {}};
       for (Index sweep = 0; sweep < op.sweeps.end; ++sweep) run_sweep(op, sweep);
+      row_sender_.wait();
+      reflector_sender_.wait();
       return true;
     });
     return {0, rank_ == 0 ? diamonds().order : 0};
   }
 
-  void run_sweep(const local::ChaseBulges& op, Index sweep) const {
+  void run_sweep(const local::ChaseBulges& op, Index sweep) {
     const Range own = positions_of({rank_, rank_ + 1}, sweep);
     if (own.size() == 0) return;
     const auto row_of_band = [&](Index i) {
@@ -86,20 +113,18 @@ class PipelinedChase : public BulgeReflectors {
     const Communicator& ranks = executor().members();
     const Block reflector = vectors_.col_range(0, 1);
 
-    if (rank_ > 0) ranks.receive(bytes_of(reflector), rank_ - 1);
+    if (rank_ > 0) ranks.receive(bytes_of_column(reflector), rank_ - 1);
     for (Index position = own.begin; position < own.end; ++position) {
       const Range rows = diamonds().rows_of(sweep, position);
       if (position + 1 == own.end && sweep > 0 && goes_on_below(sweep - 1)) {
-        ranks.receive(bytes_of(row_), rank_ + 1);
+        ranks.receive(bytes_of_column(row_), rank_ + 1);
         local::cpu::run(local::Copy{row_.t(), row_of_band(rows.end - 1).t()});
       }
       local::cpu::run_step(op, sweep, position, store_column(sweep, position), vectors_);
-      if (position == own.begin && rank_ > 0) {
-        local::cpu::run(local::Copy{row_of_band(rows.begin), row_});
-        ranks.send(bytes_of(row_), rank_ - 1);
-      }
+      if (position == own.begin && rank_ > 0)
+        row_sender_.send(ranks, row_of_band(rows.begin), rank_ - 1);
     }
-    if (goes_on_below(sweep)) ranks.send(bytes_of(reflector), rank_ + 1);
+    if (goes_on_below(sweep)) reflector_sender_.send(ranks, reflector, rank_ + 1);
   }
 
   /// Returns the positions of a sweep that some consecutive ranks run.
@@ -118,13 +143,10 @@ class PipelinedChase : public BulgeReflectors {
     return (sweep / band * width_ + position - rank_ * width_) * band + sweep % band;
   }
 
-  static std::span<std::byte> bytes_of(const Block& column) {
-    return {column.as<std::byte>(), static_cast<std::size_t>(column.bytes())};
-  }
-
   Index width_;  ///< Each rank has this many positions.
   int rank_;     ///< This is the rank's position in the grid.
   Block vectors_, row_, store_;
+  VectorSender row_sender_, reflector_sender_;
 };
 
 }  // namespace

@@ -9,8 +9,9 @@ namespace {
 
 /// Returns how many columns stay in cache between packing and unpacking. All ranks get
 /// the same result.
-Index cached_columns(const GridExecutor& executor, const View& a) {
-  const Index column_bytes = (max_local_count(a.rows, a.rows.size) + 1) * size_of(a.type());
+Index cached_columns(const GridExecutor& executor, const View& a, Index moves) {
+  const Index rows = std::min(max_local_count(a.rows, a.rows.size), moves);
+  const Index column_bytes = (rows + 1) * size_of(a.type());
   return executor.tuning().transfer_bytes / 2 / column_bytes + 1;
 }
 
@@ -79,7 +80,8 @@ RowPermuter::RowPermuter(GridExecutor& executor, Workspace& workspace, const Vie
       permutation_(workspace, a, most_moves.value_or(a.rows.size)),
       buffer_(workspace.on_device(
           a.type(), permutation_.buffer_rows(),
-          std::min({a.local.cols, most_columns, cached_columns(executor, a)}))) {}
+          std::min({a.local.cols, most_columns,
+                    cached_columns(executor, a, most_moves.value_or(a.rows.size))}))) {}
 
 void RowPermuter::permute(const Block& part, std::span<const Move> moves, Index first) {
   if (part.cols == 0) return;

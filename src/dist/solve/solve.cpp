@@ -30,19 +30,28 @@ void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
   TriangularSolver(runtime, r.a, b).solve(r.with(op), b);
 }
 
-/// Returns a copy of the factors whose rows are distributed like those of C.
-Factors redistributed_for(Runtime& runtime, const Factors& qr, const View& c) {
+/// Returns a copy of small factors on the CPUs, in which they can be applied to C where it lies.
+/// That takes a much wider C, of which each rank has whole columns in blocks that are as wide as a
+/// panel.
+std::unique_ptr<Factors> copy_to_suit(Runtime& runtime, const Factors& qr, const View& c) try {
   const View& a = qr.view();
+  const Index block = c.cols.block;
+  if (runtime.has_gpu() || !a.local.on_host() || c.has_same_rows_as(a)) return {};
+  if (c.rows.ranks > 1 || !is_thin(a.cols.size, c.cols.size) ||
+      block < std::min(qr.sizes.width, a.cols.size))
+    return {};
   View shape = c;
-  shape.cols = {a.cols.size, c.rows.block, c.rows.offset, 0, c.cols.ranks, c.cols.me};
+  shape.rows = {a.rows.size, block, 0, 0, 1, c.rows.me};
+  shape.cols = {a.cols.size, block, 0, 0, c.cols.ranks, c.cols.me};
   shape.local = local::shape_only(a.type(), c.local.rows, shape.cols.local_size(), a.local.memory);
-  Factors copy{.method = qr.method,
-               .working = allocate(runtime, shape),
-               .plan = qr.plan,
-               .sizes = qr.sizes,
-               .householder = {.tau = qr.householder.tau}};
-  redistribute(runtime, a, copy.view());
+  const Working working = allocate(runtime, shape);
+  redistribute(runtime, a, working.view);
+  auto copy = agree_on(runtime.comm(), [&] { return std::make_unique<Factors>(qr); });
+  copy->working = working;
+  copy->householder.triangles = nullptr;
   return copy;
+} catch (const OutOfMemory&) {
+  return {};
 }
 
 void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
@@ -122,17 +131,14 @@ void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& 
 
 void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
   if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
-  // If the right-hand sides are much larger than A, it is A that changes its layout.
-  const View& tall = op == Op::none ? b : x;
-  const bool moves_a = is_thin(qr.view().cols.size, b.cols.size) && !runtime.has_gpu() &&
-                       qr.view().local.on_host() && !tall.has_same_rows_as(qr.view());
-  std::optional<Factors> moved;
-  try {
-    if (moves_a) moved = redistributed_for(runtime, qr, tall);
-  } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): B can move in batches.
-  }
+  std::unique_ptr<Factors> copy = copy_to_suit(runtime, qr, op == Op::none ? b : x);
   const auto solve = [&](Range columns) {
-    solve_beside(runtime, moved ? *moved : qr, op, b.columns(columns), x.columns(columns));
+    try {
+      if (copy) return solve_beside(runtime, *copy, op, b.columns(columns), x.columns(columns));
+    } catch (const OutOfMemory&) {
+      copy.reset();
+    }
+    solve_beside(runtime, qr, op, b.columns(columns), x.columns(columns));
   };
   // If X overlaps B without being aligned with it, one batch of X's columns could overwrite the
   // next batch of B's. All the columns are then solved at once.

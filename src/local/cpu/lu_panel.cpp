@@ -22,7 +22,7 @@ PivotCandidate best_of(const Block& a, Range rows, Index column) {
   PivotCandidate best;
   // A run of rows is searched one by one only if a vectorized pass finds a better entry in it.
   constexpr Index run = 64;
-  with_widest_vectors([&]<int>() {
+  with_unfused_vectors([&] {
     for (Index first = rows.begin; first < rows.end && !std::isinf(best.size); first += run) {
       const T* entries = &at<T>(a, first, column);
       const Index count = std::min(run, rows.end - first);

@@ -52,7 +52,23 @@ template <class Kernel>
 [[gnu::target("avx2,fma"), gnu::flatten]] void with_avx2(const Kernel& kernel) {
   kernel.template operator()<32>();
 }
+
+template <class Loop>
+[[gnu::target("avx2"), gnu::flatten]] void with_avx2_alone(const Loop& loop) {
+  loop();
+}
 #endif
+
+/// Calls a loop that the compiler vectorizes by itself. It gets wider vectors but no FMA, with
+/// which the elimination of a row that is a multiple of another would more seldom leave exact
+/// zeros.
+template <class Loop>
+void with_unfused_vectors(const Loop& loop) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return with_avx2_alone(loop);
+#endif
+  loop();
+}
 
 /// Calls `kernel<bytes>()`, compiled with all that it calls for vectors of that size.
 template <class Kernel>

@@ -27,7 +27,7 @@ T dot(const T* x, const T* y, Index count) {
   if (const Index half = count / 2; half > 128 * ways)
     return dot(x, y, half) + dot(x + half, y + half, count - half);
   T result = 0;
-  with_widest_vectors([&]<int>() {
+  with_unfused_vectors([&] {
     std::array<T, ways> sums{};
     Index i = 0;
     for (; i + ways <= count; i += ways) {
@@ -42,7 +42,7 @@ T dot(const T* x, const T* y, Index count) {
 /// x = alpha x
 template <Scalar T>
 void scale(T alpha, T* x, Index count) {
-  with_widest_vectors([=]<int>() {
+  with_unfused_vectors([=] {
     for (Index i = 0; i < count; ++i) x[i] = times(x[i], alpha);
   });
 }
@@ -50,7 +50,7 @@ void scale(T alpha, T* x, Index count) {
 /// y -= A x, for `width` columns of A.
 template <Index width, Scalar T>
 void subtract_columns(const T* a, Index ld, const T* x, T* y, Index count) {
-  with_widest_vectors([=]<int>() {
+  with_unfused_vectors([=] {
     std::array<T, width> weights;
     std::copy_n(x, width, weights.begin());
     for (Index i = 0; i < count; ++i) {

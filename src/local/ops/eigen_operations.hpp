@@ -22,9 +22,10 @@ struct Hetrd {
 /// Runs the sweeps of some groups, which reduce a Hermitian band matrix to real tridiagonal form.
 /// The matrix must have a real diagonal, and be scaled so that its largest entry is near 1.
 ///
-/// Column j of `band` has three parts of `diamonds.band` rows. The first is workspace, the second
-/// starts with entry (j, j), and the third has room for the bulges. `store` receives the reflectors
-/// and must start as zeros. It is empty if the reflectors are not needed.
+/// Column j of `band` has three parts of `diamonds.band` rows. The first carries entries above the
+/// diagonal from one sweep to the next on a CPU, the second starts with entry (j, j), and the third
+/// has room for the bulges. `store` receives the reflectors and must start as zeros. It is empty if
+/// the reflectors are not needed.
 struct ChaseBulges {
   Diamonds diamonds;
   Range sweeps;

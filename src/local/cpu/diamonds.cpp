@@ -61,14 +61,15 @@ class NarrowReflector {
     const R* v = v_.data();
     const Index stride = ld_;
     Vector products[width][count]{};
+    // With one entry of V at a time, both long loops fit in 16 registers.
     for (Index i = parts; i < end; ++i) {
+      Vector entries[count];
 #pragma GCC unroll 4
-      for (int k = 0; k < count; ++k) {
-        Vector entries;
-        S::load(entries, a + i * ld + k * S::lanes);
-#pragma GCC unroll 4
-        for (Index j = 0; j < width; ++j) products[j][k] += entries * v[i + j * stride];
-      }
+      for (int k = 0; k < count; ++k) S::load(entries[k], a + i * ld + k * S::lanes);
+#pragma GCC unroll 16
+      for (Index each = 0; each < width * count; ++each)
+        products[each / count][each % count] +=
+            entries[each % count] * v[i + each / count * stride];
     }
     Vector weights[width][count]{};
 #pragma GCC unroll 16
@@ -81,15 +82,14 @@ class NarrowReflector {
       }
     }
     for (Index i = parts; i < end; ++i) {
-      const R row[width]{v[i], v[i + stride], v[i + 2 * stride], v[i + 3 * stride]};
+      Vector entries[count];
 #pragma GCC unroll 4
-      for (int k = 0; k < count; ++k) {
-        Vector entries;
-        S::load(entries, a + i * ld + k * S::lanes);
+      for (int k = 0; k < count; ++k) S::load(entries[k], a + i * ld + k * S::lanes);
+#pragma GCC unroll 16
+      for (Index each = 0; each < width * count; ++each)
+        entries[each % count] -= weights[each / count][each % count] * v[i + each / count * stride];
 #pragma GCC unroll 4
-        for (Index j = 0; j < width; ++j) entries -= weights[j][k] * row[j];
-        S::store(a + i * ld + k * S::lanes, entries);
-      }
+      for (int k = 0; k < count; ++k) S::store(a + i * ld + k * S::lanes, entries[k]);
     }
   }
 
@@ -120,6 +120,11 @@ void apply_diamonds(const ApplyDiamonds& op, const Block& a, std::span<NarrowRef
     for_each_chunk<Real<T>, bytes, 3>(0, a.rows, [&]<class S, int vectors>(Index row) {
       for (Index k = std::min(count, ceil_div(a.cols - first, Narrow::width)) - 1; k >= 0; --k) {
         const Index column = first + k * Narrow::width;
+        // The next reflector starts `width` columns earlier.
+        for (Index j = column - Narrow::width; j < column && k > 0; ++j) {
+          for (int v = 0; v < vectors; ++v)
+            __builtin_prefetch(&at<Real<T>>(a, row + v * S::lanes, j + Narrow::parts));
+        }
         formed[k].template apply<S, vectors>(&at<Real<T>>(a, row, column), a.ld, a.cols - column);
       }
     });

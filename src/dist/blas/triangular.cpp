@@ -3,6 +3,7 @@
 #include "dist/blas/elementwise.hpp"
 #include "dist/blas/multiply.hpp"
 #include "dist/comm/agreement.hpp"
+#include "dist/redistribute/column_batches.hpp"
 #include "dist/redistribute/working_layouts.hpp"
 
 namespace rubato::dist {
@@ -22,6 +23,17 @@ void multiply_keeping_triangle(Runtime& runtime, Number alpha, const Triangle& t
     lane.fill(sums, 0);
     add_triangle_product(lane, {}, alpha, t, x, sums, square);
   });
+}
+
+/// Calls `work` for B in a working layout. If each CPU rank already has a share of whole columns,
+/// their block size does not matter, and B stays where it is.
+void in_layout_for_summa(Runtime& runtime, const View& b,
+                         const std::function<void(const View&, Range)>& work) {
+  // With eight cycles or more, the shares are nearly equal.
+  const bool has_shares = b.rows.ranks == 1 && b.cols.block <= b.cols.size / b.cols.ranks / 8;
+  if (!has_shares || runtime.has_gpu() || !b.local.on_host())
+    return in_working_batches(runtime, b, Use::update, work);
+  in_pieces_that_fit(b.all_cols(), [&](Range columns) { work(b.columns(columns), columns); });
 }
 
 /// Returns true if a solve is faster with B in place. Its steps are B's blocks of rows.
@@ -45,7 +57,7 @@ void multiply_triangular(Runtime& runtime, Number alpha, const Triangle& t, cons
     const Working moved = on_best_device(runtime, t.a, b.cols.size);
     return multiply_keeping_triangle(runtime, alpha, {moved.view, t.uplo, t.diag}, b);
   }
-  in_working_batches(runtime, b, Use::update, [&](const View& batch, Range /*columns*/) {
+  in_layout_for_summa(runtime, b, [&](const View& batch, Range /*columns*/) {
     Summa(runtime, Summa::Routine::trmm, {t.a}, batch, batch).trmm(alpha, t, batch);
   });
 }
@@ -60,7 +72,7 @@ void solve_triangular(Runtime& runtime, Number alpha, const Triangle& t, const V
     scale_by(runtime, alpha, b);
     return solver.solve({working->view, t.uplo, t.diag}, b);
   }
-  in_working_batches(runtime, b, Use::update, [&](const View& batch, Range /*columns*/) {
+  in_layout_for_summa(runtime, b, [&](const View& batch, Range /*columns*/) {
     Summa summa(runtime, Summa::Routine::trsm, {t.a}, batch, batch);
     scale_by(runtime, alpha, batch);
     summa.trsm(t, batch);

@@ -121,7 +121,7 @@ void Summa::trmm(Number alpha, const Triangle& t, const View& b) try {
     // B(i, :) = B(i, :) + alpha T(i, k) B(k, :), for the other rows i.
     const Range rest = t.rows_beyond(k);
     multiplier_.gemm(far, alpha, part_of_t(rest), b_k, 1, b.part(rest, b.all_cols()));
-    // A host works in place, and so only now.
+    // A host overwrites B(k, :) in one call, so that comes after the product above has read it.
     if (b.rows.is_mine(k.begin) && own.on_host())
       far.submit(
           in_storage_order(local::Trmm{Side::left, t.uplo, t.diag, alpha, part_of_t(k), own}));

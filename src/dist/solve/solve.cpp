@@ -30,9 +30,9 @@ void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
   TriangularSolver(runtime, r.a, b).solve(r.with(op), b);
 }
 
-/// Returns a copy of small factors on the CPUs, in which they can be applied to C where it lies.
-/// That takes a much wider C, of which each rank has whole columns in blocks that are as wide as a
-/// panel.
+/// Returns a copy of the factors in a layout that lets CPUs apply Q to C where C lies. It returns
+/// null unless C is much wider than A, and each rank has whole columns of it, in blocks of a panel
+/// or more.
 std::unique_ptr<Factors> copy_to_suit(Runtime& runtime, const Factors& qr, const View& c) try {
   const View& a = qr.view();
   const Index block = c.cols.block;

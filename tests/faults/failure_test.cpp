@@ -110,12 +110,15 @@ TEST(Failure, InTheEigensolverEndsAll) {
       const Index total = gpu->network.gather(never - (*gpu).*counter).back();
       for (Index point = 0; point < total; point += total / 9 + 1) {
         (*gpu).*counter = is_last_rank() ? point : never;
+        std::string message;
         try {
           // A product that is refused its buffers takes narrower ones.
           EXPECT_EQ(solve(), usual) << point;
           EXPECT_EQ(counter, &CheckedPlatform::allocations_until_failure) << point;
-        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): every rank must come back.
+        } catch (const Error& error) {
+          message = error.what();
         }
+        for (const std::string& other : gpu->network.gather(message)) EXPECT_EQ(other, message);
         ASSERT_EQ(solve(), usual) << point;
       }
     }

@@ -109,8 +109,9 @@ Factors factor_in_full(Runtime& runtime, Method method, const View& a, Uplo uplo
   factors.scaling = scaling;
   if (has_imaginary_part(a.type())) factors.d.symmetry = symmetry;
   // The coordinator knows only the schedule of the shared sweep.
-  if (method == Method::ldl) warn_of_full_speed(runtime, method, options);
-  const auto coordinator = method == Method::ldl ? nullptr : make_coordinator(runtime, options);
+  const bool is_covered = method != Method::ldl;
+  if (!is_covered) warn_of_full_speed(runtime, method, options);
+  const auto coordinator = is_covered ? make_coordinator(runtime, options) : nullptr;
   dist::compute_factors(runtime, factors, dist::lower_view(a, uplo), options, checkpoint_store,
                         coordinator.get());
   return factors;

@@ -2,7 +2,7 @@
 // every sweep, and stores their reflectors.
 //
 // A step changes only its own rows of the lower triangle, and those move down by one in each sweep.
-// So a sweep costs a rank two short messages in each direction:
+// So in each sweep, a rank sends one short message to each of its neighbours:
 //
 //   after its first step, it sends that step's first row to rank r - 1, whose last row it becomes
 //   after its last step, it sends that step's reflector to rank r + 1, which goes on with the sweep

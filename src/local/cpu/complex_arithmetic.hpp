@@ -1,5 +1,5 @@
-// Complex arithmetic for the host's inner loops. The standard library's calls a function, or
-// branches, for each entry, so the compiler cannot vectorize it.
+// Complex products and moduli that the compiler can vectorize. Those of std::complex call a library
+// function or branch for each entry.
 #pragma once
 
 #include <algorithm>

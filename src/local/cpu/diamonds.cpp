@@ -61,7 +61,8 @@ class NarrowReflector {
     const R* v = v_.data();
     const Index stride = ld_;
     Vector products[width][count]{};
-    // With one entry of V at a time, both long loops fit in 16 registers.
+    // Both loops over the columns hold one entry of V at a time, so that AVX2's 16 registers
+    // suffice.
     for (Index i = parts; i < end; ++i) {
       Vector entries[count];
 #pragma GCC unroll 4

@@ -10,7 +10,7 @@ namespace rubato::local::cpu {
 
 namespace {
 
-/// `to` is in storage order.
+/// Copies a transposed or conjugated view. `to` must not be a transposed view.
 template <Scalar T, bool conjugates>
 void copy_entries(const Block& from, const Block& to) {
   const auto copy = [&](Range rows, Index j, auto stride) {
@@ -42,17 +42,19 @@ void move_rows(const MoveRows& op, auto from_row, auto to_row) {
   T* const to = op.to.as<T>();
   const Index from_ld = op.from.ld;
   const Index to_ld = op.to.ld;
+  if (op.from.transposed && op.to.transposed) {
+    for (Index i = 0; i < count; ++i)
+      std::copy_n(from + from_row(i) * from_ld, cols, to + to_row(i) * to_ld);
+    return;
+  }
   if (op.from.transposed || op.to.transposed) {
     for (Index i = 0; i < count; ++i) {
-      if (op.from.transposed && op.to.transposed) {
-        std::copy_n(from + from_row(i) * from_ld, cols, to + to_row(i) * to_ld);
-        continue;
-      }
       for (Index j = 0; j < cols; ++j) at<T>(op.to, to_row(i), j) = at<T>(op.from, from_row(i), j);
     }
     return;
   }
-  // The hardware cannot predict a few rows of a long column, so prefetch them two columns ahead.
+  // If few of a column's rows move, the hardware cannot predict which, so prefetch them two columns
+  // ahead.
   const bool prefetches = std::max(op.from.rows, op.to.rows) > 4 * count;
   for (Index j = 0; j < cols; ++j) {
     for (Index i = 0; i < count && prefetches && j + 2 < cols; ++i) {

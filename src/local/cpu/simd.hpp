@@ -59,9 +59,8 @@ template <class Loop>
 }
 #endif
 
-/// Calls a loop that the compiler vectorizes by itself. It gets wider vectors but no FMA, with
-/// which the elimination of a row that is a multiple of another would more seldom leave exact
-/// zeros.
+/// Calls a loop, compiled for AVX2 if the processor has it. FMA is left out, because LU would then
+/// miss some exact zero pivots, such as that of [1 2; 3 6].
 template <class Loop>
 void with_unfused_vectors(const Loop& loop) {
 #ifdef __x86_64__

@@ -74,9 +74,9 @@ struct Tuning {
   Index least_good_block;  ///< A caller's matrix with smaller blocks is worth redistributing.
   /// LU gathers a panel of up to this many rows on one rank, if its process column is in one node.
   Index gathered_rows;
-  Index chunk_columns;   ///< An update exchanges this many local columns at once.
+  Index chunk_columns;   ///< An update takes at least this many local columns at once.
   Index message_bytes;   ///< A staging buffer between ranks has this size.
-  Index transfer_bytes;  ///< A host-to-device staging buffer has this size.
+  Index transfer_bytes;  ///< This sizes host-to-device staging, and a chunk of few rows.
   EigenTuning eigen;
   /// LDL^T is quicker than LU from this local order on.
   Index least_ldl_order;

@@ -10,8 +10,9 @@ template <class T>
 using TallPanels = Solvers;
 TYPED_TEST_SUITE(TallPanels, Scalars, );
 
-/// There is one height for each width of the panel's leaves, and two that spill from the registers.
-constexpr std::array<Index, 5> heights{9001, 30011, 60013, 70001, 150001};
+/// Three heights give each width of the panel's leaves on many thread blocks. The next three give
+/// those that a type has on one block, and the last two spill from the registers.
+constexpr std::array<Index, 8> heights{9001, 30011, 60013, 201, 499, 1021, 70001, 150001};
 constexpr Index wide = 77;
 
 template <Scalar T>
@@ -59,11 +60,52 @@ TYPED_TEST(TallPanels, LuMeetsTiesZerosAndNaN) {
   EXPECT_TRUE(std::isnan(one_norm(gather(factored<T>(a).factors()))));
 }
 
+template <class T>
+using CholeskyTiles = Solvers;
+TYPED_TEST_SUITE(CholeskyTiles, Scalars, );
+
+template <Scalar T>
+Cholesky<T> factored_in_one_block(const Dense& a, Uplo uplo) {
+  const Dense stored = tabulate(a.rows, a.cols, [&](Index i, Index j) {
+    return (uplo == Uplo::lower ? i >= j : i <= j) ? a(i, j) : std::nan("");
+  });
+  return cholesky(distribute<T>(typical_contexts().front(), stored, a.rows, Memory::device), uplo,
+                  {a.rows, PanelPlacement::device});
+}
+
+TYPED_TEST(CholeskyTiles, UseOneTriangleOfAnyOrder) {
+  using T = TypeParam;
+  for (const Index n : {1, 7, 64, 65, 200, 333}) {
+    for (const Uplo uplo : {Uplo::lower, Uplo::upper}) {
+      SCOPED_TRACE(n);
+      const Dense a = Random(1).positive_definite<T>(n);
+      const Cholesky<T> result = factored_in_one_block<T>(a, uplo);
+      ASSERT_EQ(result.info(), 0);
+      const Dense stored = gather(result.factors());
+      const Dense both = uplo == Uplo::lower ? stored : with(Op::adjoint, stored);
+      const Dense l = triangle(both, Uplo::lower);
+      EXPECT_LT(one_norm(l * with(Op::adjoint, l) - a) / one_norm(a) / epsilon<T>, stable);
+      EXPECT_TRUE(n == 1 || std::isnan(both(n - 2, n - 1).real()));
+    }
+  }
+}
+
+TYPED_TEST(CholeskyTiles, ReportTheFirstBadPivot) {
+  using T = TypeParam;
+  for (const Index column : {0, 63, 64, 141, 199}) {
+    for (const double pivot : {0.0, -1.0, std::nan("")}) {
+      Dense a = Random(1).positive_definite<T>(200);
+      a(column, column) = a(199, 199) = pivot;
+      EXPECT_EQ(factored_in_one_block<T>(a, Uplo::lower).info(), column + 1);
+    }
+  }
+}
+
 using LargePanels = Solvers;
 
 // The tags of the leaf's packets recur after 510 columns.
 TEST_F(LargePanels, LuOutlastsTheTags) {
-  const Dense a = Random(1).matrix<double>(1100, 1100);
+  const Dense a = Random(1).matrix<double>(1700, 1100);
   const Context context = typical_contexts().front();
   EXPECT_EQ(lu(distribute<double>(context, a, 600, Memory::device), {600}).pivots(),
             lapack_lu<double>(a).pivots);

@@ -6,22 +6,6 @@
 
 namespace rubato::dist {
 
-void add_triangle_product(Lane& lane, const local::Multiplier& multiplier, Number alpha,
-                          const Triangle& t, const Block& x, const Block& sums,
-                          const Block& square) {
-  const View& a = t.a;
-  for_each_tile(a, t.part(), a.all_cols(), square.rows, [&](Range rows, Range cols, Part part) {
-    Block tile = a.part(rows, cols);
-    if (part != Part::all) {
-      const Block copy = square.shaped(tile.rows, tile.cols);
-      lane.fill(copy, 0);
-      if (t.diag == Diag::unit) lane.fill(copy.diagonal(), 1);
-      lane.add(1, std::exchange(tile, copy), 0, copy, part);
-    }
-    multiplier.gemm(lane, alpha, tile, rows_of(x, a.cols, cols), 1, rows_of(sums, a.rows, rows));
-  });
-}
-
 void multiply_into_part(GridExecutor& executor, const local::Multiplier& multiplier, Number alpha,
                         const Block& a, const Block& b, Number beta, const View& c, Part part,
                         const Block& square) {
@@ -46,9 +30,7 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
   const local::Tuning& tuning = executor_->tuning();
   const Index depth = b.rows.size;
   const PanelBroadcaster::Setup left{std::move(a), c};
-  // A GPU multiplies by a triangle in tiles, which overwrite the rows of B that they multiply by.
-  const bool tiles_triangle = routine == Routine::trmm && c.local.on_device();
-  const PanelBroadcaster::Setup right{{b.t()}, c.t(), tiles_triangle};
+  const PanelBroadcaster::Setup right{{b.t()}, c.t()};
 
   const Index deepest = std::min(depth, tuning.emulation.deepest_update);
   const bool emulates =
@@ -58,7 +40,7 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
   const bool has_triangle = routine == Routine::trmm || routine == Routine::trsm;
   if (has_triangle && c.rows.ranks > 1) wanted = std::min(wanted, c.rows.block);
 
-  const bool needs_square = routine == Routine::gemm_into_triangle || tiles_triangle;
+  const bool needs_square = routine == Routine::gemm_into_triangle;
   const Index first_try = std::max<Index>(wanted, 1);
   width_ = halve_until_it_fits(first_try, [&](Index width) {
     workspace_.clear();
@@ -111,20 +93,13 @@ void Summa::trmm(Number alpha, const Triangle& t, const View& b) try {
     };
     Lane& far = executor_->far_lane();
     await_panels(far);
-    const Block own = b.part(k, b.all_cols());
-    // B(k, :) = alpha T(k, k) B(k, :). A GPU takes tiles, because their products can be emulated.
-    if (b.rows.is_mine(k.begin) && own.on_device()) {
-      far.fill(own, 0);
-      add_triangle_product(far, multiplier_, alpha, {undistributed(part_of_t(k)), t.uplo, t.diag},
-                           b_k, own, square_);
-    }
     // B(i, :) = B(i, :) + alpha T(i, k) B(k, :), for the other rows i.
     const Range rest = t.rows_beyond(k);
     multiplier_.gemm(far, alpha, part_of_t(rest), b_k, 1, b.part(rest, b.all_cols()));
-    // A host overwrites B(k, :) in one call, so that comes after the product above has read it.
-    if (b.rows.is_mine(k.begin) && own.on_host())
-      far.submit(
-          in_storage_order(local::Trmm{Side::left, t.uplo, t.diag, alpha, part_of_t(k), own}));
+    // B(k, :) = alpha T(k, k) B(k, :). This comes last, because `b_k` may be those rows themselves.
+    if (b.rows.is_mine(k.begin))
+      multiplier_.trmm(far,
+                       {Side::left, t.uplo, t.diag, alpha, part_of_t(k), b.part(k, b.all_cols())});
     release_panels();
   }
   executor_->synchronize();

@@ -9,13 +9,6 @@
 
 namespace rubato::dist {
 
-/// sums = sums + alpha T x, over this rank's entries of T. The rows of `x` and `sums` match its
-/// columns and rows of T. The squares on the diagonal are copied into `square`, with zeros around
-/// the triangle.
-void add_triangle_product(Lane& lane, const local::Multiplier& multiplier, Number alpha,
-                          const Triangle& t, const Block& x, const Block& sums,
-                          const Block& square);
-
 /// C = alpha A B + beta C in a part of C, on the near and far lanes. The rows of A and the columns
 /// of B match this rank's of C. The products for the squares on the diagonal are formed in
 /// `square`.

@@ -10,6 +10,24 @@ namespace rubato::dist {
 
 namespace {
 
+/// sums = sums + alpha T x, over this rank's entries of T. The rows of `x` and `sums` match its
+/// columns and rows of T. The squares on the diagonal are copied into `square`, with zeros around
+/// the triangle.
+void add_triangle_product(Lane& lane, Number alpha, const Triangle& t, const Block& x,
+                          const Block& sums, const Block& square) {
+  const View& a = t.a;
+  for_each_tile(a, t.part(), a.all_cols(), square.rows, [&](Range rows, Range cols, Part part) {
+    Block tile = a.part(rows, cols);
+    if (part != Part::all) {
+      const Block copy = square.shaped(tile.rows, tile.cols);
+      lane.fill(copy, 0);
+      if (t.diag == Diag::unit) lane.fill(copy.diagonal(), 1);
+      lane.add(1, std::exchange(tile, copy), 0, copy, part);
+    }
+    lane.gemm(alpha, tile, rows_of(x, a.cols, cols), 1, rows_of(sums, a.rows, rows));
+  });
+}
+
 /// B = alpha T B, where T stays in place.
 void multiply_keeping_triangle(Runtime& runtime, Number alpha, const Triangle& t, const View& b) {
   if (t.a.local.conjugated)
@@ -21,7 +39,7 @@ void multiply_keeping_triangle(Runtime& runtime, Number alpha, const Triangle& t
       agree_on(runtime.comm(), [&] { return workspace.on_device(b.type(), order, order); });
   sum_along_rows(runtime, t.a, b, 0, b, [&](Lane& lane, const Block& x, Number, const Block& sums) {
     lane.fill(sums, 0);
-    add_triangle_product(lane, {}, alpha, t, x, sums, square);
+    add_triangle_product(lane, alpha, t, x, sums, square);
   });
 }
 

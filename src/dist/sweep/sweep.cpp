@@ -15,19 +15,23 @@ namespace rubato::dist {
 
 namespace {
 
-/// A chunk is a whole number of block cycles, so that all ranks hold equal parts of it.
-Index chunk_width(const GridExecutor& executor, const Axis& cols, const SweepSizes& sizes) {
-  const Index columns =
-      sizes.emulated_columns > 0 ? sizes.emulated_columns : executor.tuning().chunk_columns;
-  return local::ceil_div(columns, cols.block) * cols.block * cols.ranks;
+/// A chunk is a whole number of block cycles, so that all ranks hold equal parts of it. With few
+/// rows it is wider, so that its kernels outlast their launches. The widening stops at a quarter of
+/// the least block, because the buffers for a chunk would outweigh a matrix of fewer rows.
+Index chunk_width(const GridExecutor& executor, const View& a, const SweepSizes& sizes) {
+  const local::Tuning& tuning = executor.tuning();
+  const Index column_bytes = std::max(a.rows.size, tuning.block.least / 4) * size_of(a.type());
+  const Index columns = sizes.emulated_columns > 0
+                            ? sizes.emulated_columns
+                            : std::max(tuning.chunk_columns, tuning.transfer_bytes / column_bytes);
+  return local::ceil_div(columns, a.cols.block) * a.cols.block * a.cols.ranks;
 }
 
 /// Prepares some columns a chunk at a time on the lane `preparing`, and calls `update` with each.
 template <class Update>
 void for_each_prepared_chunk(const Sweep& sweep, UpdateStages& stages, Lane& preparing, Lane& lane,
                              const Step& step, Range columns, Update update) {
-  for (const Range chunk :
-       pieces_of(columns, chunk_width(sweep.executor, sweep.a.cols, sweep.sizes))) {
+  for (const Range chunk : pieces_of(columns, chunk_width(sweep.executor, sweep.a, sweep.sizes))) {
     if (sweep.streamer != nullptr)
       sweep.streamer->await(stages.prepare_uses_columns() ? preparing : lane, chunk);
     stages.prepare(preparing, step, chunk);
@@ -255,7 +259,7 @@ local::Multiplier multiplier_for(GridExecutor& executor, Workspace& workspace, c
 
 PerLane<Index> widest_update(const GridExecutor& executor, const View& a, const SweepSizes& sizes) {
   const Index chunk =
-      std::min(a.local.cols, max_local_count(a.cols, chunk_width(executor, a.cols, sizes)));
+      std::min(a.local.cols, max_local_count(a.cols, chunk_width(executor, a, sizes)));
   return {std::min(chunk, max_local_count(a.cols, sizes.depth)), 0, chunk, chunk};
 }
 

@@ -144,4 +144,13 @@ void CudaQueue::run(const Trsm& op) {
   run(second);
 }
 
+/// In place, cuBLAS's TRMM spends a long time on the diagonal blocks, so this recurses likewise.
+void CudaQueue::run(const Trmm& op) {
+  if (op.a.rows <= tile_order) return launch_leaf(stream(), op);
+  const auto [first, between, second] = halves_of(op, half_of(op.a.rows, tile_order));
+  run(first);
+  run(between);
+  run(second);
+}
+
 }  // namespace rubato::local::cuda

@@ -8,7 +8,7 @@ namespace rubato::local::cuda {
 namespace {
 
 constexpr int threads = 256;
-constexpr int search_threads = 1024;
+constexpr int most_threads = 1024;
 
 unsigned blocks_to_cover(Index one, Index other) {
   return narrow(ceil_div(std::max({one, other, Index{1}}), threads));
@@ -18,15 +18,15 @@ unsigned blocks_to_cover(Index one, Index other) {
 /// that loads coalesce. Each thread sums some rows of one column in registers, and a tree reduction
 /// in shared memory combines them. Blocks are independent.
 template <class T, int width>
-__global__ void sum_squares(Strided<T> a, SafeSquares* sums) {
-  SafeSquares* partial = uninitialized_shared<SafeSquares[threads]>();
+__global__ void __launch_bounds__(most_threads) sum_squares(Strided<T> a, SafeSquares* sums) {
+  SafeSquares* partial = uninitialized_shared<SafeSquares[most_threads]>();
   const Index j = Index{blockIdx.x} * width + threadIdx.x % width;
   const Index rows = j < a.cols ? a.rows : 0;
   SafeSquares own;
 #pragma unroll 4
-  for (Index i = threadIdx.x / width; i < rows; i += threads / width) own.add(a(i, j));
+  for (Index i = threadIdx.x / width; i < rows; i += blockDim.x / width) own.add(a(i, j));
   partial[threadIdx.x] = own;
-  for (int half = threads / 2; half >= width; half /= 2) {
+  for (int half = blockDim.x / 2; half >= width; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half) partial[threadIdx.x].merge(partial[threadIdx.x + half]);
   }
@@ -35,18 +35,18 @@ __global__ void sum_squares(Strided<T> a, SafeSquares* sums) {
 
 /// Runs as one thread block. The threads stride over the local columns, and `best_in_block` reduces
 /// their best norms through shared memory.
-__global__ void __launch_bounds__(search_threads)
+__global__ void __launch_bounds__(most_threads)
     find_pivot_column(ColumnCandidate* candidates, int ranks, int own, Axis cols, Range eligible,
                       ColumnNorm* norms, int count, const SafeSquares* squares) {
-  PivotCandidate* warp_best = uninitialized_shared<PivotCandidate[search_threads / warp]>();
+  PivotCandidate* warp_best = uninitialized_shared<PivotCandidate[most_threads / warp]>();
   if (squares != nullptr) {
-    for (int j = threadIdx.x; j < count; j += search_threads)
+    for (int j = threadIdx.x; j < count; j += most_threads)
       norms[j].current = norms[j].computed = squares[j].root();
   }
   PivotCandidate best;
   bool is_unsafe = false;
 #pragma unroll 4
-  for (int j = threadIdx.x; j < count; j += search_threads) {
+  for (int j = threadIdx.x; j < count; j += most_threads) {
     const double norm = comparable_norm(norms[j].current);
     is_unsafe = is_unsafe || norm == ColumnNorm::unsafe;
     const PivotCandidate candidate{key_of(norm), j};
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(search_threads)
   const ColumnCandidate mine{best.key < 0 ? ColumnNorm::taken : __longlong_as_double(best.key),
                              static_cast<double>(cols.global(local)), static_cast<double>(local),
                              is_unsafe ? 1.0 : 0.0};
-  for (int rank = threadIdx.x; rank < ranks; rank += search_threads)
+  for (int rank = threadIdx.x; rank < ranks; rank += most_threads)
     candidates[rank] = rank == own ? mine : ColumnCandidate{};
 }
 
@@ -106,13 +106,16 @@ __global__ void reflect_column(T* scalars, const ColumnCandidate* candidates, In
 void launch(cudaStream_t stream, const Squares& op) {
   launch_for(op.a.type, [&]<class T>(T) {
     const auto kernel = op.a.transposed ? sum_squares<T, warp> : sum_squares<T, 1>;
-    kernel<<<ceil_div(op.a.cols, op.a.transposed ? warp : 1), threads, 0, stream>>>(
-        Strided<T>(op.a), op.sums.as<SafeSquares>());
+    const Index blocks = ceil_div(op.a.cols, op.a.transposed ? warp : 1);
+    // Few long columns need large blocks to keep enough loads in flight.
+    const bool is_long = op.a.rows >= 2 * most_threads && blocks <= 1024;
+    kernel<<<blocks, is_long ? most_threads : threads, 0, stream>>>(Strided<T>(op.a),
+                                                                    op.sums.as<SafeSquares>());
   });
 }
 
 void launch(cudaStream_t stream, const FindPivotColumn& op) {
-  find_pivot_column<<<1, search_threads, 0, stream>>>(
+  find_pivot_column<<<1, most_threads, 0, stream>>>(
       op.candidates.as<ColumnCandidate>(), narrow(op.candidates.cols), op.own, op.cols, op.eligible,
       op.norms.as<ColumnNorm>(), narrow(op.norms.cols), op.squares.as<SafeSquares>());
   check(cudaGetLastError());

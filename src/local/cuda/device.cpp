@@ -71,7 +71,7 @@ class CudaDevice : public Device {
   }
 
   Index lu_leaf_width(const Block& panel, int ranks_on_device) const override {
-    return plan_lu_leaves(panel, multiprocessors_ / ranks_on_device).width;
+    return plan_lu_leaves(panel, true, multiprocessors_ / ranks_on_device).width;
   }
 
   void check_ownership(const void* data) override {

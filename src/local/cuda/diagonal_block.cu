@@ -1,5 +1,5 @@
-// Small kernels for a diagonal block: LU without pivoting, the last step of Householder
-// reconstruction, and the check of Cholesky's pivots.
+// Small kernels for a diagonal block: LU without pivoting, and the last step of Householder
+// reconstruction.
 #include "local/cuda/strided.cuh"
 
 namespace rubato::local::cuda {
@@ -47,21 +47,6 @@ __global__ void exchange_triangles(Strided<T> q, Strided<T> r, T* tau) {
   }
 }
 
-/// Runs as one thread block. The threads stride over the diagonal, and find the first pivot that is
-/// not positive with an atomic minimum in shared memory.
-template <class T>
-__global__ void check_pivots(Strided<T> a, const int* solver_info, Index* info) {
-  __shared__ int first_bad;
-  const int n = static_cast<int>(a.rows);
-  if (threadIdx.x == 0) first_bad = *solver_info > 0 ? *solver_info - 1 : n;
-  __syncthreads();
-  for (int j = threadIdx.x; j < n; j += blockDim.x) {
-    if (!(real_of(a(j, j)) > 0)) atomicMin(&first_bad, j);
-  }
-  __syncthreads();
-  if (threadIdx.x == 0) *info = first_bad == n ? 0 : first_bad + 1;
-}
-
 }  // namespace
 
 void launch_unpivoted_lu_leaf(cudaStream_t stream, const Block& a, const Block& signs) {
@@ -74,12 +59,6 @@ void launch_finish_reconstruct(cudaStream_t stream, const Reconstruct& op) {
   launch_for(op.q.type, [&]<class T>(T) {
     exchange_triangles<<<op.q.rows, 256, 0, stream>>>(Strided<T>(op.q), Strided<T>(op.r),
                                                       op.tau.as<T>());
-  });
-}
-
-void launch_pivot_check(cudaStream_t stream, const Potrf& op, const int* solver_info) {
-  launch_for(op.a.type, [&]<class T>(T) {
-    check_pivots<<<1, 256, 0, stream>>>(Strided<T>(op.a), solver_info, op.info.as<Index>());
   });
 }
 

@@ -37,6 +37,9 @@ void launch(cudaStream_t stream, const Hetrd& op, int multiprocessors);
 void launch(cudaStream_t stream, const ApplyDiamonds& op, int multiprocessors);
 Index scratch_bytes_for(const ApplyDiamonds& op);
 
+void launch(cudaStream_t stream, const Potrf& op);
+Index scratch_bytes_for(const Potrf& op);
+
 /// The operation's scratch must hold two doubles for each column.
 void launch(cudaStream_t stream, const OrderColumns& op, int multiprocessors);
 
@@ -50,6 +53,11 @@ void launch_add_terms(cudaStream_t stream, const void* terms, Index count, const
 constexpr Index trsm_leaf_order(Index scalar_bytes) { return scalar_bytes > 8 ? 64 : 128; }
 
 void launch_leaf(cudaStream_t stream, const Trsm& op);
+
+inline constexpr int tile_order = 64;
+
+/// The triangle's order must not exceed `tile_order`.
+void launch_leaf(cudaStream_t stream, const Trmm& op);
 
 /// Solves for one vector, with a triangle of any order. Each stream needs its own scratch.
 void launch_substitution(cudaStream_t stream, const Trsm& op, void* scratch);
@@ -68,20 +76,19 @@ void launch_finish_reconstruct(cudaStream_t stream, const Reconstruct& op);
 struct LuLeaves {
   int rows_per_thread;
   Index width;
+  bool is_in_first_block;  ///< The first thread block has all the rows, and the others only swap.
   int blocks;  ///< Each occupies a multiprocessor. At least half of those stay free for the update.
 };
 
 struct Mailbox;
 
-LuLeaves plan_lu_leaves(const Block& panel, int multiprocessors);
+/// `is_shared` says that other ranks have more rows of the panel.
+LuLeaves plan_lu_leaves(const Block& panel, bool is_shared, int multiprocessors);
 Index lu_leaf_scratch_bytes();
 
 /// Factors `columns`, which must be up to date, and applies their row swaps to the whole panel.
 /// With a mailbox, the kernel waits there for the host to choose each pivot.
 void launch_lu_leaf(cudaStream_t stream, const Getrf& op, const LuLeaves& leaves, Range columns,
                     Mailbox* mailbox);
-
-/// Computes `op.info` from cuSOLVER's `info` and the diagonal, because cuSOLVER may accept a NaN.
-void launch_pivot_check(cudaStream_t stream, const Potrf& op, const int* solver_info);
 
 }  // namespace rubato::local::cuda

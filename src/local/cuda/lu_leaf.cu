@@ -14,7 +14,9 @@
 //
 // If other ranks have more rows, only block 0 does step 2. It sends the winner to the host, and
 // publishes the host's answer for the other blocks (see PivotRelay). Rows that do not fit into the
-// registers are updated in global memory.
+// registers are updated in global memory. If one block can hold all rows of a wide leaf, and no
+// other rank has any, the pivot's row goes straight to shared memory, which takes under half of the
+// time.
 #include "local/cuda/pivot_candidate.cuh"
 #include "local/cuda/pivot_row.cuh"
 
@@ -126,40 +128,62 @@ struct SpilledRows {
     for (int i = first; i < leaf.a.rows; i += stride) offer(leaf, i, leaf.entry(i, 0));
   }
 
-  /// Eliminates column j, and finds the candidate for the next. `chosen` has the earlier pivots.
+  __device__ bool is_pivot_row(int i, int j, const Pivot<T>& pivot, const int* chosen) {
+    bool found = i == pivot.position;
+    for (int k = 0; has_pivot_row && k < j; ++k) found = found || chosen[k] == i;
+    has_pivot_row = has_pivot_row || found;
+    return found;
+  }
+
+  /// Eliminates column j, and finds the candidate for the next. `chosen` has the earlier pivots. It
+  /// loads a batch of rows before it stores any, because few threads must hide memory's latency.
   __device__ void eliminate(const Leaf<T>& leaf, int j, Pivot<T>& pivot, const int* chosen) {
+    constexpr int batch = most_rows_per_thread;
+    constexpr int group = std::max(width / 4, 2);
     best = {};
-    for (int i = first; i < leaf.a.rows; i += stride) {
-      bool is_pivot_row = i == pivot.position;
-      for (int k = 0; has_pivot_row && k < j; ++k) is_pivot_row = is_pivot_row || chosen[k] == i;
-      has_pivot_row = has_pivot_row || is_pivot_row;
-      if (is_pivot_row) continue;
-      T x[width];
+    for (int top = first; top < leaf.a.rows; top += batch * stride) {
+      int counts[batch];  // A row has this many columns to update.
 #pragma unroll
-      for (int k = 0; k < width; ++k) x[k] = j + k < leaf.count ? leaf.entry(i, j + k) : T(0);
-      const T l = pivot.divisor.divide(x[0]);
-#pragma unroll
-      for (int k = 0; k < width; ++k) {
-        x[k] = k == 0 ? l : x[k] - l * pivot.row[k];
-        if (j + k < leaf.count) leaf.entry(i, j + k) = x[k];
+      for (int r = 0; r < batch; ++r) {
+        const int i = top + r * stride;
+        counts[r] = i >= leaf.a.rows || is_pivot_row(i, j, pivot, chosen) ? 0 : leaf.count - j;
       }
-      offer(leaf, i, x[1]);
+      T l[batch];
+#pragma unroll
+      for (int start = 0; start < width; start += group) {
+        if (j + start >= leaf.count) break;
+        T x[batch][group];
+#pragma unroll
+        for (int entry = 0; entry < batch * group; ++entry) {
+          const int r = entry % batch;
+          const int k = start + entry / batch;
+          if (k < counts[r]) x[r][k - start] = leaf.entry(top + r * stride, j + k);
+        }
+#pragma unroll
+        for (int entry = 0; entry < batch * group; ++entry) {
+          const int r = entry % batch;
+          const int k = start + entry / batch;
+          if (k >= counts[r]) continue;
+          if (k == 0) l[r] = pivot.divisor.divide(x[r][0]);
+          const T value = k == 0 ? l[r] : x[r][k - start] - l[r] * pivot.row[k];
+          leaf.entry(top + r * stride, j + k) = value;
+          if (k == 1) offer(leaf, top + r * stride, value);
+        }
+      }
     }
   }
 };
 
-/// Applies the leaf's swaps to all columns of the panel. The whole grid calls this, once each block
-/// has written its rows. A thread follows one of the 2 `count` affected rows through all the swaps,
-/// and moves it in `depth` columns at a time through registers. A block takes whole columns, so a
-/// block barrier separates loads from stores. A row that is listed twice is moved twice, to the
-/// same place.
+/// Applies the leaf's swaps to all columns of the panel. The whole grid calls this, after a
+/// barrier. A thread follows one of the 2 `count` affected rows through all the swaps, and moves it
+/// in `depth` columns at a time through registers. A block takes whole columns, so a block barrier
+/// separates loads from stores. A row that is listed twice is moved twice, to the same place.
 template <class T, int width>
 __device__ void apply_swaps(const Strided<T>& a, const int* chosen, int count) {
   const int move = threadIdx.x % (2 * width);
   const int from = move % width >= count ? -1 : move < width ? move : chosen[move - width];
   int to = from;
   for (int j = 0; j < count; ++j) to = after_swap(to, j, chosen[j]);
-  cooperative_groups::this_grid().sync();
 
   constexpr int depth = 16;
   constexpr int strip = depth * threads / (2 * width);
@@ -179,8 +203,12 @@ __device__ void apply_swaps(const Strided<T>& a, const int* chosen, int count) {
   }
 }
 
-template <class T, int rows, bool spills>
+/// Where the leaf's rows are.
+enum class Holder { first_block, all_blocks, blocks_and_memory };
+
+template <class T, int rows, Holder holder>
 __global__ void __launch_bounds__(threads) factor_leaf(Leaf<T> leaf) {
+  constexpr bool spills = holder == Holder::blocks_and_memory;
   constexpr int width = width_for(sizeof(T), rows);
   struct Shared {
     PivotCandidate warp_best[threads / warp];
@@ -210,8 +238,9 @@ __global__ void __launch_bounds__(threads) factor_leaf(Leaf<T> leaf) {
       x[r][k] = position[r] >= 0 && k < count ? leaf.entry(row_of(r), k) : T(0);
   }
 
+  const bool only_swaps = holder == Holder::first_block && blockIdx.x > 0;
 #pragma unroll 1
-  for (int j = 0; j < count; ++j) {
+  for (int j = 0; j < (only_swaps ? 0 : count); ++j) {
     const int left = count - j;
     const auto for_each_column_left = [&](auto visit) {
       constexpr int group = width / 4;
@@ -234,30 +263,41 @@ __global__ void __launch_bounds__(threads) factor_leaf(Leaf<T> leaf) {
     }
     const int own_position = candidate.position;
     candidate = best_in_block(candidate, shared.warp_best);
-    if (me == 0)
-      candidates.keys[blockIdx.x].store(candidate.key, column,
-                                        min(candidate.position, last_ordered_position));
-
-    // Every block publishes its row before the winner is known, which hides one round trip. It
-    // writes all packets, even without a candidate, so that none keeps a tag until that recurs.
-    const bool has_candidate = candidate.key >= 0;
-    if (has_candidate ? __any_sync(whole_warp, own_position == candidate.position) : me < warp) {
+    const auto copy_candidate_to = [&](Row<T>& to) {
 #pragma unroll
       for (int r = 0; r < rows; ++r) {
         if (position[r] != candidate.position) continue;
         shared.candidate_index = row_of(r);
-        for_each_column_left([&](int k) { shared.candidate_row[k] = x[r][k]; });
+        for_each_column_left([&](int k) { to[k] = x[r][k]; });
       }
-      if (spills && has_candidate && spilled.best.position == candidate.position) {
-        shared.candidate_index = candidate.position;
-        for (int k = 0; k < left; ++k)
-          shared.candidate_row[k] = leaf.entry(candidate.position, j + k);
+    };
+    if constexpr (holder == Holder::first_block) {
+      if (own_position == candidate.position) {
+        copy_candidate_to(pivot.row);
+        pivot.divisor = Divisor<T>::of(pivot.row[0]);
+        pivot.position = candidate.position;
       }
-      __syncwarp();
-      send_row(shared.candidate_row, row_words, candidate.position, column,
-               candidates.rows[blockIdx.x]);
+    } else {
+      if (me == 0)
+        candidates.keys[blockIdx.x].store(candidate.key, column,
+                                          min(candidate.position, last_ordered_position));
+
+      // Every block publishes its row before the winner is known, which hides one round trip. It
+      // writes all packets, even without a candidate, so that none keeps a tag until that recurs.
+      const bool has_candidate = candidate.key >= 0;
+      if (has_candidate ? __any_sync(whole_warp, own_position == candidate.position) : me < warp) {
+        copy_candidate_to(shared.candidate_row);
+        if (spills && has_candidate && spilled.best.position == candidate.position) {
+          shared.candidate_index = candidate.position;
+          for (int k = 0; k < left; ++k)
+            shared.candidate_row[k] = leaf.entry(candidate.position, j + k);
+        }
+        __syncwarp();
+        send_row(shared.candidate_row, row_words, candidate.position, column,
+                 candidates.rows[blockIdx.x]);
+      }
+      if (me < warp) fetch_pivot(leaf, j, words, pivot);
     }
-    if (me < warp) fetch_pivot(leaf, j, words, pivot);
     __syncthreads();
 
     // l_ij = a_ij / u_jj, and a_ik = a_ik - l_ij u_jk
@@ -286,19 +326,40 @@ __global__ void __launch_bounds__(threads) factor_leaf(Leaf<T> leaf) {
   __syncthreads();
   if (blockIdx.x == 0 && me < count)
     leaf.pivots[leaf.first + me] = leaf.first + shared.chosen[me] + 1;
+  cooperative_groups::this_grid().sync();
+  if (only_swaps) {
+    if (me < count) shared.chosen[me] = leaf.pivots[leaf.first + me] - leaf.first - 1;
+    __syncthreads();
+  }
   apply_swaps<T, width>(leaf.a, shared.chosen, count);
+}
+
+template <class T, Holder holder>
+auto kernel_for(int rows_per_thread) {
+  return rows_per_thread == 1   ? factor_leaf<T, 1, holder>
+         : rows_per_thread == 2 ? factor_leaf<T, 2, holder>
+                                : factor_leaf<T, most_rows_per_thread, holder>;
 }
 
 }  // namespace
 
-LuLeaves plan_lu_leaves(const Block& panel, int multiprocessors) {
+LuLeaves plan_lu_leaves(const Block& panel, bool is_shared, int multiprocessors) {
   const Index limit = std::clamp(multiprocessors / 2, 1, most_blocks);
-  int rows = 1;
-  while (rows < most_rows_per_thread && panel.rows > limit * threads * rows) rows *= 2;
+  const auto rows_for = [&](Index blocks) {
+    int rows = 1;
+    while (rows < most_rows_per_thread && panel.rows > blocks * threads * rows) rows *= 2;
+    return rows;
+  };
+  // Leaves of under 32 columns would lose more by their launches than one block gains.
+  const bool is_in_first_block = !is_shared && panel.rows <= threads * most_rows_per_thread &&
+                                 width_for(size_of(panel.type), rows_for(1)) >= 32;
+  const int rows = rows_for(is_in_first_block ? 1 : limit);
   const Index blocks = ceil_div(panel.rows, threads * rows);
   // A spilled row is read and written for each column, so mostly spilled leaves are narrower.
-  const Index width = width_for(size_of(panel.type), rows) / (blocks > 2 * limit ? 2 : 1);
-  return {rows, width, narrow(std::min(std::max<Index>(blocks, fewest_blocks), limit))};
+  const int narrowing = blocks > 8 * limit ? 4 : blocks > 2 * limit ? 2 : 1;
+  const Index width = std::max(width_for(size_of(panel.type), rows) / narrowing, 2);
+  return {rows, width, is_in_first_block,
+          narrow(std::min(std::max<Index>(blocks, fewest_blocks), limit))};
 }
 
 Index lu_leaf_scratch_bytes() { return 2 * sizeof(Candidates); }
@@ -307,13 +368,14 @@ void launch_lu_leaf(cudaStream_t stream, const Getrf& op, const LuLeaves& leaves
                     Mailbox* mailbox) {
   const Index resident_rows = Index{leaves.blocks} * threads * leaves.rows_per_thread;
   narrow(op.a.rows + resident_rows);  // This throws unless the kernel's ints can count the rows.
-  if (columns.begin == 0)
+  if (columns.begin == 0 && !leaves.is_in_first_block)
     check(cudaMemsetAsync(op.scratch.data, 0, lu_leaf_scratch_bytes(), stream));
   launch_for(op.a.type, [&]<class T>(T) {
-    const auto kernel = op.a.rows > resident_rows     ? factor_leaf<T, most_rows_per_thread, true>
-                        : leaves.rows_per_thread == 1 ? factor_leaf<T, 1, false>
-                        : leaves.rows_per_thread == 2 ? factor_leaf<T, 2, false>
-                                                      : factor_leaf<T, most_rows_per_thread, false>;
+    const int rows = leaves.rows_per_thread;
+    const auto kernel = op.a.rows - columns.begin > resident_rows
+                            ? factor_leaf<T, most_rows_per_thread, Holder::blocks_and_memory>
+                        : leaves.is_in_first_block ? kernel_for<T, Holder::first_block>(rows)
+                                                   : kernel_for<T, Holder::all_blocks>(rows);
     const Index first_candidate = op.exchange != nullptr ? op.exchange->first_candidate() : 0;
     Leaf<T> leaf{Strided<T>(op.a.rows_from(columns.begin)),
                  narrow(columns.begin),

@@ -1,5 +1,5 @@
 // The panel factorizations of a CudaQueue. LU is recursive with Rubato's own leaf kernels, and
-// Cholesky and QR call cuSOLVER.
+// QR calls cuSOLVER.
 #include "local/cuda/context_scope.hpp"
 #include "local/cuda/queue.hpp"
 
@@ -37,13 +37,6 @@ Index CudaQueue::scratch_bytes(const Operation& operation) {
       operation);
 }
 
-CudaQueue::Scratch CudaQueue::scratch_for(const Potrf& op) {
-  Scratch bytes;
-  check(cusolverDnXpotrf_bufferSize(solver(), nullptr, fill_of(op.uplo), op.a.rows, type_of(op.a),
-                                    op.a.data, op.a.ld, type_of(op.a), &bytes.device, &bytes.host));
-  return bytes;
-}
-
 CudaQueue::Scratch CudaQueue::scratch_for(const Getrf& op) {
   return {op.pivots.empty() ? 0 : static_cast<std::size_t>(lu_leaf_scratch_bytes())};
 }
@@ -56,25 +49,9 @@ CudaQueue::Scratch CudaQueue::scratch_for(const Geqrf& op) {
   return bytes;
 }
 
-/// Calls `call` with the five arguments that each of cuSOLVER's factorizations ends in.
-template <class Panel, class Call>
-void CudaQueue::with_scratch(const Panel& op, Call call) {
-  const Block& scratch = op.scratch;
-  host_scratch_.resize(std::max(host_scratch_.size(), scratch_for(op).host));
-  check(call(scratch.rows_from(info_bytes).data, scratch.bytes() - info_bytes, host_scratch_.data(),
-             host_scratch_.size(), scratch.as<int>()));
-}
-
-void CudaQueue::run(const Potrf& op) {
-  with_scratch(op, [&](auto... scratch) {
-    return cusolverDnXpotrf(solver(), nullptr, fill_of(op.uplo), op.a.rows, type_of(op.a),
-                            op.a.data, op.a.ld, type_of(op.a), scratch...);
-  });
-  launch_pivot_check(stream(), op, op.scratch.as<int>());
-}
-
 /// Factors the left half, computes U12 = inv(L11) A12 and A22 = A22 - L21 U12, and factors A22.
-/// Each leaf applies its row swaps to the whole panel.
+/// Each leaf applies its row swaps to the whole panel. The leaves of A22 are planned anew if it has
+/// few enough rows for one thread block.
 void CudaQueue::pivoted_lu(const Getrf& op, const LuLeaves& leaves, Range columns) {
   if (columns.size() <= leaves.width) {
     if (op.exchange == nullptr) return launch_lu_leaf(stream(), op, leaves, columns, nullptr);
@@ -89,7 +66,9 @@ void CudaQueue::pivoted_lu(const Getrf& op, const LuLeaves& leaves, Range column
   if (op.exchange != nullptr && !op.exchange->poll()) return;
   run(Trsm{Side::left, Uplo::lower, Diag::unit, l.row_range(left), r.row_range(left)});
   run(Gemm{-1, l.rows_from(left.end), r.row_range(left), 1, r.rows_from(left.end)});
-  pivoted_lu(op, leaves, right);
+  const LuLeaves rest =
+      plan_lu_leaves(r.rows_from(left.end), op.exchange != nullptr, multiprocessors_);
+  pivoted_lu(op, rest.is_in_first_block ? rest : leaves, right);
 }
 
 /// Recursive LU: A11 = L11 U11, L21 = A21 inv(U11), U12 = inv(L11) A12, A22 - L21 U12 = L22 U22.
@@ -114,7 +93,8 @@ void CudaQueue::run(const Reconstruct& op) {
 void CudaQueue::run(const Getrf& op) {
   if (op.pivots.empty()) return unpivoted_lu(op.a, {});
   const int ranks_on_device = op.exchange != nullptr ? op.exchange->ranks_on_device() : 1;
-  LuLeaves leaves = plan_lu_leaves(op.a, multiprocessors_ / ranks_on_device);
+  LuLeaves leaves =
+      plan_lu_leaves(op.a, op.exchange != nullptr, multiprocessors_ / ranks_on_device);
   if (op.exchange != nullptr) {
     leaves.width = op.exchange->leaf_width();
     relay_.value().reset();
@@ -123,10 +103,11 @@ void CudaQueue::run(const Getrf& op) {
 }
 
 void CudaQueue::run(const Geqrf& op) {
-  with_scratch(op, [&](auto... scratch) {
-    return cusolverDnXgeqrf(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a), op.a.data,
-                            op.a.ld, type_of(op.a), op.tau.data, type_of(op.a), scratch...);
-  });
+  host_scratch_.resize(std::max(host_scratch_.size(), scratch_for(op).host));
+  const Block work = op.scratch.rows_from(info_bytes);
+  check(cusolverDnXgeqrf(solver(), nullptr, op.a.rows, op.a.cols, type_of(op.a), op.a.data, op.a.ld,
+                         type_of(op.a), op.tau.data, type_of(op.a), work.data, work.bytes(),
+                         host_scratch_.data(), host_scratch_.size(), op.scratch.as<int>()));
 }
 
 }  // namespace rubato::local::cuda

@@ -67,8 +67,7 @@ class CudaQueue : public Queue {
   void run(const Herk& op);
   void run(const Hemm& op);
   void run(const Trsm& op);
-  static void run(const Trmm& /*op*/) { throw std::logic_error("only hosts run Trmm"); }
-  void run(const Potrf& op);
+  void run(const Trmm& op);
   void run(const Getrf& op);
   void run(const Geqrf& op);
   void run(const Reconstruct& op);
@@ -83,7 +82,9 @@ class CudaQueue : public Queue {
   void unpivoted_lu(const Block& a, const Block& signs);
 
   cusolverDnHandle_t solver();
-  Scratch scratch_for(const Potrf& op);
+  static Scratch scratch_for(const Potrf& op) {
+    return {static_cast<std::size_t>(scratch_bytes_for(op))};
+  }
   static Scratch scratch_for(const Getrf& op);
   Scratch scratch_for(const Geqrf& op);
   static Scratch scratch_for(const Hetrd& op) {
@@ -93,8 +94,6 @@ class CudaQueue : public Queue {
     return {static_cast<std::size_t>(scratch_bytes_for(op))};
   }
   static Scratch scratch_for(const OrderColumns& op) { return {2 * sizeof(double) * op.a.cols}; }
-  template <class Panel, class Call>
-  void with_scratch(const Panel& op, Call call);
 
   CUcontext context_;
   Priority priority_;

@@ -2,7 +2,7 @@
 //
 // In a column-major matrix the scattered writes take most of the time. They are fastest in address
 // order and as whole 32-byte sectors. The permutation therefore lists whole sectors in order,
-// including their rows that do not move.
+// including their rows that do not move. For a matrix of few rows, it lists each sector once.
 #include "local/cuda/strided.cuh"
 
 namespace rubato::local::cuda {
@@ -30,6 +30,7 @@ struct Permutation {
   int* rows;
   int* sources;
   int size;
+  bool has_all_rows;
 };
 
 /// A thread takes one entry of the permutation. It follows its row backwards through all the swaps
@@ -41,9 +42,10 @@ __global__ void compose(const Index* pivots, int count, int first, bool forward,
   __shared__ int sectors[2 * Interchange::batch + 1];
   const int sector_rows = numbering.sector_rows;
   const int sector_count = permutation.size / sector_rows;
-  for (int i = threadIdx.x; i < sector_count; i += blockDim.x) {
+  for (int i = threadIdx.x; i < max(count, sector_count); i += blockDim.x) {
     if (i < count) others[i] = numbering.b_begin + static_cast<int>(pivots[i]) - 1;
-    sectors[i] = i < count ? others[i] / sector_rows : first / sector_rows + i - count;
+    const int swapped = i < count ? others[i] / sector_rows : first / sector_rows + i - count;
+    sectors[i] = permutation.has_all_rows ? i : swapped;
   }
   __syncthreads();
   const int entry = blockIdx.x * blockDim.x + threadIdx.x;
@@ -73,38 +75,40 @@ __global__ void compose(const Index* pivots, int count, int first, bool forward,
 }
 
 /// A thread block takes 2^width_bits columns. It loads all their listed rows into shared memory,
-/// and after a barrier writes them back permuted. Blocks are independent.
+/// and after a barrier writes them back permuted. Consecutive threads take consecutive addresses.
+/// Blocks are independent.
 template <class T>
 __global__ void __launch_bounds__(threads, 2)
     permute(Permutation permutation, int width_bits, Strided<T> a, Strided<T> b, int b_begin) {
   extern __shared__ double2 shared[];
-  T* tile = reinterpret_cast<T*>(shared);
-  const int offset = threadIdx.x & ((1 << width_bits) - 1);
+  const bool by_rows = a.row_stride != 1;
+  const int ways = threads >> width_bits;  // This many threads share a column.
+  const int way = by_rows ? threadIdx.x >> width_bits : threadIdx.x & (ways - 1);
+  const int offset = by_rows ? threadIdx.x & ((1 << width_bits) - 1) : threadIdx.x / ways;
   const Index j = (Index{blockIdx.x} << width_bits) + offset;
-  const int entries = j < a.cols ? permutation.size << width_bits : 0;
-  const auto in_matrix = [&](int entry) -> T& {
-    const int row = __ldg(&permutation.rows[entry >> width_bits]);
+  const int count = j < a.cols ? permutation.size : 0;
+  T* column = reinterpret_cast<T*>(shared) + (by_rows ? offset : offset * permutation.size);
+  const auto in_tile = [&](int i) -> T& { return column[by_rows ? i << width_bits : i]; };
+  const auto in_matrix = [&](int i) -> T& {
+    const int row = __ldg(&permutation.rows[i]);
     return row < b_begin ? a(row, j) : b(row - b_begin, j);
   };
 
   constexpr int depth = sizeof(T) > 8 ? 3 : 5;  // The number of loads in flight per thread.
-  for (int start = threadIdx.x; start < entries; start += depth * threads) {
+  for (int start = way; start < count; start += depth * ways) {
     T values[depth];
 #pragma unroll
     for (int k = 0; k < depth; ++k) {
-      if (start + k * threads < entries) values[k] = in_matrix(start + k * threads);
+      if (start + k * ways < count) values[k] = in_matrix(start + k * ways);
     }
 #pragma unroll
     for (int k = 0; k < depth; ++k) {
-      if (start + k * threads < entries) tile[start + k * threads] = values[k];
+      if (start + k * ways < count) in_tile(start + k * ways) = values[k];
     }
   }
   __syncthreads();
 #pragma unroll 2
-  for (int entry = threadIdx.x; entry < entries; entry += threads) {
-    in_matrix(entry) =
-        tile[(__ldg(&permutation.sources[entry >> width_bits]) << width_bits) + offset];
-  }
+  for (int i = way; i < count; i += ways) in_matrix(i) = in_tile(__ldg(&permutation.sources[i]));
 }
 
 /// A thread swaps one pair of entries.
@@ -128,9 +132,11 @@ void launch(cudaStream_t stream, const Interchange& op) {
   // This throws if the row numbers do not fit the kernels' ints.
   narrow(b_begin + op.b.rows + sector_rows);
   const Numbering numbering{sector_rows, narrow(op.a.rows), narrow(b_begin), narrow(op.b.rows)};
-  const int listed =
-      sector_rows * (count + (first + count - 1) / sector_rows - first / sector_rows + 1);
-  const Permutation permutation{op.moves.as<int>(), op.moves.as<int>() + listed, listed};
+  const int swapped_sectors = count + (first + count - 1) / sector_rows - first / sector_rows + 1;
+  const int all_sectors = narrow(ceil_div(b_begin + op.b.rows, sector_rows));
+  const int listed = sector_rows * std::min(swapped_sectors, all_sectors);
+  const Permutation permutation{op.moves.as<int>(), op.moves.as<int>() + listed, listed,
+                                all_sectors <= swapped_sectors};
 
   constexpr int compose_threads = 128;
   compose<<<ceil_div(listed, compose_threads), compose_threads, 0, stream>>>(
@@ -141,7 +147,7 @@ void launch(cudaStream_t stream, const Interchange& op) {
   const int capacity = op.a.transposed ? tile_bytes / size : 4 * threads;
   int width_bits = 0;
   while (listed << (width_bits + 1) <= std::min(capacity, tile_bytes / size) &&
-         1 << width_bits < warp)
+         1 << width_bits < (op.a.transposed ? warp : threads / sector_rows))
     ++width_bits;
   launch_for(op.a.type, [&]<class T>(T) {
     check(

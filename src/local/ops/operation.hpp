@@ -178,7 +178,7 @@ struct Trsm {
   }
 };
 
-/// B = alpha A B or alpha B A, for a triangle that is named as in Trsm. Only hosts run it.
+/// B = alpha A B or alpha B A, for a triangle that is named as in Trsm.
 struct Trmm {
   Side side;
   Uplo uplo;
@@ -301,6 +301,15 @@ inline std::tuple<Trsm, Gemm, Trsm> halves_of(const Trsm& op, Index order) {
           left ? Gemm{-1, a(second, first), b(first), 1, b(second)}
                : Gemm{-1, b(first), a(first, second), 1, b(second)},
           Trsm{op.side, op.uplo, op.diag, a(second, second), b(second)}};
+}
+
+/// Splits a product likewise. It reverses a solve: B2 = alpha L22 B2, B2 = B2 + alpha L21 B1 and
+/// B1 = alpha L11 B1.
+inline std::tuple<Trmm, Gemm, Trmm> halves_of(const Trmm& op, Index order) {
+  auto [first, between, second] = halves_of(Trsm{op.side, op.uplo, op.diag, op.a, op.b}, order);
+  between.alpha = op.alpha;
+  return {Trmm{op.side, op.uplo, op.diag, op.alpha, second.a, second.b}, between,
+          Trmm{op.side, op.uplo, op.diag, op.alpha, first.a, first.b}};
 }
 
 /// Calls `run` with the Gemm or the Herk that computes the same product in native arithmetic.

@@ -105,6 +105,36 @@ TYPED_TEST(Factorizations, SmallLuOfAVeryTallMatrixSwapsTheEarlierPanels) {
       scale().rounds / 2);
 }
 
+// So many columns take an explicit Q in a solve, and V T in a product with Q.
+TYPED_TEST(Factorizations, SmallQrServesManyRightHandSides) {
+  using T = TypeParam;
+  this->repeat(
+      [](const Context& context, Random& random) {
+        const Index n = random.between(1, 5);
+        const Index m = n + random.between(0, 7);
+        const Index count = 600;
+        const Dense a = rounded<T>(random.matrix<T>(m, n) + 4.0 * identity(m, n));
+        const Placed<T> placed(context, random, a);
+        const auto factored = qr(*placed);
+
+        // A solution in the range of A has the least norm.
+        const Op op = random.op();
+        const Dense z = random.matrix<T>(n, count);
+        const Dense x = op == Op::none ? z : with(Op::adjoint, with(op, a)) * z;
+        const Placed<T> b(context, random, with(op, a) * x);
+        const Placed<T> found(context, random, std::nan("") * x);
+        factored.solve(*b, *found, op);
+        EXPECT_LT(ratio<T>(gather(*found) - x, one_norm(x), m), stable);
+
+        const Dense c = random.matrix<T>(m, count);
+        const Placed<T> product(context, random, c);
+        factored.apply_q(*product, op, Side::left);
+        const Dense q = q_of(gather(*placed), factored.tau());
+        EXPECT_LT(ratio<T>(gather(*product) - with(op, q) * c, one_norm(c), m), stable);
+      },
+      scale().rounds / 4 + 1);
+}
+
 TYPED_TEST(Factorizations, SmallQrMatchesLapack) {
   using T = TypeParam;
   this->repeat([](const Context& context, Random& random) {

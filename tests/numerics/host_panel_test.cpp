@@ -11,10 +11,10 @@ namespace {
 using local::Block;
 using local::column_of;
 
-/// Runs the operation `make(block)` on three threads, where the block holds A. Returns the block.
+/// Runs the operation `make(block)` on some threads, where the block holds A. Returns the block.
 template <Scalar T, class Make>
-Dense run_on_pool(const Dense& a, Make make) {
-  local::cpu::ThreadPool pool(3);
+Dense run_on_pool(const Dense& a, Make make, int threads = 3) {
+  local::cpu::ThreadPool pool(threads);
   std::vector<T> entries(a.entries.size());
   std::ranges::transform(a.entries, entries.begin(), narrowed<T>);
   auto operation = make(column_of(std::span(entries)).shaped(a.rows, a.cols));
@@ -67,6 +67,34 @@ TYPED_TEST(HostPanels, QrIsStableAndOrthogonal) {
     const Dense r = triangle(corner(factors, a.cols, a.cols), Uplo::upper);
     EXPECT_LT(ratio<T>(q * r - a, one_norm(a)), stable);
     EXPECT_LT(ratio<T>(with(Op::adjoint, q) * q - identity(a.cols, a.cols), 1, a.rows), stable);
+  }
+}
+
+TYPED_TEST(HostPanels, QrOfATallPanelIsStableOnOneThread) {
+  using T = TypeParam;
+  const Dense a = Random(1).matrix<T>(2051, 37);
+  std::vector<T> tau(a.cols);
+  const auto qr = [&](const Block& panel) {
+    return local::Geqrf{panel, column_of(std::span(tau))};
+  };
+  const Dense factors = run_on_pool<T>(a, qr, 1);
+  const Dense r = triangle(corner(factors, a.cols, a.cols), Uplo::upper);
+  EXPECT_LT(ratio<T>(q_of(factors, tau, a.cols) * r - a, one_norm(a)), stable);
+}
+
+TEST(TallProducts, AreExactForSmallIntegersOfAnyShape) {
+  for (const auto& [k, m, n] : {std::array<Index, 3>{256, 1, 2}, {1031, 32, 7}, {70001, 4, 5}}) {
+    const Dense a = tabulate(k, m + n, [](Index i, Index j) { return (i * (j + 3) + j) % 11 - 5; });
+    std::vector<double> entries(a.entries.size());
+    std::ranges::transform(a.entries, entries.begin(), narrowed<double>);
+    const Block both = column_of(std::span(entries)).shaped(k, m + n);
+    const Dense gram = with(Op::transpose, a) * a;
+    for (const double beta : {0.0, -2.0}) {
+      std::vector<double> c(m * n, beta == 0 ? std::nan("") : 1);
+      local::cpu::run(local::Gemm{3, both.col_range(0, m).t(), both.col_range(m, m + n), beta,
+                                  column_of(std::span(c)).shaped(m, n)});
+      for (Index e = 0; e < m * n; ++e) EXPECT_EQ(c[e], 3 * gram(e % m, m + e / m).real() + beta);
+    }
   }
 }
 

@@ -102,6 +102,24 @@ TYPED_TEST(Kernels, SmallInterchangesAreThoseOfOneSwapAfterAnother) {
   });
 }
 
+// The sizes lie below and above those that are summed in shares, and the last takes several pieces.
+TYPED_TEST(Kernels, SumsOfAnyLengthReachEveryRank) {
+  using T = TypeParam;
+  const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu, .grid = {{1, world_size()}}});
+  dist::GridExecutor& executor = runtime_of(context).executor(runtime_of(context).grid(), false);
+  const auto terms = [](Index count, int weight) {
+    std::vector<T> values(count);
+    for (Index i = 0; i < count; ++i) values[i] = static_cast<Real<T>>(weight * (i % 1009));
+    return values;
+  };
+  for (const Index count : {5, 7001, (1 << 17) + 1}) {
+    std::vector<T> values = terms(count, world_rank() + 1);
+    executor.sum(executor.panel_lane(), dist::Line::row, local::column_of(std::span(values)));
+    executor.synchronize();
+    EXPECT_EQ(values, terms(count, world_size() * (world_size() + 1) / 2));
+  }
+}
+
 TYPED_TEST(Kernels, SmallTileQrGivesTheBlockFactorsOfItsReflectors) {
   using T = TypeParam;
   this->repeat([](const Context& context, Random& random) {
@@ -120,8 +138,9 @@ TYPED_TEST(Kernels, SmallTileQrGivesTheBlockFactorsOfItsReflectors) {
     for (Index j = 0; j < t.cols; ++j) tau.push_back(narrowed<T>(blocks(j % inner, j)));
     const Dense r = triangle(stored, Uplo::upper);
     EXPECT_LT(ratio<T>(q_of(stored, tau) * r - a, one_norm(a)), stable);
-    const Block product = runner.place(r);
-    qr.apply_q(runner.lane(), tile, t, product);
+    const Block product = runner.place(
+        tabulate(m, n, [&](Index i, Index j) { return i < r.cols ? r(i, j) : std::nan(""); }));
+    qr.multiply_by_q(runner.lane(), tile, t, product);
     EXPECT_LT(ratio<T>(runner.fetch(product) - a, one_norm(a)), stable);
   });
 }

@@ -108,11 +108,10 @@ void QrPanel::combine_leaves(Lane& lane, Tsqr& tsqr) {
   tsqr.stack.scatter(lane, stack, piece);
   executor_->broadcast(lane, a_.down_column(), task_.tau, root);
 
-  // A11 gets R and V1, and A21_r gets V2_r = Q_r [W_r; 0].
+  // A11 gets R and V1, and A21_r gets V2_r = Q_r [W_r; 0]. W_r is zero wherever R_r was.
   lane.copy(piece.row_range(0, a11.rows), a11);
   lane.copy(triangle, below.row_range(0, count));
-  lane.fill(below.rows_from(count), 0);
-  tsqr.leaves.apply_q(lane, leaf(), tsqr.leaves.shape_t(tsqr.t, leaf()), below);
+  tsqr.leaves.multiply_by_q(lane, leaf(), tsqr.leaves.shape_t(tsqr.t, leaf()), below);
 }
 
 std::vector<Index> QrPanel::piece_heights(Range panel) const {

@@ -13,6 +13,8 @@ ReflectorUpdate::ReflectorUpdate(GridExecutor& executor, Workspace& workspace,
       a_(a),
       c_(c),
       adjoint_(adjoint),
+      forms_vt_(!sizes.has_deep_steps() && sizes.arithmetic == Arithmetic::native &&
+                16 * a.local.rows < c.local.cols),
       multiplier_(multiplier),
       tau_(workspace.on_device(a.type(), std::min(a.rows.size, a.cols.size))),
       host_tau_(workspace.on_host(a.type(), tau_.rows)),
@@ -22,12 +24,13 @@ ReflectorUpdate::ReflectorUpdate(GridExecutor& executor, Workspace& workspace,
   for (const Index width : sizes.slot_widths()) {
     if (slots_.size() > steps) break;
     slots_.push_back({workspace.on_device(a.type(), a.local.rows, width),
-                      workspace.on_device(a.type(), width, width)});
+                      workspace.on_device(a.type(), width, width),
+                      workspace.on_device(a.type(), forms_vt_ ? a.local.rows : 0, width)});
   }
   const Index depth = sizes.depth;
   for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
     const Index columns = widest_update(executor, c, sizes)[lane];
-    w_[lane] = workspace.on_device(a.type(), depth, columns);
+    w_[lane] = workspace.on_device(a.type(), depth, forms_vt_ ? 0 : columns);
     lane_y_[lane] = workspace.on_device(a.type(), depth, has_many_process_rows() ? 0 : columns);
   }
   shared_y_ = workspace.on_device(a.type(), depth, has_many_process_rows() ? c.local.cols : 0);
@@ -35,7 +38,7 @@ ReflectorUpdate::ReflectorUpdate(GridExecutor& executor, Workspace& workspace,
 
 void ReflectorUpdate::broadcast_panel(Lane& lane, const Step& step) {
   const Range panel = step.panel;
-  const auto [v, t] = reflector_of(step);
+  const auto [v, t, vt] = reflector_of(step);
   if (a_.cols.is_mine(panel.begin)) {
     // V is the panel with ones on its diagonal and zeros in the place of R.
     lane.copy(fetcher_.fetch(lane, a_.rows_from(panel.begin), panel, v), v);
@@ -44,13 +47,16 @@ void ReflectorUpdate::broadcast_panel(Lane& lane, const Step& step) {
   }
   executor_.broadcast(lane, a_.along_row(), t, a_.cols.owner(panel.begin));
   executor_.broadcast(lane, a_.along_row(), v, a_.cols.owner(panel.begin));
+  if (forms_vt_) lane.gemm(1, v, adjoint_ ? t.adjoint() : t, 0, vt);
 }
 
 /// (I - V1 T1 V1^H) (I - V2 T2 V2^H) = I - V T V^H, with V = [V1 V2], T = [T1 T12; 0 T2] and
 /// T12 = -T1 (V1^H V2) T2.
 void ReflectorUpdate::append_panel(Lane& lane, const Step& step, const Step& deep) {
-  const auto [v2, t2] = reflector_of(step);
-  const auto [v, t] = reflector_of(deep);
+  const Block v2 = reflector_of(step).v;
+  const Block t2 = reflector_of(step).t;
+  const Block v = reflector_of(deep).v;
+  const Block t = reflector_of(deep).t;
   const Range earlier{0, step.panel.begin - deep.panel.begin};
   const Range own{earlier.end, earlier.end + v2.cols};
   const Index top = v.rows - v2.rows;
@@ -86,8 +92,9 @@ void ReflectorUpdate::prepare(Lane& lane, const Step& step, Range columns) {
 }
 
 void ReflectorUpdate::update(Lane& lane, const Step& step, Range columns) {
-  const auto [v, t] = reflector_of(step);
+  const auto [v, t, vt] = reflector_of(step);
   const Block c = c_.part(c_.rows_from(step.panel.begin), columns);
+  if (forms_vt_) return lane.gemm(-1, vt, y_of(lane, step, columns), 1, c);
   const Block w = w_[lane.index()].shaped(v.cols, c.cols);
   multiply_by_triangle(lane, adjoint_ ? Uplo::lower : Uplo::upper, 1, adjoint_ ? t.adjoint() : t,
                        y_of(lane, step, columns), 0, w);
@@ -135,7 +142,9 @@ Block ReflectorUpdate::download_tau() {
 ReflectorUpdate::BlockReflector ReflectorUpdate::reflector_of(const Step& step) const {
   const Index rows = local_count(a_.rows, a_.rows_from(step.panel.begin));
   const Index width = step.panel.size();
-  return {slots_[step.slot].v.shaped(rows, width), slots_[step.slot].t.shaped(width, width)};
+  const BlockReflector& slot = slots_[step.slot];
+  return {slot.v.shaped(rows, width), slot.t.shaped(width, width),
+          slot.vt.shaped(forms_vt_ ? rows : 0, width)};
 }
 
 /// Returns where Y lies for some columns. Each column of C has a fixed place in the shared buffer,

@@ -26,7 +26,7 @@ class ReflectorUpdate : public UpdateStages {
   /// Y = V^H C, summed down each process column.
   void prepare(Lane& lane, const Step& step, Range columns) override;
   bool prepare_communicates() const override { return has_many_process_rows(); }
-  /// W = T Y or T^H Y, and then C = C - V W.
+  /// W = T Y or T^H Y, and then C = C - V W. For a wide C, it is cheaper to multiply V by T first.
   void update(Lane& lane, const Step& step, Range columns) override;
 
   /// Returns a panel's scalars tau, in the back end's memory.
@@ -43,6 +43,7 @@ class ReflectorUpdate : public UpdateStages {
  private:
   struct BlockReflector {
     Block v, t;
+    Block vt;  ///< V T or V T^H, if `forms_vt_`.
   };
 
   bool has_many_process_rows() const { return a_.rows.ranks > 1; }
@@ -62,6 +63,7 @@ class ReflectorUpdate : public UpdateStages {
   View a_;
   View c_;
   bool adjoint_;
+  bool forms_vt_;  ///< C is so wide that V T is worth a buffer of its own.
   const local::Multiplier& multiplier_;
   Block tau_;
   Block host_tau_;

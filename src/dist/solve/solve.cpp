@@ -3,6 +3,8 @@
 #include "dist/blas/multiply.hpp"
 #include "dist/blas/triangular.hpp"
 #include "dist/comm/agreement.hpp"
+#include "dist/context/budget.hpp"
+#include "dist/matrix/panels.hpp"
 #include "dist/methods/apply_q.hpp"
 #include "dist/permute/row_permutation.hpp"
 #include "dist/redistribute/column_batches.hpp"
@@ -30,28 +32,48 @@ void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
   TriangularSolver(runtime, r.a, b).solve(r.with(op), b);
 }
 
-/// Returns a copy of the factors in a layout that lets CPUs apply Q to C where C lies. It returns
-/// null unless C is much wider than A, and each rank has whole columns of it, in blocks of a panel
-/// or more.
-std::unique_ptr<Factors> copy_to_suit(Runtime& runtime, const Factors& qr, const View& c) try {
+/// Returns true if Q's first n columns are worth forming, and fit with eight panels to spare. Of B
+/// and X, one has m rows and the other n. A copy of the latter must fit too.
+bool repays_forming_q(Runtime& runtime, const Factors& qr, const View& tall, const View& low) {
   const View& a = qr.view();
-  const Index block = c.cols.block;
-  if (runtime.has_gpu() || !a.local.on_host() || c.has_same_rows_as(a)) return {};
-  if (c.rows.ranks > 1 || !is_thin(a.cols.size, c.cols.size) ||
-      block < std::min(qr.sizes.width, a.cols.size))
-    return {};
-  View shape = c;
-  shape.rows = {a.rows.size, block, 0, 0, 1, c.rows.me};
-  shape.cols = {a.cols.size, block, 0, 0, c.cols.ranks, c.cols.me};
-  shape.local = local::shape_only(a.type(), c.local.rows, shape.cols.local_size(), a.local.memory);
-  const Working working = allocate(runtime, shape);
-  redistribute(runtime, a, working.view);
-  auto copy = agree_on(runtime.comm(), [&] { return std::make_unique<Factors>(qr); });
-  copy->working = working;
-  copy->householder.triangles = nullptr;
-  return copy;
+  // For a nearly square A, the product saves only copies.
+  const Index least_columns = (a.rows.size >= 2 * a.cols.size ? 3 : 16) * a.cols.size;
+  const bool is_resident = runtime.has_gpu() ? tall.local.on_device() : tall.local.on_host();
+  if (low.cols.size <= least_columns || qr.plan.out_of_core || !is_resident || low.local.on_disk())
+    return false;
+  Need need{.host = static_cast<double>(runtime.pending_host_bytes(false))};
+  need.of(low.local.memory) += local::bytes_of(a.type(), low.local.rows, low.local.cols);
+  need.of(runtime.backend_memory()) +=
+      local::bytes_of(a.type(), a.local.rows, a.local.cols + 8 * widest_panel(a));
+  return Budget(runtime).assess(need).fits();
+}
+
+/// One product with Q1, the first n columns of Q, takes 2 m n operations for each column, where the
+/// reflectors take 4 m n - 2 n^2. It also needs no copy of the tall operand. Returns false, and
+/// changes nothing, if that does not pay or does not fit.
+bool solve_with_formed_q(Runtime& runtime, const Factors& qr, Op op, const View& b,
+                         const View& x) try {
+  const auto [tall, low] = op == Op::none ? std::pair(b, x) : std::pair(x, b);
+  if (!repays_forming_q(runtime, qr, tall, low)) return false;
+  const Working q1 = allocate_beside(runtime, qr.view(), qr.view().cols.size);
+  form_q(runtime, qr, q1.view);
+  const Working y = allocate(runtime, low);
+  if (op == Op::none) {
+    // X = inv(R) Q1^H B
+    multiply(runtime, 1, q1.view.adjoint(), b, 0, y.view);
+    solve_by_r(runtime, qr, op, y.view);
+    redistribute(runtime, y.view, x);
+  } else {
+    // X = Q1 inv(R^H) B
+    redistribute(runtime, b, y.view);
+    solve_by_r(runtime, qr, op, y.view);
+    multiply(runtime, 1, q1.view, y.view, 0, x);
+  }
+  return true;
+} catch (const LateOutOfMemory&) {
+  throw;
 } catch (const OutOfMemory&) {
-  return {};
+  return false;
 }
 
 void solve_beside(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
@@ -131,13 +153,8 @@ void apply_inverse(Runtime& runtime, const Factors& factors, Op op, const View& 
 
 void solve_by_qr(Runtime& runtime, const Factors& qr, Op op, const View& b, const View& x) {
   if (op == Op::transpose) return solve_by_qr(runtime, qr, Op::adjoint, b.conj(), x.conj());
-  std::unique_ptr<Factors> copy = copy_to_suit(runtime, qr, op == Op::none ? b : x);
+  if (solve_with_formed_q(runtime, qr, op, b, x)) return;
   const auto solve = [&](Range columns) {
-    try {
-      if (copy) return solve_beside(runtime, *copy, op, b.columns(columns), x.columns(columns));
-    } catch (const OutOfMemory&) {
-      copy.reset();
-    }
     solve_beside(runtime, qr, op, b.columns(columns), x.columns(columns));
   };
   // If X overlaps B without being aligned with it, one batch of X's columns could overwrite the

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "local/cpu/kernels.hpp"
+#include "local/cpu/tall_products.hpp"
 #include "local/runtime/workspace.hpp"
 
 namespace rubato::local {
@@ -25,7 +26,8 @@ class BlockFactor {
   /// Returns the Gram matrix V^H V. Only the part above the diagonal is guaranteed.
   Block gram(Lane& lane, const Block& v) const {
     const Block gram = gram_.shaped(v.cols, v.cols);
-    if (on_gpu_ || v.rows > cpu::deepest_product) {
+    if (on_gpu_ || v.rows > cpu::deepest_product ||
+        cpu::is_tall_product({1, v.adjoint(), v, 0, gram})) {
       // GEMM does twice the arithmetic of HERK, but only GEMM is split along a
       // long inner dimension.
       lane.gemm(1, v.adjoint(), v, 0, gram);

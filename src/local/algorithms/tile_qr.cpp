@@ -50,7 +50,7 @@ TileQr::TileQr(Workspace& workspace, bool panels_on_host, Index inner_block,
       block_factor_(workspace, largest_of(tiles).type, inner_block) {
   const Block largest = largest_of(tiles);
   tau_ = workspace.on_device(largest.type, largest.cols);
-  v_ = workspace.on_device(largest.type, largest.rows, inner_block);
+  r_ = workspace.on_device(largest.type, inner_block, inner_block);
   product_ = workspace.on_device(largest.type, inner_block, largest.cols);
   weights_ = workspace.on_device(largest.type, inner_block, largest.cols);
 }
@@ -65,29 +65,38 @@ void TileQr::factor(Lane& lane, const Block& a, const Block& t) const {
     // [A11; A21] = (I - V T V^H) [R11; 0]
     const Block tau = tau_.row_range(block);
     if (!is_one_panel_) runner_.run(lane, Geqrf{panel_of(a, block), tau});
-    const Block v = explicit_v(lane, panel_of(a, block));
+    const Block v = panel_of(a, block);
+    const Block top = v.row_range(0, v.cols);
+    lane.copy(top, r_.shaped_like(top));
+    expose_reflectors(lane, top);
     block_factor_.form(lane, block_factor_.gram(lane, v), tau, triangle_of(t, block));
     // [A12; A22] = (I - V T^H V^H) [A12; A22]
     const Block rest = a.col_range(block.end, a.cols).rows_from(block.begin);
     if (!is_one_panel_) reflect(lane, v, triangle_of(t, block).adjoint(), rest);
+    lane.copy(r_.shaped_like(top), top);
   }
 }
 
-void TileQr::apply_q(Lane& lane, const Block& a, const Block& t, const Block& c) const {
-  // Q = Q1 Q2 ... Qk, so the last block is applied first.
+void TileQr::multiply_by_q(Lane& lane, const Block& a, const Block& t, const Block& c) const {
+  // Q = Q1 Q2 ... Qk, so the last block is applied first. It changes no columns to its left.
   std::vector<Range> blocks = blocks_of(a, inner_block_);
   std::ranges::reverse(blocks);
   for (const Range block : blocks) {
-    reflect(lane, explicit_v(lane, panel_of(a, block)), triangle_of(t, block),
-            c.rows_from(block.begin));
-  }
-}
+    const Block v = panel_of(a, block);
+    const Block v1 = v.row_range(0, v.cols);
+    expose_reflectors(lane, v1);
+    reflect(lane, v, triangle_of(t, block), c.col_range(block.end, c.cols).rows_from(block.begin));
 
-Block TileQr::explicit_v(Lane& lane, const Block& panel) const {
-  const Block v = v_.shaped(panel.rows, panel.cols);
-  lane.copy(panel, v);
-  expose_reflectors(lane, v.row_range(0, v.cols));
-  return v;
+    // The block's own columns are still [C1; 0], and become [C1; 0] - V (T V1^H C1).
+    const Block own = panel_of(c, block);
+    const Block c1 = own.row_range(0, v.cols);
+    const Block product = product_.shaped(v.cols, v.cols);
+    const Block weights = weights_.shaped(v.cols, v.cols);
+    lane.gemm(1, v1.adjoint(), c1, 0, product);
+    lane.gemm(1, triangle_of(t, block), product, 0, weights);
+    lane.gemm(-1, v1, weights, 1, c1);
+    lane.gemm(-1, v.rows_from(v.cols), weights, 0, own.rows_from(v.cols));
+  }
 }
 
 /// C = (I - V T V^H) C

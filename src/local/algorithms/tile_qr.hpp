@@ -22,18 +22,19 @@ class TileQr {
   /// Overwrites A with R and V, and forms T. A must not be a transposed view.
   void factor(Lane& lane, const Block& a, const Block& t) const;
 
-  /// Computes C = Q C for a factored tile. C must be no wider than the widest tile.
-  void apply_q(Lane& lane, const Block& a, const Block& t, const Block& c) const;
+  /// Computes C = Q [W; 0] for a factored tile, whose R is lost. C has the tile's shape. Its first
+  /// min(m, n) rows hold W, which is upper triangular with explicit zeros, and the rest is not
+  /// read.
+  void multiply_by_q(Lane& lane, const Block& a, const Block& t, const Block& c) const;
 
  private:
-  Block explicit_v(Lane& lane, const Block& panel) const;
   void reflect(Lane& lane, const Block& v, const Block& t, const Block& c) const;
 
   Index inner_block_;
   bool is_one_panel_;
   PanelRunner runner_;
   BlockFactor block_factor_;
-  Block tau_, v_, product_, weights_;
+  Block tau_, r_, product_, weights_;
 };
 
 }  // namespace rubato::local

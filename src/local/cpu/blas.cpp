@@ -3,6 +3,7 @@
 
 #include "local/cpu/kernels.hpp"
 #include "local/cpu/lapack.hpp"
+#include "local/cpu/tall_products.hpp"
 
 namespace rubato::local::cpu {
 
@@ -35,15 +36,19 @@ void compute_pairwise(const Gemm& op) {
 template <Scalar T>
 void compute(const Gemm& op) {
   if (op.a.cols > deepest_product) return compute_pairwise<T>(op);
+  if (op.c.cols > 1 && is_tall_product(op)) return run_tall_product(op);
   const T alpha = number_as<T>(op.alpha);
   const T beta = number_as<T>(op.beta);
-  // For one column, GEMV avoids GEMM's packing of A. C is zeroed first because some GEMVs propagate
-  // a NaN in C even when beta = 0.
-  if (op.c.cols == 1 && op.a.cols > 0 && !op.b.conjugated) {
+  // GEMV avoids GEMM's packing of A, and a second one finds a small A in the cache. C is zeroed
+  // first because some GEMVs propagate a NaN in C even when beta = 0.
+  if (op.c.cols <= (op.a.bytes() <= 1 << 20 ? 2 : 1) && op.a.cols > 0 && !op.b.conjugated) {
     const Block a = op.a.stored();
-    if (op.beta == 0.0) std::fill_n(op.c.as<T>(), op.c.rows, T(0));
-    fortran::gemv<T>(letter(blas_op(op.a)), narrow(a.rows), narrow(a.cols), alpha, a.as<T>(), ld(a),
-                     op.b.as<T>(), narrow(op.b.row_stride()), beta, op.c.as<T>(), 1, 1);
+    for (Index j = 0; j < op.c.cols; ++j) {
+      T* c = &at<T>(op.c, 0, j);
+      if (op.beta == 0.0) std::fill_n(c, op.c.rows, T(0));
+      fortran::gemv<T>(letter(blas_op(op.a)), narrow(a.rows), narrow(a.cols), alpha, a.as<T>(),
+                       ld(a), &at<T>(op.b, 0, j), narrow(op.b.row_stride()), beta, c, 1, 1);
+    }
     return;
   }
   fortran::gemm<T>(letter(blas_op(op.a)), letter(blas_op(op.b)), narrow(op.c.rows),

@@ -225,18 +225,24 @@ int workers_for(const Geqrf& op, const ThreadPool& pool) {
   return op.a.rows < op.a.cols ? 1 : pool.workers_for(op.a.rows, least_qr_rows);
 }
 
+/// On one thread, LAPACK is quicker unless the panel's products suit `run_tall_product`.
+bool suits_lapack(const Geqrf& op, int workers) {
+  return workers == 1 &&
+         (has_imaginary_part(op.a.type) || op.a.rows < std::max(op.a.cols, 4 * least_qr_rows));
+}
+
 }  // namespace
 
 Index scratch_for(const Geqrf& op, const ThreadPool& pool) {
   const int workers = workers_for(op, pool);
-  return size_of(op.a.type) * (workers == 1 ? 2 * lapack_inner_block * op.a.cols
-                                            : QrWorkspace::size(op.a.cols, workers));
+  return size_of(op.a.type) * (suits_lapack(op, workers) ? 2 * lapack_inner_block * op.a.cols
+                                                         : QrWorkspace::size(op.a.cols, workers));
 }
 
 void run(const Geqrf& op, ThreadPool& pool) {
   const int workers = workers_for(op, pool);
   with_scalar(op.a.type, [&]<class T>(T) {
-    if (workers == 1) return factor_with_lapack<T>(op);
+    if (suits_lapack(op, workers)) return factor_with_lapack<T>(op);
     pool.run(workers, [&](const Worker& worker) { RecursiveQr<T>(op, worker).factor(); });
   });
 }

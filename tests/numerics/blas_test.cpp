@@ -84,9 +84,9 @@ TYPED_TEST(Blas, RankUpdatesWriteOneTriangle) {
   using T = TypeParam;
   this->repeat(
       [](const Context& context, Random& random) {
-        // On CPUs, a very wide A has its own algorithm.
+        // A very wide A has its own algorithm.
         const bool is_wide = random.chance(3);
-        const Index n = is_wide ? random.between(1, 6) : random_size(random);
+        const Index n = is_wide ? random.between(1, 14) : random_size(random);
         const Index k = (is_wide ? 120 : 1) + random_size(random);
         const Uplo uplo = random_uplo(random);
         const Op op = random.op();

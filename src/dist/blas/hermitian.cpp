@@ -32,7 +32,18 @@ bool is_hermitian(Symmetry symmetry, Type type) {
   return symmetry == Symmetry::hermitian || !has_imaginary_part(type);
 }
 
-/// C = alpha A A^H + beta C, where each rank has whole columns A_r of A in host memory. A A^H is
+/// Returns true if each rank has whole columns of a wide A, and one HERK of those is quickest. On a
+/// GPU, a C of one diagonal square is quicker as a GEMM, and a large C is quicker in tiles.
+bool suits_herk(const Runtime& runtime, const View& a) {
+  const Index order = a.rows.size;
+  if (a.rows.ranks > 1 || !is_thin(order, a.cols.size / a.cols.ranks)) return false;
+  if (!runtime.has_gpu()) return a.local.on_host();
+  return a.local.on_device() && runtime.arithmetic() != Arithmetic::emulated &&
+         order > runtime.tuning().diagonal_square &&
+         order <= runtime.tuning().emulation.deepest_update;
+}
+
+/// C = alpha A A^H + beta C, where each rank has whole columns A_r of A. A A^H is
 /// the sum of the A_r A_r^H. Returns false, and changes nothing, if that does not fit on a rank.
 bool sum_gram_matrices(Runtime& runtime, Number alpha, const View& a, Number beta, const View& c,
                        Uplo uplo) {
@@ -108,12 +119,10 @@ void multiply_keeping_hermitian(Runtime& runtime, Number alpha, const Triangle& 
 void rank_k_update(Runtime& runtime, Symmetry symmetry, Number alpha, const View& a, Number beta,
                    const Triangle& c) {
   update_triangle(runtime, symmetry, alpha == 0.0 ? 0 : a.cols.size, beta, c, [&](const View& to) {
-    const bool is_wide_on_cpus = !runtime.has_gpu() && a.local.on_host() && a.rows.ranks == 1 &&
-                                 is_thin(c.order(), a.cols.size / a.cols.ranks);
-    if (is_wide_on_cpus && is_hermitian(symmetry, a.type()) &&
-        sum_gram_matrices(runtime, alpha, a, beta, to, c.uplo))
-      return;
     const Working x = on_best_device(runtime, a, c.order());
+    if (is_hermitian(symmetry, a.type()) && suits_herk(runtime, x.view) &&
+        sum_gram_matrices(runtime, alpha, x.view, beta, to, c.uplo))
+      return;
     multiply(runtime, alpha, x.view, starred(symmetry, x.view), beta, to, c.part());
   });
 }

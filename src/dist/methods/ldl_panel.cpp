@@ -17,6 +17,13 @@ constexpr double largest_entry_of_l = 6;
 /// exactly symmetric, which X is not where only rounding errors are left of it.
 constexpr int most_idle_rounds = 8;
 
+/// A GPU waits while the host factors the candidates' block, which takes four times as long in
+/// complex arithmetic. So it then takes half as many.
+Index candidates_for(const local::Tuning& tuning, const Block& a) {
+  const bool is_halved = a.on_device() && has_imaginary_part(a.type);
+  return tuning.ldl_candidates / (is_halved ? 2 : 1);
+}
+
 bool is_finite(double size) { return std::isfinite(size); }
 
 }  // namespace
@@ -25,7 +32,7 @@ LdlPanel::LdlPanel(const MethodSetup& setup)
     : executor_(setup.executor),
       pool_(setup.workspace.pool()),
       symmetry_(setup.factors.d.symmetry),
-      width_(std::min(executor_.tuning().ldl_candidates, setup.a.rows.size)),
+      width_(std::min(candidates_for(executor_.tuning(), setup.a.local), setup.a.rows.size)),
       is_used_(setup.workspace.list<char>(setup.a.rows.size)),
       columns_(executor_, setup.workspace, setup.a, symmetry_, width_),
       pivot_rows_(executor_, setup.workspace, setup.sizes().depth),

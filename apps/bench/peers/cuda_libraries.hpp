@@ -4,6 +4,7 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include "bench/harness/implementation.hpp"
 #include "bench/peers/device_memory.hpp"
 
 namespace rubato::bench {
@@ -15,6 +16,9 @@ inline void check(cublasStatus_t status, const char* call) {
 
 inline void check(cusolverStatus_t status, const char* call) {
   if (status == CUSOLVER_STATUS_SUCCESS) return;
+  // This is also how cuSOLVER refuses sizes beyond its own limits.
+  if (status == CUSOLVER_STATUS_INVALID_VALUE)
+    throw Unsupported(fmt::format("{} refused its arguments as invalid", call));
   throw DeviceError(fmt::format("{} returned status {}", call, static_cast<int>(status)));
 }
 

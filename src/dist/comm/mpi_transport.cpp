@@ -12,6 +12,9 @@ using Kind = Transfer::Kind;
 /// This limit keeps every MPI count within an int.
 constexpr Index largest_message = Index{1} << 30;
 
+/// A host sums in shares if each rank's share has at least this many bytes.
+constexpr Index least_share_of_sum = 4096;
+
 /// Cuts a contiguous block into pieces of at most `bytes`, and returns the n-th. A piece past the
 /// end is empty.
 Block piece_of(const Block& data, Index bytes, Index n) {
@@ -116,6 +119,9 @@ class MpiTransport : public Transport {
         staging_.emplace_back(setup.device, setup.tracker, Type::byte, message_bytes_, 1,
                               Memory::pinned);
       }
+      for (int lane = 0; !on_gpu_ && setup.members.size() > 1 && lane < Scheduler::lane_count;
+           ++lane)
+        terms_.emplace_back(setup.device, uncounted_, Type::byte, term_bytes(), 1, Memory::host);
     });
     if (!on_gpu_) return;
     // MPI moves one piece only while it is polled, and the lane is then busy copying another.
@@ -132,6 +138,9 @@ class MpiTransport : public Transport {
     // CUDA-aware MPI.
     if (on_gpu_ && (!cuda_aware_ || transfer.kind == Kind::sum))
       return through_host(lane, comm, transfer);
+    if (transfer.kind == Kind::sum &&
+        std::min(transfer.data.bytes(), term_bytes()) >= comm.size() * least_share_of_sum)
+      return sum_in_shares(lane, comm, transfer);
     const bool is_tree = cuda_aware_ && transfer.kind == Kind::broadcast;
     for (const Transfer& call : is_tree ? down_a_tree(comm, transfer, message_bytes_ / 4)
                                         : in_pieces(transfer, largest_message)) {
@@ -140,6 +149,8 @@ class MpiTransport : public Transport {
   }
 
  private:
+  Index term_bytes() const { return message_bytes_ / 4; }
+
   /// Returns true, and forgets the requests, once all are complete.
   static bool complete(std::vector<MPI_Request>& requests) {
     if (!requests.empty() && test_all(requests)) requests.clear();
@@ -160,6 +171,33 @@ class MpiTransport : public Transport {
                        }
                        return complete(requests) || !blocks_lane;
                      });
+  }
+
+  /// Each rank receives its share of the entries from all others, adds them in a fixed order, and
+  /// sends the result back. That moves the data twice, whereas Open MPI's MPI_Iallreduce in place
+  /// moves all of it up and down a tree.
+  void sum_in_shares(Lane& lane, const Communicator& comm, const Transfer& whole) {
+    const Block buffer = terms_.at(lane.index()).block().retyped(whole.data.type);
+    // The shares of a whole piece are equal, so no rank's terms can exceed the buffer.
+    const Index piece_bytes = buffer.rows / comm.size() * comm.size() * size_of(buffer.type);
+    for (const Transfer& piece : in_pieces(whole, piece_bytes)) {
+      const auto share_of = [&](int rank) {
+        return piece.data.row_range(local::part_of({0, piece.data.rows}, rank, comm.size()));
+      };
+      const Block own = share_of(comm.rank());
+      Transfer terms{Kind::exchange};
+      Transfer sums{Kind::exchange};
+      for (int step = 1; step < comm.size(); ++step) {
+        const int peer = (comm.rank() + step) % comm.size();
+        terms.sends.push_back({peer, share_of(peer)});
+        terms.receives.push_back({peer, buffer.shaped(own.rows, 1, (step - 1) * own.rows)});
+        sums.sends.push_back({peer, own});
+      }
+      sums.receives = terms.sends;
+      enqueue_call(lane, comm, terms, true);
+      for (const Message& term : terms.receives) lane.add(1, term.data, 1, own);
+      enqueue_call(lane, comm, sums, true);
+    }
   }
 
   /// The pieces use the two halves of the lane's buffer in turn. While MPI moves piece n in one,
@@ -187,6 +225,9 @@ class MpiTransport : public Transport {
   Index message_bytes_;
   PerChannel<Communicator> comms_;
   std::vector<local::Buffer> staging_;
+  /// These buffers take the place of those that MPI would allocate, which no cap counts either.
+  local::MemoryTracker uncounted_;
+  std::vector<local::Buffer> terms_;
   /// These belong to each lane's call in progress.
   std::array<std::vector<MPI_Request>, Scheduler::lane_count> requests_;
 };

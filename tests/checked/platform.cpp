@@ -121,6 +121,8 @@ struct CheckedQueue : local::Queue {
       if (plain || (copy->from.on_device() && copy->to.on_device())) return;
       throw std::logic_error("a copy engine cannot transpose or conjugate");
     }
+    if (std::holds_alternative<local::Trmm>(operation))
+      throw std::logic_error("only hosts run Trmm");
     for (const local::Operand& operand : operands(operation)) {
       if (operand.block->empty() || operand.block->on_device()) continue;
       throw std::logic_error("a kernel was given host memory");

@@ -6,6 +6,14 @@
 
 namespace rubato::dist {
 
+Block with_zeros(Lane& lane, const Block& square, Part part, const Block& buffer) {
+  const Block copy = buffer.shaped(square.rows, square.cols);
+  lane.fill(copy, 0);
+  if (part == Part::strictly_lower || part == Part::strictly_upper) lane.fill(copy.diagonal(), 1);
+  lane.add(1, square, 0, copy, part);
+  return copy;
+}
+
 void multiply_into_part(GridExecutor& executor, const local::Multiplier& multiplier, Number alpha,
                         const Block& a, const Block& b, Number beta, const View& c, Part part,
                         const Block& square) {
@@ -40,7 +48,8 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
   const bool has_triangle = routine == Routine::trmm || routine == Routine::trsm;
   if (has_triangle && c.rows.ranks > 1) wanted = std::min(wanted, c.rows.block);
 
-  const bool needs_square = routine == Routine::gemm_into_triangle;
+  const bool copies_rows = routine == Routine::trmm && c.local.on_device();
+  const bool needs_square = routine == Routine::gemm_into_triangle || copies_rows;
   const Index first_try = std::max<Index>(wanted, 1);
   width_ = halve_until_it_fits(first_try, [&](Index width) {
     workspace_.clear();
@@ -50,6 +59,7 @@ Summa::Summa(Runtime& runtime, Routine routine, std::vector<View> a, const View&
       const Index order = std::min(tuning.diagonal_square, c.rows.size);
       const Index edge = needs_square ? local::ceil_div(order * width, first_try) : 0;
       square_ = workspace_.on_device(c.type(), edge, edge);
+      rows_ = workspace_.on_device(c.type(), copies_rows ? edge : 0, c.local.cols);
     });
   });
 
@@ -98,13 +108,28 @@ void Summa::trmm(Number alpha, const Triangle& t, const View& b) try {
     multiplier_.gemm(far, alpha, part_of_t(rest), b_k, 1, b.part(rest, b.all_cols()));
     // B(k, :) = alpha T(k, k) B(k, :). This comes last, because `b_k` may be those rows themselves.
     if (b.rows.is_mine(k.begin))
-      multiplier_.trmm(far,
-                       {Side::left, t.uplo, t.diag, alpha, part_of_t(k), b.part(k, b.all_cols())});
+      multiply_in_place(far,
+                        {Side::left, t.uplo, t.diag, alpha, part_of_t(k), b.part(k, b.all_cols())});
     release_panels();
   }
   executor_->synchronize();
 } catch (const OutOfMemory& error) {
   throw LateOutOfMemory(error);
+}
+
+/// cuBLAS's TRMM is slow in place. So a GPU halves the triangle until it fits `square_`, and then
+/// multiplies that by a copy of its rows of B.
+void Summa::multiply_in_place(Lane& lane, const local::Trmm& op) const {
+  if (!op.b.on_device()) return lane.submit(in_storage_order(op));
+  if (op.a.rows <= square_.rows) {
+    const Block square = with_zeros(lane, op.a, local::triangle_part(op.uplo, op.diag), square_);
+    lane.copy(op.b, rows_.shaped_like(op.b));
+    return lane.gemm(op.alpha, square, rows_.shaped_like(op.b), 0, op.b);
+  }
+  const auto [first, between, second] = halves_of(op, local::half_of(op.a.rows, square_.rows));
+  multiply_in_place(lane, first);
+  multiplier_.gemm(lane, between.alpha, between.a, between.b, between.beta, between.c);
+  multiply_in_place(lane, second);
 }
 
 /// The panel lane solves for X(k, :), broadcasts it and updates the next panel's rows, while the

@@ -9,6 +9,10 @@
 
 namespace rubato::dist {
 
+/// Copies one triangle of a square into `buffer`, with zeros around it, and returns the copy. A
+/// strict triangle gets ones on the diagonal.
+Block with_zeros(Lane& lane, const Block& square, Part part, const Block& buffer);
+
 /// C = alpha A B + beta C in a part of C, on the near and far lanes. The rows of A and the columns
 /// of B match this rank's of C. The products for the squares on the diagonal are formed in
 /// `square`.
@@ -35,6 +39,7 @@ class Summa {
  private:
   /// Cuts the rows of B into panels, starting with the row of T that has one entry.
   std::vector<Range> triangle_panels(const Triangle& t, const View& b) const;
+  void multiply_in_place(Lane& lane, const local::Trmm& op) const;
   void await_panels(Lane& lane);
   void release_panels();
 
@@ -43,6 +48,7 @@ class Summa {
   Index width_ = 1;
   PanelBroadcaster left_, right_;
   Block square_;
+  Block rows_;  ///< In `trmm` on a GPU, it holds the rows of B that a square multiplies.
   local::Multiplier multiplier_;
 };
 

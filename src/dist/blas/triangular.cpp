@@ -17,13 +17,8 @@ void add_triangle_product(Lane& lane, Number alpha, const Triangle& t, const Blo
                           const Block& sums, const Block& square) {
   const View& a = t.a;
   for_each_tile(a, t.part(), a.all_cols(), square.rows, [&](Range rows, Range cols, Part part) {
-    Block tile = a.part(rows, cols);
-    if (part != Part::all) {
-      const Block copy = square.shaped(tile.rows, tile.cols);
-      lane.fill(copy, 0);
-      if (t.diag == Diag::unit) lane.fill(copy.diagonal(), 1);
-      lane.add(1, std::exchange(tile, copy), 0, copy, part);
-    }
+    const Block stored = a.part(rows, cols);
+    const Block tile = part == Part::all ? stored : with_zeros(lane, stored, part, square);
     lane.gemm(alpha, tile, rows_of(x, a.cols, cols), 1, rows_of(sums, a.rows, rows));
   });
 }

@@ -108,24 +108,15 @@ void Multiplier::subtract_hermitian(Lane& lane, const Block& a, const Block& c) 
   }
 }
 
-template <class Triangular>
-void Multiplier::by_halves(Lane& lane, const Triangular& op, ErrorBound bound) const {
+void Multiplier::trsm(Lane& lane, const Trsm& op, ErrorBound bound) const {
   const Index half = op.a.rows / 2;
   const Index vectors = op.side == Side::left ? op.b.cols : op.b.rows;
   if (!emulates(lane, {half, vectors, half}) || !tuning_.pays(type_, half, vectors, half))
-    return lane.submit(in_storage_order(op));
+    return lane.trsm(op.side, op.uplo, op.diag, op.a, op.b);
   const auto [first, between, second] = halves_of(op, half);
-  by_halves(lane, first, bound);
+  trsm(lane, first, bound);
   gemm(lane, between.alpha, between.a, between.b, between.beta, between.c, bound);
-  by_halves(lane, second, bound);
-}
-
-void Multiplier::trsm(Lane& lane, const Trsm& op, ErrorBound bound) const {
-  by_halves(lane, op, bound);
-}
-
-void Multiplier::trmm(Lane& lane, const Trmm& op) const {
-  by_halves(lane, op, ErrorBound::entries);
+  trsm(lane, second, bound);
 }
 
 void Multiplier::start_counting(Scheduler& scheduler) const {

@@ -55,8 +55,6 @@ class Multiplier {
   void subtract_hermitian(Lane& lane, const Block& a, const Block& c) const;
   /// B = inv(A) B or B inv(A). It halves A until the products no longer gain from emulation.
   void trsm(Lane& lane, const Trsm& op, ErrorBound bound = ErrorBound::entries) const;
-  /// B = alpha A B or alpha B A. It halves the triangle A likewise.
-  void trmm(Lane& lane, const Trmm& op) const;
 
   /// Returns the operations that `gemm` submits if it emulates. A calibration times them singly.
   std::vector<Operation> steps_of_gemm(const Lane& lane, Number alpha, const Block& a,
@@ -80,8 +78,6 @@ class Multiplier {
     Block verdict;
   };
 
-  template <class Triangular>
-  void by_halves(Lane& lane, const Triangular& op, ErrorBound bound) const;
   Index padded(Index size) const { return ceil_div(size, tuning_.tile) * tuning_.tile; }
   ProductShape largest_piece(ProductShape shape) const;
   Index bytes_for(ProductShape piece) const;

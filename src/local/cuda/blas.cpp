@@ -12,9 +12,10 @@ using Cu =
     std::conditional_t<is_complex<T>,
                        std::conditional_t<sizeof(T) == 8, cuFloatComplex, cuDoubleComplex>, T>;
 
+/// Some of cuBLAS's kernels read C unless beta is +0 in both parts, and conj(0) has a part of -0.
 template <class T>
 Cu<T> coefficient(Number value) {
-  const T typed = number_as<T>(value);
+  const T typed = value == 0.0 ? T(0) : number_as<T>(value);
   if constexpr (is_complex<T>) {
     return {typed.real(), typed.imag()};
   } else {
@@ -139,15 +140,6 @@ void CudaQueue::run(const Trsm& op) {
   }
 
   const auto [first, between, second] = halves_of(op, half_of(n, leaf));
-  run(first);
-  run(between);
-  run(second);
-}
-
-/// In place, cuBLAS's TRMM spends a long time on the diagonal blocks, so this recurses likewise.
-void CudaQueue::run(const Trmm& op) {
-  if (op.a.rows <= tile_order) return launch_leaf(stream(), op);
-  const auto [first, between, second] = halves_of(op, half_of(op.a.rows, tile_order));
   run(first);
   run(between);
   run(second);

@@ -54,11 +54,6 @@ constexpr Index trsm_leaf_order(Index scalar_bytes) { return scalar_bytes > 8 ? 
 
 void launch_leaf(cudaStream_t stream, const Trsm& op);
 
-inline constexpr int tile_order = 64;
-
-/// The triangle's order must not exceed `tile_order`.
-void launch_leaf(cudaStream_t stream, const Trmm& op);
-
 /// Solves for one vector, with a triangle of any order. Each stream needs its own scratch.
 void launch_substitution(cudaStream_t stream, const Trsm& op, void* scratch);
 Index substitution_scratch_bytes();

@@ -67,7 +67,7 @@ class CudaQueue : public Queue {
   void run(const Herk& op);
   void run(const Hemm& op);
   void run(const Trsm& op);
-  void run(const Trmm& op);
+  static void run(const Trmm& /*op*/) { throw std::logic_error("only hosts run Trmm"); }
   void run(const Getrf& op);
   void run(const Geqrf& op);
   void run(const Reconstruct& op);

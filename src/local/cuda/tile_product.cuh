@@ -6,7 +6,7 @@
 
 namespace rubato::local::cuda::tiles {
 
-inline constexpr int order = tile_order;
+inline constexpr int order = 64;
 inline constexpr int threads = 256;
 inline constexpr int panel = 8;  ///< A product takes this many columns at a time.
 

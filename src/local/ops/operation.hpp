@@ -178,7 +178,7 @@ struct Trsm {
   }
 };
 
-/// B = alpha A B or alpha B A, for a triangle that is named as in Trsm.
+/// B = alpha A B or alpha B A, for a triangle that is named as in Trsm. Only hosts run it.
 struct Trmm {
   Side side;
   Uplo uplo;

@@ -174,8 +174,8 @@ class MpiTransport : public Transport {
   }
 
   /// Each rank receives its share of the entries from all others, adds them in a fixed order, and
-  /// sends the result back. That moves the data twice, whereas Open MPI's MPI_Iallreduce in place
-  /// moves all of it up and down a tree.
+  /// sends the result back. A rank thus sends under twice the data, where Open MPI's MPI_Iallreduce
+  /// in place passes all of it through each level of a tree, up and then down.
   void sum_in_shares(Lane& lane, const Communicator& comm, const Transfer& whole) {
     const Block buffer = terms_.at(lane.index()).block().retyped(whole.data.type);
     // The shares of a whole piece are equal, so no rank's terms can exceed the buffer.

@@ -92,13 +92,6 @@ struct View {
   }
 };
 
-/// Views a block as a matrix that this rank holds whole, for index arithmetic. It has no grid.
-inline View undistributed(const Block& block) {
-  return {block,
-          {block.rows, std::max<Index>(block.rows, 1)},
-          {block.cols, std::max<Index>(block.cols, 1)}};
-}
-
 inline View leading_square(const View& a) {
   const Range range{0, std::min(a.rows.size, a.cols.size)};
   return a.sub(range, range);

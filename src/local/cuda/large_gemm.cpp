@@ -101,7 +101,7 @@ bool LargeGemm::try_to_run(cudaStream_t stream, const Gemm& op) const {
   if (kernel == nullptr) return false;
 
   const double alpha = op.alpha.real();
-  const double beta = op.beta.real();
+  const double beta = op.beta == 0.0 ? 0 : op.beta.real();  // cuBLAS may read C for -0.
   check(cublasLtMatmul(handle_.get(), &description, &alpha, op.a.data, &a, op.b.data, &b, &beta,
                        op.c.data, &c, op.c.data, &c, kernel, nullptr, 0, stream));
   return true;

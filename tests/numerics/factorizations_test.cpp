@@ -135,6 +135,30 @@ TYPED_TEST(Factorizations, SmallQrServesManyRightHandSides) {
       scale().rounds / 4 + 1);
 }
 
+using QrSolve = Solvers;
+
+TEST_F(QrSolve, ManyRightHandSidesNeedNoMoreMemoryThanFew) {
+  const Dense a = Random(1).matrix<double>(40, 20);
+  const Dense x = Random(2).matrix<double>(20, 4000);
+  const Dense products = a * x;
+  int solved_caps = 0;
+  for (Index cap = 1 << 20; solved_caps < 3; cap += 1 << 19) {
+    const Context context(MPI_COMM_WORLD, {.backend = Backend::cpu, .host_memory = cap});
+    bool solves_few = false;
+    try {
+      const Matrix<double> b = distribute<double>(context, products, 8);
+      const Matrix<double> found(context, x.rows, x.cols);
+      const auto factored = qr(distribute<double>(context, a, 8));
+      factored.solve(b.submatrix(0, 0, a.rows, 50), found.submatrix(0, 0, x.rows, 50));
+      solves_few = true;
+      factored.solve(b, found);
+      ++solved_caps;
+    } catch (const OutOfMemory&) {
+      ASSERT_FALSE(solves_few) << cap;
+    }
+  }
+}
+
 TYPED_TEST(Factorizations, SmallQrMatchesLapack) {
   using T = TypeParam;
   this->repeat([](const Context& context, Random& random) {

@@ -115,13 +115,14 @@ class MpiTransport : public Transport {
       }
     }
     agree_on(setup.members, [&] {
-      for (int lane = 0; on_gpu_ && lane < Scheduler::lane_count; ++lane) {
-        staging_.emplace_back(setup.device, setup.tracker, Type::byte, message_bytes_, 1,
-                              Memory::pinned);
+      for (int lane = 0; lane < Scheduler::lane_count; ++lane) {
+        if (on_gpu_) {
+          staging_.emplace_back(setup.device, setup.tracker, Type::byte, message_bytes_, 1,
+                                Memory::pinned);
+        } else if (setup.members.size() > 1) {
+          terms_.emplace_back(setup.device, uncounted_, Type::byte, term_bytes(), 1, Memory::host);
+        }
       }
-      for (int lane = 0; !on_gpu_ && setup.members.size() > 1 && lane < Scheduler::lane_count;
-           ++lane)
-        terms_.emplace_back(setup.device, uncounted_, Type::byte, term_bytes(), 1, Memory::host);
     });
     if (!on_gpu_) return;
     // MPI moves one piece only while it is polled, and the lane is then busy copying another.
@@ -225,8 +226,8 @@ class MpiTransport : public Transport {
   Index message_bytes_;
   PerChannel<Communicator> comms_;
   std::vector<local::Buffer> staging_;
-  /// These buffers take the place of those that MPI would allocate, which no cap counts either.
   local::MemoryTracker uncounted_;
+  /// `sum_in_shares` receives into these. Like MPI's own buffers, they count towards no memory cap.
   std::vector<local::Buffer> terms_;
   /// These belong to each lane's call in progress.
   std::array<std::vector<MPI_Request>, Scheduler::lane_count> requests_;

@@ -32,6 +32,7 @@ void LateSwaps::apply(std::span<const Block> buffers) {
     }
     // In core, `modify` is also what writes L back to the caller, so it runs even without swaps.
     if (!any_row_moves && a_.is_windowed()) continue;
+    // The columns right of a wide matrix's last panel have no rows left to swap.
     if (first == a_.rows.size || local_count(a_.cols, group.columns) == 0) continue;
     const auto later = std::span(factors_.pivots).first(factors_.state.factored()).subspan(first);
     std::vector<Move> few_moves;

@@ -32,17 +32,18 @@ void solve_by_r(Runtime& runtime, const Factors& qr, Op op, const View& b) {
   TriangularSolver(runtime, r.a, b).solve(r.with(op), b);
 }
 
-/// Returns true if Q's first n columns are worth forming, and fit with eight panels to spare. Of B
-/// and X, one has m rows and the other n. A copy of the latter must fit too.
-bool repays_forming_q(Runtime& runtime, const Factors& qr, const View& tall, const View& low) {
+/// Returns true if Q's first n columns are worth forming, and fit with eight panels to spare. One
+/// of B and X has m rows, and the other has n. A copy of the one with n rows must fit too.
+bool repays_forming_q(Runtime& runtime, const Factors& qr, const View& m_rows, const View& n_rows) {
   const View& a = qr.view();
-  // For a nearly square A, the product saves only copies.
+  // For a nearly square A the product saves no arithmetic, so it needs more columns to pay.
   const Index least_columns = (a.rows.size >= 2 * a.cols.size ? 3 : 16) * a.cols.size;
-  const bool is_resident = runtime.has_gpu() ? tall.local.on_device() : tall.local.on_host();
-  if (low.cols.size <= least_columns || qr.plan.out_of_core || !is_resident || low.local.on_disk())
+  const bool is_resident = runtime.has_gpu() ? m_rows.local.on_device() : m_rows.local.on_host();
+  if (n_rows.cols.size <= least_columns || qr.plan.out_of_core || !is_resident ||
+      n_rows.local.on_disk())
     return false;
   Need need{.host = static_cast<double>(runtime.pending_host_bytes(false))};
-  need.of(low.local.memory) += local::bytes_of(a.type(), low.local.rows, low.local.cols);
+  need.of(n_rows.local.memory) += local::bytes_of(a.type(), n_rows.local.rows, n_rows.local.cols);
   need.of(runtime.backend_memory()) +=
       local::bytes_of(a.type(), a.local.rows, a.local.cols + 8 * widest_panel(a));
   return Budget(runtime).assess(need).fits();
@@ -53,11 +54,11 @@ bool repays_forming_q(Runtime& runtime, const Factors& qr, const View& tall, con
 /// changes nothing, if that does not pay or does not fit.
 bool solve_with_formed_q(Runtime& runtime, const Factors& qr, Op op, const View& b,
                          const View& x) try {
-  const auto [tall, low] = op == Op::none ? std::pair(b, x) : std::pair(x, b);
-  if (!repays_forming_q(runtime, qr, tall, low)) return false;
+  const auto [m_rows, n_rows] = op == Op::none ? std::pair(b, x) : std::pair(x, b);
+  if (!repays_forming_q(runtime, qr, m_rows, n_rows)) return false;
   const Working q1 = allocate_beside(runtime, qr.view(), qr.view().cols.size);
   form_q(runtime, qr, q1.view);
-  const Working y = allocate(runtime, low);
+  const Working y = allocate(runtime, n_rows);
   if (op == Op::none) {
     // X = inv(R) Q1^H B
     multiply(runtime, 1, q1.view.adjoint(), b, 0, y.view);

@@ -15,9 +15,9 @@ namespace rubato::dist {
 
 namespace {
 
-/// A chunk is a whole number of block cycles, so that all ranks hold equal parts of it. With few
-/// rows it is wider, so that its kernels outlast their launches. The widening stops at a quarter of
-/// the least block, because the buffers for a chunk would outweigh a matrix of fewer rows.
+/// A chunk is a whole number of block cycles, so that all ranks hold equal parts of it. A matrix of
+/// few rows gets wider chunks, so that their kernels take longer than their launches. A very short
+/// one counts as a quarter of the least block high, which bounds the buffers for a chunk.
 Index chunk_width(const GridExecutor& executor, const View& a, const SweepSizes& sizes) {
   const local::Tuning& tuning = executor.tuning();
   const Index column_bytes = std::max(a.rows.size, tuning.block.least / 4) * size_of(a.type());

@@ -28,8 +28,8 @@ class BlockFactor {
     const Block gram = gram_.shaped(v.cols, v.cols);
     if (on_gpu_ || v.rows > cpu::deepest_product ||
         cpu::is_tall_product({1, v.adjoint(), v, 0, gram})) {
-      // GEMM does twice the arithmetic of HERK, but only GEMM is split along a
-      // long inner dimension.
+      // GEMM does twice the arithmetic of HERK, but only GEMM is split along a long inner
+      // dimension, and only it has a host kernel for a tall V.
       lane.gemm(1, v.adjoint(), v, 0, gram);
     } else {
       lane.fill(gram, 0);

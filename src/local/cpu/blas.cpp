@@ -39,8 +39,8 @@ void compute(const Gemm& op) {
   if (op.c.cols > 1 && is_tall_product(op)) return run_tall_product(op);
   const T alpha = number_as<T>(op.alpha);
   const T beta = number_as<T>(op.beta);
-  // GEMV avoids GEMM's packing of A, and a second one finds a small A in the cache. C is zeroed
-  // first because some GEMVs propagate a NaN in C even when beta = 0.
+  // GEMV avoids GEMM's packing of A. It pays for one column, or for two if A stays in the cache. C
+  // is zeroed first because some GEMVs propagate a NaN in C even when beta = 0.
   if (op.c.cols <= (op.a.bytes() <= 1 << 20 ? 2 : 1) && op.a.cols > 0 && !op.b.conjugated) {
     const Block a = op.a.stored();
     for (Index j = 0; j < op.c.cols; ++j) {

@@ -96,8 +96,8 @@ __device__ void load_triangle(const Strided<T>& a, int j, int first, Column<T> (
   diagonal = 1 / part_of(diagonal, 0);
 }
 
-/// Stores a panel of L from (top, left) on, below the diagonal. The threads that solve no row do
-/// it.
+/// Stores the entries of a panel of L that lie below A's diagonal. The panel starts at (top, left).
+/// The first 64 threads take no part, because they solve the rows of the next panel.
 template <class T>
 __device__ void store_panel(const Strided<T>& a, int top, int left, const Column<T>* columns) {
   for (int entry = threadIdx.x - order; entry >= 0 && entry < order * panel;
